@@ -1,0 +1,9 @@
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cu)
+cuda_programs(workloads SOURCES ${workloads} empty_kernel.cu FLAGS -arch=sm_90)
+
+file(GLOB microbenchmarks CONFIGURE_DEPENDS micro/*.cu)
+cuda_programs(microbenchmarks SOURCES ${microbenchmarks} FLAGS -arch=sm_90)
+
+add_library(allocation_meter MODULE allocation_meter.cpp)
+set_target_properties(allocation_meter PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/programs")
+target_link_libraries(allocation_meter PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,32 @@
+# One core library holds the state, so all APIs in a process see the same devices. Options, counters,
+# forms, passes and policies enrol themselves, so a new file needs no line here.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+file(MAKE_DIRECTORY "${generated}/ptx")
+bison_target(grammar ptx/grammar.y "${generated}/ptx/grammar.cpp" DEFINES_FILE "${generated}/ptx/grammar.h")
+flex_target(scanner ptx/scanner.l "${generated}/ptx/scanner.cpp" DEFINES_FILE "${generated}/ptx/scanner.h")
+add_flex_bison_dependency(scanner grammar)
+
+add_library(warpsim_core SHARED ${core_sources} ${BISON_grammar_OUTPUTS} ${FLEX_scanner_OUTPUTS})
+set_target_properties(warpsim_core PROPERTIES OUTPUT_NAME warpsim)
+target_include_directories(warpsim_core PUBLIC .)
+target_include_directories(warpsim_core SYSTEM PRIVATE "${generated}")
+target_compile_definitions(warpsim_core PUBLIC WARPSIM_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(warpsim_core PRIVATE base/precompiled.h)
+target_link_libraries(warpsim_core
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE Boost::program_options nlohmann_json::nlohmann_json PkgConfig::BINARY_FORMATS ${CMAKE_DL_LIBS})
+target_link_options(warpsim_core PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic-functions,-z,defs,-z,nodelete")
+
+# The lane loops and the cycle model need vectorising, and -O2 does too little of it.
+set(hot_sources ${core_sources})
+list(FILTER hot_sources INCLUDE REGEX "/src/(exec|isa|timing)/")
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "-fvect-cost-model=dynamic;-fpeel-loops;-funswitch-loops")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(warpsim ${cli_sources})
+set_target_properties(warpsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WARPSIM_ROOT}/bin")
+target_link_libraries(warpsim PRIVATE warpsim_core Boost::program_options)

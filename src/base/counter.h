@@ -1,0 +1,41 @@
+// Counters are declared where they are counted; reports list the declarations.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/registry.h"
+#include "base/types.h"
+
+namespace warpsim {
+
+class Counter {
+ public:
+  Counter(std::string_view name, std::string_view unit, std::string_view help)
+      : name(name), unit(unit), help(help), index(enrolled<Counter>().size()) {
+    enrolled<Counter>().push_back(this);
+  }
+  Counter(const Counter&) = delete;
+
+  const std::string_view name;
+  const std::string_view unit;
+  const std::string_view help;
+  const std::size_t index;
+};
+
+// A value for each declared counter.
+class Counts {
+ public:
+  u64& operator[](const Counter& counter) { return values_[counter.index]; }
+  u64 operator[](const Counter& counter) const { return values_[counter.index]; }
+  bool operator==(const Counts&) const = default;
+
+  // The value of the counter called `name`, for readers that do not see its declaration.
+  [[nodiscard]] u64 named(std::string_view name) const;
+  Counts& operator+=(const Counts& other);
+
+ private:
+  std::vector<u64> values_ = std::vector<u64>(enrolled<Counter>().size());
+};
+
+}  // namespace warpsim

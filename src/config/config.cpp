@@ -1,0 +1,82 @@
+#include "config/config.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace warpsim::config {
+namespace {
+
+const Key& find_key(const std::string& name) {
+  std::vector<std::string_view> names;
+  for (const Key* key : enrolled<Key>()) {
+    if (key->name == name) return *key;
+    names.push_back(key->name);
+  }
+  fail(Status::kBadSetting, "unknown key '{}'; the nearest is '{}'", name, nearest(name, names));
+}
+
+}  // namespace
+
+Config::Config() {
+  for (const Key* key : enrolled<Key>()) {
+    if (key->default_text != kRequired) {
+      entries_[key->name] = {key, key->parse(key->default_text), {}, 0};
+    }
+  }
+}
+
+void Config::set(std::string_view name, std::string_view text, const std::string& place) {
+  try {
+    const Key& key = find_key(lowercase(name));
+    entries_[key.name] = {&key, key.parse(text), place, ++settings_};
+  } catch (const Error& error) {
+    fail(Status::kBadSetting, "{}: {}", place, error.what());
+  }
+}
+
+void Config::check(const std::string& source) const {
+  std::vector<std::string> missing;
+  for (const Key* key : enrolled<Key>()) {
+    if (!entries_.contains(key->name)) missing.emplace_back(key->name);
+  }
+  if (!missing.empty()) {
+    std::ranges::sort(missing);
+    fail(Status::kBadSetting,
+         "{}:1: no value for {}; set them, or begin the file with 'include = h100'", source,
+         joined(missing, ", "));
+  }
+  for (const Constraint* constraint : enrolled<Constraint>()) constraint->check(*this);
+}
+
+void Config::require(bool holds, std::initializer_list<const Key*> keys,
+                     std::string_view rule) const {
+  if (holds) return;
+  const Entry* last = &entries_.at((*keys.begin())->name);
+  std::vector<std::string> values;
+  for (const Key* key : keys) {
+    const Entry& entry = entries_.at(key->name);
+    if (entry.order > last->order) last = &entry;
+    values.push_back(fmt::format("{} = {}", key->name, to_text(entry.value)));
+  }
+  fail(Status::kBadSetting, "{}: {} ({})", last->place, rule, joined(values, ", "));
+}
+
+std::string Config::to_file() const {
+  std::map<std::string_view, std::string> sections;
+  for (const auto& [name, entry] : entries_) {
+    const std::size_t dot = name.rfind('.');
+    sections[name.substr(0, dot)] +=
+        fmt::format("# {} ({})\n{} = {}\n", entry.key->help, entry.key->allowed(),
+                    name.substr(dot + 1), to_text(entry.value));
+  }
+  std::vector<std::string> parts;
+  parts.reserve(sections.size());
+  for (const auto& [section, lines] : sections) {
+    parts.push_back(fmt::format("[{}]\n{}", section, lines));
+  }
+  return joined(parts, "\n");
+}
+
+}  // namespace warpsim::config

@@ -1,0 +1,25 @@
+// How to run, as opposed to what to simulate. `warpsim run` turns its flags into these variables.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/types.h"
+
+namespace warpsim::config {
+
+struct Settings {
+  std::vector<std::string> gpus;       // WARPSIM_GPU
+  std::vector<std::string> overrides;  // WARPSIM_SET
+  bool functional = false;             // WARPSIM_FUNCTIONAL
+  bool cold_caches = false;            // WARPSIM_COLD_CACHES
+  bool quiet = false;                  // WARPSIM_QUIET
+  u32 threads = 0;                     // WARPSIM_THREADS; 0 if unset
+  std::string statistics_file;         // WARPSIM_STATS
+  std::string simd;                    // WARPSIM_SIMD; empty for the best that the host has
+
+  // Throws an Error that names a malformed variable.
+  static Settings from_environment();
+};
+
+}  // namespace warpsim::config

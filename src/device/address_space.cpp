@@ -1,0 +1,113 @@
+#include "device/address_space.h"
+
+#include <sys/mman.h>
+
+#include "base/error.h"
+
+namespace warpsim::device {
+namespace {
+
+constexpr u64 kPage = exec::PageTable::kPageBytes;
+constexpr u64 kAlignment = 512;
+constexpr u64 kLargestShared = kPage / 2;
+constexpr u64 kLargestAllocation = u64{1} << 46;
+// Huge pages make first touches far cheaper, but a sparse use of a vast buffer far dearer.
+constexpr u64 kLargestInHugePages = kGiB;
+// Room to align the start, and an unmapped page after the end.
+constexpr u64 kSlack = 2 * kPage;
+
+}  // namespace
+
+AddressSpace::~AddressSpace() {
+  for (const auto& [address, mapping] : mappings_)
+    munmap(mapping.reservation, mapping.bytes + kSlack);
+}
+
+u64 AddressSpace::map_pages(u64 bytes, const Allocation& purpose) {
+  u64& free = free_bytes_[purpose.device];
+  if (purpose.is_on_device() && bytes > free) {
+    fail(Status::kOutOfMemory, "{} bytes were asked for, and the GPU has {} free", bytes, free);
+  }
+  void* reservation = mmap(nullptr, bytes + kSlack, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (reservation == MAP_FAILED)
+    fail(Status::kOutOfMemory, "the host cannot reserve {} bytes", bytes);
+  const u64 address = round_up(exec::address_of(reservation), kPage);
+  if (bytes <= kLargestInHugePages) madvise(exec::host_pointer(address), bytes, MADV_HUGEPAGE);
+  mappings_[address] = {reservation, bytes};
+  pages_.map(address, bytes);
+  if (purpose.is_on_device()) free -= bytes;
+  return address;
+}
+
+void AddressSpace::unmap_pages(u64 address, const Allocation& purpose) {
+  const Mapping mapping = mappings_.extract(address).mapped();
+  pages_.unmap(address, mapping.bytes);
+  munmap(mapping.reservation, mapping.bytes + kSlack);
+  if (purpose.is_on_device()) free_bytes_[purpose.device] += mapping.bytes;
+}
+
+void AddressSpace::register_host(const Allocation& request) {
+  const auto next = allocations_.lower_bound(request.address);
+  if (find(request.address) != nullptr ||
+      (next != allocations_.end() && next->first - request.address < request.bytes)) {
+    fail(Status::kAlreadyRegistered, "the range overlaps memory that the GPU already knows");
+  }
+  constexpr u64 kHostPage = 4 * kKiB;
+  const u64 start = request.address / kHostPage * kHostPage;
+  if (msync(exec::host_pointer(start), request.address + request.bytes - start, MS_ASYNC) != 0) {
+    fail(Status::kInvalidValue, "the range is not the program's memory");
+  }
+  pages_.map(request.address, request.bytes);
+}
+
+u64 AddressSpace::allocate(Allocation request) {
+  if (request.bytes > kLargestAllocation)
+    fail(Status::kOutOfMemory, "{} bytes were asked for", request.bytes);
+  if (request.kind == MemoryKind::kRegistered) {
+    register_host(request);
+  } else if (request.bytes > kLargestShared) {
+    request.address = map_pages(round_up(request.bytes, kPage), request);
+  } else {
+    RangeAllocator& pool = shared_pages_[{request.device, request.kind}];
+    const u64 size = round_up(request.bytes, kAlignment);
+    std::optional<u64> address = pool.take(size);
+    if (!address) {
+      pool.add(map_pages(kPage, request), kPage);
+      address = pool.take(size);
+    }
+    request.address = *address;
+  }
+  allocations_[request.address] = request;
+  return request.address;
+}
+
+void AddressSpace::release(u64 address) {
+  const Allocation allocation = allocations_.extract(address).mapped();
+  if (allocation.kind == MemoryKind::kRegistered) {
+    pages_.unmap(address, allocation.bytes);
+  } else if (allocation.bytes > kLargestShared) {
+    unmap_pages(address, allocation);
+  } else {
+    RangeAllocator& pool = shared_pages_[{allocation.device, allocation.kind}];
+    pool.add(address, round_up(allocation.bytes, kAlignment));
+    const u64 page = address / kPage * kPage;
+    if (pool.withdraw(page, kPage)) unmap_pages(page, allocation);
+  }
+}
+
+void AddressSpace::release_all(u32 device) {
+  for (auto next = allocations_.begin(); next != allocations_.end();) {
+    const Allocation& allocation = next++->second;
+    if (allocation.device == device && !allocation.survives_reset) release(allocation.address);
+  }
+}
+
+const Allocation* AddressSpace::find(u64 address) const {
+  auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin()) return nullptr;
+  const Allocation& allocation = (--after)->second;
+  return address - allocation.address < allocation.bytes ? &allocation : nullptr;
+}
+
+}  // namespace warpsim::device

@@ -1,0 +1,70 @@
+// All memory that kernels can reach. It is the host's own, so a pointer works on both sides, and it
+// is reserved rather than committed, so a GPU costs only what the program touches.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "device/range_allocator.h"
+#include "exec/page_table.h"
+
+namespace warpsim::device {
+
+enum class MemoryKind : u8 {
+  kDevice,
+  kInternal,  // a module's variables, or the heap
+  kManaged,
+  kPinned,
+  kRegistered,  // the program's own
+};
+
+struct Allocation {
+  u64 address = 0;
+  u64 bytes = 0;
+  MemoryKind kind = MemoryKind::kDevice;
+  u32 device = 0;
+  u32 flags = 0;  // the API's
+  bool survives_reset = false;
+
+  [[nodiscard]] bool is_on_device() const { return kind <= MemoryKind::kInternal; }
+  [[nodiscard]] bool is_on_host() const { return kind >= MemoryKind::kPinned; }
+};
+
+class AddressSpace {
+ public:
+  // The memory of each device.
+  explicit AddressSpace(std::vector<u64> capacities) : free_bytes_(std::move(capacities)) {}
+  AddressSpace(const AddressSpace&) = delete;
+  ~AddressSpace();
+
+  // `request.address` is ignored, unless the memory is kRegistered. Throws.
+  u64 allocate(Allocation request);
+  void release(u64 address);
+  // All of this device's, as a reset does.
+  void release_all(u32 device);
+
+  // The allocation that holds this byte, or null.
+  [[nodiscard]] const Allocation* find(u64 address) const;
+  [[nodiscard]] u64 free_bytes(u32 device) const { return free_bytes_[device]; }
+  [[nodiscard]] const exec::PageTable& pages() const { return pages_; }
+
+ private:
+  // Whole pages from the host.
+  struct Mapping {
+    void* reservation;
+    u64 bytes;
+  };
+
+  u64 map_pages(u64 bytes, const Allocation& purpose);
+  void unmap_pages(u64 address, const Allocation& purpose);
+  void register_host(const Allocation& request);
+
+  exec::PageTable pages_;
+  std::vector<u64> free_bytes_;
+  std::map<u64, Allocation> allocations_;
+  std::map<u64, Mapping> mappings_;
+  // Small allocations share pages, as on hardware. By device and kind.
+  std::map<std::pair<u32, MemoryKind>, RangeAllocator> shared_pages_;
+};
+
+}  // namespace warpsim::device

@@ -1,0 +1,34 @@
+#include "device/heap.h"
+
+#include "base/log.h"
+
+namespace warpsim::device {
+
+u64 Heap::allocate(u64 bytes) {
+  if (bytes == 0 || bytes > size_) return 0;
+  if (!is_reserved_) {
+    free_.add(memory_.allocate({.bytes = size_, .kind = MemoryKind::kInternal, .device = device_}),
+              size_);
+    is_reserved_ = true;
+  }
+  const u64 size = round_up(bytes, 16);
+  const u64 address = free_.take(size).value_or(0);
+  if (address != 0) sizes_[address] = size;
+  return address;
+}
+
+void Heap::release(u64 address) {
+  if (const auto block = sizes_.extract(address)) {
+    free_.add(address, block.mapped());
+  } else if (address != 0) {
+    log::warning_once("a kernel freed a pointer that its malloc did not give, or freed one twice");
+  }
+}
+
+void Heap::resize(u64 bytes) {
+  if (is_reserved_) fail(Status::kInvalidValue, "the heap is in use");
+  if (bytes > memory_.free_bytes(device_)) fail(Status::kOutOfMemory, "the heap would not fit");
+  size_ = bytes;
+}
+
+}  // namespace warpsim::device

@@ -1,0 +1,62 @@
+// A module on one device: its variables in memory, and its kernels, each lowered at its first use.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "base/error.h"
+#include "device/address_space.h"
+#include "device/code.h"
+
+namespace warpsim::device {
+
+// Managed variables by name. All devices' copies of a module share them.
+using ManagedVariables = std::map<std::string, u64, std::less<>>;
+
+class Module {
+ public:
+  struct Function {
+    std::shared_ptr<const exec::Kernel> kernel;
+    u32 most_dynamic_shared = 0;  // a program can raise it
+    u32 ptx_architecture = 0;
+    u64 constant_bytes = 0;        // of the module
+    int preferred_carve_out = -1;  // in percent; the model does not follow it
+  };
+
+  struct Variable {
+    u64 address;
+    u64 bytes;
+  };
+
+  struct Home {
+    const config::Config& config;
+    AddressSpace& memory;
+    u32 device;
+    exec::Simd simd;
+  };
+
+  Module(Code code, const Home& home, ManagedVariables& managed);
+
+  // Both throw. A kernel that cannot be simulated says so at every call.
+  Function& function(const std::string& symbol);
+  [[nodiscard]] Variable variable(std::string_view name) const;
+
+  // Frees its variables.
+  void unload();
+
+ private:
+  // Returns whether the variable still needs its initial value.
+  bool place(const ptx::Variable& variable, ManagedVariables& managed);
+  [[nodiscard]] u64 address_of(const ptx::Variable& variable) const;
+  void initialise(const ptx::Variable& variable, const ptx::Function* scope) const;
+  [[nodiscard]] u64 value_of(const ptx::Operand& operand, std::string_view type,
+                             const ptx::Function* scope) const;
+
+  Code code_;
+  Home home_;
+  std::map<const ptx::Variable*, u64> addresses_;
+  std::map<std::string, Function> functions_;
+  std::map<std::string, Error> refusals_;
+};
+
+}  // namespace warpsim::device

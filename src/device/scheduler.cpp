@@ -1,0 +1,253 @@
+#include "device/scheduler.h"
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+namespace warpsim::device {
+namespace {
+
+using State = Command::State;
+using namespace std::chrono_literals;
+
+const config::Option<u32> kCallCost{
+    "host.call_ns", "275", {1, 1e9}, "What an API call takes of the host's time, in ns"};
+const config::Option<u32> kLaunchCost{"host.launch_ns", "4300", {1, 1e9}, "The same for a launch"};
+
+constexpr std::size_t kQueueDepth = 1024;  // a launch waits while its stream holds more
+constexpr auto kLongSilence = 1s;
+constexpr Time kForever = Time::max();
+
+}  // namespace
+
+Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler) {
+  ++scheduler_.contenders_;
+  scheduler_.mutex_.lock();
+  --scheduler_.contenders_;
+  std::fegetenv(&program_state_);
+  std::fesetenv(FE_DFL_ENV);
+}
+
+Scheduler::Lock::~Lock() {
+  std::fesetenv(&program_state_);
+  scheduler_.mutex_.unlock();
+}
+
+Scheduler::Scheduler(const config::Config& host, report::Reporter& reporter)
+    : call_cost_(std::chrono::nanoseconds(host[kCallCost])),
+      launch_cost_(std::chrono::nanoseconds(host[kLaunchCost])),
+      reporter_(reporter) {}
+
+Scheduler::~Scheduler() {
+  if (!helper_.joinable()) return;
+  {
+    const Lock lock(*this);
+    is_closing_ = true;
+  }
+  changed_.notify_all();
+  helper_.join();
+}
+
+std::shared_ptr<Stream> Scheduler::create_stream(Device& device, bool waits_for_default,
+                                                 int priority) {
+  std::erase_if(streams_, [](const std::weak_ptr<Stream>& stream) { return stream.expired(); });
+  auto stream =
+      std::make_shared<Stream>(Stream{device, ++streams_created_, waits_for_default, priority});
+  streams_.push_back(stream);
+  return stream;
+}
+
+// The default stream and the ordinary ones wait for each other.
+void Scheduler::add_implicit_waits(const Stream& stream, Command& command) {
+  if (stream.id != 0) {
+    if (stream.waits_for_default) command.after.push_back(stream.device.default_stream->last);
+    return;
+  }
+  for (const std::weak_ptr<Stream>& each : streams_) {
+    const std::shared_ptr<Stream> other = each.lock();
+    if (other && other->waits_for_default && &other->device == &stream.device)
+      command.after.push_back(other->last);
+  }
+}
+
+std::shared_ptr<const Command> Scheduler::submit(const std::shared_ptr<Stream>& stream,
+                                                 Command request) {
+  if (stream->pending.size() >= kQueueDepth) wait(stream->pending.front());
+  const auto command = std::make_shared<Command>(std::move(request));
+  command->after.push_back(stream->last);
+  add_implicit_waits(*stream, *command);
+  std::erase(command->after, nullptr);
+  command->earliest = host_now_;
+  if (command->grid) command->grid->launch.id = launches_++;
+  if (command->grid || command->host_call) start_helper();
+  polling_since_ = host_now_ += command->grid ? launch_cost_ : call_cost_;
+
+  if (stream->pending.empty()) busy_streams_.push_back(stream);
+  stream->pending.push_back(command);
+  stream->last = command;
+  catch_up();
+  return command;
+}
+
+bool Scheduler::poll(const std::shared_ptr<const Command>& command) {
+  // Polls grow longer, so that a loop which sleeps between them soon ends.
+  host_now_ += std::max(call_cost_, (host_now_ - polling_since_) / 32);
+  catch_up();
+  const bool is_done = !command || (command->state == State::kDone && command->end <= host_now_);
+  if (is_done || running_.empty()) polling_since_ = host_now_;
+  if (!is_done && running_.empty() && command->state == State::kDone) host_now_ = command->end;
+  return is_done;
+}
+
+void Scheduler::wait(
+    std::shared_ptr<const Command> command) {  // NOLINT(*-value-param): its owner may change
+  while (command && command->state != State::kDone) {
+    if (step(kForever)) {
+      let_others_in();
+    } else {
+      changed_.wait_for(mutex_, 10ms);
+    }
+  }
+  polling_since_ = host_now_ = std::max(host_now_ + call_cost_, command ? command->end : Time{});
+}
+
+void Scheduler::wait_for(const Device& device) {
+  std::vector<std::shared_ptr<const Command>> lasts{device.default_stream->last};
+  for (const std::weak_ptr<Stream>& each : streams_) {
+    const std::shared_ptr<Stream> stream = each.lock();
+    if (stream && &stream->device == &device && stream->last) lasts.push_back(stream->last);
+  }
+  for (const std::shared_ptr<const Command>& last : lasts) wait(last);
+}
+
+void Scheduler::catch_up() {
+  start_ready_commands();
+  while (step(host_now_)) {
+  }
+}
+
+// A mutex is not fair, and a kernel may be waiting for what another thread is about to do.
+void Scheduler::let_others_in() {
+  if (contenders_ != 0) changed_.wait_for(mutex_, 100us);
+}
+
+void Scheduler::start_ready_commands() {
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const std::shared_ptr<Stream>& stream : busy_streams_) {
+      while (!stream->pending.empty()) {
+        Command& command = *stream->pending.front();
+        if (command.state == State::kWaiting) changed |= try_to_start(*stream, command);
+        if (command.state != State::kDone) break;
+        stream->pending.pop_front();
+      }
+    }
+  }
+  std::erase_if(busy_streams_,
+                [](const std::shared_ptr<Stream>& stream) { return stream->pending.empty(); });
+}
+
+bool Scheduler::try_to_start(Stream& stream, Command& command) {
+  for (; !command.after.empty(); command.after.pop_back()) {
+    if (command.after.back()->state != State::kDone) return false;
+    command.earliest = std::max(command.earliest, command.after.back()->end);
+  }
+  if (command.grid && running_.size() >= exec::Engine::kMostGrids) return false;
+  Device& device = stream.device;
+  command.end = command.earliest;
+  command.state = State::kDone;
+  if (device.context().fault) {
+    command.grid.reset();
+  } else if (command.grid) {
+    command.grid->start = device.frequency().cycle_at(command.earliest);
+    device.engine().submit(*command.grid);
+    running_.push_back({&command, &stream});
+    command.state = State::kRunning;
+  } else if (command.transfer) {
+    Time& engine_free = *std::ranges::min_element(device.copy_engines_free);
+    engine_free = command.end = std::max(engine_free, command.earliest) + command.transfer_time;
+    std::exchange(command.transfer, nullptr)();
+  } else if (command.host_call) {
+    host_calls_.push_back(&command);
+    command.state = State::kRunning;
+    changed_.notify_all();
+  }
+  return true;
+}
+
+bool Scheduler::step(Time until) {
+  ++steps_;
+  if (running_.empty()) return false;
+  const auto clock = [](const Running& running) {
+    Device& device = running.stream->device;
+    return device.frequency().time_at(device.engine().now());
+  };
+  Device& device = std::ranges::min_element(running_, {}, clock)->stream->device;
+  const Cycle limit = until == kForever ? kNever : device.frequency().cycle_at(until);
+  if (device.engine().now() >= limit) return false;
+
+  const auto started = std::chrono::steady_clock::now();
+  const std::vector<exec::Grid*> ended = device.engine().run(limit);
+  const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - started;
+  // Grids that run together share the time.
+  const auto is_here = [&device](const Running& running) {
+    return &running.stream->device == &device;
+  };
+  const auto sharing = static_cast<double>(std::ranges::count_if(running_, is_here));
+  for (const Running& running : running_)
+    running.command->grid->host_seconds += is_here(running) ? spent.count() / sharing : 0;
+
+  for (const exec::Grid* grid : ended) {
+    if (grid->fault) device.context().fault = grid->fault;
+  }
+  for (exec::Grid* grid : ended) finish(*grid);
+  if (!ended.empty()) start_ready_commands();
+  return true;
+}
+
+void Scheduler::finish(exec::Grid& grid) {
+  const auto found =
+      std::ranges::find(running_, &grid, [](const Running& r) { return r.command->grid.get(); });
+  const auto [command, stream] = *found;
+  running_.erase(found);
+  Device& device = stream->device;
+  reporter_.kernel_ended(
+      grid, {device.index(), stream->id, device.config(), device.context().fault.has_value()});
+  command->end = device.frequency().time_at(grid.end);
+  command->state = State::kDone;
+  command->grid.reset();
+}
+
+void Scheduler::start_helper() {
+  if (helper_.joinable()) return;
+  // The program's signals must go to the program's threads.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  helper_ = std::thread([this] { help(); });
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void Scheduler::help() {
+  const Lock lock(*this);
+  for (u64 steps_seen = 0; !is_closing_;) {
+    if (!host_calls_.empty()) {
+      Command& command = *host_calls_.front();
+      host_calls_.pop_front();
+      mutex_.unlock();
+      command.host_call();
+      mutex_.lock();
+      command.state = State::kDone;
+      start_ready_commands();
+      changed_.notify_all();
+    } else if (steps_seen == steps_ && step(kForever)) {
+      steps_seen = steps_;
+      let_others_in();
+    } else {
+      steps_seen = steps_;
+      if (changed_.wait_for(mutex_, kLongSilence) != std::cv_status::timeout) steps_seen = 0;
+    }
+  }
+}
+
+}  // namespace warpsim::device

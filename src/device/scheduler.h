@@ -1,0 +1,88 @@
+// Starts commands when what they wait for is done, and runs the devices.
+//
+// The host has a simulated clock: a call moves it on by that call's cost, and a wait moves it to
+// the completion. Devices run past it only while the host waits or has long been silent, so which
+// work overlaps does not depend on the wall clock.
+#pragma once
+
+#include <atomic>
+#include <cfenv>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "device/device.h"
+#include "report/reporter.h"
+
+namespace warpsim::device {
+
+class Scheduler {
+ public:
+  // Every use of the simulator holds one. It also sets the floating-point state aside.
+  class Lock {
+   public:
+    explicit Lock(Scheduler& scheduler);
+    Lock(const Lock&) = delete;
+    ~Lock();
+
+   private:
+    Scheduler& scheduler_;
+    std::fenv_t program_state_{};
+  };
+
+  Scheduler(const config::Config& host, report::Reporter& reporter);
+  Scheduler(const Scheduler&) = delete;
+  ~Scheduler();
+
+  std::shared_ptr<Stream> create_stream(Device& device, bool waits_for_default, int priority);
+
+  std::shared_ptr<const Command> submit(const std::shared_ptr<Stream>& stream, Command command);
+
+  // Whether the host would find the command done. Null stands for one that always is.
+  bool poll(const std::shared_ptr<const Command>& command);
+  // Other threads may take the lock meanwhile.
+  void wait(std::shared_ptr<const Command> command);
+  void wait_for(const Device& device);
+
+ private:
+  struct Running {
+    Command* command;
+    Stream* stream;
+  };
+
+  void add_implicit_waits(const Stream& stream, Command& command);
+  void start_ready_commands();
+  bool try_to_start(Stream& stream, Command& command);
+  // Runs the device that is furthest behind for a moment. False if none is behind `until`.
+  bool step(Time until);
+  void finish(exec::Grid& grid);
+  void catch_up();
+  void let_others_in();
+
+  void start_helper();
+  void help();
+
+  const Time call_cost_;
+  const Time launch_cost_;
+  report::Reporter& reporter_;
+
+  Time host_now_{};
+  Time polling_since_{};
+  u64 launches_ = 0;
+  u64 streams_created_ = 0;
+  std::vector<std::weak_ptr<Stream>> streams_;
+  std::vector<std::shared_ptr<Stream>> busy_streams_;
+  std::vector<Running> running_;
+
+  std::mutex mutex_;
+  std::atomic<u32> contenders_ = 0;
+  u64 steps_ = 0;  // tells the helper whether the host is silent
+  std::condition_variable_any changed_;
+
+  // The helper thread makes the calls on the host, and runs the devices while the host is silent.
+  std::thread helper_;
+  std::deque<Command*> host_calls_;
+  bool is_closing_ = false;
+};
+
+}  // namespace warpsim::device

@@ -1,0 +1,41 @@
+// Work for a device, and the queues that keep it in order.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "exec/grid.h"
+
+namespace warpsim::device {
+
+class Device;
+
+// A kernel, a transfer, a call on the host, or with none of them just a mark in time.
+struct Command {
+  enum class State : u8 { kWaiting, kRunning, kDone };
+
+  std::vector<std::shared_ptr<const Command>> after;  // besides the one before it in its stream
+
+  std::unique_ptr<exec::Grid> grid;
+  std::function<void()> transfer;
+  Time transfer_time{};
+  std::function<void()> host_call;
+
+  State state = State::kWaiting;
+  Time earliest{};
+  Time end{};  // it may lie ahead of the host's clock
+};
+
+struct Stream {
+  Device& device;
+  u64 id = 0;  // 0 for the default stream
+  bool waits_for_default = true;
+  int priority = 0;
+
+  std::deque<std::shared_ptr<Command>> pending{};
+  std::shared_ptr<const Command> last{};
+};
+
+}  // namespace warpsim::device

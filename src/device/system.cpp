@@ -1,0 +1,78 @@
+#include "device/system.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/log.h"
+#include "config/gpu.h"
+#include "config/reader.h"
+
+namespace warpsim::device {
+namespace {
+
+std::atomic<System*> started_system;
+pid_t starting_process;
+
+// One for each device.
+std::vector<config::Config> read_devices(const config::Settings& settings) {
+  exec::choose_simd(settings.simd);
+  std::vector<config::Config> configs;
+  for (const config::Config& config : config::read_gpus(settings.gpus, settings.overrides)) {
+    configs.insert(configs.end(), config[gpu::kCount], config);
+  }
+  return configs;
+}
+
+std::vector<u64> capacities_of(const std::vector<config::Config>& configs) {
+  std::vector<u64> capacities;
+  capacities.reserve(configs.size());
+  for (const config::Config& config : configs) capacities.push_back(config[gpu::kDramSize].count);
+  return capacities;
+}
+
+}  // namespace
+
+System::System(const config::Settings& settings) : System(settings, read_devices(settings)) {}
+
+System::System(config::Settings settings, const std::vector<config::Config>& configs)
+    : settings_(std::move(settings)),
+      memory_(capacities_of(configs)),
+      reporter_(settings_, configs),
+      scheduler_(configs[0], reporter_) {
+  for (const config::Config& config : configs)
+    devices_.emplace_back(devices_.size(), config, settings_, memory_);
+}
+
+System& System::of_process() {
+  // Never destroyed: static destructors may still call the API.
+  static System* const system = [] {
+    try {
+      starting_process = getpid();
+      return started_system = new System(config::Settings::from_environment());
+    } catch (const Error& error) {
+      log::error(error.what());
+      std::fflush(nullptr);
+      std::_Exit(EXIT_FAILURE);
+    }
+  }();
+  return *system;
+}
+
+System* System::if_started() {
+  System* const system = started_system;
+  return system != nullptr && starting_process == getpid() ? system : nullptr;
+}
+
+Device& System::device(s64 index) {
+  if (index < 0 || index >= device_count())
+    fail(Status::kInvalidDevice, "there is no device {}", index);
+  return devices_[index];
+}
+
+void System::wait_for_all() {
+  for (const Device& device : devices_) scheduler_.wait_for(device);
+}
+
+}  // namespace warpsim::device

@@ -1,0 +1,39 @@
+// The simulated machine: its devices, their memory and their work. It knows no API.
+#pragma once
+
+#include <deque>
+
+#include "device/scheduler.h"
+
+namespace warpsim::device {
+
+class System {
+ public:
+  // Throws Status::kBadSetting.
+  explicit System(const config::Settings& settings);
+
+  // The one that all APIs in this process share, set up from the environment at the first call. A
+  // wrong setting ends the process with a message.
+  static System& of_process();
+  // Null until then, and in the child of a fork.
+  static System* if_started();
+
+  [[nodiscard]] u32 device_count() const { return devices_.size(); }
+  // Throws Status::kInvalidDevice.
+  Device& device(s64 index);
+  AddressSpace& memory() { return memory_; }
+  Scheduler& scheduler() { return scheduler_; }
+
+  void wait_for_all();
+
+ private:
+  System(config::Settings settings, const std::vector<config::Config>& configs);
+
+  const config::Settings settings_;
+  AddressSpace memory_;
+  report::Reporter reporter_;
+  std::deque<Device> devices_;
+  Scheduler scheduler_;
+};
+
+}  // namespace warpsim::device

@@ -1,0 +1,243 @@
+#include "exec/access.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "exec/block.h"
+
+namespace warpsim::exec {
+namespace {
+
+// Where caches take local memory to be: far from the pages that allocations get first.
+constexpr u64 kLocalPhysicalBase = 256 * kGiB;
+
+struct LanesBySpace {
+  LaneMask global = 0;
+  LaneMask shared = 0;
+  LaneMask local = 0;
+  LaneMask parameter = 0;
+};
+
+// Generic addresses in a window become offsets in that space.
+LanesBySpace classify(Space space, LaneMask lanes, Lanes<u64>& addresses) {
+  switch (space) {
+    case Space::kShared:
+      return {.shared = lanes};
+    case Space::kLocal:
+      return {.local = lanes};
+    case Space::kParameter:
+      return {.parameter = lanes};
+    case Space::kGeneric:
+      break;
+    default:
+      return {.global = lanes};
+  }
+  LanesBySpace split;
+  for (const u32 lane : SetBits(lanes)) {
+    const u64 window = window_of(addresses[lane]);
+    LaneMask& group = window == kSharedWindow      ? split.shared
+                      : window == kLocalWindow     ? split.local
+                      : window == kParameterWindow ? split.parameter
+                                                   : split.global;
+    group |= kLaneBit[lane];
+    if (&group != &split.global) addresses[lane] -= window;
+  }
+  return split;
+}
+
+class Resolver {
+ public:
+  Resolver(Context& context, const MicroOp& op, Access access, Lanes<u64>& addresses)
+      : context_(context), op_(op), access_(access), addresses_(addresses) {}
+
+  void check_alignment(LaneMask lanes) const {
+    u64 all = 0;
+    for (const u32 lane : SetBits(lanes)) all |= addresses_[lane];
+    if ((all & (access_.bytes - 1)) == 0) return;
+    for (const u32 lane : SetBits(lanes)) {
+      if (addresses_[lane] % access_.bytes != 0)
+        reject(Status::kMisalignedAddress, lane, "misaligned");
+    }
+  }
+
+  // Returns false if the access must wait for the window to end.
+  bool global(LaneMask lanes) {
+    Lanes<u64> physical;
+    for (const u32 lane : SetBits(lanes)) {
+      physical[lane] = context_.pages->translate(addresses_[lane], access_.bytes);
+      if (physical[lane] == 0) reject(Status::kIllegalAddress, lane, "unmapped");
+    }
+    if (context_.trace == nullptr) return true;
+    if (access_.space == Space::kConstant) {
+      record_constant(lanes);
+      return true;
+    }
+    StoreLog& log = *context_.log;
+    if (is_update()) {
+      for (const u32 lane : SetBits(lanes)) log.mark_updated(physical[lane] / kLineBytes);
+    } else if (has_pending_updates(context_)) {
+      for (const u32 lane : SetBits(lanes)) {
+        if (log.may_be_updated(physical[lane] / kLineBytes)) return false;
+      }
+    }
+    record_lines(physical, lanes, access_.bytes);
+    if (access_.intent == Intent::kRead) log.redirect_reads(addresses_, lanes);
+    if (access_.intent == Intent::kWrite) log.redirect_writes(addresses_, lanes, access_.bytes);
+    return true;
+  }
+
+  void shared(LaneMask lanes) {
+    Lanes<u32> offsets;
+    for (const u32 lane : SetBits(lanes)) {
+      check_bounds(lane, context_.shared_bytes, "out-of-range shared");
+      offsets[lane] = addresses_[lane];
+      addresses_[lane] += address_of(context_.shared);
+    }
+    if (context_.trace == nullptr) return;
+    context_.trace->records.back().passes += bank_passes(offsets, lanes, access_.bytes, merging());
+  }
+
+  void local(LaneMask lanes) {
+    Warp& warp = *context_.warp;
+    for (const u32 lane : SetBits(lanes)) {
+      if (access_.intent == Intent::kUpdate) reject(Status::kInvalidAddressSpace, lane, "local");
+      check_bounds(lane, warp.local_bytes(), "out-of-range local");
+    }
+    // Arguments of calls are kept in local memory here, but in registers on hardware.
+    if (context_.trace != nullptr && !context_.grid->kernel().infos[op_.index].cost.is_free()) {
+      record_local(lanes);
+    }
+    for (const u32 lane : SetBits(lanes)) addresses_[lane] += address_of(warp.local_memory(lane));
+  }
+
+  void parameter(LaneMask lanes) {
+    std::vector<std::byte>& arguments = context_.grid->launch.arguments;
+    if (context_.trace != nullptr) record_constant(lanes);
+    for (const u32 lane : SetBits(lanes)) {
+      if (access_.intent != Intent::kRead)
+        reject(Status::kIllegalAddress, lane, "read-only parameter");
+      check_bounds(lane, arguments.size(), "out-of-range parameter");
+      addresses_[lane] += address_of(arguments.data());
+    }
+  }
+
+ private:
+  [[noreturn]] void reject(Status status, u32 lane, std::string_view kind) const {
+    const char* verb = is_update() ? "update" : access_.intent == Intent::kRead ? "read" : "write";
+    context_.fault(status, op_, lane,
+                   fmt::format("{} of {} bytes at {} address {:#x}", verb, access_.bytes, kind,
+                               addresses_[lane]));
+  }
+
+  void check_bounds(u32 lane, u64 size, std::string_view kind) const {
+    if (addresses_[lane] >= size || access_.bytes > size - addresses_[lane]) {
+      reject(Status::kIllegalAddress, lane, kind);
+    }
+  }
+
+  [[nodiscard]] bool is_update() const { return access_.intent >= Intent::kUpdate; }
+  [[nodiscard]] Merging merging() const {
+    return access_.intent == Intent::kUpdate ? Merging::kDistinct : Merging::kLines;
+  }
+
+  void record_lines(const Lanes<u64>& physical, LaneMask lanes, u32 bytes) const {
+    Trace& trace = *context_.trace;
+    const std::size_t before = trace.lines.size();
+    coalesce(physical, lanes, bytes, merging(), trace.lines);
+    const std::size_t count = trace.lines.size() - before;
+    trace.records.back().lines += count;
+    if (count > 4 && access_.intent == Intent::kRead) {
+      Lanes<u32> offsets;
+      for (const u32 lane : SetBits(lanes)) offsets[lane] = physical[lane];
+      trace.records.back().passes += bank_passes(offsets, lanes, bytes, Merging::kLines);
+    }
+    if (trace.lines.size() >= Trace::kEnoughLines) context_.request = Request::kPause;
+  }
+
+  // The constant cache serves one address at a time.
+  void record_constant(LaneMask lanes) const {
+    while (lanes != 0) {
+      const u64 served = addresses_[std::countr_zero(lanes)];
+      for (const u32 lane : SetBits(lanes))
+        lanes &= addresses_[lane] == served ? ~kLaneBit[lane] : ~0U;
+      ++context_.trace->records.back().passes;
+    }
+  }
+
+  // The hardware interleaves the lanes' stacks word by word.
+  void record_local(LaneMask lanes) const {
+    constexpr u64 kSlotsPerSm = 256;
+    const u64 stack_bytes = round_up(std::max(context_.grid->kernel().functions[0].stack_bytes,
+                                              context_.grid->launch.stack_limit),
+                                     4) +
+                            4;
+    const u64 warp = context_.block->sm() * kSlotsPerSm + context_.warp->slot;
+    const u64 base = kLocalPhysicalBase + warp * stack_bytes * kWarpSize;
+    for (u32 part = 0; part < access_.bytes; part += 4) {
+      Lanes<u64> physical;
+      for (const u32 lane : SetBits(lanes)) {
+        const u64 offset = addresses_[lane] + part;
+        physical[lane] = base + offset / 4 * kLineBytes + u64{lane} * 4 + offset % 4;
+      }
+      record_lines(physical, lanes, std::min(access_.bytes, 4U));
+    }
+  }
+
+  Context& context_;
+  const MicroOp& op_;
+  Access access_;
+  Lanes<u64>& addresses_;
+};
+
+}  // namespace
+
+Resolved resolve(Context& context, const MicroOp& op, Access access, LaneMask lanes,
+                 Lanes<u64>& addresses) {
+  Resolver resolver(context, op, access, addresses);
+  resolver.check_alignment(lanes);
+  const LanesBySpace split = classify(access.space, lanes, addresses);
+  if (split.global != 0 && !resolver.global(split.global)) {
+    context.request = Request::kRetryAfterWindow;
+    return {.must_retry = true};
+  }
+  if (split.shared != 0) resolver.shared(split.shared);
+  if (split.local != 0) resolver.local(split.local);
+  if (split.parameter != 0) resolver.parameter(split.parameter);
+  return {.global = split.global};
+}
+
+void record_range(Context& context, u64 physical, u32 bytes) {
+  Trace& trace = *context.trace;
+  const std::size_t before = trace.lines.size();
+  coalesce_range(physical, bytes, trace.lines);
+  trace.records.back().lines += trace.lines.size() - before;
+  if (trace.lines.size() >= Trace::kEnoughLines) context.request = Request::kPause;
+}
+
+void record_shared(Context& context, const Lanes<u32>& offsets, LaneMask lanes, u32 bytes) {
+  context.trace->records.back().passes += bank_passes(offsets, lanes, bytes, Merging::kLines);
+}
+
+bool has_pending_updates(const Context& context) {
+  return context.log != nullptr && context.warp->update_generation == context.log->generation();
+}
+
+bool must_settle(Context& context) {
+  if (!has_pending_updates(context)) return false;
+  context.request = Request::kRetryAfterWindow;
+  return true;
+}
+
+void read_for_lane(Context& context, const MicroOp& op, u32 lane, u64 address, void* to,
+                   u32 bytes) {
+  Lanes<u64> addresses;
+  addresses[lane] = address;
+  Trace* const trace = std::exchange(context.trace, nullptr);
+  const Resolved resolved =
+      resolve(context, op, {Space::kGeneric, bytes}, kLaneBit[lane], addresses);
+  context.trace = trace;
+  if (context.log != nullptr) context.log->redirect_reads(addresses, resolved.global);
+  std::memcpy(to, host_pointer(addresses[lane]), bytes);
+}
+
+}  // namespace warpsim::exec

@@ -1,0 +1,58 @@
+// From a warp's addresses to the host's memory. Every access is checked here, and recorded for
+// timing.
+#pragma once
+
+#include "exec/context.h"
+#include "exec/footprint.h"
+
+namespace warpsim::exec {
+
+enum class Intent : u8 {
+  kRead,
+  kWrite,
+  kUpdate,        // an atomic: in timing mode the caller logs it, at the global addresses
+  kMergedUpdate,  // an update whose lanes the hardware merges where they meet
+};
+
+struct Access {
+  Space space = Space::kGeneric;
+  u32 bytes = 0;  // for each lane; a power of two up to 32
+  Intent intent = Intent::kRead;
+};
+
+struct Resolved {
+  bool must_retry = false;  // the handler returns without any effect
+  LaneMask global = 0;      // the lanes that reach global memory
+};
+
+// Replaces the addresses of `lanes` by host addresses, or faults.
+[[gnu::noinline]] Resolved resolve(Context& context, const MicroOp& op, Access access,
+                                   LaneMask lanes, Lanes<u64>& addresses);
+
+// For a range within one mapped page, which the caller reads or writes in place.
+[[gnu::noinline]] void record_range(Context& context, u64 physical, u32 bytes);
+// For shared memory that the caller has checked.
+[[gnu::noinline]] void record_shared(Context& context, const Lanes<u32>& offsets, LaneMask lanes,
+                                     u32 bytes);
+
+// Whether this warp has logged updates that have not yet taken effect.
+bool has_pending_updates(const Context& context);
+// If it has, asks to be run again when they have; the handler then returns without any effect.
+bool must_settle(Context& context);
+
+// One thread's view of memory, unrecorded, for services such as printf.
+void read_for_lane(Context& context, const MicroOp& op, u32 lane, u64 address, void* to, u32 bytes);
+
+// The addresses of a micro-op whose first source is their base.
+inline void load_addresses(const Context& context, const MicroOp& op, Lanes<u64>& addresses) {
+  if (op.source().width == Width::kWide) {
+    const u64* base = context.lanes<u64>(op.source());
+    for (u32 lane = 0; lane < kWarpSize; ++lane) addresses[lane] = base[lane] + op.immediate;
+  } else {
+    const u32* base = context.lanes<u32>(op.source());
+    const auto offset = static_cast<u32>(op.immediate);
+    for (u32 lane = 0; lane < kWarpSize; ++lane) addresses[lane] = u32{base[lane] + offset};
+  }
+}
+
+}  // namespace warpsim::exec

@@ -1,0 +1,68 @@
+// What a micro-op can reach while it runs. Each host thread has one.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "exec/kernel.h"
+#include "exec/page_table.h"
+#include "exec/register_file.h"
+#include "exec/store_log.h"
+
+namespace warpsim::exec {
+
+class Block;
+class Grid;
+class Warp;
+
+// How a running warp learns the time; each mode has its own.
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  [[nodiscard]] virtual Cycle now(const Warp& warp) const = 0;
+  [[nodiscard]] virtual Time time_at(Cycle cycle) const = 0;
+};
+
+// What a handler asks of the interpreter.
+enum class Request : u8 {
+  kNone,
+  kPause,             // the trace is long enough
+  kAwaitWindow,       // its results come when the window ends
+  kRetryAfterWindow,  // it did nothing, since this warp's updates must take effect first
+};
+
+struct Context {
+  template <class T>
+  [[nodiscard]] T* lanes(Operand operand) const {
+    return reinterpret_cast<T*>(banks[operand.bank] + operand.offset);
+  }
+  [[nodiscard]] LaneMask& predicate(Operand operand) const { return *lanes<LaneMask>(operand); }
+  void set_predicate(Operand operand, LaneMask value, LaneMask mask) const {
+    predicate(operand) ^= (predicate(operand) ^ value) & mask;
+  }
+
+  // Ends the kernel, naming the thread and the line.
+  [[noreturn]] void fault(Status status, const MicroOp& op, u32 lane, std::string_view what) const;
+
+  std::array<std::byte*, kWidthCount + 1> banks{};
+  std::byte* shared = nullptr;
+  u32 shared_bytes = 0;
+  u32 stack_base = 0;  // of the running function, in local memory
+  Request request = Request::kNone;
+
+  Warp* warp = nullptr;
+  Block* block = nullptr;
+  Grid* grid = nullptr;
+  const PageTable* pages = nullptr;
+  const Clock* clock = nullptr;
+
+  // In timing mode only.
+  Trace* trace = nullptr;
+  StoreLog* log = nullptr;
+
+  // Left by warps that have finished, and still warm in the host's caches.
+  std::vector<RegisterFile> spare_registers;
+};
+
+}  // namespace warpsim::exec

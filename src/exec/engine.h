@@ -1,0 +1,47 @@
+// What runs grids: the cycle model, or the functional engine. It runs a set of them, not one.
+#pragma once
+
+#include <vector>
+
+#include "exec/grid.h"
+
+namespace warpsim::exec {
+
+extern const config::Option<Cycles> kLaunchCycles;
+
+// Converts between a device's cycles and the time that all devices share.
+class Frequency {
+ public:
+  explicit Frequency(const config::Config& config);
+
+  [[nodiscard]] Time time_at(Cycle cycle) const;
+  // The first cycle that is not before `time`.
+  [[nodiscard]] Cycle cycle_at(Time time) const;
+
+ private:
+  s64 kilohertz_;
+};
+
+class Engine {
+ public:
+  // How many grids it can hold at once, as the hardware can.
+  static constexpr u32 kMostGrids = 128;
+
+  virtual ~Engine() = default;
+
+  // The grid starts at its `start`, or as soon after as the engine can, which it then records
+  // there. It must live until run() has returned it.
+  virtual void submit(Grid& grid) = 0;
+
+  // Runs until a grid ends, `until` is reached, or it has done a fraction of a second's work.
+  // Returns the grids that ended. A fault ends them all and is left in the one that caused it;
+  // the engine must not be used again.
+  virtual std::vector<Grid*> run(Cycle until) = 0;
+
+  [[nodiscard]] virtual Cycle now() const = 0;
+
+  // A copy or a fill has written these physical addresses.
+  virtual void host_wrote(u64 /*physical*/, u64 /*bytes*/) {}
+};
+
+}  // namespace warpsim::exec

@@ -1,0 +1,83 @@
+#include "exec/grid.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "config/gpu.h"
+
+namespace warpsim::exec {
+
+const Counter kPtxInstructions{"ptx_warp_instructions", "warp instructions",
+                               "Instructions of the PTX, as written, that a warp executed"};
+
+Grid::Grid(Launch launched, const config::Config& config)
+    : launch(std::move(launched)),
+      shared_bytes(kernel().dynamic_shared_start + launch.dynamic_shared_bytes),
+      occupancy(Occupancy::of(config, launch.block.volume(), kernel().registers_per_thread,
+                              shared_bytes)),
+      constants_(divide_up<std::size_t>(kernel().constant_bytes, sizeof(Lanes<u32>))),
+      thread_ids_(3 * std::size_t{occupancy.per_block.warps}) {
+  for (const auto& [constant, offset] : kernel().constants) {
+    const u64 value = value_of(constant, config);
+    std::byte* place = constants() + offset;
+    switch (constant.width) {
+      case Width::kWord:
+        std::fill_n(reinterpret_cast<u32*>(place), kWarpSize, static_cast<u32>(value));
+        break;
+      case Width::kWide:
+        std::fill_n(reinterpret_cast<u64*>(place), kWarpSize, value);
+        break;
+      case Width::kPredicate:
+        *reinterpret_cast<LaneMask*>(place) = value != 0 ? kAllLanes : 0;
+        break;
+    }
+  }
+  for (u32 thread = 0; thread < launch.block.volume(); ++thread) {
+    const Dim3 id = launch.block.point(thread);
+    Lanes<u32>* axes = &thread_ids_[std::size_t{thread} / kWarpSize * 3];
+    axes[0][thread % kWarpSize] = id.x;
+    axes[1][thread % kWarpSize] = id.y;
+    axes[2][thread % kWarpSize] = id.z;
+  }
+}
+
+u64 Grid::value_of(const Constant& constant, const config::Config& config) const {
+  if (constant.source == Constant::Source::kLiteral) return constant.value;
+  if (constant.source == Constant::Source::kParameter) {
+    u64 bits = 0;
+    std::memcpy(&bits, &launch.arguments[constant.value], constant.bytes);
+    const u32 unused = 64 - 8 * constant.bytes;
+    return constant.is_signed ? static_cast<s64>(bits << unused) >> unused : bits;
+  }
+  switch (static_cast<LaunchFact>(constant.value)) {
+    case LaunchFact::kBlockX:
+      return launch.block.x;
+    case LaunchFact::kBlockY:
+      return launch.block.y;
+    case LaunchFact::kBlockZ:
+      return launch.block.z;
+    case LaunchFact::kGridX:
+      return launch.grid.x;
+    case LaunchFact::kGridY:
+      return launch.grid.y;
+    case LaunchFact::kGridZ:
+      return launch.grid.z;
+    case LaunchFact::kGridId:
+      return launch.id;
+    case LaunchFact::kSms:
+      return config[gpu::kSms];
+    case LaunchFact::kWarpsPerSm:
+      return config[gpu::kThreadsPerSm] / kWarpSize;
+    case LaunchFact::kDynamicShared:
+      return launch.dynamic_shared_bytes;
+    case LaunchFact::kTotalShared:
+      return occupancy.per_block.shared_bytes - config[gpu::kReservedShared].count;
+    case LaunchFact::kWorkspaceHigh:
+      return launch.workspace >> 32;
+    case LaunchFact::kWorkspaceLow:
+      return launch.workspace;
+  }
+  return 0;
+}
+
+}  // namespace warpsim::exec

@@ -1,0 +1,81 @@
+// One launch of a kernel: its arguments, its progress and its outcome.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/counter.h"
+#include "base/error.h"
+#include "exec/kernel.h"
+#include "exec/occupancy.h"
+
+namespace warpsim::exec {
+
+// What `malloc` and `free` in a kernel draw on.
+class Heap {
+ public:
+  virtual ~Heap() = default;
+  // 0 if there is no room.
+  virtual u64 allocate(u64 bytes) = 0;
+  virtual void release(u64 address) = 0;
+};
+
+struct Launch {
+  std::shared_ptr<const Kernel> kernel;
+  Dim3 grid;
+  Dim3 block;
+  u32 dynamic_shared_bytes = 0;
+  std::vector<std::byte> arguments{};
+  u64 id = 0;
+  u32 stack_limit = 0;  // bytes a thread, for recursion
+  u64 workspace = 0;    // of a cooperative launch
+  Heap* heap = nullptr;
+};
+
+// Text from `printf` or a failed assertion.
+struct Message {
+  Cycle cycle;
+  u32 sm = 0;
+  bool is_error = false;
+  std::string text;
+};
+
+extern const Counter kPtxInstructions;
+
+class Grid {
+ public:
+  Grid(Launch launch, const config::Config& config);
+
+  [[nodiscard]] const Kernel& kernel() const { return *launch.kernel; }
+  [[nodiscard]] bool has_blocks_to_start() const { return blocks_started < launch.grid.volume(); }
+  [[nodiscard]] bool has_blocks_to_finish() const { return blocks_finished < launch.grid.volume(); }
+  [[nodiscard]] std::byte* constants() { return reinterpret_cast<std::byte*>(constants_.data()); }
+  // %tid.x, .y or .z of a warp's lanes.
+  [[nodiscard]] const Lanes<u32>& thread_ids(u32 warp, u32 axis) const {
+    return thread_ids_[warp * 3 + axis];
+  }
+
+  Launch launch;
+  const u32 shared_bytes;  // of a block, all told
+  const Occupancy occupancy;
+
+  u64 blocks_started = 0;
+  u64 blocks_finished = 0;
+
+  Cycle start;
+  Cycle end;
+  Counts counts;
+  std::vector<Message> messages;
+  std::optional<Error> fault;
+  double host_seconds = 0;
+
+ private:
+  [[nodiscard]] u64 value_of(const Constant& constant, const config::Config& config) const;
+
+  std::vector<Lanes<u32>> constants_;
+  std::vector<Lanes<u32>> thread_ids_;
+};
+
+}  // namespace warpsim::exec

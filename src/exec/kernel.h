@@ -1,0 +1,158 @@
+// A kernel as micro-ops: what lowering makes, and all that execution and timing know of a program.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "exec/cost.h"
+#include "exec/simd.h"
+
+namespace warpsim::exec {
+
+// Each width has registers of its own, so that a lane's value never overlaps another lane's.
+enum class Width : u8 { kWord, kWide, kPredicate };
+constexpr std::size_t kWidthCount = 3;
+using RegisterCounts = std::array<u32, kWidthCount>;
+
+constexpr u32 register_bytes(Width width) {
+  return width == Width::kWord ? 4 * kWarpSize : width == Width::kWide ? 8 * kWarpSize : 4;
+}
+
+// A register, or a constant that has been copied to every lane.
+struct Operand {
+  static constexpr u8 kConstants = kWidthCount;
+
+  u32 offset = 0;  // in bytes
+  u8 bank = 0;     // a Width, or kConstants
+  Width width = Width::kWord;
+};
+
+enum class Space : u8 { kNone, kGeneric, kGlobal, kShared, kLocal, kConstant, kParameter };
+enum class Rounding : u8 { kNearest, kZero, kDown, kUp };
+
+// How the interpreter treats a micro-op.
+enum class Flow : u8 {
+  kNext,
+  kRounded,     // runs under `rounding`
+  kCollective,  // waits for the lanes that its last source names
+  // From here to kBarrier, other warps or the clock can tell when it ran: no warp runs ahead of it.
+  kOrdered,
+  kPoll,    // a loop around it may be waiting for another thread
+  kSignal,  // may be what another thread waits for
+  kBarrier,
+  kBranch,       // to `immediate`
+  kTableBranch,  // to jump_tables[immediate][source]
+  kCall,         // of functions[immediate]
+  kIndirectCall,
+  kReturn,
+  kExit,
+};
+
+constexpr bool is_ordered(Flow flow) { return flow >= Flow::kOrdered && flow <= Flow::kBarrier; }
+
+struct MicroOp {
+  Handler handler = nullptr;
+  const Operand* operands = nullptr;  // results, then sources
+  s64 immediate = 0;                  // an address offset or a target
+  Operand guard;
+  LaneMask guard_inversion = 0;
+  u32 mode = 0;  // modifiers, as the handler defines them
+  // The instructions of the PTX, as written, that are counted here.
+  u32 ptx_count = 0;
+  u16 ptx_count_if_active = 0;
+  Flow flow = Flow::kNext;
+  Rounding rounding = Rounding::kNearest;
+  Space space = Space::kNone;
+  u8 result_count = 0;
+  u8 source_count = 0;
+  u32 index = 0;  // in Kernel::ops
+
+  [[nodiscard]] Operand result(u32 index = 0) const { return operands[index]; }
+  [[nodiscard]] Operand source(u32 index = 0) const { return operands[result_count + index]; }
+};
+
+// What the interpreter does not need of a micro-op.
+struct MicroOpInfo {
+  Cost cost;
+  u32 ptx_line = 0;
+  u32 source_file = 0;  // in Kernel::source_files
+  u32 source_line = 0;
+};
+
+// The facts of a launch that are the same for all its threads.
+enum class LaunchFact : u8 {
+  kBlockX,
+  kBlockY,
+  kBlockZ,
+  kGridX,
+  kGridY,
+  kGridZ,
+  kGridId,
+  kSms,
+  kWarpsPerSm,
+  kDynamicShared,
+  kTotalShared,
+  kWorkspaceHigh,  // where a cooperative launch keeps its grid barrier
+  kWorkspaceLow,
+};
+
+std::string_view name_of(LaunchFact fact);
+
+struct Constant {
+  enum class Source : u8 { kLiteral, kParameter, kLaunch };
+
+  Source source = Source::kLiteral;
+  Width width = Width::kWord;
+  u8 bytes = 0;  // of a parameter
+  bool is_signed = false;
+  u64 value = 0;  // the bits, the parameter's offset, or a LaunchFact
+
+  auto operator<=>(const Constant&) const = default;
+};
+
+struct Function {
+  u64 address = 0;  // the value of a pointer to it
+  u32 entry = 0;
+  RegisterCounts registers{};
+  u32 frame_bytes = 0;  // a callee's frame starts here
+  u32 stack_bytes = 0;  // the frame and the arguments that it passes on
+};
+
+struct Parameter {
+  u32 offset = 0;
+  u32 bytes = 0;
+};
+
+// What a launch must know before there is any code.
+struct KernelInterface {
+  std::string symbol;
+  std::vector<Parameter> parameters;
+  u32 parameter_bytes = 0;
+  u32 static_shared_bytes = 0;
+  u32 dynamic_shared_start = 0;  // past the reserved and the static shared memory
+  u32 most_threads = 0;          // of a block; 0 if the kernel does not say
+  Dim3 required_block{0, 0, 0};
+};
+
+struct Kernel : KernelInterface {
+  Kernel() = default;
+  Kernel(const Kernel&) = delete;  // `ops` point into `operands`
+
+  std::vector<MicroOp> ops;
+  std::vector<MicroOpInfo> infos;
+  std::vector<Operand> operands;
+  std::vector<std::pair<Constant, u32>> constants;  // each with its offset
+  u32 constant_bytes = 0;
+  std::vector<Function> functions;  // the first is the kernel itself
+  std::vector<std::vector<u32>> jump_tables;
+  std::vector<std::string> source_files;
+
+  u32 registers_per_thread = 0;
+  std::string registers_source;  // "cubin", "ptxas" or "estimate"
+  u32 local_bytes = 0;
+
+  // "PTX line 40", with the source file and line where they are known.
+  [[nodiscard]] std::string place(u32 op) const;
+};
+
+}  // namespace warpsim::exec

@@ -1,0 +1,30 @@
+// How many blocks of a kernel fit on an SM, and what they take of it.
+#pragma once
+
+#include <string_view>
+
+#include "config/config.h"
+
+namespace warpsim::exec {
+
+// An amount of each thing that blocks compete for.
+struct SmResources {
+  u32 blocks = 0;
+  u32 warps = 0;
+  u32 registers = 0;
+  u32 shared_bytes = 0;
+
+  static SmResources of_sm(const config::Config& config);
+};
+
+struct Occupancy {
+  SmResources per_block;
+  u32 blocks_per_sm = 0;
+  std::string_view limiter;  // the resource that runs out first
+
+  // `shared_bytes` includes what the driver reserves.
+  static Occupancy of(const config::Config& config, u32 threads, u32 registers_per_thread,
+                      u32 shared_bytes);
+};
+
+}  // namespace warpsim::exec

@@ -1,0 +1,58 @@
+// One source for all SIMD back ends: a lane loop is compiled once for each instruction set.
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "exec/lanes.h"
+
+namespace warpsim::exec {
+
+struct Context;
+struct MicroOp;
+
+// Does a micro-op for the lanes of a mask, which is never empty.
+using Handler = void (*)(Context&, const MicroOp&, LaneMask);
+
+enum class Simd : u8 { kPortable, kAvx2, kAvx512 };
+using Handlers = std::array<Handler, 3>;  // by Simd
+
+std::string_view name_of(Simd simd);
+// What this processor can run, the best last.
+std::vector<Simd> available_simd();
+// The best for an empty name. Throws if the processor lacks the one named.
+Simd choose_simd(std::string_view name);
+
+// Targets are set for each function, not each file, so no shared inline function can end up with
+// instructions that the processor lacks. `flatten` pulls the whole lane loop into the target.
+template <Handler kBody>
+struct Backends {
+  [[gnu::flatten]] static void portable(Context& context, const MicroOp& op, LaneMask mask) {
+    kBody(context, op, mask);
+  }
+#ifdef __x86_64__
+  [[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2")]] static void avx2(Context& context,
+                                                                      const MicroOp& op,
+                                                                      LaneMask mask) {
+    kBody(context, op, mask);
+  }
+  [[gnu::flatten, gnu::target("avx512f,avx512vl,avx512bw,avx512dq,fma,bmi,bmi2")]] static void
+  avx512(Context& context, const MicroOp& op, LaneMask mask) {
+    kBody(context, op, mask);
+  }
+  static constexpr Handlers kAll{portable, avx2, avx512};
+#else
+  static constexpr Handlers kAll{portable, portable, portable};
+#endif
+};
+
+template <Handler kBody>
+constexpr Handlers vectorised() {
+  return Backends<kBody>::kAll;
+}
+
+// For what is rare, or gains nothing from vectors.
+constexpr Handlers scalar(Handler body) { return {body, body, body}; }
+
+}  // namespace warpsim::exec

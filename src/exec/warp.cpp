@@ -1,0 +1,286 @@
+#include "exec/warp.h"
+
+#include <algorithm>
+#include <cfenv>
+#include <cstring>
+#include <utility>
+
+#include "exec/block.h"
+
+namespace warpsim::exec {
+namespace {
+
+// A loop gives way after 8 polls, 1024 other ordered micro-ops, or a million turns.
+constexpr u32 kPatience = 1 << 20;
+constexpr u32 kPollWeight = kPatience / 8;
+constexpr u32 kOrderedWeight = kPatience / 1024;
+
+LaneMask enabled_lanes(const Context& context, const MicroOp& op, LaneMask active) {
+  return active & (context.predicate(op.guard) ^ op.guard_inversion);
+}
+
+u32 ptx_count(const MicroOp& op, LaneMask mask) {
+  return op.ptx_count + (mask != 0 ? op.ptx_count_if_active : 0);
+}
+
+void run_rounded(Context& context, const MicroOp& op, LaneMask mask) {
+  static constexpr int kModes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+  std::fesetround(kModes[static_cast<std::size_t>(op.rounding)]);
+  op.handler(context, op, mask);
+  std::fesetround(FE_TONEAREST);
+}
+
+}  // namespace
+
+void Warp::start(Block& block, u32 index, LaneMask lanes) {
+  block_ = &block;
+  index_ = index;
+  slot = index;
+  groups_.reset(lanes);
+  ptx_instructions_ = 0;
+  impatience_ = 0;
+  last_looping_ = 0;
+  update_generation = 0;
+  slept = {};
+  local_bytes_ = 0;
+  local_.clear();
+}
+
+void Warp::reserve_local(u32 bytes) {
+  if (bytes <= local_bytes_) return;
+  const u32 kept = std::exchange(local_bytes_, round_up(std::max(bytes, local_bytes_ * 2), 16));
+  local_.resize(std::size_t{local_bytes_} * kWarpSize);
+  for (u32 lane = kWarpSize; kept != 0 && lane-- > 0;) {
+    std::byte* stack = local_memory(lane);
+    std::memmove(stack, local_.data() + std::size_t{lane} * kept, kept);
+    std::fill(stack + kept, stack + local_bytes_, std::byte{0});
+  }
+}
+
+std::array<std::byte*, kWidthCount + 1> Warp::banks_of(const Frame* frame) {
+  const RegisterCounts first = frame == nullptr ? RegisterCounts{} : frame->first_register;
+  return {registers_.at(0, first[0]), registers_.at(1, first[1]), registers_.at(2, first[2]),
+          block_->grid().constants()};
+}
+
+void Warp::bind_frame(Context& context) {
+  const Frame* frame = groups_.running().frame.get();
+  context.banks = banks_of(frame);
+  context.stack_base = frame == nullptr ? 0 : frame->stack_base;
+}
+
+Stop Warp::run(Context& context, bool at_issue) {
+  block_->bind(context);
+  context.warp = this;
+  // Registers are held only from the first micro-op to the last, so few are in use at a time.
+  if (!registers_.is_allocated() && !context.spare_registers.empty()) {
+    registers_ = std::move(context.spare_registers.back());
+    context.spare_registers.pop_back();
+  }
+  const Function& entry = context.grid->kernel().functions[0];
+  registers_.reserve(entry.registers);
+  reserve_local(entry.stack_bytes);
+  bind_frame(context);
+
+  const Stop stop = context.trace != nullptr ? interpret<true>(context, at_issue)
+                                             : interpret<false>(context, at_issue);
+  if (stop == Stop::kFinished) {
+    context.spare_registers.push_back(std::exchange(registers_, {}));
+    block_->retire(*this);
+  }
+  return stop;
+}
+
+template <bool kTraced>
+Stop Warp::interpret(Context& context, bool at_issue) {
+  const Kernel& kernel = context.grid->kernel();
+  const MicroOp* const ops = kernel.ops.data();
+  const bool has_calls = kernel.functions.size() > 1;
+  LaneGroup& group = groups_.running();
+  const auto record = [&context](u32 at, LaneMask mask) {
+    if constexpr (kTraced) context.trace->records.push_back({at, mask});
+  };
+
+  for (;; at_issue = false) {
+    if (group.state == LaneGroup::State::kWaiting) return Stop::kBlocked;
+    const LaneMask active = group.lanes;
+    const u32 rejoin = groups_.rejoin();
+    u32 at = group.op;
+    u64 counted = 0;
+    for (; at != rejoin && ops[at].flow == Flow::kNext; ++at) {
+      const MicroOp& op = ops[at];
+      const LaneMask mask = enabled_lanes(context, op, active);
+      record(at, mask);
+      if (mask != 0) op.handler(context, op, mask);
+      if (kTraced && context.request != Request::kNone) break;
+      counted += ptx_count(op, mask);
+    }
+    ptx_instructions_ += counted;
+    group.op = at;
+
+    const MicroOp& op = ops[at];
+    Stop stop = Stop::kNone;
+    if (kTraced && context.request != Request::kNone) {
+      ++group.op;
+    } else if (at != rejoin) {
+      if (kTraced && is_ordered(op.flow) && !at_issue) return Stop::kOrdered;
+      const LaneMask mask = enabled_lanes(context, op, active);
+      record(at, mask);
+      stop = step(context, op, mask);
+      if (!kTraced || context.request == Request::kNone) ptx_instructions_ += ptx_count(op, mask);
+    }
+
+    if constexpr (kTraced) {
+      const Request request = std::exchange(context.request, Request::kNone);
+      if (request == Request::kRetryAfterWindow) {
+        context.trace->records.pop_back();
+        group.op = at;
+        return Stop::kWindow;
+      }
+      if (request != Request::kNone) {
+        ptx_instructions_ += ptx_count(op, kAllLanes);
+        stop = request == Request::kPause ? Stop::kPaused : Stop::kWindow;
+      } else if (stop == Stop::kNone && context.trace->records.size() >= Trace::kEnoughRecords) {
+        stop = Stop::kPaused;
+      }
+    }
+    groups_.choose();
+    if (stop != Stop::kNone) return stop;
+    if (has_calls) bind_frame(context);
+  }
+}
+
+Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
+  LaneGroup& group = groups_.running();
+  ++group.op;
+  if (mask == 0) return Stop::kNone;
+  switch (op.flow) {
+    case Flow::kBranch:
+      return branch(op.immediate, mask);
+    case Flow::kExit:
+      groups_.retire(mask);
+      if (groups_.live() == 0) return Stop::kFinished;
+      // In the PTX, these lanes would have waited for the others at a common `ret`.
+      ptx_instructions_ -= op.ptx_count_if_active;
+      break;
+    case Flow::kBarrier:
+      return meet(context, op, mask) && block_->is_blocked(*this) ? Stop::kBlocked : Stop::kNone;
+    case Flow::kCollective:
+      meet(context, op, mask);
+      break;
+    case Flow::kRounded:
+      run_rounded(context, op, mask);
+      break;
+    case Flow::kSignal:
+      op.handler(context, op, mask);
+      groups_.release(LaneGroup::State::kYielded);
+      break;
+    case Flow::kNext:
+    case Flow::kOrdered:
+    case Flow::kPoll:
+      op.handler(context, op, mask);
+      impatience_ = std::min(kPatience,
+                             impatience_ + (op.flow == Flow::kPoll ? kPollWeight : kOrderedWeight));
+      break;
+    case Flow::kTableBranch:
+      branch_by_table(context, op, mask);
+      break;
+    case Flow::kCall:
+      call(context, op, op.immediate, mask);
+      break;
+    case Flow::kIndirectCall:
+      call_by_address(context, op, mask);
+      break;
+    case Flow::kReturn:
+      groups_.split(mask, group.frame->return_op, group.frame->caller);
+      break;
+  }
+  return Stop::kNone;
+}
+
+Stop Warp::branch(u32 target, LaneMask mask) {
+  LaneGroup& group = groups_.running();
+  if (target >= group.op) {
+    if (mask == group.lanes) {
+      group.op = target;
+    } else {
+      groups_.split(mask, target, group.frame);
+    }
+    return Stop::kNone;
+  }
+  if (mask != group.lanes) groups_.split(group.lanes & ~mask, group.op, group.frame);
+  group.op = target;
+  // A loop that lanes are leaving is not stuck.
+  if (mask != last_looping_ && (mask & ~last_looping_) == 0) impatience_ = 0;
+  last_looping_ = mask;
+  if (++impatience_ < kPatience) return Stop::kNone;
+  impatience_ = 0;
+  if (!groups_.is_converged()) group.state = LaneGroup::State::kYielded;
+  return Stop::kPaused;
+}
+
+void Warp::branch_by_table(Context& context, const MicroOp& op, LaneMask mask) {
+  const std::vector<u32>& table = context.grid->kernel().jump_tables[op.immediate];
+  const u32* indices = context.lanes<u32>(op.source());
+  for (const u32 lane : SetBits(mask)) {
+    if (indices[lane] >= table.size()) {
+      context.fault(Status::kInvalidProgramCounter, op, lane, "a branch past the end of its table");
+    }
+    groups_.split(kLaneBit[lane], table[indices[lane]], groups_.running().frame);
+  }
+}
+
+void Warp::call(Context& context, const MicroOp& op, u32 function, LaneMask mask) {
+  const LaneGroup& group = groups_.running();
+  const std::vector<Function>& functions = context.grid->kernel().functions;
+  const Function& callee = functions[function];
+  Frame frame = group.frame ? *group.frame : Frame{};
+  const Function& caller = functions[frame.function];
+  frame.caller = group.frame;
+  frame.return_op = group.op;
+  frame.function = function;
+  frame.stack_base += caller.frame_bytes;
+  ++frame.depth;
+  RegisterCounts needed;
+  for (std::size_t width = 0; width < kWidthCount; ++width) {
+    frame.first_register[width] += caller.registers[width];
+    needed[width] = frame.first_register[width] + callee.registers[width];
+  }
+
+  // Only recursion can overflow: the hardware sizes the stack for all else. Our frames also hold
+  // the arguments that it passes in registers, hence the margin.
+  constexpr u32 kMargin = 4;
+  constexpr u32 kLeastFrame = 8;  // a return address
+  const u32 limit = context.grid->launch.stack_limit;
+  if (frame.depth >= functions.size() &&
+      frame.stack_base / kMargin + frame.depth * kLeastFrame > limit + functions[0].stack_bytes) {
+    context.fault(Status::kIllegalAddress, op, std::countr_zero(mask),
+                  fmt::format("stack overflow; the limit is {} bytes a thread", limit));
+  }
+  registers_.reserve(needed);
+  reserve_local(frame.stack_base + callee.stack_bytes);
+  groups_.split(mask, callee.entry, std::make_shared<const Frame>(std::move(frame)));
+}
+
+void Warp::call_by_address(Context& context, const MicroOp& op, LaneMask mask) {
+  const std::vector<Function>& functions = context.grid->kernel().functions;
+  Lanes<u64> addresses;  // a copy, since a call may move the registers
+  std::copy_n(context.lanes<u64>(op.source()), kWarpSize, addresses.begin());
+  while (mask != 0) {
+    const u32 first = std::countr_zero(mask);
+    const auto callee =
+        std::find_if(functions.begin() + 1, functions.end(),
+                     [&](const Function& f) { return f.address == addresses[first]; });
+    if (callee == functions.end()) {
+      context.fault(Status::kInvalidProgramCounter, op, first,
+                    fmt::format("a call of {:#x}, which is not a function", addresses[first]));
+    }
+    LaneMask same = 0;
+    for (const u32 lane : SetBits(mask))
+      same |= addresses[lane] == callee->address ? kLaneBit[lane] : 0;
+    call(context, op, callee - functions.begin(), same);
+    mask &= ~same;
+  }
+}
+
+}  // namespace warpsim::exec

@@ -1,0 +1,74 @@
+// A warp's state, and the interpreter that runs its micro-ops.
+#pragma once
+
+#include <vector>
+
+#include "exec/context.h"
+#include "exec/lane_groups.h"
+
+namespace warpsim::exec {
+
+// Why run() returned.
+enum class Stop : u8 {
+  kNone,
+  kPaused,   // it can go on at once: the trace is long enough, or it polls and gives way
+  kOrdered,  // next_op() must run in the cycle in which it issues
+  kWindow,   // it can go on when the window has ended
+  kBlocked,  // at a barrier, or for good
+  kFinished,
+};
+
+class Warp {
+ public:
+  void start(Block& block, u32 index, LaneMask lanes);
+
+  // With `context.trace`, it records what it does, and runs an ordered micro-op only if that is
+  // the first and `at_issue` is set.
+  Stop run(Context& context, bool at_issue = false);
+
+  [[nodiscard]] u32 index() const { return index_; }
+  [[nodiscard]] u32 next_op() const { return groups_.running().op; }
+  [[nodiscard]] u64 ptx_instructions() const { return ptx_instructions_; }
+
+  [[nodiscard]] u32 local_bytes() const { return local_bytes_; }
+  [[nodiscard]] std::byte* local_memory(u32 lane) {
+    return local_.data() + std::size_t{lane} * local_bytes_;
+  }
+
+  u32 slot = 0;               // on its SM
+  u64 update_generation = 0;  // StoreLog::generation() when it last logged an update
+  u32 barrier_votes = 0;      // of the barrier that it last passed: the threads that said yes
+  u32 barrier_voters = 0;     // and all that were asked
+  Cycles slept;
+
+ private:
+  template <bool kTraced>
+  Stop interpret(Context& context, bool at_issue);
+  void bind_frame(Context& context);
+  void reserve_local(u32 bytes);
+
+  // These move the running group on, past `op`.
+  Stop step(Context& context, const MicroOp& op, LaneMask mask);
+  Stop branch(u32 target, LaneMask mask);
+  void branch_by_table(Context& context, const MicroOp& op, LaneMask mask);
+  void call(Context& context, const MicroOp& op, u32 function, LaneMask mask);
+  void call_by_address(Context& context, const MicroOp& op, LaneMask mask);
+  bool meet(Context& context, const MicroOp& op, LaneMask mask);
+  void run_together(Context& context, const MicroOp& op, LaneMask mask, LaneMask partners);
+  std::array<std::byte*, kWidthCount + 1> banks_of(const Frame* frame);
+
+  LaneGroups groups_;
+  RegisterFile registers_;
+  Block* block_ = nullptr;
+  u32 index_ = 0;
+  u64 ptx_instructions_ = 0;
+
+  // Signs of waiting for another thread add up here until the lanes give way.
+  u32 impatience_ = 0;
+  LaneMask last_looping_ = 0;
+
+  u32 local_bytes_ = 0;
+  std::vector<std::byte> local_;
+};
+
+}  // namespace warpsim::exec

@@ -1,0 +1,152 @@
+// IEEE arithmetic in single and double precision.
+#include "isa/numbers.h"
+
+namespace warpsim::isa {
+namespace {
+
+constexpr std::string_view kOptionalRounding = "{.rn|.rz|.rm|.rp}";
+constexpr std::string_view kRounding = "(.rn|.rz|.rm|.rp)";
+constexpr u32 kFlush = 1;
+
+f32 flushed_if(Mode mode, f32 value) { return mode.has(kFlush) ? flushed(value) : value; }
+
+f64 quieted(f64 nan) { return std::bit_cast<f64>(std::bit_cast<u64>(nan) | u64{1} << 51); }
+
+// Double precision passes on a NaN operand. Of several, the first named here wins.
+template <class... Operands>
+f64 with_nans(f64 result, f64 first, Operands... rest) {
+  if constexpr (sizeof...(rest) != 0) {
+    result = with_nans(result, rest...);
+  } else {
+    result = std::isnan(result) ? std::bit_cast<f64>(0xFFF8'0000'0000'0000) : result;
+  }
+  return std::isnan(first) ? quieted(first) : result;
+}
+
+template <class F, class... Args>
+void add_single(Table& table, const std::string& pattern, const Cost& cost) {
+  table.add(pattern + ".f32", [cost](const Modifiers& modifiers) {
+    Semantics semantics = single_precision<F, Args...>(modifiers);
+    if (modifiers.has("sat")) {
+      semantics = per_lane([](Mode mode, Args... args) {
+                    return to_unit_interval(flushed_if(mode, F{}(flushed_if(mode, args)...)));
+                  }).with_mode(modifiers.has("ftz") ? kFlush : 0);
+    }
+    return std::move(semantics).rounded(modifiers.rounding()).costing(cost);
+  });
+}
+
+void add_double(Table& table, const std::string& pattern, const Cost& cost,
+                const Semantics& semantics) {
+  table.add(pattern + ".f64", [=](const Modifiers& modifiers) {
+    return Semantics(semantics).rounded(modifiers.rounding()).costing(cost);
+  });
+}
+
+template <class F>
+void add_basic(Table& table, std::string name, F /*function*/) {
+  name += kOptionalRounding;
+  add_single<F, f32, f32>(table, name + "{.ftz}{.sat}", Unit::kFp32);
+  add_double(table, name, Unit::kFp64,
+             lanewise([](f64 a, f64 b) { return with_nans(F{}(a, b), b, a); }));
+}
+
+void define_fused(Table& table) {
+  const auto fused = [](f32 a, f32 b, f32 c) { return std::fma(a, b, c); };
+  for (std::string name : {"fma", "mad"}) {
+    name += kRounding;
+    add_single<decltype(fused), f32, f32, f32>(table, name + "{.ftz}{.sat}", Unit::kFp32);
+    add_double(table, name, Unit::kFp64,
+               lanewise([](f64 a, f64 b, f64 c) { return with_nans(std::fma(a, b, c), b, c, a); }));
+  }
+}
+
+// Each is an approximation, Newton steps, and a branch around the rare cases.
+void define_iterated(Table& table) {
+  const auto steps = [](Unit unit, u8 count, u8 others) {
+    return Cost(Unit::kSpecial)
+        .then(unit, count)
+        .beside(Unit::kInteger, others)
+        .then(Unit::kBranch);
+  };
+  const std::string rounding(kRounding);
+  const auto reciprocal = [](f32 a) { return 1 / a; };
+  const auto root = [](f32 a) { return std::sqrt(a); };
+  add_single<std::divides<>, f32, f32>(table, "div" + rounding + "{.ftz}",
+                                       steps(Unit::kFp32, 5, 3));
+  add_single<decltype(reciprocal), f32>(table, "rcp" + rounding + "{.ftz}",
+                                        steps(Unit::kFp32, 3, 5));
+  add_single<decltype(root), f32>(table, "sqrt" + rounding + "{.ftz}", steps(Unit::kFp32, 4, 4));
+  add_double(table, "div" + rounding, steps(Unit::kFp64, 8, 6),
+             lanewise([](f64 a, f64 b) { return with_nans(a / b, a, b); }));
+  add_double(table, "rcp" + rounding, steps(Unit::kFp64, 5, 4),
+             lanewise([](f64 a) { return with_nans(1 / a, a); }));
+  add_double(table, "sqrt" + rounding, steps(Unit::kFp64, 8, 8),
+             lanewise([](f64 a) { return with_nans(std::sqrt(a), a); }));
+}
+
+// Free: every arithmetic instruction can negate its operands or take their magnitude.
+void define_signs(Table& table) {
+  const auto magnitude = [](f32 a) { return std::abs(a); };
+  add_single<std::negate<>, f32>(table, "neg{.ftz}", {});
+  add_single<decltype(magnitude), f32>(table, "abs{.ftz}", {});
+  table.add("neg.f64", {}, lanewise([](f64 a) { return with_nans(-a, a); }));
+  table.add("abs.f64", {}, lanewise([](f64 a) { return with_nans(std::abs(a), a); }));
+  for_types<f32, f64>([&]<class T>(T, const TypeNames& t) {
+    table.add("copysign" + t.own, Unit::kInteger,
+              lanewise([](T a, T b) { return std::copysign(b, a); }));
+    table.add("testp(.finite|.infinite|.number|.notanumber|.normal|.subnormal)" + t.own,
+              [](const Modifiers& modifiers) {
+                return per_lane([](Mode test, T a) {
+                         const bool is_subnormal = std::fpclassify(a) == FP_SUBNORMAL;
+                         // PTX counts zero as normal.
+                         return std::array{std::isfinite(a),
+                                           std::isinf(a),
+                                           !std::isnan(a),
+                                           std::isnan(a),
+                                           std::isfinite(a) && !is_subnormal,
+                                           is_subnormal}[test.bits];
+                       })
+                    .with_mode(modifiers.choice(
+                        {"finite", "infinite", "number", "notanumber", "normal", "subnormal"}))
+                    .costing(Unit::kInteger);
+              });
+  });
+}
+
+template <bool kLarger>
+void define_extreme(Table& table, const std::string& name) {
+  const auto plain = [](f32 a, f32 b) { return extreme(a, b, kLarger); };
+  add_single<decltype(plain), f32, f32>(table, name + "{.ftz}", Unit::kInteger);
+  table.add(name + ".f64", Cost(Unit::kFp64).then(Unit::kInteger, 2).beside(Unit::kAdd, 4),
+            lanewise([](f64 a, f64 b) {
+              const f64 value = extreme(a, b, kLarger);
+              return std::isnan(value) ? quieted(value) : value;
+            }));
+  const auto modified = [](const Modifiers& modifiers) {
+    return per_lane([](Mode mode, f32 a, f32 b) {
+             return canonical(Extreme::of(mode, flushed_if(mode, a), flushed_if(mode, b)));
+           })
+        .with_mode(Extreme::mode(modifiers, kLarger) | (modifiers.has("ftz") ? kFlush : 0))
+        .costing(Unit::kInteger);
+  };
+  table.since(80);
+  table.add(name + "{.ftz}.NaN.f32", modified);
+  table.since(86);
+  table.add(name + "{.ftz}{.NaN}.xorsign.abs.f32", modified);
+  table.since(0);
+}
+
+const Family kFloating{[](Table& table) {
+  add_basic(table, "add", std::plus<>());
+  add_basic(table, "sub", std::minus<>());
+  add_basic(table, "mul", std::multiplies<>());
+  define_fused(table);
+  define_iterated(table);
+  define_signs(table);
+  define_extreme<false>(table, "min");
+  define_extreme<true>(table, "max");
+}};
+
+}  // namespace
+}  // namespace warpsim::isa

@@ -1,0 +1,107 @@
+// Moves, packing, and addresses between spaces. The assembler makes nearly all of them vanish.
+#include "exec/access.h"
+#include "isa/lanewise.h"
+
+namespace warpsim::isa {
+namespace {
+
+void move_predicate(Context& context, const MicroOp& op, LaneMask mask) {
+  context.set_predicate(op.result(), context.predicate(op.source()), mask);
+}
+
+// Results cannot overlap the source, which has another width.
+void split_wide(Context& context, const MicroOp& op, LaneMask mask) {
+  const Reader<u64> whole(context, op, 0);
+  write_lanes<u32>(context, op.result(0), mask, [whole](u32 lane) -> u32 { return whole[lane]; });
+  write_lanes<u32>(context, op.result(1), mask,
+                   [whole](u32 lane) -> u32 { return whole[lane] >> 32; });
+}
+
+template <class Whole, class Part, std::size_t kCount = sizeof(Whole) / sizeof(Part)>
+Semantics unpack() {
+  return with_slots(
+      per_lane([](Whole whole) { return std::bit_cast<std::array<Part, kCount>>(whole); }),
+      {result(Type::kUnsigned, kCount), source(kTypeOf<Whole>)});
+}
+
+Semantics pack(Semantics semantics) {
+  const Slot parts = source(Type::kUnsigned, semantics.slots.size() - 1);
+  const Slot whole = semantics.slots[0];
+  return with_slots(std::move(semantics), {whole, parts});
+}
+
+void define_moves(Table& table) {
+  const Semantics word = lanewise([](u32 a) { return a; });
+  const Semantics wide = lanewise([](u64 a) { return a; });
+  table.add("mov(.b16|.u16|.s16|.b32|.u32|.s32)", {}, word);
+  table.add("mov(.b64|.u64|.s64)", {}, wide);
+  table.add("mov.f32", {}, with_slots(word, {result(Type::kFloat), source(Type::kFloat)}));
+  table.add("mov.f64", {}, with_slots(wide, {result(Type::kDouble), source(Type::kDouble)}));
+  table.add("mov.pred", {},
+            {exec::scalar(move_predicate), {result(Type::kPredicate), source(Type::kPredicate)}});
+
+  table.add("mov.b64", {}, pack(lanewise([](u32 low, u32 high) { return u64{high} << 32 | low; })));
+  table.add("mov.b32", Unit::kInteger,
+            pack(lanewise([](u32 low, u32 high) { return high << 16 | (low & 0xFFFF); })));
+  table.add("mov.b16", Unit::kInteger,
+            pack(per_lane([](u8 low, u8 high) -> u32 { return high << 8 | low; })));
+  table.add("mov.b64", {Unit::kInteger, 2}, pack(per_lane([](u16 a, u16 b, u16 c, u16 d) {
+              return std::bit_cast<u64>(std::array{a, b, c, d});
+            })));
+  table.add("mov.b32", {Unit::kInteger, 3}, pack(per_lane([](u8 a, u8 b, u8 c, u8 d) {
+              return std::bit_cast<u32>(std::array{a, b, c, d});
+            })));
+  table.add("mov.b64", {},
+            {exec::vectorised<split_wide>(), {result(Type::kUnsigned, 2), source(Type::kWide)}});
+  table.add("mov.b32", {}, unpack<u32, u16>());
+  table.add("mov.b16", Unit::kInteger, unpack<u16, u8>());
+  table.add("mov.b64", {}, unpack<u64, u16>());
+  table.add("mov.b32", {Unit::kInteger, 3}, unpack<u32, u8>());
+}
+
+u64 window_of(Space space) {
+  return space == Space::kShared      ? exec::kSharedWindow
+         : space == Space::kLocal     ? exec::kLocalWindow
+         : space == Space::kParameter ? exec::kParameterWindow
+                                      : 0;
+}
+
+void define_addresses(Table& table) {
+  const std::string spaces = "(.global|.const|.local|.shared|.shared::cta|.param|.param::entry)";
+  table.add("cvta{.to}" + spaces + ".u64", [](const Modifiers& modifiers) -> Semantics {
+    const u64 window = window_of(modifiers.space());
+    if (window == 0) return lanewise([](u64 a) { return a; });
+    if (modifiers.has("to")) return lanewise([](u64 a) { return a & 0xFFFF'FFFF; });
+    return lanewise([](Mode high, u64 a) { return (u64{high.bits} << 32) + a; })
+        .with_mode(window >> 32)
+        .costing(Unit::kAdd);
+  });
+  table.add("isspacep(.global|.local|.shared|.shared::cta|.param|.param::entry)",
+            [](const Modifiers& modifiers) {
+              return per_lane([](Mode space, u64 a) {
+                       const u64 window = exec::window_of(a);
+                       // The window of the parameters lies within global memory.
+                       if (static_cast<Space>(space.bits) != Space::kGlobal)
+                         return window == window_of(static_cast<Space>(space.bits));
+                       return window != exec::kSharedWindow && window != exec::kLocalWindow;
+                     })
+                  .with_mode(static_cast<u32>(modifiers.space()))
+                  .costing({Unit::kInteger, 2});
+            });
+}
+
+void frame_address(Context& context, const MicroOp& op, LaneMask mask) {
+  const u64 base = context.stack_base;
+  write_lanes<u64>(context, op.result(), mask, [base](u32) { return base; });
+}
+
+const Family kMove{[](Table& table) {
+  define_moves(table);
+  define_addresses(table);
+  // Made by lowering: where the running function's frame starts in local memory, and nothing.
+  table.add("frame", Unit::kAdd, {exec::scalar(frame_address), {result(Type::kWide)}});
+  table.add("nothing", {}, {exec::scalar([](Context&, const MicroOp&, LaneMask) {})});
+}};
+
+}  // namespace
+}  // namespace warpsim::isa

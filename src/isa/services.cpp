@@ -1,0 +1,164 @@
+// The functions that the driver provides to kernels: printf, assert, malloc and free. Each is a row
+// named `service.NAME`, whose operands are the function's result and parameters.
+#include <fmt/printf.h>
+
+#include "exec/block.h"
+#include "isa/updates.h"
+
+namespace warpsim::isa {
+namespace {
+
+constexpr std::size_t kLongestText = kMiB;
+
+// One thread's view of memory.
+class ThreadMemory {
+ public:
+  ThreadMemory(Context& context, const MicroOp& op, u32 lane)
+      : context_(context), op_(op), lane_(lane) {}
+
+  template <class T>
+  [[nodiscard]] T read(u64 address) const {
+    T value;
+    exec::read_for_lane(context_, op_, lane_, address, &value, sizeof value);
+    return value;
+  }
+
+  [[nodiscard]] std::string text(u64 address) const {
+    if (address == 0) return "(null)";
+    std::string text;
+    while (const char letter = text.size() < kLongestText ? read<char>(address++) : '\0')
+      text += letter;
+    return text;
+  }
+
+ private:
+  Context& context_;
+  const MicroOp& op_;
+  u32 lane_;
+};
+
+class Formatter {
+ public:
+  Formatter(const ThreadMemory& memory, u64 arguments) : memory_(memory), next_(arguments) {}
+
+  std::string format(std::string_view rest) {
+    std::string text;
+    while (!rest.empty()) {
+      const std::size_t start = std::min(rest.find('%'), rest.size());
+      const std::size_t end = rest.find_first_not_of("-+ #0123456789.*hlLzjt", start + 1);
+      if (end == std::string_view::npos) return text.append(rest);
+      text.append(rest.substr(0, start))
+          .append(convert(rest.substr(start, end - start), rest[end]));
+      rest.remove_prefix(end + 1);
+    }
+    return text;
+  }
+
+  [[nodiscard]] u32 arguments_used() const { return used_; }
+
+ private:
+  template <class T>
+  T take() {
+    ++used_;
+    next_ = round_up(next_, sizeof(T)) + sizeof(T);
+    return memory_.read<T>(next_ - sizeof(T));
+  }
+
+  // `flags` runs from the % to just before the conversion's letter.
+  std::string convert(std::string_view flags, char letter) {
+    if (letter == '%') return "%";
+    std::string form;
+    for (const char flag : flags)
+      form += flag == '*' ? std::to_string(take<s32>()) : std::string(1, flag);
+    form += letter;
+    try {
+      if (std::string_view("fFeEgGaA").find(letter) != std::string_view::npos)
+        return fmt::sprintf(form, take<f64>());
+      if (letter == 's') return fmt::sprintf(form, memory_.text(take<u64>()));
+      if (letter == 'p')
+        return fmt::sprintf(form, static_cast<void*>(exec::host_pointer(take<u64>())));
+      if (std::string_view("diuoxXc").find(letter) == std::string_view::npos) return form;
+      if (flags.find_first_of("lzjt") != std::string_view::npos)
+        return fmt::sprintf(form, take<s64>());
+      return fmt::sprintf(form, take<s32>());
+    } catch (const fmt::format_error&) {
+      return form;
+    }
+  }
+
+  const ThreadMemory& memory_;
+  u64 next_;
+  u32 used_ = 0;
+};
+
+void say(const Context& context, bool is_error, std::string text) {
+  context.grid->messages.push_back(
+      {context.clock->now(*context.warp), context.block->sm(), is_error, std::move(text)});
+}
+
+void print(Context& context, const MicroOp& op, LaneMask mask) {
+  for (const u32 lane : SetBits(mask)) {
+    const ThreadMemory memory(context, op, lane);
+    const u64 format = Reader<u64>(context, op, 0)[lane];
+    Formatter formatter(memory, Reader<u64>(context, op, 1)[lane]);
+    if (format != 0) say(context, false, formatter.format(memory.text(format)));
+    write_lane<s32>(context, op.result(), lane,
+                    format == 0 ? -1 : static_cast<s32>(formatter.arguments_used()));
+  }
+}
+
+void fail_assertion(Context& context, const MicroOp& op, LaneMask mask) {
+  const Dim3 block = context.block->id();
+  for (const u32 lane : SetBits(mask)) {
+    const ThreadMemory memory(context, op, lane);
+    const auto text = [&](u32 index) { return memory.text(Reader<u64>(context, op, index)[lane]); };
+    const Dim3 thread =
+        context.grid->launch.block.point(u64{context.warp->index()} * kWarpSize + lane);
+    say(context, true,
+        fmt::format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n",
+                    text(1), Reader<u32>(context, op, 2)[lane], text(3), block.x, block.y, block.z,
+                    thread.x, thread.y, thread.z, text(0)));
+  }
+  context.fault(Status::kAssertion, op, std::countr_zero(mask), "an assertion failed");
+}
+
+// All SMs share the heap, so it is used in order, like an atomic.
+void use_heap(Context& context, const MicroOp& op, LaneMask mask) {
+  exec::OrderedUpdate update{};
+  read_widened(context, op.source(), update.operands);
+  update.lanes = mask;
+  update.service = context.grid->launch.heap;
+  if (op.result_count != 0) update.results = context.lanes<u64>(op.result());
+  update.apply = [](const exec::OrderedUpdate& request) {
+    auto& heap = *static_cast<exec::Heap*>(request.service);
+    for (const u32 lane : SetBits(request.lanes)) {
+      if (request.results == nullptr) {
+        heap.release(request.operands[lane]);
+      } else {
+        static_cast<u64*>(request.results)[lane] = heap.allocate(request.operands[lane]);
+      }
+    }
+  };
+  submit_update(context, update);
+}
+
+const Family kServices{[](Table& table) {
+  // The driver's code for these is not known; each is charged as one fence.
+  const auto add = [&table](const std::string& name, exec::Handler handler,
+                            std::vector<Slot> slots) {
+    table.add("service." + name, Unit::kFence,
+              {.handlers = exec::scalar(handler),
+               .slots = std::move(slots),
+               .flow = Flow::kOrdered,
+               .effect = Effect::kOrders});
+  };
+  const Slot pointer = source(Type::kWide);
+  add("vprintf", print, {result(Type::kSigned), pointer, pointer});
+  add("__assertfail", fail_assertion,
+      {pointer, pointer, source(Type::kUnsigned), pointer, pointer});
+  add("malloc", use_heap, {result(Type::kWide), pointer});
+  add("free", use_heap, {pointer});
+}};
+
+}  // namespace
+}  // namespace warpsim::isa

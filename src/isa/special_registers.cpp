@@ -1,0 +1,119 @@
+// Special registers. Each is a row whose opcode is the register's name.
+#include "exec/block.h"
+#include "isa/lanewise.h"
+
+namespace warpsim::isa {
+namespace {
+
+using exec::Constant;
+using exec::LaunchFact;
+
+// `F(context, mode, lane)` gives the value.
+template <class F>
+void read(Context& context, const MicroOp& op, LaneMask mask) {
+  using T = decltype(F{}(context, 0, 0));
+  Lanes<T> values;
+  for (u32 lane = 0; lane < kWarpSize; ++lane) values[lane] = F{}(context, op.mode, lane);
+  write_lanes<T>(context, op.result(), mask, [&values](u32 lane) { return values[lane]; });
+}
+
+template <class F>
+Semantics reading(F /*function*/) {
+  return {exec::vectorised<read<F>>(), {result(Type::kUnsigned)}, Unit::kSpecialRegister};
+}
+
+// `F(context)` gives the value.
+template <class F>
+Semantics reading_time(F /*function*/) {
+  using T = std::invoke_result_t<F, Context&>;
+  const exec::Handler handler = [](Context& context, const MicroOp& op, LaneMask mask) {
+    const T value = F{}(context);
+    write_lanes<T>(context, op.result(), mask, [value](u32) { return value; });
+  };
+  return {.handlers = exec::scalar(handler),
+          .slots = {result(kTypeOf<T>)},
+          .flow = Flow::kOrdered,
+          .effect = Effect::kOrders};
+}
+
+void add_constant(Table& table, std::string_view name, Constant constant) {
+  table.add(name, {}, {.constant = constant});
+}
+
+void add_fact(Table& table, std::string_view name, LaunchFact fact, u32 axis = 0) {
+  add_constant(table, name,
+               {.source = Constant::Source::kLaunch, .value = static_cast<u64>(fact) + axis});
+}
+
+void define_positions(Table& table) {
+  const Semantics thread = reading([](const Context& context, u32 axis, u32 lane) {
+    return context.grid->thread_ids(context.warp->index(), axis)[lane];
+  });
+  const Semantics block = reading([](const Context& context, u32 axis, u32) {
+    const Dim3 id = context.block->id();
+    return axis == 0 ? id.x : axis == 1 ? id.y : id.z;
+  });
+  for (u32 axis = 0; axis < 3; ++axis) {
+    const std::string suffix{'.', static_cast<char>('x' + axis)};
+    table.add("%tid" + suffix, thread.cost, Semantics(thread).with_mode(axis));
+    table.add("%ctaid" + suffix, block.cost, Semantics(block).with_mode(axis));
+    add_fact(table, "%ntid" + suffix, LaunchFact::kBlockX, axis);
+    add_fact(table, "%nctaid" + suffix, LaunchFact::kGridX, axis);
+    // Every block is a cluster of its own: launches with larger clusters are refused.
+    table.add("%clusterid" + suffix, block.cost, Semantics(block).with_mode(axis));
+    add_fact(table, "%nclusterid" + suffix, LaunchFact::kGridX, axis);
+    add_constant(table, "%cluster_ctaid" + suffix, {.value = 0});
+    add_constant(table, "%cluster_nctaid" + suffix, {.value = 1});
+  }
+  add_constant(table, "%cluster_ctarank", {.value = 0});
+  add_constant(table, "%cluster_nctarank", {.value = 1});
+  add_constant(table, "%is_explicit_cluster", {.width = exec::Width::kPredicate, .value = 0});
+}
+
+void define_places(Table& table) {
+  const auto add = [&table](std::string_view name, auto function) {
+    table.add(name, Unit::kSpecialRegister, reading(function));
+  };
+  add("%laneid", [](const Context&, u32, u32 lane) { return lane; });
+  add("%lanemask_eq", [](const Context&, u32, u32 lane) { return kLaneBit[lane]; });
+  add("%lanemask_lt", [](const Context&, u32, u32 lane) { return kLaneBit[lane] - 1; });
+  add("%lanemask_le", [](const Context&, u32, u32 lane) { return 2 * kLaneBit[lane] - 1; });
+  add("%lanemask_ge", [](const Context&, u32, u32 lane) { return -kLaneBit[lane]; });
+  add("%lanemask_gt", [](const Context&, u32, u32 lane) { return -(2 * kLaneBit[lane]); });
+  add("%warpid", [](const Context& context, u32, u32) { return context.warp->slot; });
+  add("%smid", [](const Context& context, u32, u32) { return context.block->sm(); });
+  add_fact(table, "%nwarpid", LaunchFact::kWarpsPerSm);
+  add_fact(table, "%nsmid", LaunchFact::kSms);
+  add_fact(table, "%gridid", LaunchFact::kGridId);
+  add_fact(table, "%dynamic_smem_size", LaunchFact::kDynamicShared);
+  add_fact(table, "%total_smem_size", LaunchFact::kTotalShared);
+  add_fact(table, "%envreg1", LaunchFact::kWorkspaceHigh);
+  add_fact(table, "%envreg2", LaunchFact::kWorkspaceLow);
+}
+
+u64 cycle(const Context& context) { return context.clock->now(*context.warp).number; }
+
+u64 nanoseconds(const Context& context) {
+  return context.clock->time_at(context.clock->now(*context.warp)) / std::chrono::nanoseconds(1);
+}
+
+void define_clocks(Table& table) {
+  const auto add = [&table](std::string_view name, auto function) {
+    table.add(name, Unit::kInteger, reading_time(function));
+  };
+  add("%clock64", [](const Context& context) { return cycle(context); });
+  add("%clock", [](const Context& context) -> u32 { return cycle(context); });
+  add("%clock_hi", [](const Context& context) -> u32 { return cycle(context) >> 32; });
+  add("%globaltimer", [](const Context& context) { return nanoseconds(context); });
+  add("%globaltimer_lo", [](const Context& context) -> u32 { return nanoseconds(context); });
+  add("%globaltimer_hi", [](const Context& context) -> u32 { return nanoseconds(context) >> 32; });
+}
+
+const Family kSpecialRegisters{[](Table& table) {
+  define_positions(table);
+  define_places(table);
+  define_clocks(table);
+}};
+
+}  // namespace
+}  // namespace warpsim::isa

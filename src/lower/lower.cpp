@@ -1,0 +1,60 @@
+#include "lower/lower.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "config/gpu.h"
+#include "lower/emit.h"
+#include "lower/pass.h"
+#include "lower/translate.h"
+
+namespace warpsim::lower {
+namespace {
+
+constexpr std::string_view kTranslation = "translate";
+
+constexpr std::string_view kPipeline[] = {
+    "order_blocks",       "propagate_copies", "remove_dead_code",   "fuse_multiply_add",
+    "fold_integers",      "remove_dead_code", "predicate_branches", "order_blocks",
+    "merge_shared_loads", "schedule",         "charge_constants",   "allocate_registers",
+};
+
+// What ptxas aims for when nothing is known: full occupancy.
+constexpr u32 kUsualRegisters = 32;
+
+Program run_passes(const Request& request, std::string_view last) {
+  Program program = translate(request);
+  const Target target{program.forms, gpu::architecture(request.config),
+                      request.resources ? request.resources->registers : kUsualRegisters};
+  const auto* end = std::end(kPipeline);
+  if (!last.empty()) end = std::find(std::rbegin(kPipeline), std::rend(kPipeline), last).base();
+  for (const std::string_view name : std::span(std::begin(kPipeline), end)) {
+    const Pass& pass = **std::ranges::find(enrolled<Pass>(), name, &Pass::name);
+    if (pass.enabled && (request.module.is_debug || !request.config[*pass.enabled])) continue;
+    for (Function& function : program.functions) pass.run(function, target);
+  }
+  return program;
+}
+
+}  // namespace
+
+std::vector<std::string> pass_names() {
+  std::vector<std::string> names{std::string(kTranslation)};
+  names.insert(names.end(), std::begin(kPipeline), std::end(kPipeline));
+  return names;
+}
+
+std::unique_ptr<exec::Kernel> lower(const Request& request) {
+  Program program = run_passes(request, {});
+  return emit(program, request);
+}
+
+std::string lower_to_text(const Request& request, std::string_view last) {
+  const Program program = run_passes(request, last);
+  std::vector<std::string> texts;
+  texts.reserve(program.functions.size());
+  for (const Function& function : program.functions) texts.push_back(to_text(function));
+  return joined(texts, "\n");
+}
+
+}  // namespace warpsim::lower

@@ -1,0 +1,78 @@
+// A branch to the kernel's end becomes a guarded exit, and a branch around a few instructions
+// becomes a guard on them.
+#include <algorithm>
+
+#include "lower/analysis.h"
+#include "lower/pass.h"
+
+namespace warpsim::lower {
+namespace {
+
+// ptxas predicates up to about this many machine instructions.
+constexpr u32 kLongestGuarded = 7;
+
+bool is_only_exit(const Block& block) {
+  return block.code.size() == 1 && block.code[0].form->flow == Flow::kExit && block.next == kNone;
+}
+
+bool can_be_guarded(const Block& block, const Value& condition) {
+  u32 issued = 0;
+  for (const Instruction& instruction : block.code) {
+    const Flow flow = instruction.form->flow;
+    if (instruction.is_guarded() || flow == Flow::kCollective || flow >= Flow::kBarrier ||
+        std::ranges::count(instruction.results, condition.reg) != 0) {
+      return false;
+    }
+    issued += instruction.cost.instructions();
+  }
+  return !block.code.empty() && issued <= kLongestGuarded && block.ptx_count <= 0xFFFF;
+}
+
+// Moves one side of `branch` into `block`, under a guard.
+void absorb(Block& block, Block& side, const Instruction& branch, bool when_taken,
+            const Definitions& definitions) {
+  side.code[0].ptx_count_if_active = side.ptx_count + (when_taken ? branch.ptx_count_if_active : 0);
+  for (Instruction& instruction : side.code) {
+    instruction.guard = branch.guard;
+    instruction.guard_inverted = when_taken ? branch.guard_inverted : !branch.guard_inverted;
+    instruction.results_are_new = std::ranges::all_of(
+        instruction.results, [&](Register reg) { return definitions.is_stable({reg}); });
+    block.code.push_back(std::move(instruction));
+  }
+  side = {};
+}
+
+void run(Function& function, const Target& target) {
+  const Definitions definitions(function);
+  const std::vector<std::vector<BlockId>> predecessors = function.predecessors();
+  for (Block& block : function.blocks) {
+    if (!block.ends_in_jump() || block.code.back().form->flow != Flow::kBranch) continue;
+    const Instruction branch = block.code.back();
+    Block& taken = function.blocks[block.targets[0]];
+    Block& skipped = function.blocks[block.next];
+    const auto is_side = [&](BlockId id) {
+      return predecessors[id].size() == 1 && can_be_guarded(function.blocks[id], branch.guard);
+    };
+    const bool is_plain = branch.ptx_count_if_active == 0;
+    const bool is_triangle = is_plain && is_side(block.next) && skipped.next == block.targets[0];
+    const bool is_diamond =
+        is_side(block.next) && is_side(block.targets[0]) && skipped.next == taken.next;
+    if (is_plain && is_only_exit(taken)) {
+      block.code.back().become(target.forms["exit"], {});
+      block.code.back().ptx_count_if_active = taken.ptx_count;
+    } else if (is_triangle || is_diamond) {
+      block.code.pop_back();
+      block.next = skipped.next;
+      absorb(block, skipped, branch, false, definitions);
+      if (is_diamond) absorb(block, taken, branch, true, definitions);
+    } else {
+      continue;
+    }
+    block.targets.clear();
+  }
+}
+
+const Pass kPass{"lower.predicate_branches", "Turns short branches into guards", run};
+
+}  // namespace
+}  // namespace warpsim::lower

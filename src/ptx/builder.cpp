@@ -1,0 +1,167 @@
+#include "ptx/builder.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "ptx/vocabulary.h"
+
+namespace warpsim::ptx {
+namespace {
+
+constexpr u32 kMostRegisters = 1 << 24;
+constexpr u64 kLargestVariable = 1024 * kGiB;
+constexpr u64 kLargestAlignment = 2 * kMiB;
+
+}  // namespace
+
+std::string_view Builder::take(std::size_t length) {
+  line_ += std::ranges::count(token_, '\n');
+  token_ = std::string_view(*module_.text).substr(position_, length);
+  position_ += length;
+  return token_;
+}
+
+void Builder::nest(int change) {
+  if (change < 0 && depth_ == 0) return;
+  depth_ += change;
+  if (depth_ > kDeepestNesting) {
+    fail(Status::kInvalidPtx, "brackets nest more than {} deep", kDeepestNesting);
+  }
+}
+
+void Builder::set_version(std::string_view number) {
+  const std::vector<std::string> parts = split(number, '.');
+  const std::optional<u32> major = parse_number<u32>(parts.front());
+  const std::optional<u32> minor = parse_number<u32>(parts.back());
+  if (!major || !minor || *major > 9) {
+    fail(Status::kInvalidPtx, "PTX version {} is not known; the newest is 9", number);
+  }
+  module_.version = *major * 10 + *minor;
+}
+
+void Builder::add_target(std::string_view word) {
+  if (word.starts_with("sm_") || word.starts_with("compute_")) {
+    module_.target = word;
+  } else if (word == "debug") {
+    module_.is_debug = true;
+  } else if (word != "texmode_unified" && word != "texmode_independent") {
+    fail(Status::kInvalidPtx, "unknown target '{}'", word);
+  }
+}
+
+void Builder::set_address_size(u64 bits) {
+  if (bits != 32 && bits != 64) fail(Status::kInvalidPtx, "the address size must be 32 or 64");
+  module_.address_bits = bits;
+}
+
+void Builder::add_alias(std::string_view alias, std::string_view original) {
+  aliases.emplace_back(alias, original);
+}
+
+void Builder::qualify(Variable& variable, std::string_view word) {
+  if (const std::optional<u32> bytes = type_bytes(word)) {
+    variable.type = word;
+    variable.scalar_bytes = *bytes;
+  } else if (word == "v2" || word == "v4" || word == "v8") {
+    variable.vector_width = word[1] - '0';
+  } else if (word == "managed") {
+    variable.is_managed = true;
+  } else if (word != "ptr" && word != "unified") {
+    fail(Status::kInvalidPtx, "'.{}' is not a type", word);
+  }
+}
+
+void Builder::align(Variable& variable, u64 alignment) {
+  if (!std::has_single_bit(alignment) || alignment > kLargestAlignment) {
+    fail(Status::kInvalidPtx, "an alignment must be a power of two up to {}", kLargestAlignment);
+  }
+  // After the type of a parameter, it describes what the pointer points to.
+  if (variable.space != Space::kParameter || variable.type.empty() || variable.type == "b8") {
+    variable.stated_alignment = alignment;
+  }
+}
+
+Variable Builder::qualified(Variable declarator, const Variable& qualifiers) {
+  Variable variable = qualifiers;
+  variable.name = declarator.name;
+  variable.range = declarator.range;
+  variable.dimensions = std::move(declarator.dimensions);
+  variable.initialiser = std::move(declarator.initialiser);
+  variable.line = declarator.line;
+  if (variable.type.empty()) fail(Status::kInvalidPtx, "'{}' has no type", variable.name);
+  if (variable.range > kMostRegisters) {
+    fail(Status::kInvalidPtx, "more than {} registers in one declaration", kMostRegisters);
+  }
+  if (variable.initialiser && !variable.dimensions.empty() && variable.dimensions[0] == 0) {
+    variable.dimensions[0] = variable.initialiser->items.size();
+  }
+  u128 bytes = u128{variable.scalar_bytes} * variable.vector_width;
+  for (const u64 extent : variable.dimensions) {
+    bytes *= extent;
+    if (bytes > kLargestVariable) fail(Status::kInvalidPtx, "'{}' is over 1 TiB", variable.name);
+  }
+  return variable;
+}
+
+void Builder::declare(Variable variable) {
+  variable.scope = scope_;
+  (in_function_ ? function().variables : module_.variables).push_back(std::move(variable));
+}
+
+void Builder::begin_function(Linkage linkage, bool is_kernel, std::string_view name,
+                             std::vector<Variable> results, std::vector<Variable> parameters) {
+  module_.functions.push_back({.name = name,
+                               .is_kernel = is_kernel,
+                               .linkage = linkage,
+                               .line = line_,
+                               .result_count = static_cast<u32>(results.size()),
+                               .parameter_count = static_cast<u32>(parameters.size())});
+  function().variables = std::move(results);
+  std::ranges::move(parameters, std::back_inserter(function().variables));
+  in_function_ = true;
+  source_ = {};
+}
+
+void Builder::add_directive(std::string_view name, std::vector<u64> values) {
+  function().directives[name] = std::move(values);
+}
+
+void Builder::end_function() { in_function_ = false; }
+
+void Builder::open_scope() {
+  function().has_body = true;
+  function().enclosing_scope.push_back(scope_);
+  scope_ = function().enclosing_scope.size() - 1;
+}
+
+void Builder::close_scope() { scope_ = function().enclosing_scope[scope_]; }
+
+void Builder::add_label(std::string_view name, std::vector<Operand> targets) {
+  const u32 position = function().code.size();
+  function().labels.push_back({name, position, std::move(targets), line_, scope_});
+}
+
+void Builder::add_pragma(std::string_view text) {
+  if (in_function_ && text == "nounroll") function().no_unroll.push_back(function().code.size());
+}
+
+void Builder::set_source(u64 file, u64 line) {
+  source_ = {static_cast<u32>(file), static_cast<u32>(line)};
+}
+
+void Builder::add_instruction(Instruction instruction, std::string_view guard, bool negated) {
+  const std::string_view opcode = instruction.opcode;
+  if (!is_opcode(opcode.substr(0, opcode.find('.')))) {
+    fail(Status::kInvalidPtx, "'{}' is not a PTX instruction", opcode);
+  }
+  if (!guard.empty()) {
+    instruction.guard = Operand{.kind = Operand::Kind::kName, .negated = negated, .name = guard};
+  }
+  instruction.source = source_;
+  instruction.scope = scope_;
+  function().code.push_back(std::move(instruction));
+}
+
+}  // namespace warpsim::ptx

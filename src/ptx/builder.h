@@ -1,0 +1,64 @@
+// Collects what the parser reads into a Module, so that the grammar holds no logic.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "ptx/syntax.h"
+
+namespace warpsim::ptx {
+
+class Builder {
+ public:
+  // How deep brackets and blocks may nest.
+  static constexpr u32 kDeepestNesting = 256;
+
+  explicit Builder(Module& module) : module_(module) {}
+
+  // The scanner reports each token, which is how names become views and errors get their line.
+  std::string_view take(std::size_t length);
+  void nest(int change);
+  [[nodiscard]] u32 line() const { return line_; }
+  [[nodiscard]] std::string_view last_token() const { return token_; }
+
+  void set_version(std::string_view number);
+  void add_target(std::string_view word);
+  void set_address_size(u64 bits);
+  void add_file(u64 index, std::string_view name) { module_.files[index] = name; }
+  void add_alias(std::string_view alias, std::string_view original);
+
+  // Applies `.f32`, `.v4`, `.ptr` and the like to a declaration.
+  static void qualify(Variable& variable, std::string_view word);
+  static void align(Variable& variable, u64 alignment);
+  // Joins a name, with its extents and initialiser, to the qualifiers that stand before it.
+  static Variable qualified(Variable declarator, const Variable& qualifiers);
+  void declare(Variable variable);
+
+  void begin_function(Linkage linkage, bool is_kernel, std::string_view name,
+                      std::vector<Variable> results, std::vector<Variable> parameters);
+  void add_directive(std::string_view name, std::vector<u64> values);
+  void end_function();
+  void open_scope();
+  void close_scope();
+  void add_label(std::string_view name, std::vector<Operand> targets = {});
+  void add_pragma(std::string_view text);
+  void set_source(u64 file, u64 line);
+  void add_instruction(Instruction instruction, std::string_view guard = {}, bool negated = false);
+
+  // For the checker: each alias and the function that it stands for.
+  std::vector<std::pair<std::string_view, std::string_view>> aliases;
+
+ private:
+  Function& function() { return module_.functions.back(); }
+
+  Module& module_;
+  std::size_t position_ = 0;
+  std::string_view token_;
+  u32 line_ = 1;
+  u32 depth_ = 0;
+  bool in_function_ = false;
+  u32 scope_ = 0;
+  SourceLine source_;
+};
+
+}  // namespace warpsim::ptx

@@ -1,0 +1,142 @@
+#include "ptx/fatbinary.h"
+
+#include <lz4.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/error.h"
+#include "ptx/elf.h"
+
+namespace warpsim::ptx {
+namespace {
+
+constexpr u32 kMagic = 0xBA55ED50;
+constexpr u64 kLargestEntry = kGiB;
+constexpr u64 kLz4Flag = 0x2000;
+constexpr u64 kZstdFlag = 0x8000;
+constexpr u64 kSpecificFlag = 0x100000;
+
+struct ContainerHeader {
+  u32 magic;
+  u16 version;
+  u16 header_size;
+  u64 entries_size;
+};
+
+struct EntryHeader {
+  u16 kind;
+  u16 version;
+  u32 header_size;
+  u64 padded_size;
+  u32 compressed_size;
+  u32 options_offset;
+  u32 code_version;
+  u32 architecture;
+  u32 name_offset;
+  u32 name_length;
+  u64 flags;
+  u64 reserved;
+  u64 uncompressed_size;
+};
+
+bool starts_container(std::string_view bytes) {
+  return bytes.size() >= sizeof(ContainerHeader) && peek<u32>(bytes) == kMagic;
+}
+
+}  // namespace
+
+bool FatbinaryEntry::is_architecture_specific() const { return (flags & kSpecificFlag) != 0; }
+
+std::string FatbinaryEntry::contents() const {
+  std::string bytes;
+  if ((flags & (kLz4Flag | kZstdFlag)) == 0) {
+    bytes = stored;
+  } else {
+    if (uncompressed_size > kLargestEntry) {
+      fail(Status::kInvalidImage, "a fatbinary entry is over 1 GiB when uncompressed");
+    }
+    bytes.resize(uncompressed_size);
+    const u64 size =
+        (flags & kZstdFlag) != 0
+            ? ZSTD_decompress(bytes.data(), bytes.size(), stored.data(), stored.size())
+            : LZ4_decompress_safe(stored.data(), bytes.data(), static_cast<int>(stored.size()),
+                                  static_cast<int>(bytes.size()));
+    if (size != bytes.size()) fail(Status::kInvalidImage, "a fatbinary entry does not decompress");
+  }
+  if (kind == Kind::kPtx) bytes.resize(std::min(bytes.find('\0'), bytes.size()));
+  return bytes;
+}
+
+Fatbinary::Fatbinary(std::string_view bytes) {
+  if (!starts_container(bytes)) fail(Status::kInvalidImage, "this is not a fatbinary");
+  const auto header = peek<ContainerHeader>(bytes);
+  take_bytes(bytes, std::max<u64>(header.header_size, sizeof header));
+  std::string_view rest = take_bytes(bytes, header.entries_size);
+  size_ = std::max<u64>(header.header_size, sizeof header) + header.entries_size;
+  while (!rest.empty()) {
+    const auto entry = peek<EntryHeader>(rest);
+    take_bytes(rest, std::max<u64>(entry.header_size, sizeof entry));
+    std::string_view stored = take_bytes(rest, entry.padded_size);
+    // Both decoders fail on the padding.
+    if (entry.compressed_size != 0) stored = take_bytes(stored, entry.compressed_size);
+    entries_.push_back({FatbinaryEntry::Kind{entry.kind}, entry.architecture, entry.flags, stored,
+                        entry.uncompressed_size});
+  }
+}
+
+Fatbinary Fatbinary::at(const void* container) {
+  const auto* start = static_cast<const char*>(container);
+  const auto header = peek<ContainerHeader>({start, sizeof(ContainerHeader)});
+  return Fatbinary({start, header.header_size + header.entries_size});
+}
+
+bool Fatbinary::is_binary(std::string_view file) { return starts_container(file) || is_elf(file); }
+
+std::vector<Fatbinary> Fatbinary::all_in(std::string_view file) {
+  std::vector<Fatbinary> all;
+  const auto add_all = [&all](std::string_view bytes) {
+    while (starts_container(bytes)) {
+      bytes.remove_prefix(all.emplace_back(bytes).size_);
+      bytes.remove_prefix(std::min(bytes.find_first_not_of('\0'), bytes.size()));
+    }
+  };
+  if (is_elf(file)) {
+    const ElfFile elf(file);
+    for (const char* name : {".nv_fatbin", "__nv_relfatbin"}) add_all(elf.section(name).bytes);
+  } else {
+    add_all(file);
+  }
+  return all;
+}
+
+const FatbinaryEntry* Fatbinary::choose_ptx(u32 architecture) const {
+  const auto rank = [architecture](const FatbinaryEntry& entry) {
+    const bool exact = entry.architecture == architecture;
+    const bool fits =
+        exact || (entry.architecture < architecture && !entry.is_architecture_specific());
+    const s64 distance = std::abs(s64{entry.architecture} - architecture);
+    return std::tuple(fits, -distance, entry.is_architecture_specific() == exact);
+  };
+  const FatbinaryEntry* best = nullptr;
+  for (const FatbinaryEntry& entry : entries_) {
+    if (entry.kind != FatbinaryEntry::Kind::kPtx) continue;
+    if (best == nullptr || rank(entry) > rank(*best)) best = &entry;
+  }
+  return best;
+}
+
+const FatbinaryEntry* Fatbinary::choose_cubin(u32 architecture) const {
+  const FatbinaryEntry* best = nullptr;
+  for (const FatbinaryEntry& entry : entries_) {
+    // Machine code runs on later minor versions of its own major version.
+    const bool runs = entry.kind == FatbinaryEntry::Kind::kCubin &&
+                      entry.architecture / 10 == architecture / 10 &&
+                      entry.architecture <= architecture;
+    if (runs && (best == nullptr || entry.architecture > best->architecture)) best = &entry;
+  }
+  return best;
+}
+
+}  // namespace warpsim::ptx

@@ -1,0 +1,27 @@
+#include "base/error.h"
+#include "ptx/builder.h"
+#include "ptx/grammar.h"
+#include "ptx/names.h"
+#include "ptx/scanner.h"
+#include "ptx/syntax.h"
+
+namespace warpsim::ptx {
+
+Module parse(std::string text, std::string name) {
+  if (text.size() >= kGiB) fail(Status::kInvalidPtx, "{}: more than 1 GiB of PTX", name);
+  Module module{std::make_unique<const std::string>(std::move(text)), std::move(name)};
+  Builder builder(module);
+  yyscan_t scanner = nullptr;
+  ptx_lex_init_extra(&builder, &scanner);
+  const std::unique_ptr<void, int (*)(yyscan_t)> owner(scanner, ptx_lex_destroy);
+  try {
+    ptx__scan_bytes(module.text->data(), static_cast<int>(module.text->size()), scanner);
+    Parser(scanner, builder).parse();
+  } catch (const Error& error) {
+    fail(Status::kInvalidPtx, "{}: {}", module.place(builder.line()), error.what());
+  }
+  resolve_names(module, builder.aliases);
+  return module;
+}
+
+}  // namespace warpsim::ptx

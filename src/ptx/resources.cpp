@@ -1,0 +1,62 @@
+#include "ptx/resources.h"
+
+#include <fmt/core.h>
+
+#include "base/system.h"
+#include "base/text.h"
+#include "ptx/elf.h"
+
+namespace warpsim::ptx {
+namespace {
+
+// A record of a cubin's .nv.info section.
+struct Attribute {
+  u8 format;
+  u8 name;
+  u16 value;
+};
+constexpr u8 kFormatWithData = 4;
+constexpr u8 kRegisterCount = 0x2f;
+constexpr u8 kStackSize = 0x12;
+
+// 30 for ("Used 30 registers", " registers").
+std::optional<u32> number_before(std::string_view text, std::string_view words) {
+  const std::size_t end = text.find(words);
+  if (end == std::string_view::npos) return std::nullopt;
+  text = text.substr(0, end);
+  return parse_number<u32>(text.substr(text.find_last_not_of("0123456789") + 1));
+}
+
+}  // namespace
+
+std::map<std::string, Resources> resources_in_cubin(std::string_view cubin) {
+  const ElfFile elf(cubin);
+  std::map<std::string, Resources> all;
+  for (std::string_view rest = elf.section(".nv.info").bytes; !rest.empty();) {
+    const auto attribute = take<Attribute>(rest);
+    if (attribute.format != kFormatWithData) continue;
+    std::string_view data = take_bytes(rest, attribute.value);
+    if (attribute.name != kRegisterCount && attribute.name != kStackSize) continue;
+    const u32 symbol = take<u32>(data);
+    const s32 amount = take<s32>(data);  // a stack of unknown depth is -1
+    if (symbol >= elf.symbols().size() || amount < 0) continue;
+    Resources& resources = all[elf.symbols()[symbol]];
+    (attribute.name == kRegisterCount ? resources.registers : resources.local_bytes) = amount;
+  }
+  return all;
+}
+
+std::optional<Resources> resources_from_ptxas(const Module& module, std::string_view kernel,
+                                              u32 architecture) {
+  const std::string_view suffix = module.target.ends_with('a') ? "a" : "";
+  const std::optional<ProgramResult> result =
+      run_program({"ptxas", "--verbose", fmt::format("--gpu-name=sm_{}{}", architecture, suffix),
+                   fmt::format("--entry={}", kernel), "--output-file=/dev/null", "/dev/stdin"},
+                  *module.text);
+  if (!result || !result->succeeded) return std::nullopt;
+  const std::optional<u32> registers = number_before(result->output, " registers");
+  if (!registers) return std::nullopt;
+  return Resources{*registers, number_before(result->output, " bytes stack frame").value_or(0)};
+}
+
+}  // namespace warpsim::ptx

@@ -1,0 +1,25 @@
+// What NVIDIA's assembler gave a kernel. PTX does not say: its registers are virtual.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ptx/syntax.h"
+
+namespace warpsim::ptx {
+
+struct Resources {
+  u32 registers = 0;
+  u32 local_bytes = 0;
+};
+
+// By the name of the kernel.
+std::map<std::string, Resources> resources_in_cubin(std::string_view cubin);
+
+// Nothing if there is no ptxas on PATH, or it cannot build this kernel for `architecture`.
+std::optional<Resources> resources_from_ptxas(const Module& module, std::string_view kernel,
+                                              u32 architecture);
+
+}  // namespace warpsim::ptx

@@ -1,0 +1,58 @@
+#include "ptx/vocabulary.h"
+
+#include <string>
+#include <unordered_set>
+
+#include "base/text.h"
+
+namespace warpsim::ptx {
+namespace {
+
+class Words {
+ public:
+  explicit Words(std::string_view text)
+      : words_(split(text, ' ')), index_(words_.begin(), words_.end()) {}
+
+  [[nodiscard]] bool contains(std::string_view word) const { return index_.contains(word); }
+
+ private:
+  std::vector<std::string> words_;
+  std::unordered_set<std::string_view> index_;
+};
+
+bool is_numbered(std::string_view name, std::string_view stem, unsigned count) {
+  return name.starts_with(stem) &&
+         parse_number<unsigned>(name.substr(stem.size())).value_or(count) < count;
+}
+
+}  // namespace
+
+bool is_opcode(std::string_view word) {
+  static const auto* const opcodes = new Words(
+      "abs activemask add addc alloca and applypriority atom bar barrier bfe bfi bfind bmsk bra "
+      "brev brkpt brx call clusterlaunchcontrol clz cnot copysign cos cp createpolicy cvt cvta "
+      "discard div dp2a dp4a elect ex2 exit fence fma fns getctarank griddepcontrol isspacep "
+      "istypep ld ldmatrix ldu lg2 lop3 mad mad24 madc mapa match max mbarrier membar min mma mov "
+      "movmatrix mul mul24 multimem nanosleep neg not or pmevent popc prefetch prefetchu prmt rcp "
+      "red redux rem ret rsqrt sad selp set setmaxnreg setp shf shfl shl shr sin slct sqrt st "
+      "stackrestore stacksave stmatrix sub subc suld suq sured sust szext tanh tcgen05 tensormap "
+      "testp tex tld4 trap txq vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad "
+      "vmax vmax2 vmax4 vmin vmin2 vmin4 vote vset vset2 vset4 vshl vshr vsub vsub2 vsub4 wgmma "
+      "wmma xor");
+  return opcodes->contains(word);
+}
+
+bool is_special_register(std::string_view name) {
+  static const auto* const names = new Words(
+      "%tid %ntid %laneid %warpid %nwarpid %ctaid %nctaid %smid %nsmid %gridid "
+      "%is_explicit_cluster %clusterid %nclusterid %cluster_ctaid %cluster_nctaid "
+      "%cluster_ctarank %cluster_nctarank %lanemask_eq %lanemask_le %lanemask_lt %lanemask_ge "
+      "%lanemask_gt %clock %clock_hi %clock64 %globaltimer %globaltimer_lo %globaltimer_hi "
+      "%reserved_smem_offset_begin %reserved_smem_offset_end %reserved_smem_offset_cap "
+      "%total_smem_size %aggr_smem_size %dynamic_smem_size %current_graph_exec");
+  if (name.ends_with("_64") && is_numbered(name.substr(0, name.size() - 3), "%pm", 8)) return true;
+  return names->contains(name) || is_numbered(name, "%envreg", 32) || is_numbered(name, "%pm", 8) ||
+         is_numbered(name, "%reserved_smem_offset_", 2);
+}
+
+}  // namespace warpsim::ptx

@@ -1,0 +1,36 @@
+#include "report/reporter.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "report/summary.h"
+
+namespace warpsim::report {
+
+Reporter::Reporter(const config::Settings& settings, const std::vector<config::Config>& devices)
+    : is_timed_(!settings.functional), is_quiet_(settings.quiet) {
+  if (!settings.statistics_file.empty()) statistics_.emplace(settings.statistics_file, devices);
+}
+
+void Reporter::kernel_ended(exec::Grid& grid, const Place& place) {
+  if (is_timed_) {
+    std::ranges::stable_sort(grid.messages, {},
+                             [](const exec::Message& m) { return std::pair(m.cycle, m.sm); });
+  }
+  for (const exec::Message& message : grid.messages) {
+    std::fwrite(message.text.data(), 1, message.text.size(), message.is_error ? stderr : stdout);
+  }
+  if (!grid.messages.empty()) std::fflush(stdout);
+
+  if (grid.fault) {
+    log::error(fmt::format("kernel {}, {}", demangled(grid.kernel().symbol), grid.fault->what()));
+    if (statistics_) statistics_->add_fault(grid, place);
+  }
+  if (place.has_faulted) return;
+  if (statistics_) statistics_->add_kernel(grid, place, is_timed_);
+  if (!is_quiet_) log::info(summary(grid, place.config, is_timed_));
+}
+
+}  // namespace warpsim::report

@@ -1,0 +1,127 @@
+#include "report/statistics.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <random>
+#include <sstream>
+
+#include "base/log.h"
+#include "base/system.h"
+#include "base/text.h"
+
+namespace warpsim::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchema = 1;
+
+// Arguments and names need not be UTF-8.
+std::string line_of(const Json& record) {
+  return record.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json json_of(Dim3 size) { return {size.x, size.y, size.z}; }
+
+Json json_of(const config::Config& config) {
+  Json values;
+  for (const auto& [name, entry] : config.entries()) {
+    values[std::string(name)] = std::visit(
+        [](const auto& value) -> Json {
+          if constexpr (requires { value.count; }) {
+            return value.count;
+          } else {
+            return value;
+          }
+        },
+        entry.value);
+  }
+  return values;
+}
+
+Json command_line() {
+  Json words = Json::array();
+  std::istringstream all(read_file("/proc/self/cmdline"));
+  for (std::string word; std::getline(all, word, '\0');) words.push_back(word);
+  return words;
+}
+
+std::string new_run_id() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+Json launch_record(const char* type, const std::string& run, const exec::Grid& grid,
+                   const Place& place) {
+  return {{"type", type},
+          {"run", run},
+          {"launch", grid.launch.id},
+          {"device", place.device},
+          {"stream", place.stream},
+          {"name", demangled(grid.kernel().symbol)},
+          {"symbol", grid.kernel().symbol},
+          {"grid", json_of(grid.launch.grid)},
+          {"block", json_of(grid.launch.block)}};
+}
+
+}  // namespace
+
+Statistics::Statistics(std::string path, const std::vector<config::Config>& devices)
+    : path_(std::move(path)),
+      run_(new_run_id()),
+      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
+  if (file_ < 0)
+    fail(Status::kBadSetting, "cannot write the statistics to {}: {}", path_, std::strerror(errno));
+  Json record{{"type", "run"},
+              {"run", run_},
+              {"schema", kSchema},
+              {"version", WARPSIM_VERSION},
+              {"command", command_line()},
+              {"config", json_of(devices[0])}};
+  for (std::size_t i = 0; i < devices.size() && devices.size() > 1; ++i)
+    record["devices"].push_back(json_of(devices[i]));
+  append(line_of(record));
+}
+
+Statistics::~Statistics() { close(file_); }
+
+void Statistics::append(const std::string& line) {
+  errno = ENOSPC;  // what a short write means
+  if (write(file_, line.data(), line.size()) != std::ssize(line)) {
+    log::error_once(fmt::format("statistics are missing from {}: {}", path_, std::strerror(errno)));
+  }
+}
+
+void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_timed) {
+  const auto if_timed = [is_timed](auto value) { return is_timed ? Json(value) : Json(); };
+  Json record = launch_record("kernel", run_, grid, place);
+  record.update(
+      Json{{"mode", is_timed ? "timing" : "functional"},
+           {"start_cycle", grid.start.number},
+           {"cycles", if_timed((grid.end - grid.start).count)},
+           {"host_seconds", grid.host_seconds},
+           {"ptx_warp_instructions", grid.counts[exec::kPtxInstructions]},
+           {"issued_warp_instructions", if_timed(grid.counts.named("issued_warp_instructions"))},
+           {"registers", grid.kernel().registers_per_thread},
+           {"registers_source", grid.kernel().registers_source},
+           {"shared_bytes", grid.kernel().static_shared_bytes + grid.launch.dynamic_shared_bytes},
+           {"blocks_per_sm", grid.occupancy.blocks_per_sm},
+           {"occupancy_limiter", grid.occupancy.limiter}});
+  std::map<std::string, u64> counters;
+  for (const Counter* counter : enrolled<Counter>()) {
+    if (is_timed) counters.emplace(counter->name, grid.counts[*counter]);
+  }
+  record["counters"] = counters;
+  append(line_of(record));
+}
+
+void Statistics::add_fault(const exec::Grid& grid, const Place& place) {
+  Json record = launch_record("fault", run_, grid, place);
+  record["message"] = grid.fault->what();
+  append(line_of(record));
+}
+
+}  // namespace warpsim::report

@@ -1,0 +1,44 @@
+// Hands the blocks of the resident grids to SMs that have room for them, oldest grid first.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "timing/sm.h"
+
+namespace warpsim::timing {
+
+class Dispatcher {
+ public:
+  // `launch(sm, grid, cycle)` starts the grid's next block.
+  using Launch = std::function<void(u32, ResidentGrid&, Cycle)>;
+
+  explicit Dispatcher(const config::Config& config);
+
+  void add(ResidentGrid& grid) { waiting_.push_back(&grid); }
+  void depart(const Sm::Departure& departure) { departures_.push_back(departure); }
+
+  // Makes the decisions of the cycles before `end`. A block's way to its SM hides that this is
+  // late.
+  void dispatch(Cycle end, const Launch& launch);
+  // The start of the next window in which it has work.
+  [[nodiscard]] Cycle next_event() const;
+
+ private:
+  bool find_room(const exec::Occupancy& occupancy);
+  void free_room(const Sm::Departure& departure);
+
+  const Ticks interval_;
+  const Cycles latency_;
+  const u32 registers_;  // of an SM
+
+  std::vector<exec::SmResources> room_;  // by SM
+  std::deque<ResidentGrid*> waiting_;
+  std::vector<Sm::Departure> departures_;
+  Port port_;
+  u32 next_sm_ = 0;
+  bool is_full_ = false;  // for the oldest grid's blocks
+};
+
+}  // namespace warpsim::timing

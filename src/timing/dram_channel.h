@@ -1,0 +1,77 @@
+// One DRAM channel: a data bus, banks with an open row each, and a controller that orders accesses.
+#pragma once
+
+#include <vector>
+
+#include "timing/dram_scheduler.h"
+
+namespace warpsim::timing {
+
+extern const config::Option<u32> kDramChannels;
+
+class DramChannel {
+ public:
+  struct Served {
+    DramAccess access;
+    bool is_read;
+    bool opened_row;
+    Cycle done;  // when L2 has the data
+  };
+
+  explicit DramChannel(const config::Config& config);
+
+  // `line` counts the lines of this channel alone.
+  void add(bool is_read, u32 line, DramAccess access);
+
+  // When the controller next chooses an access; kNever if it has none to serve.
+  [[nodiscard]] Cycle next_decision() const;
+  // Serves one access. Call it no earlier than next_decision().
+  Served serve(Cycle now);
+
+  // How long a slice must wait before the channel can take more writes.
+  [[nodiscard]] Ticks write_backlog() const;
+
+  void reset();
+
+ private:
+  // In order of arrival. Accesses leave from near the front.
+  class Queue {
+   public:
+    [[nodiscard]] std::size_t size() const { return items_.size() - first_; }
+    [[nodiscard]] std::span<const DramAccess> front(std::size_t most) const {
+      return std::span(items_).subspan(first_, std::min(most, size()));
+    }
+    void push(const DramAccess& access) { items_.push_back(access); }
+    DramAccess take(u32 index);
+
+   private:
+    std::vector<DramAccess> items_;
+    std::size_t first_ = 0;
+  };
+
+  [[nodiscard]] bool wants_to_write() const;
+
+  const u32 lines_per_row_;
+  const u32 burst_sectors_;
+  const u32 queue_depth_;
+  const u32 write_batch_;
+  const Ticks sector_time_;
+  const Ticks activate_;
+  const Ticks precharge_;
+  const Ticks row_cycle_;
+  const Ticks activate_interval_;
+  const Ticks turnaround_;
+  const Ticks read_latency_;
+
+  std::unique_ptr<DramScheduler> scheduler_;
+  std::vector<DramBank> banks_;
+  Queue reads_;
+  Queue writes_;
+  bool is_writing_ = false;
+  u32 writes_left_ = 0;  // of this batch
+  u32 reads_left_ = 0;   // before the next
+  Ticks bus_free_;
+  Ticks next_activate_;
+};
+
+}  // namespace warpsim::timing

@@ -1,0 +1,53 @@
+// The cycle model. The SMs advance in windows no longer than a round trip to L2, so that none can
+// affect another within one. Between windows, their stores and requests take effect in a fixed
+// order.
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+
+#include "timing/dispatcher.h"
+#include "timing/memory_system.h"
+
+namespace warpsim::timing {
+
+class Gpu : public exec::Engine {
+ public:
+  struct Options {
+    bool cold_caches = false;
+    // The order must not matter; tests use this to show it.
+    bool steps_in_reverse = false;
+  };
+
+  Gpu(const config::Config& config, const exec::PageTable& pages, Options options);
+
+  void submit(exec::Grid& grid) override;
+  std::vector<exec::Grid*> run(Cycle until) override;
+  [[nodiscard]] Cycle now() const override { return now_; }
+  void host_wrote(u64 physical, u64 bytes) override;
+
+ private:
+  const Program& program_of(const exec::Grid& grid);
+  Cycle next_event();
+  // Returns how many SMs had work.
+  u32 run_window(Cycle start);
+  void commit_writes();
+  std::vector<exec::Grid*> take_finished();
+  std::vector<exec::Grid*> abandon(exec::Grid& culprit, const Error& error);
+
+  const config::Config& config_;
+  const Options options_;
+
+  Cycle now_;
+  exec::Context context_;
+  std::vector<std::unique_ptr<Sm>> sms_;
+  std::vector<Sm*> active_;  // in this window
+  std::vector<const exec::OrderedUpdate*> updates_;
+  MemorySystem memory_;
+  Dispatcher dispatcher_;
+  std::list<ResidentGrid> residents_;
+  std::map<const exec::Kernel*, std::unique_ptr<Program>> programs_;
+};
+
+}  // namespace warpsim::timing

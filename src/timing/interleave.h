@@ -1,0 +1,39 @@
+// Spreads addresses over slices or channels.
+#pragma once
+
+#include "base/types.h"
+
+namespace warpsim::timing {
+
+// A number below `count` that depends on all bits of `value`.
+inline u32 scatter(u32 value, u32 count) {
+  value *= 0x9E3779B1U;
+  value = (value ^ value >> 15) * 0x85EBCA77U;
+  return u64{value} * count >> 32;
+}
+
+// Each stripe of consecutive pieces touches every unit once, so contiguous data is spread evenly.
+// Stripes start at scattered units, so strided data is too.
+class Interleave {
+ public:
+  struct Place {
+    u32 unit;
+    u32 line;  // counts the lines of that unit alone
+  };
+
+  Interleave(u32 units, u32 piece_shift) : units_(units), piece_shift_(piece_shift) {}
+
+  [[nodiscard]] Place place(u32 line) const {
+    const u32 piece = line >> piece_shift_;
+    const u32 stripe = piece / units_;
+    const u32 unit = piece % units_ + scatter(stripe, units_);
+    return {unit < units_ ? unit : unit - units_,
+            stripe << piece_shift_ | (line - (piece << piece_shift_))};
+  }
+
+ private:
+  u32 units_;
+  u32 piece_shift_;  // a piece is 2^this lines
+};
+
+}  // namespace warpsim::timing

@@ -1,0 +1,187 @@
+#include "timing/memory_unit.h"
+
+#include <array>
+#include <bit>
+
+#include "config/gpu.h"
+#include "timing/interleave.h"
+
+namespace warpsim::timing {
+namespace {
+
+using config::Option;
+using exec::kLineBytes;
+using exec::kSectorBytes;
+
+constexpr config::Range kLatencies{1, 10000};
+constexpr u32 kMostTagBanks = 16;
+
+const Option<Cycles> kSharedLatency{"shared.latency", "23", kLatencies,
+                                    "Cycles from issue to result, without conflicts"};
+const Option<Cycles> kReplayLatency{
+    "shared.replay_latency", "2", {1, 100}, "Cycles that each further pass adds"};
+const Option<Bytes> kCarveOut{"shared.granularity",
+                              "8KiB",
+                              {128, kMiB},
+                              "The steps in which shared memory takes room from L1"};
+const Option<Bytes> kSize{
+    "l1.size", config::kRequired, {8 * kKiB, 16 * kMiB}, "L1 and shared memory together"};
+const Option<u32> kWays{"l1.ways", "16", kWaysRange, "Lines in a set"};
+const Option<std::string> kReplacement{"l1.replacement", "lru", "Which line a full set evicts",
+                                       config::Policy<Replacement>::names};
+const Option<Cycles> kL1Latency{"l1.latency", "32", kLatencies,
+                                "Cycles from issue to result, for a hit"};
+const Option<u32> kTagBanks{
+    "l1.tag_banks", "4", {1, kMostTagBanks}, "Lines that can be looked up in a cycle"};
+const Option<Cycles> kMissQueue{
+    "l1.miss_queue",
+    "32",
+    {0, 10000},
+    "Cycles of requests that can wait for the interconnect before L1 stops"};
+const Option<u32> kInFlight{
+    "l1.requests_in_flight", "512", {1, 65536}, "Requests to L2 that an SM can have under way"};
+const Option<Bytes> kRequestWidth{
+    "interconnect.request_width", "32B", {1, 1024}, "What an SM sends in a cycle"};
+const Option<Bytes> kResponseWidth{
+    "interconnect.response_width", "64B", {1, 1024}, "What an SM receives in a cycle"};
+
+const config::Constraint kRoomForL1{[](const config::Config& config) {
+  config.require(
+      config[kSize].count >= config[gpu::kSharedPerSm].count + u64{config[kWays]} * kLineBytes,
+      {&kSize, &gpu::kSharedPerSm, &kWays},
+      "the largest shared memory must leave L1 at least one set");
+  config.require(std::has_single_bit(config[kTagBanks]), {&kTagBanks},
+                 "the number must be a power of two");
+}};
+
+const Counter kSharedPasses{"shared.passes", "passes",
+                            "Over the banks; one for an access without conflicts"};
+const Counter kLoadSectors{"l1.load_sectors", "sectors", "Asked of L1 by global and local loads"};
+const Counter kLoadHits{"l1.load_hit_sectors", "sectors",
+                        "Of those, already in L1 or on their way"};
+const Counter kStoreSectors{"l1.store_sectors", "sectors",
+                            "Written through L1 by global and local stores"};
+
+Ticks sector_time(Bytes width) {
+  return Ticks::of(double{kSectorBytes} / static_cast<double>(width.count));
+}
+
+}  // namespace
+
+MemoryUnit::MemoryUnit(const config::Config& config, u32 sm)
+    : config_(config),
+      sm_(sm),
+      shared_latency_(config[kSharedLatency]),
+      replay_latency_(config[kReplayLatency]),
+      l1_latency_(config[kL1Latency]),
+      miss_queue_(config[kMissQueue]),
+      tag_banks_(config[kTagBanks]),
+      most_in_flight_(config[kInFlight]),
+      sector_out_(sector_time(config[kRequestWidth])),
+      sector_in_(sector_time(config[kResponseWidth])) {}
+
+void MemoryUnit::prepare_for_kernel(u32 shared_bytes) {
+  const u64 shared = std::min(round_up<u64>(shared_bytes, config_[kCarveOut].count),
+                              config_[gpu::kSharedPerSm].count);
+  const u32 sets = (config_[kSize].count - shared) / config_[kWays] / kLineBytes;
+  if (sets == l1_.sets()) {
+    l1_.clear();
+  } else {
+    l1_ = {config_[kReplacement], {config_, sets, config_[kWays]}};
+  }
+}
+
+u32 MemoryUnit::set_of(u32 line) const { return Interleave(l1_.sets(), 0).place(line).unit; }
+
+MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& counts) {
+  if (access.lines.empty()) {
+    counts[kSharedPasses] += access.passes;
+    const s64 passes = std::max(access.passes, 1U);
+    const Cycle start = std::max(access.earliest, data_path_.reserve(now, Cycles{passes}));
+    return {start, start + shared_latency_ + replay_latency_ * (passes - 1)};
+  }
+
+  std::array<u16, kMostTagBanks> look_ups{};
+  u32 passes = access.passes;
+  u32 bytes = 0;
+  u32 sectors = 0;
+  for (const exec::LineAccess& line : access.lines) {
+    passes = std::max<u32>(passes,
+                           ++look_ups[(line.line + scatter(line.line / kMostTagBanks, tag_banks_)) &
+                                      (tag_banks_ - 1)]);
+    bytes += line.bytes;
+    sectors += std::popcount(line.sectors);
+  }
+  passes = std::max(passes, divide_up(bytes, kLineBytes));
+  const Cycle start = std::max(access.earliest, data_path_.reserve(now, Cycles{passes}));
+  Cycle ready = start + l1_latency_ + Cycles{passes - 1};
+
+  if (access.kind == Kind::kStore || access.kind == Kind::kReduce) {
+    const bool is_store = access.kind == Kind::kStore;
+    for (const exec::LineAccess& line : access.lines) {
+      send(start, is_store ? RequestKind::kWrite : RequestKind::kReduce, line, kNoEntry,
+           access.grid);
+      // L1 is written through, and keeps the sectors that a store covers whole.
+      if (is_store && line.sectors != line.partial) {
+        l1_.use(set_of(line.line), line.line, [](u32, const Line&) {}).valid |=
+            line.sectors & ~line.partial;
+      }
+    }
+    if (is_store) counts[kStoreSectors] += sectors;
+  } else {
+    const u32 load = loads_.add({access.token, ready, 0});
+    for (const exec::LineAccess& line : access.lines) {
+      if (access.kind == Kind::kLoad) {
+        load_line(start, line, load, access.grid, counts);
+      } else {
+        send(start, access.kind == Kind::kAtomic ? RequestKind::kAtomic : RequestKind::kRead, line,
+             add_miss(load, line.line, kNoEntry), access.grid);
+      }
+    }
+    if (access.kind != Kind::kAtomic) counts[kLoadSectors] += sectors;
+    ready = loads_[load].misses == 0 ? loads_.take(load).ready : kNever;
+  }
+  data_path_.hold_until(egress_.free_at() - miss_queue_);
+  return {start, ready};
+}
+
+u32 MemoryUnit::add_miss(u32 load, u32 line, u32 next) {
+  ++loads_[load].misses;
+  return misses_.add({load, line, next});
+}
+
+void MemoryUnit::load_line(Cycle start, const exec::LineAccess& access, u32 load, GridSlot grid,
+                           Counts& counts) {
+  Line& line = l1_.use(set_of(access.line), access.line, [](u32, const Line&) {});
+  const u8 missing = access.sectors & ~line.valid;
+  counts[kLoadHits] += std::popcount<u8>(access.sectors & line.valid);
+  if (missing != 0) {
+    line.valid |= missing;
+    line.pending |= missing;
+    line.miss = add_miss(load, access.line, kNoEntry);
+    send(start, RequestKind::kRead, {access.line, missing}, line.miss, grid);
+  } else if ((access.sectors & line.pending) != 0) {
+    // Answers for one line come nearly in order, so the last stands for all.
+    const u32 joined = add_miss(load, access.line, misses_[line.miss].next);
+    misses_[line.miss].next = joined;
+  }
+}
+
+void MemoryUnit::send(Cycle start, RequestKind kind, const exec::LineAccess& access, u32 ticket,
+                      GridSlot grid) {
+  // A read is its address alone. A store in part of a sector also carries a mask of its bytes.
+  u32 flits = kind == RequestKind::kRead ? 1 : std::popcount(access.sectors);
+  if (kind == RequestKind::kWrite && access.partial != 0) ++flits;
+  outbox.push_back({egress_.reserve(start, sector_out_ * flits),
+                    Request{access, ticket, sm_, grid, kind, false, false}});
+  ++in_flight_;
+}
+
+Cycle MemoryUnit::fill(const Response& response) {
+  const u32 address = misses_[response.ticket].line;
+  Line* line = l1_.find(set_of(address), address);
+  if (line != nullptr && line->miss == response.ticket) line->pending = 0;
+  return ingress_.reserve(response.at, sector_in_ * response.sectors) + l1_latency_;
+}
+
+}  // namespace warpsim::timing

@@ -1,0 +1,121 @@
+// An SM's load/store unit: shared memory and L1, which share one data path, and the ports to the
+// interconnect.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/counter.h"
+#include "timing/cache.h"
+#include "timing/pool.h"
+#include "timing/port.h"
+#include "timing/request.h"
+
+namespace warpsim::timing {
+
+class MemoryUnit {
+ public:
+  enum class Kind : u8 { kLoad, kLoadPastL1, kStore, kReduce, kAtomic };
+
+  // Names a load to its owner.
+  struct Token {
+    u32 warp;
+    u32 op;
+  };
+
+  struct Access {
+    Kind kind;
+    u32 passes;  // over the banks
+    std::span<const exec::LineAccess> lines;
+    Token token;
+    GridSlot grid;
+    Cycle earliest;  // when its sub-core passes it on
+  };
+
+  struct Outcome {
+    Cycle start;  // when the unit took it up
+    Cycle ready;  // kNever if it waits for L2; then receive() will name it
+  };
+
+  MemoryUnit(const config::Config& config, u32 sm);
+
+  // Empties L1 and gives it what the shared memory leaves. Caches are not coherent across kernels.
+  void prepare_for_kernel(u32 shared_bytes);
+
+  Outcome access(Cycle now, const Access& access, Counts& counts);
+  // One pass through the data path, as a shuffle takes.
+  Cycle pass(Cycle now) { return data_path_.reserve(now, Cycles{1}); }
+
+  // Whether it has as many requests under way as it can track.
+  [[nodiscard]] bool is_congested() const { return in_flight_ >= most_in_flight_; }
+
+  // Calls `complete(token, cycle)` for each load that this was the last answer to.
+  template <class Complete>
+  void receive(const Response& response, Complete complete) {
+    --in_flight_;
+    if (response.ticket == kNoEntry) return;
+    const Cycle ready = fill(response);
+    for (u32 next = response.ticket; next != kNoEntry;) {
+      const Miss miss = misses_.take(next);
+      Load& load = loads_[miss.load];
+      load.ready = std::max(load.ready, ready);
+      if (--load.misses == 0) {
+        const Load done = loads_.take(miss.load);
+        complete(done.token, done.ready);
+      }
+      next = miss.next;
+    }
+  }
+
+  // The requests made since the list was last cleared.
+  std::vector<TimedRequest> outbox;
+
+ private:
+  struct Line {
+    u32 miss = 0;
+    u8 valid = 0;  // sectors, with those on their way
+    u8 pending = 0;
+  };
+
+  struct Load {
+    Token token;
+    Cycle ready;
+    u32 misses;
+  };
+
+  // A load's wait for one line. The one that sent the request heads a list of those that joined it.
+  struct Miss {
+    u32 load;
+    u32 line;
+    u32 next;
+  };
+
+  [[nodiscard]] u32 set_of(u32 line) const;
+  void load_line(Cycle start, const exec::LineAccess& access, u32 load, GridSlot grid,
+                 Counts& counts);
+  u32 add_miss(u32 load, u32 line, u32 next);
+  void send(Cycle start, RequestKind kind, const exec::LineAccess& access, u32 ticket,
+            GridSlot grid);
+  Cycle fill(const Response& response);
+
+  const config::Config& config_;
+  const u16 sm_;
+  const Cycles shared_latency_;
+  const Cycles replay_latency_;
+  const Cycles l1_latency_;
+  const Cycles miss_queue_;
+  const u32 tag_banks_;
+  const u32 most_in_flight_;
+  const Ticks sector_out_;
+  const Ticks sector_in_;
+
+  Cache<Line> l1_;
+  Port data_path_;
+  Port egress_;
+  Port ingress_;
+  u32 in_flight_ = 0;
+  Pool<Load> loads_;
+  Pool<Miss> misses_;
+};
+
+}  // namespace warpsim::timing

@@ -1,0 +1,72 @@
+// A kernel as one GPU issues it: for each micro-op, its machine instructions and its dependences.
+#pragma once
+
+#include <vector>
+
+#include "config/config.h"
+#include "exec/kernel.h"
+#include "timing/stall.h"
+
+namespace warpsim::timing {
+
+// The pipes of a sub-core.
+enum class Pipe : u8 {
+  kFp32,
+  kFp64,
+  kFp16,
+  kAdd,
+  kInteger,
+  kMultiply,
+  kSpecial,
+  kTensor,
+  kUniform,
+  kConstant,
+  kMemory,
+  kBranch
+};
+constexpr std::size_t kPipeCount = static_cast<std::size_t>(Pipe::kBranch) + 1;
+
+// One machine instruction.
+struct Step {
+  exec::Unit unit;
+  Pipe pipe;
+  bool is_last;  // of its micro-op
+  u16 interval;  // for which it holds the pipe
+  u16 latency;
+};
+
+struct TimedOp {
+  const Step* steps = nullptr;  // null if it is free
+  // Indices in a warp's scoreboard: its guard, then its results, then its sources.
+  const u16* registers = nullptr;
+  u8 result_count = 0;
+  u8 register_count = 0;
+  bool changes_frame = false;
+  bool may_be_global = false;
+  u32 chain = 0;  // from its first instruction to its result, at least
+};
+
+class Program {
+ public:
+  Program(std::shared_ptr<const exec::Kernel> kernel, const config::Config& config);
+  Program(const Program&) = delete;
+
+  [[nodiscard]] const TimedOp* ops() const { return ops_.data(); }
+  // Entry 0 is never written; constants use it.
+  [[nodiscard]] u32 scoreboard_size() const { return scoreboard_size_; }
+  [[nodiscard]] bool is_of(const exec::Kernel& kernel) const {
+    return kernel_.lock().get() == &kernel;
+  }
+
+ private:
+  std::weak_ptr<const exec::Kernel> kernel_;
+  std::vector<TimedOp> ops_;
+  std::vector<Step> steps_;
+  std::vector<u16> registers_;
+  u32 scoreboard_size_ = 1;
+};
+
+// How much faster single precision issues than double precision.
+u32 single_to_double_ratio(const config::Config& config);
+
+}  // namespace warpsim::timing

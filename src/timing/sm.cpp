@@ -1,0 +1,224 @@
+#include "timing/sm.h"
+
+#include <algorithm>
+
+#include "config/gpu.h"
+
+namespace warpsim::timing {
+namespace {
+
+using config::Option;
+
+constexpr config::Range kLatencies{1, 100000};
+
+const Option<Cycles> kGuardLatency{
+    "sm.guard_latency", "9", {0, 1000}, "Cycles more until a predicate can guard an instruction"};
+const Option<Cycles> kBranchLatency{"sm.branch_latency", "5", kLatencies,
+                                    "Cycles from a branch not taken to the next issue"};
+const Option<Cycles> kTakenBranchLatency{"sm.taken_branch_latency", "11", kLatencies,
+                                         "Cycles from a taken branch to the next issue"};
+const Option<Cycles> kBarrierLatency{"sm.barrier_latency", "14", kLatencies,
+                                     "Cycles from the last arrival at a barrier to the next issue"};
+const Option<Cycles> kBarrierInterval{"sm.barrier_interval", "2", kLatencies,
+                                      "Cycles that an SM takes to count a warp at a barrier"};
+const Option<Cycles> kFenceLatency{"sm.fence_latency", "600", kLatencies,
+                                   "Cycles of a fence across the GPU"};
+const Option<Cycles> kMemoryInterval{
+    "sm.memory_interval",
+    "4",
+    {1, 1000},
+    "Cycles between the memory instructions that a sub-core passes on"};
+const Option<u32> kMemoryQueue{
+    "sm.memory_queue", "5", {1, 256}, "Memory instructions that can wait in a sub-core"};
+const Option<double> kWarpInterval{
+    "launch.warp_interval", "3.4", {0, 1000}, "Cycles that an SM takes to set up a warp"};
+
+const Counter kIssued{"issued_warp_instructions", "warp instructions",
+                      "Machine instructions that the model issued"};
+const Counter kActiveLanes{"issued_thread_instructions", "thread instructions",
+                           "The same, times the lanes that took part"};
+const Counter kWarpCycles{"warp_cycles", "warp cycles",
+                          "Cycles of residency, over all warps: their issues and their stalls"};
+
+constexpr std::string_view kPipeUnit = "sub-core cycles";
+const Counter kPipeCycles[kPipeCount] = {
+    {"pipe.fp32", kPipeUnit, "The single-precision pipe was busy"},
+    {"pipe.fp64", kPipeUnit, "The double-precision pipe was busy"},
+    {"pipe.fp16", kPipeUnit, "The half-precision pipe was busy"},
+    {"pipe.add", kPipeUnit, "Integer adds were issued"},
+    {"pipe.integer", kPipeUnit, "The logic pipe was busy"},
+    {"pipe.multiply", kPipeUnit, "The integer multiplier was busy"},
+    {"pipe.special", kPipeUnit, "The special-function pipe was busy"},
+    {"pipe.tensor", kPipeUnit, "The tensor core was busy"},
+    {"pipe.uniform", kPipeUnit, "The warp-wide pipe was busy"},
+    {"pipe.constant", kPipeUnit, "The constant cache was busy"},
+    {"pipe.memory", kPipeUnit, "Memory instructions were issued"},
+    {"pipe.branch", kPipeUnit, "Branches were issued"}};
+
+}  // namespace
+
+Sm::Sm(const config::Config& config, u32 index)
+    : index_(index),
+      slots_per_sub_core_(
+          divide_up(config[gpu::kThreadsPerSm] / exec::kWarpSize, config[gpu::kSubCores])),
+      guard_latency_(config[kGuardLatency]),
+      branch_latency_(config[kBranchLatency]),
+      taken_branch_latency_(config[kTakenBranchLatency]),
+      barrier_latency_(config[kBarrierLatency]),
+      barrier_interval_(config[kBarrierInterval]),
+      fence_latency_(config[kFenceLatency]),
+      memory_interval_(config[kMemoryInterval]),
+      warp_launch_interval_(Ticks::of(config[kWarpInterval])),
+      frequency_(config),
+      memory_queues_(config[gpu::kSubCores], {{}, std::vector<Cycle>(config[kMemoryQueue])}),
+      memory_(config, index) {
+  for (u32 i = 0; i < config[gpu::kSubCores]; ++i) sub_cores_.emplace_back(config);
+}
+
+void Sm::launch(ResidentGrid& resident, Cycle at) {
+  exec::Grid& grid = *resident.grid;
+  warps_.resize(sub_cores_.size() * slots_per_sub_core_);
+  if (tallies_.size() <= resident.slot) tallies_.resize(resident.slot + 1);
+  if (grid.launch.id >= newest_grid_) {
+    newest_grid_ = grid.launch.id + 1;
+    const u64 blocks = std::min<u64>(grid.occupancy.blocks_per_sm, grid.launch.grid.volume());
+    memory_.prepare_for_kernel(blocks * grid.occupancy.per_block.shared_bytes);
+  }
+  auto place =
+      std::ranges::find_if(blocks_, [](const auto& block) { return block->warps_left == 0; });
+  if (place == blocks_.end()) place = blocks_.insert(place, std::make_unique<ResidentBlock>());
+  ResidentBlock& block = **place;
+  block.block.start(grid, index_);
+  block.grid = &resident;
+  block.warps_left = grid.occupancy.per_block.warps;
+
+  for (u32 i = 0; i < block.warps_left; ++i) {
+    const auto load = [](const SubCore& sub_core) { return std::popcount(sub_core.occupied()); };
+    const u32 sub_core = std::ranges::min_element(sub_cores_, {}, load) - sub_cores_.begin();
+    const u32 slot = std::countr_one(sub_cores_[sub_core].occupied());
+    sub_cores_[sub_core].add_warp(slot);
+    block.warps[i] = sub_core * slots_per_sub_core_ + slot;
+
+    WarpState& warp = warps_[block.warps[i]];
+    warp.index = block.warps[i];
+    warp.sub_core = sub_core;
+    warp.slot = slot;
+    warp.grid = resident.slot;
+    warp.block = &block;
+    warp.warp = &block.block.warp(i);
+    warp.warp->slot = slot * sub_cores_.size() + sub_core;
+    warp.ops = resident.program->ops();
+    warp.scoreboard_storage.assign(resident.program->scoreboard_size(), {});
+    warp.scoreboard = warp.scoreboard_storage.data();
+    warp.record = warp.records_end;
+    warp.stop = exec::Stop::kPaused;
+    warp.launched = warp.idle_since = launch_port_.reserve(at, warp_launch_interval_);
+    sleep(warp, Asleep::kWindow, {warp.launched, Stall::kDependency});
+  }
+  next_event_ = {};
+}
+
+void Sm::advance(Cycle start, Cycle end, exec::Context& context) {
+  context_ = &context;
+  context.clock = this;
+  context.log = &log;
+  try {
+    run_cycles(start, end);
+  } catch (const Error& error) {
+    fault = {now_, context.grid, error};
+  }
+}
+
+void Sm::run_cycles(Cycle start, Cycle end) {
+  now_ = start - Cycles{1};
+  for (const u16 index : std::exchange(awaiting_window_, {})) resume(warps_[index]);
+
+  inbox.push_back({kNever});
+  const Response* response = inbox.data();
+  for (;;) {
+    Cycle next = response->at;
+    for (const SubCore& sub_core : sub_cores_) next = std::min(next, sub_core.next());
+    if (next >= end) {
+      next_event_ = awaiting_window_.empty() ? next : end;
+      break;
+    }
+    now_ = next;
+    for (; response->at == now_; ++response) {
+      memory_.receive(*response,
+                      [this](MemoryUnit::Token token, Cycle at) { complete_load(token, at); });
+      admit_congested();
+    }
+    issue_cycle();
+  }
+  inbox.clear();
+}
+
+// Lets `exec` run the warp on, and takes its records.
+void Sm::execute(WarpState& warp, bool at_issue) {
+  exec::Trace& trace = warp.trace;
+  trace.records.clear();
+  trace.lines.clear();
+  context_->trace = &trace;
+  warp.stop = warp.warp->run(*context_, at_issue);
+  warp.record = trace.records.data();
+  warp.records_end = warp.record + trace.records.size();
+  warp.line = trace.lines.data();
+}
+
+void Sm::release_barrier(ResidentBlock& block, Cycle at) {
+  for (const u32 index : exec::SetBits(block.block.take_released())) {
+    WarpState& warp = warps_[block.warps[index]];
+    warp.stop = exec::Stop::kPaused;
+    warp.ready = std::max(warp.ready, Wait(at, Stall::kBarrier));
+    if (warp.asleep == Asleep::kBarrier) resume(warp);
+  }
+}
+
+void Sm::retire(WarpState& warp) {
+  const Cycle end = std::max(warp.idle_since, now_);
+  Tally& tally = tallies_[warp.grid];
+  tally.stalls[static_cast<std::size_t>(Stall::kDrain)] += (end - warp.idle_since).count;
+  tally.counts[kWarpCycles] += (end - warp.launched).count;
+  tally.counts[exec::kPtxInstructions] += warp.warp->ptx_instructions();
+  sub_cores_[warp.sub_core].remove_warp(warp.slot);
+  if (--warp.block->warps_left == 0) departures.push_back({end, index_, warp.block->grid});
+}
+
+void Sm::complete_load(MemoryUnit::Token token, Cycle at) {
+  WarpState& warp = warps_[token.warp];
+  const TimedOp& op = warp.ops[token.op];
+  for (u32 i = 1; i <= op.result_count; ++i)
+    warp.scoreboard[op.registers[i]] = {at, Stall::kGlobalMemory};
+  --warp.loads_under_way;
+  if (warp.asleep == Asleep::kLoad) resume(warp);
+}
+
+// Warps that found the memory unit congested go on one at a time, in the order in which they came.
+void Sm::admit_congested() {
+  if (congested_.empty() || memory_.is_congested()) return;
+  WarpState& warp = warps_[congested_.front()];
+  congested_.pop_front();
+  warp.has_priority = true;
+  warp.asleep = Asleep::kNo;
+  warp.ready = {now_ + Cycles{1}, Stall::kMemoryQueue};
+  sub_cores_[warp.sub_core].wake(warp.slot, Pipe::kMemory, warp.ready.until(), now_);
+}
+
+void Sm::collect(GridSlot slot, Counts& total) {
+  if (slot >= tallies_.size() || tallies_[slot].issued == 0) return;
+  const Tally tally = std::exchange(tallies_[slot], {});
+  total += tally.counts;
+  total[kIssued] += tally.issued;
+  total[kActiveLanes] += tally.lanes;
+  for (std::size_t i = 0; i < kStallCount; ++i)
+    total[counter_of(static_cast<Stall>(i))] += tally.stalls[i];
+  for (std::size_t i = 0; i < kPipeCount; ++i) total[kPipeCycles[i]] += tally.pipe_cycles[i];
+}
+
+const exec::Block* Sm::any_block() const {
+  const auto found =
+      std::ranges::find_if(blocks_, [](const auto& block) { return block->warps_left != 0; });
+  return found == blocks_.end() ? nullptr : &(*found)->block;
+}
+
+}  // namespace warpsim::timing

@@ -1,0 +1,168 @@
+// One streaming multiprocessor. It lets `exec` run each warp ahead, and then issues the records
+// cycle by cycle. Within a window it touches nothing that another SM does.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "exec/block.h"
+#include "exec/engine.h"
+#include "timing/memory_unit.h"
+#include "timing/sub_core.h"
+
+namespace warpsim::timing {
+
+struct ResidentGrid {
+  exec::Grid* grid = nullptr;
+  const Program* program = nullptr;
+  GridSlot slot = 0;
+  Cycle ready;  // for its first block
+  Cycle last_block_end;
+};
+
+class Sm : private exec::Clock {
+ public:
+  struct Departure {
+    Cycle at;
+    u32 sm;
+    ResidentGrid* grid;
+  };
+
+  struct Fault {
+    Cycle at;
+    exec::Grid* grid;
+    Error error;
+  };
+
+  Sm(const config::Config& config, u32 index);
+  Sm(const Sm&) = delete;
+
+  // The grid's next block starts at `at`.
+  void launch(ResidentGrid& grid, Cycle at);
+
+  // Runs the window from `start` to just before `end`.
+  void advance(Cycle start, Cycle end, exec::Context& context);
+  // The start of the next window in which it has work, but for what is in its inbox.
+  [[nodiscard]] Cycle next_event() const { return next_event_; }
+
+  // Adds what it counted of a grid to `total`, and forgets it.
+  void collect(GridSlot slot, Counts& total);
+  // A block that it holds, if there is any.
+  [[nodiscard]] const exec::Block* any_block() const;
+
+  std::vector<TimedRequest>& outbox() { return memory_.outbox; }
+  std::vector<Response> inbox;
+  std::vector<Departure> departures;
+  exec::StoreLog log;
+  std::optional<Fault> fault;
+
+ private:
+  struct ResidentBlock {
+    exec::Block block;
+    ResidentGrid* grid = nullptr;
+    std::array<u16, 32> warps{};  // indices in `warps_`
+    u32 warps_left = 0;
+  };
+
+  // What a warp that is in no sub-core's care waits for.
+  enum class Asleep : u8 { kNo, kLoad, kWindow, kBarrier, kCongestion };
+
+  struct alignas(64) WarpState {
+    const Step* step = nullptr;  // the next to issue
+    const TimedOp* op = nullptr;
+    const TimedOp* ops = nullptr;
+    const exec::Record* record = nullptr;
+    const exec::Record* records_end = nullptr;
+    Wait* scoreboard = nullptr;
+    Cycle idle_since;
+    Wait ready;
+
+    Cycle first_step;  // when its micro-op began to issue
+    const exec::LineAccess* line = nullptr;
+    ResidentBlock* block = nullptr;
+    exec::Warp* warp = nullptr;
+    Cycle last_access;
+    Cycle launched;
+    u32 loads_under_way = 0;
+    u16 index = 0;
+    u8 sub_core = 0;
+    u8 slot = 0;
+    GridSlot grid = 0;
+    exec::Stop stop = exec::Stop::kPaused;
+    Asleep asleep = Asleep::kNo;
+    bool is_unexecuted = false;  // its micro-op is an ordered one, and runs when it issues
+    bool has_priority = false;   // it has waited its turn at a congested memory unit
+
+    exec::Trace trace;
+    std::vector<Wait> scoreboard_storage;
+  };
+
+  // The hottest counters, for one grid.
+  struct Tally {
+    std::array<s64, kStallCount> stalls{};
+    std::array<u64, kPipeCount> pipe_cycles{};
+    u64 issued = 0;
+    u64 lanes = 0;
+    Counts counts;
+  };
+
+  // A sub-core's queue towards the memory unit.
+  struct MemoryQueue {
+    Port port;
+    std::vector<Cycle> leaves;  // a ring: when each of the last entries left or will
+    u32 oldest = 0;
+  };
+
+  [[nodiscard]] Cycle now(const exec::Warp& /*warp*/) const override { return now_; }
+  [[nodiscard]] Time time_at(Cycle cycle) const override { return frequency_.time_at(cycle); }
+
+  // In sm.cpp: blocks and warps coming and going.
+  void run_cycles(Cycle start, Cycle end);
+  void execute(WarpState& warp, bool at_issue);
+  void release_barrier(ResidentBlock& block, Cycle at);
+  void retire(WarpState& warp);
+  void complete_load(MemoryUnit::Token token, Cycle at);
+  void admit_congested();
+
+  // In sm_issue.cpp: one warp's instructions.
+  void issue_cycle();
+  void issue(WarpState& warp, SubCore& sub_core, Cycles pipe_was_busy);
+  bool can_complete(WarpState& warp, const Step& step);
+  Wait finish_op(WarpState& warp, const Step& step);
+  Wait access_memory(WarpState& warp, const Step& step, const exec::Record& record);
+  void fetch(WarpState& warp, Wait earliest);
+  bool refill(WarpState& warp, Wait earliest);
+  void sleep(WarpState& warp, Asleep until, Wait earliest);
+  void resume(WarpState& warp);
+
+  const u32 index_;
+  const u32 slots_per_sub_core_;
+  const Cycles guard_latency_;
+  const Cycles branch_latency_;
+  const Cycles taken_branch_latency_;
+  const Cycles barrier_latency_;
+  const Cycles barrier_interval_;
+  const Cycles fence_latency_;
+  const Cycles memory_interval_;
+  const Ticks warp_launch_interval_;
+  const exec::Frequency frequency_;
+
+  Cycle now_;
+  Cycle next_event_ = kNever;
+  exec::Context* context_ = nullptr;
+  std::vector<SubCore> sub_cores_;
+  std::vector<MemoryQueue> memory_queues_;
+  MemoryUnit memory_;
+  Port barrier_port_;
+  Port launch_port_;
+  u64 newest_grid_ = 0;
+
+  std::vector<WarpState> warps_;  // by sub-core, then slot
+  std::vector<std::unique_ptr<ResidentBlock>> blocks_;
+  std::vector<u16> awaiting_window_;
+  std::deque<u16> congested_;
+  std::vector<Tally> tallies_;  // by GridSlot
+};
+
+}  // namespace warpsim::timing

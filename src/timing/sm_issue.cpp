@@ -1,0 +1,205 @@
+// The life of a warp's instruction: it waits for its operands, issues, and makes its results ready.
+#include "timing/sm.h"
+
+namespace warpsim::timing {
+namespace {
+
+using exec::Stop;
+using exec::Unit;
+
+constexpr Cycles kOneCycle{1};
+constexpr Wait kUnknown{kNever, Stall::kGlobalMemory};
+
+bool reaches_memory_unit(Unit unit) { return unit >= Unit::kLoad && unit <= Unit::kAtomic; }
+
+}  // namespace
+
+void Sm::issue_cycle() {
+  WarpState* first = warps_.data();
+  for (SubCore& sub_core : sub_cores_) {
+    if (sub_core.next() == now_) {
+      if (const std::optional<SubCore::Choice> choice = sub_core.choose(now_)) {
+        issue(first[choice->slot], sub_core, choice->pipe_was_busy);
+      }
+    }
+    first += slots_per_sub_core_;
+  }
+}
+
+void Sm::issue(WarpState& warp, SubCore& sub_core, Cycles pipe_was_busy) {
+  const Step& step = *warp.step;
+  Tally& tally = tallies_[warp.grid];
+  const auto charge = [&tally](Stall stall, Cycles cycles) {
+    tally.stalls[static_cast<std::size_t>(stall)] += cycles.count;
+  };
+  charge(warp.ready.reason(), warp.ready.until() - warp.idle_since);
+  charge(step.pipe == Pipe::kMemory ? Stall::kMemoryQueue : Stall::kPipeBusy, pipe_was_busy);
+  charge(Stall::kNotSelected, now_ - warp.ready.until() - pipe_was_busy);
+  warp.idle_since = now_;
+  if (step.is_last && (step.pipe == Pipe::kMemory || warp.is_unexecuted) &&
+      !can_complete(warp, step))
+    return;
+
+  warp.idle_since = now_ + kOneCycle;
+  ++tally.issued;
+  tally.pipe_cycles[static_cast<std::size_t>(step.pipe)] += step.interval;
+  sub_core.occupy(step.pipe, now_, now_ + Cycles{step.interval});
+  if (&step == warp.op->steps) warp.first_step = now_;
+  if (step.is_last) {
+    tally.lanes += (&step - warp.op->steps + 1) * std::popcount(warp.record->lanes);
+    fetch(warp, finish_op(warp, step));
+  } else {
+    warp.ready = {warp.idle_since, Stall::kDependency};
+    sub_core.wake(warp.slot, (++warp.step)->pipe, warp.idle_since, now_);
+  }
+}
+
+// Runs an ordered micro-op, now that its cycle has come. If the warp cannot issue after all, it is
+// put to sleep.
+bool Sm::can_complete(WarpState& warp, const Step& step) {
+  const bool may_send = reaches_memory_unit(step.unit) &&
+                        (warp.is_unexecuted ? warp.op->may_be_global : warp.record->lines != 0);
+  if (may_send && !std::exchange(warp.has_priority, false) &&
+      (memory_.is_congested() || !congested_.empty())) {
+    warp.asleep = Asleep::kCongestion;
+    congested_.push_back(warp.index);
+    return false;
+  }
+  if (!std::exchange(warp.is_unexecuted, false)) return true;
+  execute(warp, true);
+  if (warp.record != warp.records_end) return true;
+  sleep(warp, Asleep::kWindow, {now_, Stall::kFence});
+  warp.stop = Stop::kPaused;
+  admit_congested();
+  return false;
+}
+
+// Makes the results ready, and returns when the warp can issue again.
+Wait Sm::finish_op(WarpState& warp, const Step& step) {
+  const TimedOp& op = *warp.op;
+  const exec::Record& record = *warp.record++;
+  Wait next{now_ + kOneCycle, Stall::kDependency};
+  Wait results{std::max(now_ + Cycles{step.latency}, warp.first_step + Cycles{op.chain}),
+               Stall::kDependency};
+  if (step.unit >= Unit::kConstant) {
+    if (step.unit == Unit::kBranch) {
+      const bool is_taken = record.lanes != 0 && op.result_count == 0;
+      next = {now_ + (is_taken ? taken_branch_latency_ : branch_latency_), Stall::kBranch};
+    } else if (step.unit == Unit::kSleep) {
+      next = {now_ + kOneCycle + std::exchange(warp.trace.sleep, {}), Stall::kSleep};
+    } else if (step.unit == Unit::kBarrier) {
+      const Cycle counted =
+          barrier_port_.reserve(std::max(now_, warp.last_access), barrier_interval_);
+      warp.ready = next;
+      release_barrier(*warp.block, counted + barrier_latency_);
+      next = warp.ready;
+    } else if (step.unit == Unit::kFence) {
+      next = {std::max(now_, warp.last_access) + fence_latency_, Stall::kFence};
+    } else {
+      results = access_memory(warp, step, record);
+    }
+  }
+  for (u32 i = 1; i <= op.result_count; ++i) warp.scoreboard[op.registers[i]] = results;
+  return next;
+}
+
+// Returns when the results are ready.
+Wait Sm::access_memory(WarpState& warp, const Step& step, const exec::Record& record) {
+  const Cycles latency{step.latency};
+  if (step.unit == Unit::kConstant) {
+    const Cycles replays = Cycles{step.interval} * std::max(record.passes - 1, 0);
+    sub_cores_[warp.sub_core].occupy(step.pipe, now_, now_ + Cycles{step.interval} + replays);
+    return {now_ + latency + replays, Stall::kSharedMemory};
+  }
+  if (step.unit == Unit::kSpecialRegister) return {now_ + latency, Stall::kSharedMemory};
+  if (record.lanes == 0) {
+    admit_congested();
+    return {now_ + kOneCycle, Stall::kDependency};
+  }
+
+  MemoryQueue& queue = memory_queues_[warp.sub_core];
+  const Cycle sent = queue.port.reserve(now_, memory_interval_);
+  MemoryUnit::Outcome outcome;
+  if (step.unit == Unit::kShuffle) {
+    const Cycle start = std::max(sent, memory_.pass(now_));
+    outcome = {start, start + latency};
+  } else {
+    using Kind = MemoryUnit::Kind;
+    const Kind kind = step.unit == Unit::kLoad         ? Kind::kLoad
+                      : step.unit == Unit::kLoadPastL1 ? Kind::kLoadPastL1
+                      : step.unit == Unit::kStore      ? Kind::kStore
+                      : warp.op->result_count == 0     ? Kind::kReduce
+                                                       : Kind::kAtomic;
+    const std::span lines(std::exchange(warp.line, warp.line + record.lines), record.lines);
+    outcome =
+        memory_.access(now_, {kind, record.passes, lines, {warp.index, record.op}, warp.grid, sent},
+                       tallies_[warp.grid].counts);
+    admit_congested();
+  }
+  warp.last_access = outcome.start;
+  queue.leaves[queue.oldest] = outcome.start;
+  if (++queue.oldest == queue.leaves.size()) queue.oldest = 0;
+  sub_cores_[warp.sub_core].occupy(Pipe::kMemory, now_, queue.leaves[queue.oldest]);
+
+  if (outcome.ready == kNever) ++warp.loads_under_way;
+  return {outcome.ready, record.lines == 0 ? Stall::kSharedMemory : Stall::kGlobalMemory};
+}
+
+// Finds the warp's next instruction, and tells its sub-core when that can issue.
+void Sm::fetch(WarpState& warp, Wait earliest) {
+  for (;;) {
+    if (warp.record == warp.records_end && !warp.is_unexecuted && !refill(warp, earliest)) return;
+    const TimedOp& op = warp.ops[warp.is_unexecuted ? warp.warp->next_op() : warp.record->op];
+    Wait operands = warp.scoreboard[op.registers[0]] + guard_latency_;
+    for (u32 i = 1; i < op.register_count; ++i)
+      operands = std::max(operands, warp.scoreboard[op.registers[i]]);
+    if (operands >= kUnknown || (op.changes_frame && warp.loads_under_way != 0)) {
+      return sleep(warp, Asleep::kLoad, earliest);
+    }
+    if (op.steps != nullptr) {
+      warp.op = &op;
+      warp.step = op.steps;
+      warp.ready = std::max(earliest, operands);
+      return sub_cores_[warp.sub_core].wake(warp.slot, op.steps->pipe, warp.ready.until(), now_);
+    }
+    // A free micro-op hands its operands' time on to its results.
+    for (u32 i = 1; i <= op.result_count; ++i) warp.scoreboard[op.registers[i]] = operands;
+    ++warp.record;
+  }
+}
+
+// The records have run out. Returns false if the warp has no next instruction for now.
+bool Sm::refill(WarpState& warp, Wait earliest) {
+  while (warp.stop == Stop::kPaused && warp.record == warp.records_end) execute(warp, false);
+  if (warp.record != warp.records_end) return true;
+  switch (warp.stop) {
+    case Stop::kOrdered:
+      return warp.is_unexecuted = true;
+    case Stop::kWindow:
+      warp.stop = Stop::kPaused;
+      sleep(warp, Asleep::kWindow, {earliest.until(), Stall::kGlobalMemory});
+      break;
+    case Stop::kBlocked:
+      sleep(warp, Asleep::kBarrier, earliest);
+      break;
+    default:
+      // The others at a barrier no longer wait for this one.
+      release_barrier(*warp.block, now_ + barrier_latency_);
+      warp.loads_under_way == 0 ? retire(warp) : sleep(warp, Asleep::kLoad, earliest);
+  }
+  return false;
+}
+
+void Sm::sleep(WarpState& warp, Asleep until, Wait earliest) {
+  warp.asleep = until;
+  warp.ready = earliest;
+  if (until == Asleep::kWindow) awaiting_window_.push_back(warp.index);
+}
+
+void Sm::resume(WarpState& warp) {
+  const Stall reason = warp.asleep == Asleep::kLoad ? Stall::kGlobalMemory : warp.ready.reason();
+  warp.asleep = Asleep::kNo;
+  fetch(warp, std::max(warp.ready, Wait(now_ + kOneCycle, reason)));
+}
+
+}  // namespace warpsim::timing
