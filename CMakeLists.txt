@@ -40,5 +40,8 @@ endif()
 add_subdirectory(src)
 add_subdirectory(libcuda)
 
+enable_testing()
 include(cmake/CudaPrograms.cmake)
+cuda_programs(demo SOURCES examples/transpose_demo.cu FLAGS -arch=sm_90)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
+add_subdirectory(tests EXCLUDE_FROM_ALL)

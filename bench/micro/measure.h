@@ -32,6 +32,7 @@ inline int sm_count() {
 
 inline void report(const std::string& name, double value, const char* unit) {
   std::printf("%-44s %10.2f %s\n", name.c_str(), value, unit);
+  std::fflush(stdout);
 }
 
 // Each SM has its own clock, so spans are kept for each SM.
@@ -59,15 +60,15 @@ class Stopwatch {
   unsigned long long start_;
 };
 
-// The longest span on any SM: the median of five runs, with `prepare` before each.
+// The longest span on any SM: the median of three runs, with `prepare` before each.
 template <class Launch, class Prepare>
 double cycles(Launch launch, Prepare prepare) {
   std::vector<double> runs;
-  for (int run = 0; run < 5; ++run) {
+  for (int run = 0; run < 3; ++run) {
+    prepare();
     std::vector<unsigned long long> start(kMaxSms, ~0ULL), end(kMaxSms, 0);
     check(cudaMemcpyToSymbol(first_start, start.data(), sizeof first_start));
     check(cudaMemcpyToSymbol(last_end, end.data(), sizeof last_end));
-    prepare();
     launch();
     check(cudaGetLastError());
     check(cudaMemcpyFromSymbol(start.data(), first_start, sizeof first_start));
@@ -78,7 +79,7 @@ double cycles(Launch launch, Prepare prepare) {
     runs.push_back(static_cast<double>(longest));
   }
   std::sort(runs.begin(), runs.end());
-  return runs[2];
+  return runs[1];
 }
 
 template <class Launch>

@@ -130,6 +130,21 @@ __global__ void short_loop(float* out, int count) {
   out[0] = value;
 }
 
+// The `lanes` take one side of a branch that is too long to be predicated, and the rest the other.
+__global__ void divergent_loop(float* out, int count, unsigned lanes) {
+  Stopwatch stopwatch;
+  float value = out[0];
+#pragma unroll 1
+  for (int i = 0; i < count; ++i) {
+    if ((lanes >> threadIdx.x % 32 & 1) != 0) {
+      for (int k = 0; k < 12; ++k) Fp32::apply(value, value);
+    } else {
+      for (int k = 0; k < 12; ++k) asm volatile("add.rn.f32 %0, %0, %0;" : "+f"(value));
+    }
+  }
+  out[0] = value;
+}
+
 int main() {
   measure<Fp32>("fp32");
   measure<Fp64>("fp64");
@@ -165,4 +180,8 @@ int main() {
   report("add_compare_branch.interval",
          cycles([&] { short_loop<<<1, 1024>>>(out, 4096); }) / (4096 * 8),
          "cycles an iteration on one sub-core");
+  for (const unsigned lanes : {~0U, 0xFFFFU}) {
+    report(lanes == ~0U ? "if_else.uniform" : "if_else.divergent",
+           cycles([&] { divergent_loop<<<1, 32>>>(out, 1024, lanes); }) / 1024, "cycles");
+  }
 }

@@ -1,6 +1,4 @@
 // Choosing a device, its limits and flags, peers, and reset.
-#include <cuda_profiler_api.h>
-
 #include "config/gpu.h"
 #include "runtime/call.h"
 
@@ -127,5 +125,5 @@ cudaError_t cudaDeviceDisablePeerAccess(int peer) {
 }
 
 // As on hardware when no profiler is attached, these do nothing.
-cudaError_t cudaProfilerStart() { return cudaSuccess; }
-cudaError_t cudaProfilerStop() { return cudaSuccess; }
+extern "C" cudaError_t cudaProfilerStart() { return cudaSuccess; }
+extern "C" cudaError_t cudaProfilerStop() { return cudaSuccess; }

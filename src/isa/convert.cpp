@@ -68,11 +68,14 @@ u64 from_real(const Conversion& c, f64 value) {
   if (c.saturates) value = to_unit_interval(value);
   if (c.relu && value <= 0) value = 0;
   if (c.to == Kind::kF64) return std::bit_cast<u64>(value);
-  if (c.to == Kind::kF32 && c.from == Kind::kF64 && std::isnan(value)) {
-    return std::bit_cast<u32>(static_cast<f32>(value));
+  const Format format = format_of(c.to);
+  // To and from double precision, a NaN keeps its sign and what fits of its payload.
+  if (c.from == Kind::kF64 && std::isnan(value)) {
+    const u32 payload = (std::bit_cast<u64>(value) << 12) >> (64 - format.fraction_bits);
+    return (std::signbit(value) ? format.sign() : 0) | format.infinity() | payload;
   }
-  const u32 bits = format_of(c.to).encode(value, c.rounding, c.finite);
-  return c.flushes && c.to == Kind::kF32 ? kSingle.flushed(bits) : bits;
+  if (c.flushes && c.to == Kind::kF32 && format.is_tiny(value, c.rounding)) value *= 0;
+  return format.encode(value, c.rounding, c.finite);
 }
 
 u64 from_integer(const Conversion& c, s128 value) {
@@ -101,9 +104,10 @@ u64 convert(Mode mode, u64 bits) {
       const auto value = std::bit_cast<f64>(bits);
       return from_real(c, std::isnan(value) ? value + value : value);
     }
-    case Kind::kF32:
-      if (c.flushes) bits = kSingle.flushed(bits);
-      return from_real(c, std::bit_cast<f32>(static_cast<u32>(bits)));
+    case Kind::kF32: {
+      const auto value = std::bit_cast<f32>(static_cast<u32>(bits));
+      return from_real(c, c.flushes && c.to != Kind::kF16 ? canonical(flushed(value)) : value);
+    }
     case Kind::kF16:
     case Kind::kBf16:
       return from_real(c, format_of(c.from).decode(bits));

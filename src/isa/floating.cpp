@@ -10,6 +10,24 @@ constexpr u32 kFlush = 1;
 
 f32 flushed_if(Mode mode, f32 value) { return mode.has(kFlush) ? flushed(value) : value; }
 
+struct Multiply : std::multiplies<> {
+  static f32 doubled(f32 a, f32 b) { return 2 * a * b; }
+};
+
+struct Divide : std::divides<> {
+  static f32 doubled(f32 a, f32 b) { return 2 * a / b; }
+};
+
+struct Reciprocal {
+  f32 operator()(f32 a) const { return 1 / a; }
+  static f32 doubled(f32 a) { return 2 / a; }
+};
+
+struct Fused {
+  f32 operator()(f32 a, f32 b, f32 c) const { return std::fma(a, b, c); }
+  static f32 doubled(f32 a, f32 b, f32 c) { return std::fma(2 * a, b, 2 * c); }
+};
+
 f64 quieted(f64 nan) { return std::bit_cast<f64>(std::bit_cast<u64>(nan) | u64{1} << 51); }
 
 // Double precision passes on a NaN operand. Of several, the first named here wins.
@@ -29,7 +47,8 @@ void add_single(Table& table, const std::string& pattern, const Cost& cost) {
     Semantics semantics = single_precision<F, Args...>(modifiers);
     if (modifiers.has("sat")) {
       semantics = per_lane([](Mode mode, Args... args) {
-                    return to_unit_interval(flushed_if(mode, F{}(flushed_if(mode, args)...)));
+                    return to_unit_interval(mode.has(kFlush) ? without_subnormals<F>(args...)
+                                                             : F{}(args...));
                   }).with_mode(modifiers.has("ftz") ? kFlush : 0);
     }
     return std::move(semantics).rounded(modifiers.rounding()).costing(cost);
@@ -52,10 +71,9 @@ void add_basic(Table& table, std::string name, F /*function*/) {
 }
 
 void define_fused(Table& table) {
-  const auto fused = [](f32 a, f32 b, f32 c) { return std::fma(a, b, c); };
   for (std::string name : {"fma", "mad"}) {
     name += kRounding;
-    add_single<decltype(fused), f32, f32, f32>(table, name + "{.ftz}{.sat}", Unit::kFp32);
+    add_single<Fused, f32, f32, f32>(table, name + "{.ftz}{.sat}", Unit::kFp32);
     add_double(table, name, Unit::kFp64,
                lanewise([](f64 a, f64 b, f64 c) { return with_nans(std::fma(a, b, c), b, c, a); }));
   }
@@ -64,18 +82,13 @@ void define_fused(Table& table) {
 // Each is an approximation, Newton steps, and a branch around the rare cases.
 void define_iterated(Table& table) {
   const auto steps = [](Unit unit, u8 count, u8 others) {
-    return Cost(Unit::kSpecial)
-        .then(unit, count)
-        .beside(Unit::kInteger, others)
-        .then(Unit::kBranch);
+    return Cost(Unit::kSpecial).then(unit, count).then(Unit::kInteger, others).then(Unit::kBranch);
   };
   const std::string rounding(kRounding);
-  const auto reciprocal = [](f32 a) { return 1 / a; };
+
   const auto root = [](f32 a) { return std::sqrt(a); };
-  add_single<std::divides<>, f32, f32>(table, "div" + rounding + "{.ftz}",
-                                       steps(Unit::kFp32, 5, 3));
-  add_single<decltype(reciprocal), f32>(table, "rcp" + rounding + "{.ftz}",
-                                        steps(Unit::kFp32, 3, 5));
+  add_single<Divide, f32, f32>(table, "div" + rounding + "{.ftz}", steps(Unit::kFp32, 5, 3));
+  add_single<Reciprocal, f32>(table, "rcp" + rounding + "{.ftz}", steps(Unit::kFp32, 3, 5));
   add_single<decltype(root), f32>(table, "sqrt" + rounding + "{.ftz}", steps(Unit::kFp32, 4, 4));
   add_double(table, "div" + rounding, steps(Unit::kFp64, 8, 6),
              lanewise([](f64 a, f64 b) { return with_nans(a / b, a, b); }));
@@ -140,7 +153,7 @@ void define_extreme(Table& table, const std::string& name) {
 const Family kFloating{[](Table& table) {
   add_basic(table, "add", std::plus<>());
   add_basic(table, "sub", std::minus<>());
-  add_basic(table, "mul", std::multiplies<>());
+  add_basic(table, "mul", Multiply());
   define_fused(table);
   define_iterated(table);
   define_signs(table);

@@ -26,8 +26,10 @@ f64 Format::decode(u32 bits) const {
   f64 value =
       significand * power_of_two(std::max(exponent, 1) - bias() - static_cast<s32>(fraction_bits));
   if (magnitude > largest()) {
-    value = has_infinity && magnitude == infinity() ? std::numeric_limits<f64>::infinity()
-                                                    : std::numeric_limits<f64>::quiet_NaN();
+    const u64 payload = u64{magnitude - infinity()} << (kDoubleFraction - fraction_bits);
+    const u64 quiet = payload != 0 ? u64{1} << (kDoubleFraction - 1) : 0;
+    value = std::bit_cast<f64>(std::bit_cast<u64>(std::numeric_limits<f64>::infinity()) | payload |
+                               quiet);
   }
   return (bits & sign()) != 0 ? -value : value;
 }

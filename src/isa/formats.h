@@ -25,6 +25,10 @@ struct Format {
   // With `finite`, what would be infinite is the largest number instead.
   [[nodiscard]] u32 encode(f64 value, exec::Rounding rounding = exec::Rounding::kNearest,
                            bool finite = false) const;
+  // For `.ftz`: whether the value would be subnormal once rounded with no bound on the exponent.
+  [[nodiscard]] bool is_tiny(f64 value, exec::Rounding rounding = exec::Rounding::kNearest) const {
+    return (encode(2 * value, rounding) & nan()) < 2U << fraction_bits;
+  }
 };
 
 constexpr Format kSingle{8, 23};

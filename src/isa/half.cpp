@@ -19,7 +19,8 @@ u32 apply(Mode mode, Words... words) {
     f64 value = F{}(mode, format.decode(flush(words >> shift & 0xFFFF))...);
     if (mode.has(kSaturate)) value = to_unit_interval(value);
     if (mode.has(kRelu) && value <= 0) value = 0;
-    return flush(format.encode(value)) << shift;
+    if (mode.has(kFlush) && format.is_tiny(value)) value *= 0;
+    return format.encode(value) << shift;
   };
   return half(0) | (mode.has(kIsPair) ? half(16) : 0);
 }

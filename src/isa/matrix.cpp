@@ -12,7 +12,7 @@ namespace {
 constexpr u32 kTileSide = 8;
 constexpr u32 kMostTileRows = 4;
 
-// A Product, as a micro-op's mode.
+// A micro-op's mode.
 struct Packed {
   u32 left : 4;
   u32 right : 4;
@@ -237,12 +237,14 @@ u32 Fragment::registers_per_tile() const {
   return role == Role::kAccumulator && element != Element::kF16 ? 2 : 1;
 }
 
-Semantics multiply_accumulate(const Product& product) {
-  const Shape shape = product.shape;
-  const Fragment a = Fragment::of(Role::kLeft, product.left, shape);
-  const Fragment b = Fragment::of(Role::kRight, product.right, shape);
-  const Fragment c = Fragment::of(Role::kAccumulator, product.sum, shape);
-  const Fragment d = Fragment::of(Role::kAccumulator, product.result, shape);
+Semantics multiply_accumulate(const Modifiers& modifiers, bool is_padded) {
+  const Shape shape = Shape::of(modifiers);
+  std::vector<std::string_view> types = modifiers.types();
+  if (is_padded) types.insert(types.begin() + 1, 2, "f16");
+  const Fragment d = Fragment::of(Role::kAccumulator, element_named(types[0]), shape);
+  const Fragment a = Fragment::of(Role::kLeft, element_named(types[1]), shape);
+  const Fragment b = Fragment::of(Role::kRight, element_named(types[2]), shape);
+  const Fragment c = Fragment::of(Role::kAccumulator, element_named(types[3]), shape);
   const bool swapped = a.role != Role::kLeft;
   const auto code = [](Element element) { return static_cast<u32>(element); };
   const Packed packed{code((swapped ? b : a).element),
@@ -252,10 +254,10 @@ Semantics multiply_accumulate(const Product& product) {
                       c.tile_rows,
                       c.tile_columns,
                       a.tile_columns,
-                      product.is_padded,
+                      is_padded,
                       swapped,
-                      product.saturates,
-                      product.counts_differences,
+                      modifiers.has("satfinite"),
+                      modifiers.has("xor"),
                       0};
 
   // A unit of work is 16 by 8 by 16 bytes of k; double precision runs at a quarter of that rate.
@@ -263,18 +265,19 @@ Semantics multiply_accumulate(const Product& product) {
   const u8 units =
       a.element == Element::kF64 ? shape.m * shape.n * shape.k / 64 : std::max(work, 1U);
   const auto count = [&](const Fragment& fragment) -> u8 {
-    return product.is_padded ? 8 : fragment.registers();
+    return is_padded ? 8 : fragment.registers();
   };
-  return {.handlers = d.element == Element::kF64   ? exec::vectorised<multiply<f64>>()
-                      : d.element == Element::kS32 ? exec::vectorised<multiply<s32>>()
-                                                   : exec::vectorised<multiply<f32>>(),
-          .slots = {result(register_type(d.element), d.registers()),
-                    source(register_type(a.element), count(a)),
-                    source(register_type(b.element), count(b)),
-                    source(register_type(c.element), c.registers())},
-          .cost = Cost(Unit::kTensor).beside(Unit::kTensor, units - 1),
-          .mode = std::bit_cast<u32>(packed),
-          .effect = Effect::kUsesLanes};
+  Semantics semantics{.handlers = d.element == Element::kF64   ? exec::vectorised<multiply<f64>>()
+                                  : d.element == Element::kS32 ? exec::vectorised<multiply<s32>>()
+                                                               : exec::vectorised<multiply<f32>>(),
+                      .slots = {result(register_type(d.element), d.registers()),
+                                source(register_type(a.element), count(a)),
+                                source(register_type(b.element), count(b)),
+                                source(register_type(c.element), c.registers())},
+                      .cost = Cost(Unit::kTensor).beside(Unit::kTensor, units - 1),
+                      .mode = std::bit_cast<u32>(packed),
+                      .effect = Effect::kUsesLanes};
+  return std::move(semantics).rounded(modifiers.rounding());
 }
 
 }  // namespace warpsim::isa

@@ -54,18 +54,8 @@ struct Fragment {
   }
 };
 
-struct Product {
-  Shape shape;
-  Element left;
-  Element right;
-  Element sum;     // C
-  Element result;  // D
-  bool saturates = false;
-  bool counts_differences = false;  // .xor.popc
-  bool is_padded = false;           // wmma repeats an f16 fragment until it fills 8 registers
-};
-
-// D = A * B + C, with operands in the order D, A, B, C.
-Semantics multiply_accumulate(const Product& product);
+// D = A * B + C, for mma and wmma.mma, with operands in the order D, A, B, C. `is_padded` is for
+// wmma, which repeats an f16 fragment until it fills 8 registers.
+Semantics multiply_accumulate(const Modifiers& modifiers, bool is_padded = false);
 
 }  // namespace warpsim::isa

@@ -77,11 +77,25 @@ struct Extreme {
   }
 };
 
+// `F` with `.ftz`. A result is subnormal if it would be with no bound on the exponent, so one that
+// was rounded up to the least normal number may be too. Where that can happen, F::doubled tells.
+template <class F, class... Args>
+f32 without_subnormals(Args... args) {
+  constexpr f32 kLeast = std::numeric_limits<f32>::min();
+  const f32 value = F{}(flushed(args)...);
+  if constexpr (requires { F::doubled(args...); }) {
+    const bool was_tiny =
+        (std::abs(value) == kLeast) & (std::abs(F::doubled(flushed(args)...)) < 2 * kLeast);
+    return flushed(std::bit_cast<f32>(std::bit_cast<u32>(value) - (was_tiny ? 1 : 0)));
+  }
+  return flushed(value);
+}
+
 // An fp32 function of `Args`, in a fast version with `.ftz` and one without.
 template <class F, class... Args>
 Semantics single_precision(const Modifiers& modifiers) {
   if (modifiers.has("ftz")) {
-    return lanewise([](Args... args) { return canonical(flushed(F{}(flushed(args)...))); });
+    return lanewise([](Args... args) { return canonical(without_subnormals<F>(args...)); });
   }
   return lanewise([](Args... args) { return canonical(F{}(args...)); });
 }

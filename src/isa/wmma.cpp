@@ -104,19 +104,9 @@ std::optional<Semantics> bind_transfer(const Modifiers& modifiers) {
   return semantics;
 }
 
-std::optional<Semantics> bind_product(const Modifiers& modifiers) {
-  std::vector<std::string_view> types = modifiers.types();
-  const bool is_half = types.size() == 2;
-  if (is_half) types.insert(types.begin() + 1, 2, "f16");
-  Semantics semantics = multiply_accumulate({.shape = Shape::of(modifiers),
-                                             .left = element_named(types[1]),
-                                             .right = element_named(types[2]),
-                                             .sum = element_named(types[3]),
-                                             .result = element_named(types[0]),
-                                             .saturates = modifiers.has("satfinite"),
-                                             .counts_differences = modifiers.has("xor"),
-                                             .is_padded = is_half});
-  return std::move(semantics).rounded(modifiers.rounding());
+// With f16 inputs, only the types of D and C are written.
+Semantics bind_product(const Modifiers& modifiers) {
+  return multiply_accumulate(modifiers, modifiers.types().size() == 2);
 }
 
 struct Variant {

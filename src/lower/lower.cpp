@@ -13,11 +13,23 @@ namespace {
 
 constexpr std::string_view kTranslation = "translate";
 
+// clang-format off
 constexpr std::string_view kPipeline[] = {
-    "order_blocks",       "propagate_copies", "remove_dead_code",   "fuse_multiply_add",
-    "fold_integers",      "remove_dead_code", "predicate_branches", "order_blocks",
-    "merge_shared_loads", "schedule",         "charge_constants",   "allocate_registers",
+    "order_blocks",
+    "split_registers",
+    "propagate_copies",
+    "remove_dead_code",
+    "fuse_multiply_add",
+    "fold_integers",
+    "remove_dead_code",
+    "predicate_branches",
+    "order_blocks",
+    "merge_shared_loads",
+    "schedule",
+    "charge_constants",
+    "allocate_registers",
 };
+// clang-format on
 
 // What ptxas aims for when nothing is known: full occupancy.
 constexpr u32 kUsualRegisters = 32;

@@ -34,7 +34,7 @@ const Option<u32> kColumnLatency{"dram.t_cl", "37", kClocks, "DRAM clocks from a
 const Option<u32> kTurnaround{"dram.t_turnaround", "31", kClocks,
                               "DRAM clocks that the bus idles between reads and writes"};
 const Option<double> kRefresh{
-    "dram.refresh_percent", "6.7", {0, 50}, "The share of time spent refreshing"};
+    "dram.refresh_percent", "4", {0, 50}, "The share of time spent refreshing"};
 const Option<Cycles> kControllerLatency{
     "dram.latency",
     "270",

@@ -140,6 +140,7 @@ void MemorySystem::send(std::span<const TimedRequest> requests) {
 void MemorySystem::advance(Cycle end) {
   events_.drain(end + hop_, [this](Cycle now, const Event& event) {
     const Request& request = event.request;
+    now_ = now;
     switch (event.stage) {
       case Stage::kFromSm:
         return arrive(now, request);
@@ -190,7 +191,7 @@ void MemorySystem::look_up(Cycle now, const Request& request, Place place) {
   Slice& slice = slices_[place.slice];
   Line& line =
       slice.cache.use(place.set, request.access.line, [&](u32 address, const Line& evicted) {
-        if (evicted.dirty != 0) write_back(now, address, evicted, slice, request.grid);
+        if (evicted.dirty != 0) write_back(address, evicted, slice, request.grid);
       });
   if (request.kind == RequestKind::kWrite) {
     write(request.access, line);
@@ -242,8 +243,7 @@ void MemorySystem::write(const exec::LineAccess& access, Line& line) {
   }
 }
 
-void MemorySystem::write_back(Cycle now, u32 address, const Line& line, Slice& slice,
-                              GridSlot grid) {
+void MemorySystem::write_back(u32 address, const Line& line, Slice& slice, GridSlot grid) {
   const auto [index, own_line] = channel_map_.place(address);
   DramChannel& channel = channels_[index];
   Counts& counts = accounts_[grid].counts;
@@ -254,16 +254,16 @@ void MemorySystem::write_back(Cycle now, u32 address, const Line& line, Slice& s
   }
   channel.add(false, own_line, {.sectors = static_cast<u8>(count_of(line.dirty))});
   counts[kDramWrites] += u64{count_of(line.dirty)} * kSectorBytes;
-  slice.port.hold_until((Ticks::at(now) + channel.write_backlog()).cycle());
-  plan_decision(now, index);
+  slice.port.hold_until((Ticks::at(now_) + channel.write_backlog()).cycle());
+  plan_decision(index);
 }
 
-void MemorySystem::plan_decision(Cycle now, u32 channel) {
+void MemorySystem::plan_decision(u32 channel) {
   if (has_decision_planned_[channel]) return;
   const Cycle due = channels_[channel].next_decision();
   if (due == kNever) return;
   has_decision_planned_[channel] = true;
-  events_.add(std::max(now + Cycles{1}, due),
+  events_.add(std::max(now_ + Cycles{1}, due),
               {Request{.access = {}, .ticket = channel}, Stage::kDecision});
 }
 
@@ -275,7 +275,7 @@ void MemorySystem::run_channel(Cycle now, u32 index) {
     accounts_[served.access.grid].counts[kDramRows] += served.opened_row ? 1 : 0;
     complete_fill(served.done, served.access.fill);
   }
-  plan_decision(now, index);
+  plan_decision(index);
 }
 
 void MemorySystem::complete_fill(Cycle at, u32 index) {

@@ -104,10 +104,10 @@ class MemorySystem {
   void look_up(Cycle now, const Request& request, Place place);
   bool read(Cycle now, const Request& request, Place place, Line& line);
   static void write(const exec::LineAccess& access, Line& line);
-  void write_back(Cycle now, u32 address, const Line& line, Slice& slice, GridSlot grid);
+  void write_back(u32 address, const Line& line, Slice& slice, GridSlot grid);
   void answer(Cycle at, const Request& request);
   void complete_fill(Cycle at, u32 index);
-  void plan_decision(Cycle now, u32 channel);
+  void plan_decision(u32 channel);
   void run_channel(Cycle now, u32 index);
 
   const Cycles hop_;
@@ -124,6 +124,7 @@ class MemorySystem {
   const Interleave homes_;
   const Interleave channel_map_;
 
+  Cycle now_;  // of the event in hand; a busy slice serves it later
   std::vector<Slice> slices_;
   std::vector<DramChannel> channels_;
   std::vector<bool> has_decision_planned_;  // for each channel

@@ -43,7 +43,7 @@ const Option<u32> kInFlight{
 const Option<Bytes> kRequestWidth{
     "interconnect.request_width", "32B", {1, 1024}, "What an SM sends in a cycle"};
 const Option<Bytes> kResponseWidth{
-    "interconnect.response_width", "64B", {1, 1024}, "What an SM receives in a cycle"};
+    "interconnect.response_width", "100B", {1, 1024}, "What an SM receives in a cycle"};
 
 const config::Constraint kRoomForL1{[](const config::Config& config) {
   config.require(
@@ -119,13 +119,9 @@ MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& 
   if (access.kind == Kind::kStore || access.kind == Kind::kReduce) {
     const bool is_store = access.kind == Kind::kStore;
     for (const exec::LineAccess& line : access.lines) {
-      send(start, is_store ? RequestKind::kWrite : RequestKind::kReduce, line, kNoEntry,
+      send(start, is_store ? RequestKind::kWrite : RequestKind::kReduce, line, access.token.warp,
            access.grid);
-      // L1 is written through, and keeps the sectors that a store covers whole.
-      if (is_store && line.sectors != line.partial) {
-        l1_.use(set_of(line.line), line.line, [](u32, const Line&) {}).valid |=
-            line.sectors & ~line.partial;
-      }
+      write_through(line, is_store && line.partial == 0);
     }
     if (is_store) counts[kStoreSectors] += sectors;
   } else {
@@ -143,6 +139,15 @@ MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& 
   }
   data_path_.hold_until(egress_.free_at() - miss_queue_);
   return {start, ready};
+}
+
+// L1 keeps a store of whole sectors. Any other write costs it the line.
+void MemoryUnit::write_through(const exec::LineAccess& access, bool is_kept) {
+  if (is_kept) {
+    l1_.use(set_of(access.line), access.line, [](u32, const Line&) {}).valid |= access.sectors;
+  } else if (Line* line = l1_.find(set_of(access.line), access.line)) {
+    *line = {};
+  }
 }
 
 u32 MemoryUnit::add_miss(u32 load, u32 line, u32 next) {

@@ -49,11 +49,12 @@ class MemoryUnit {
   // Whether it has as many requests under way as it can track.
   [[nodiscard]] bool is_congested() const { return in_flight_ >= most_in_flight_; }
 
-  // Calls `complete(token, cycle)` for each load that this was the last answer to.
+  // Calls `complete(token, cycle)` for each load that this was the last answer to. The answer to a
+  // write is a token whose `op` is kNoEntry.
   template <class Complete>
   void receive(const Response& response, Complete complete) {
     --in_flight_;
-    if (response.ticket == kNoEntry) return;
+    if (response.sectors == 0) return complete(Token{response.ticket, kNoEntry}, response.at);
     const Cycle ready = fill(response);
     for (u32 next = response.ticket; next != kNoEntry;) {
       const Miss miss = misses_.take(next);
@@ -93,6 +94,7 @@ class MemoryUnit {
   [[nodiscard]] u32 set_of(u32 line) const;
   void load_line(Cycle start, const exec::LineAccess& access, u32 load, GridSlot grid,
                  Counts& counts);
+  void write_through(const exec::LineAccess& access, bool is_kept);
   u32 add_miss(u32 load, u32 line, u32 next);
   void send(Cycle start, RequestKind kind, const exec::LineAccess& access, u32 ticket,
             GridSlot grid);

@@ -21,8 +21,9 @@ const Option<Cycles> kBarrierLatency{"sm.barrier_latency", "14", kLatencies,
                                      "Cycles from the last arrival at a barrier to the next issue"};
 const Option<Cycles> kBarrierInterval{"sm.barrier_interval", "2", kLatencies,
                                       "Cycles that an SM takes to count a warp at a barrier"};
-const Option<Cycles> kFenceLatency{"sm.fence_latency", "600", kLatencies,
-                                   "Cycles of a fence across the GPU"};
+const Option<Cycles> kFenceLatency{
+    "sm.fence_latency", "290", kLatencies,
+    "Cycles of a fence across the GPU, once the warp's writes are done"};
 const Option<Cycles> kMemoryInterval{
     "sm.memory_interval",
     "4",
@@ -145,7 +146,7 @@ void Sm::run_cycles(Cycle start, Cycle end) {
     now_ = next;
     for (; response->at == now_; ++response) {
       memory_.receive(*response,
-                      [this](MemoryUnit::Token token, Cycle at) { complete_load(token, at); });
+                      [this](MemoryUnit::Token token, Cycle at) { complete_access(token, at); });
       admit_congested();
     }
     issue_cycle();
@@ -184,8 +185,12 @@ void Sm::retire(WarpState& warp) {
   if (--warp.block->warps_left == 0) departures.push_back({end, index_, warp.block->grid});
 }
 
-void Sm::complete_load(MemoryUnit::Token token, Cycle at) {
+void Sm::complete_access(MemoryUnit::Token token, Cycle at) {
   WarpState& warp = warps_[token.warp];
+  if (token.op == kNoEntry) {
+    if (--warp.writes_under_way == 0 && warp.asleep == Asleep::kWrites) resume(warp);
+    return;
+  }
   const TimedOp& op = warp.ops[token.op];
   for (u32 i = 1; i <= op.result_count; ++i)
     warp.scoreboard[op.registers[i]] = {at, Stall::kGlobalMemory};

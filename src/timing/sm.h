@@ -66,7 +66,7 @@ class Sm : private exec::Clock {
   };
 
   // What a warp that is in no sub-core's care waits for.
-  enum class Asleep : u8 { kNo, kLoad, kWindow, kBarrier, kCongestion };
+  enum class Asleep : u8 { kNo, kLoad, kWrites, kWindow, kBarrier, kCongestion };
 
   struct alignas(64) WarpState {
     const Step* step = nullptr;  // the next to issue
@@ -85,6 +85,7 @@ class Sm : private exec::Clock {
     Cycle last_access;
     Cycle launched;
     u32 loads_under_way = 0;
+    u32 writes_under_way = 0;  // requests, which may outlive the warp
     u16 index = 0;
     u8 sub_core = 0;
     u8 slot = 0;
@@ -122,7 +123,7 @@ class Sm : private exec::Clock {
   void execute(WarpState& warp, bool at_issue);
   void release_barrier(ResidentBlock& block, Cycle at);
   void retire(WarpState& warp);
-  void complete_load(MemoryUnit::Token token, Cycle at);
+  void complete_access(MemoryUnit::Token token, Cycle at);
   void admit_congested();
 
   // In sm_issue.cpp: one warp's instructions.

@@ -65,6 +65,10 @@ bool Sm::can_complete(WarpState& warp, const Step& step) {
     congested_.push_back(warp.index);
     return false;
   }
+  if (step.unit == Unit::kFence && warp.writes_under_way != 0) {
+    sleep(warp, Asleep::kWrites, {now_, Stall::kFence});
+    return false;
+  }
   if (!std::exchange(warp.is_unexecuted, false)) return true;
   execute(warp, true);
   if (warp.record != warp.records_end) return true;
@@ -83,7 +87,7 @@ Wait Sm::finish_op(WarpState& warp, const Step& step) {
                Stall::kDependency};
   if (step.unit >= Unit::kConstant) {
     if (step.unit == Unit::kBranch) {
-      const bool is_taken = record.lanes != 0 && op.result_count == 0;
+      const bool is_taken = record.lanes != 0;
       next = {now_ + (is_taken ? taken_branch_latency_ : branch_latency_), Stall::kBranch};
     } else if (step.unit == Unit::kSleep) {
       next = {now_ + kOneCycle + std::exchange(warp.trace.sleep, {}), Stall::kSleep};
@@ -134,6 +138,7 @@ Wait Sm::access_memory(WarpState& warp, const Step& step, const exec::Record& re
     outcome =
         memory_.access(now_, {kind, record.passes, lines, {warp.index, record.op}, warp.grid, sent},
                        tallies_[warp.grid].counts);
+    if (kind == Kind::kStore || kind == Kind::kReduce) warp.writes_under_way += record.lines;
     admit_congested();
   }
   warp.last_access = outcome.start;

@@ -1,0 +1,26 @@
+# Everything that the build needs, for machines where you are not root:
+#   conda env create -f environment.yml && conda activate warpsim
+name: warpsim
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - bison
+  - cmake
+  - cuda-cudart-dev
+  - cuda-nvcc
+  - cuda-version=13.0
+  - elfutils
+  - flex
+  - fmt
+  - gmock
+  - gtest
+  - gxx=13
+  - libboost-devel
+  - lz4-c
+  - make
+  - ninja
+  - nlohmann_json
+  - pkg-config
+  - python
+  - zstd

@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Installs what a job needs from Debian's or Ubuntu's packages: build, test-all or lint.
+# It does nothing if they are there, or if the conda environment of environment.yml is active.
+set -euo pipefail
+
+case $1 in
+  build)
+    packages=(g++ cmake ninja-build pkg-config bison flex libboost-program-options-dev libelf-dev
+      libfmt-dev libgmock-dev libgtest-dev liblz4-dev libzstd-dev nlohmann-json3-dev python3)
+    ;;
+  test-all) packages=(zsh) ;;
+  lint) packages=(clang-format clang-tidy shellcheck python3-venv) ;;
+  *)
+    echo "usage: $0 build|test-all|lint" >&2
+    exit 2
+    ;;
+esac
+
+install_missing() {
+  local missing=() package as_root=()
+  for package in "${packages[@]}"; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" &&
+    return 0
+  echo "These could not be installed. Without root, use conda: see environment.yml." >&2
+  exit 1
+}
+
+if [[ -n ${CONDA_PREFIX:-} && -x $CONDA_PREFIX/bin/bison ]]; then
+  :
+elif command -v apt-get >/dev/null; then
+  install_missing
+else
+  echo "There is no apt-get here. Install the equivalents of: ${packages[*]}" >&2
+  echo "or use conda: see environment.yml." >&2
+fi
+
+if [[ $1 == build ]] && ! command -v nvcc >/dev/null && [[ ! -x /usr/local/cuda/bin/nvcc ]]; then
+  cat >&2 <<'END'
+warpsim needs the CUDA 13 toolkit, though no GPU or driver. Either install cuda-toolkit-13-0 from
+https://developer.nvidia.com/cuda-downloads and put nvcc on PATH, or get everything from conda:
+
+  conda env create -f environment.yml && conda activate warpsim
+END
+  exit 1
+fi

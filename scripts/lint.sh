@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Checks all code: scripts/lint.sh BUILD_FOLDER. With --format after it, reformats instead.
+set -euo pipefail
+build=$1
+python_tools=$build/python-tools
+
+mapfile -t sources < <(find src libcuda tests bench examples -name '*.cpp' -o -name '*.h' -o -name '*.cu' | sort)
+if [[ ! -x $python_tools/bin/mypy ]]; then
+  python3 -m venv "$python_tools"
+  "$python_tools/bin/pip" install --quiet --disable-pip-version-check 'ruff~=0.14.0' 'mypy~=1.18.0'
+fi
+
+if [[ ${2:-} == --format ]]; then
+  clang-format -i "${sources[@]}"
+  "$python_tools/bin/ruff" format
+  exit
+fi
+
+clang-format --dry-run --Werror "${sources[@]}"
+shellcheck .ci/run setup_environment scripts/*.sh tests/*.sh
+"$python_tools/bin/ruff" format --check
+"$python_tools/bin/ruff" check
+"$python_tools/bin/mypy"
+
+# clang cannot read GCC's precompiled headers, so it gets commands of its own.
+cmake -S . -B "$build/lint" -G Ninja -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+cmake --build "$build/lint" --target src/generated/ptx/scanner.cpp >/dev/null
+printf '%s\n' "${sources[@]}" | grep '\.cpp$' |
+  xargs -P "$(nproc)" -n 1 clang-tidy -p "$build/lint" --quiet 2> >(grep -v 'warnings\? generated' >&2)

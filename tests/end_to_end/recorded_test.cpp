@@ -1,0 +1,54 @@
+// Programs whose output on a real H100 is in ../expected.
+#include "base/system.h"
+#include "exec/simd.h"
+#include "support/scratch.h"
+
+namespace warpsim::test {
+namespace {
+
+std::string expected(const std::string& name) {
+  return read_file(SOURCE_FOLDER "/tests/expected/" + name + ".txt");
+}
+
+class Recorded : public testing::TestWithParam<std::string> {};
+INSTANTIATE_TEST_SUITE_P(Programs, Recorded,
+                         testing::Values("integer_forms", "float_forms", "conversion_forms",
+                                         "math_library", "control", "control_debug", "spaces",
+                                         "spaces_debug", "tensor", "runtime_api"),
+                         [](const auto& info) { return info.param; });
+
+TEST_P(Recorded, PrintsWhatTheHardwareDoesInBothModesAndOnEveryBackEnd) {
+  const std::string name = GetParam();
+  std::vector<std::string> settings{""};
+  for (const exec::Simd simd : exec::available_simd())
+    settings.push_back(fmt::format("WARPSIM_FUNCTIONAL=1 WARPSIM_SIMD={}", name_of(simd)));
+  for (const std::string& setting : settings) {
+    const Outcome outcome =
+        Scratch().run(fmt::format("{} warpsim run --quiet -- \"$PROGRAMS/{}\"", setting, name));
+    EXPECT_EQ(outcome.out, expected(name.substr(0, name.find("_debug")))) << setting << "\n"
+                                                                          << outcome.err;
+    EXPECT_EQ(outcome.status, 0);
+  }
+}
+
+TEST(Faults, GiveTheHardwaresErrors) {
+  for (const char* mode : {"", "--functional"}) {
+    const Outcome outcome = Scratch().run(fmt::format(
+        "for kind in wild_write null_read misaligned trap assert shared_overrun stack_overflow; do "
+        "warpsim run {} -- \"$PROGRAMS/faults\" $kind || exit; done",
+        mode));
+    EXPECT_EQ(outcome.out, expected("faults"));
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err,
+                HasSubstr("thread: [3,0,0] Assertion `threadIdx.x != 3 || data[0] == 1` failed."));
+  }
+}
+
+TEST(Faults, NameTheKernelTheThreadTheLineAndTheAddress) {
+  EXPECT_THAT(Scratch().run("warpsim run -- \"$PROGRAMS/faults_lineinfo\" wild_write").err,
+              testing::ContainsRegex("kernel wild_write.*thread .37,0,0., at .*faults.cu:[0-9]+ "
+                                     ".*write of 4 bytes at unmapped address 0x"));
+}
+
+}  // namespace
+}  // namespace warpsim::test

@@ -1,0 +1,64 @@
+// The programs in bench/workloads, which check their own results.
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "support/scratch.h"
+
+namespace warpsim::test {
+namespace {
+
+// Returns the records of its kernels, without what differs between runs.
+nlohmann::json simulate(const std::string& options, const std::string& program,
+                        const std::string& size = "") {
+  const Scratch scratch;
+  const Outcome outcome = scratch.run(
+      fmt::format("warpsim run --stats s {} -- \"$PROGRAMS/{}\" {}", options, program, size));
+  EXPECT_EQ(outcome.out, program + ": PASS\n") << options << "\n" << outcome.err;
+  nlohmann::json kernels;
+  for (const std::string& line : split(scratch.read("s"), '\n')) {
+    nlohmann::json record = nlohmann::json::parse(line);
+    record.erase("run");
+    record.erase("host_seconds");
+    if (record["type"] == "kernel") kernels.push_back(record);
+  }
+  return kernels;
+}
+
+class Workload : public testing::TestWithParam<std::string> {};
+INSTANTIATE_TEST_SUITE_P(All, Workload,
+                         testing::Values("bfs", "black_scholes", "dgemv", "histogram", "mandelbrot",
+                                         "nbody", "reduction", "scan", "sgemm_tiled", "spmv_csr",
+                                         "stencil2d", "transpose", "vector_add", "wmma_gemm"),
+                         [](const auto& info) { return info.param; });
+
+TEST_P(Workload, PassesInBothModesAndRepeatsExactly) {
+  simulate("--functional", GetParam(), "small");
+  EXPECT_EQ(simulate("", GetParam(), "small"), simulate("--threads 2", GetParam(), "small"));
+}
+
+TEST_P(Workload, HeavyPassesAtFullSize) {
+  EXPECT_EQ(simulate("--functional", GetParam()).size(), simulate("", GetParam()).size());
+}
+
+double slowdown(const std::string& program, const std::string& setting) {
+  const double before = simulate("--cold-caches", program)[0]["cycles"];
+  const double after = simulate("--cold-caches --set " + setting, program)[0]["cycles"];
+  return after / before;
+}
+
+TEST(TheConfigDrivesTheModel, HalfTheSmsAboutDoubleMandelbrot) {
+  EXPECT_NEAR(slowdown("mandelbrot", "sm.count=66"), 2, 0.3);
+}
+
+TEST(TheConfigDrivesTheModel, HalfTheDramClockAboutDoublesVectorAdd) {
+  EXPECT_NEAR(slowdown("vector_add", "dram.clock_mhz=1309.5"), 2, 0.2);
+}
+
+TEST(Caches, StayWarmFromACopyUnlessTheyAreFlushed) {
+  EXPECT_EQ(simulate("", "vector_add", "small")[0]["counters"]["dram.read_bytes"], 0);
+  EXPECT_EQ(simulate("--cold-caches", "vector_add", "small")[0]["counters"]["dram.read_bytes"],
+            2 * 4 * (640 << 10));
+}
+
+}  // namespace
+}  // namespace warpsim::test

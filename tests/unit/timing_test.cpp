@@ -1,0 +1,212 @@
+// Parts of the cycle model, with answers worked by hand from the H100's config.
+#include "config/reader.h"
+#include "timing/memory_system.h"
+#include "timing/memory_unit.h"
+#include "timing/stall.h"
+#include "timing/warp_scheduler.h"
+#include "unit/simulation.h"
+
+namespace warpsim::test {
+namespace {
+
+using timing::RequestKind;
+
+std::string repeated(const std::string& text, int count) {
+  std::string all;
+  while (count-- > 0) all += text;
+  return all;
+}
+
+// What one more copy of `instructions` adds to a kernel.
+double cycles_each(const Simulation& simulation, const std::string& instructions) {
+  const auto cycles = [&](int count) {
+    return simulation
+        .run(".shared .align 4 .b8 s[4096]; mov.u32 %r1, %t; mul.lo.u32 %r2, %t, 128;" +
+             repeated(instructions, count) +
+             "setp.eq.u32 %p1, %r1, 12345; @%p1 st.global.u32 [%out], %r1;")
+        .cycles;
+  };
+  return static_cast<double>(cycles(120) - cycles(20)) / 100;
+}
+
+TEST(Pipes, ADependentChainRunsAtTheLatency) {
+  EXPECT_EQ(cycles_each({}, "mad.lo.u32 %r1, %r1, %r1, 3;"), 4);
+  EXPECT_EQ(cycles_each({}, "popc.b32 %r1, %r1;"), 17);
+  EXPECT_EQ(cycles_each({.overrides = {"pipe.special_latency=30"}}, "popc.b32 %r1, %r1;"), 30);
+  EXPECT_EQ(cycles_each({}, "bar.sync 0;"), 14);
+}
+
+TEST(Pipes, ManyWarpsRunAtTheInterval) {
+  // Eight warps share each sub-core.
+  EXPECT_NEAR(cycles_each({.block = {1024}}, "popc.b32 %r1, %r1;"), 8 * 8, 0.5);
+  EXPECT_NEAR(cycles_each({.block = {1024}}, "mad.lo.u32 %r1, %r1, %r1, 3;"), 8 * 2, 0.5);
+}
+
+TEST(SharedMemory, AConflictTakesAPassForEachLane) {
+  EXPECT_EQ(cycles_each({}, "st.shared.u32 [%r2+1024], %r1;"), 32);
+}
+
+TEST(Stalls, AccountForEveryCycleInWhichAWarpDoesNotIssue) {
+  const auto result =
+      Simulation{
+          .grid = {40}, .block = {200}, .overrides = {"sm.count=2", "l1.requests_in_flight=8"}}
+          .run(
+              "mul.wide.u32 %rd1, %t, 64; add.u64 %rd1, %out, %rd1; ld.global.u32 %r1, [%rd1]; "
+              "div.u32 %r1, %t, %r1;"
+              "red.global.add.u32 [%rd1], %r1; bar.sync 0; membar.gl; nanosleep.u32 50; "
+              "atom.global.inc.u32 %r2, [%out], 9;"
+              "shfl.sync.bfly.b32 %r2, %r2, 1, 31, -1; st.global.u32 [%rd1+4], %r2;");
+  u64 stalled = 0;
+  for (std::size_t i = 0; i < timing::kStallCount; ++i)
+    stalled += result.counts[counter_of(static_cast<timing::Stall>(i))];
+  EXPECT_EQ(stalled + result.counts.named("issued_warp_instructions"),
+            result.counts.named("warp_cycles"));
+  for (const char* reason : {"stall.barrier", "stall.fence", "stall.sleep", "stall.global_memory",
+                             "stall.memory_queue", "stall.pipe_busy"}) {
+    EXPECT_GT(result.counts.named(reason), 0) << reason;
+    EXPECT_LT(result.counts.named(reason), result.counts.named("warp_cycles")) << reason;
+  }
+}
+
+TEST(Dispatcher, RunsBlocksInWavesOfTheOccupancy) {
+  const auto cycles = [](u32 blocks) {
+    return Simulation{.grid = {blocks}, .overrides = {"sm.count=3", "sm.max_blocks=2"}}
+        .run("nanosleep.u32 10000;")
+        .cycles;
+  };
+  EXPECT_NEAR(cycles(6), cycles(1), 20);
+  EXPECT_NEAR(cycles(7), cycles(1) + 19800 + 270, 40);
+}
+
+TEST(Windows, TheOrderOfTheSmsChangesNothing) {
+  // Atomics hand out tickets, and plain loads and stores race.
+  const std::string racing =
+      "mov.u32 %r5, 0; top: atom.global.add.u32 %r1, [%out], 1; mul.lo.u32 %r2, %r1, 2654435761; "
+      "shr.u32 %r2, %r2, 21;"
+      "mul.wide.u32 %rd1, %r2, 4; add.u64 %rd1, %out, %rd1; ld.global.u32 %r3, [%rd1+64]; mov.u32 "
+      "%r4, %smid;"
+      "mad.lo.u32 %r3, %r3, 3, %r4; st.global.u32 [%rd1+68], %r3; cvt.rn.f32.u32 %f1, %r3; "
+      "red.global.add.f32 [%out+4], %f1;"
+      "bar.sync 0; add.u32 %r5, %r5, 1; setp.lt.u32 %p1, %r5, 3; @%p1 bra top;";
+  Simulation simulation{.grid = {300}, .block = {96}};
+  const auto forwards = simulation.run(racing);
+  EXPECT_EQ(forwards.memory[0], 300 * 96 * 3);
+  EXPECT_TRUE(simulation.run(racing) == forwards);
+  simulation.steps_in_reverse = true;
+  EXPECT_TRUE(simulation.run(racing) == forwards);
+}
+
+TEST(Policies, WarpSchedulersPickAsTheirNamesSay) {
+  const config::Config config = config::read_gpu("h100");
+  const auto picks = [&](const char* name) {
+    const auto scheduler = config::Policy<timing::WarpScheduler>::make(name, {config});
+    for (const u32 slot : {2, 1, 3}) scheduler->on_launch(slot);
+    return std::vector{scheduler->pick(0b1110), scheduler->pick(0b1110), scheduler->pick(0b0010)};
+  };
+  EXPECT_THAT(picks("greedy_oldest"), ElementsAre(2, 2, 1));
+  EXPECT_THAT(picks("greedy_youngest"), ElementsAre(3, 3, 1));
+  EXPECT_THAT(picks("round_robin"), ElementsAre(1, 2, 1));
+}
+
+TEST(Policies, ReplacementEvictsAsItsNameSays) {
+  const config::Config config = config::read_gpu("h100");
+  const auto evictions = [&](const char* name) {
+    timing::Cache<int> cache(name, {config, 1, 3});
+    std::vector<u32> evicted;
+    for (const u32 line : {1, 2, 3, 1, 4, 5})
+      cache.use(0, line, [&](u32 old, int) { evicted.push_back(old); });
+    return evicted;
+  };
+  EXPECT_THAT(evictions("lru"), ElementsAre(2, 3));
+  EXPECT_THAT(evictions("fifo"), ElementsAre(1, 2));
+}
+
+TEST(MemoryUnit, JoinsASecondLoadToTheFirstsMissAndThenHits) {
+  const config::Config config = config::read_gpu("h100");
+  timing::MemoryUnit unit(config, 0);
+  unit.prepare_for_kernel(0);
+  Counts counts;
+  const exec::LineAccess line{7, 0b0011, 0, 64};
+  const auto load = [&](s64 cycle, u32 warp) {
+    return unit
+        .access({cycle}, {timing::MemoryUnit::Kind::kLoad, 0, {&line, 1}, {warp, 0}, 0, {cycle}},
+                counts)
+        .ready;
+  };
+  EXPECT_EQ(load(100, 1), kNever);
+  EXPECT_EQ(load(101, 2), kNever);
+  ASSERT_EQ(unit.outbox.size(), 1);
+  std::vector<s64> ready;
+  unit.receive({{400}, unit.outbox[0].request.ticket, 2},
+               [&](auto, Cycle at) { ready.push_back(at.number); });
+  EXPECT_THAT(ready, ElementsAre(432, 432));
+  EXPECT_EQ(load(500, 3), Cycle{532});
+  EXPECT_EQ(counts.named("l1.load_sectors"), 6);
+  EXPECT_EQ(counts.named("l1.load_hit_sectors"), 4);
+}
+
+// One slice and one channel, with all clocks alike: a sector takes 2 cycles on the bus.
+class MemorySystemTest : public testing::Test {
+ protected:
+  // The cycles until each is answered.
+  std::vector<s64> send(const std::vector<exec::LineAccess>& accesses,
+                        RequestKind kind = RequestKind::kRead) {
+    const Cycle start = now_;
+    std::vector<s64> delays(accesses.size());
+    memory_.advance(start);
+    for (u32 i = 0; i < accesses.size(); ++i) {
+      const timing::TimedRequest timed{start, {accesses[i], i, 0, 0, kind, false, false}};
+      memory_.send({&timed, 1});
+    }
+    now_ = now_ + Cycles{5000};
+    memory_.advance(now_);
+    memory_.deliver(
+        now_, [&](u32, const timing::Response& r) { delays[r.ticket] = (r.at - start).count; });
+    return delays;
+  }
+  u64 count(std::string_view name) { return memory_.account(0).counts.named(name); }
+  void SetUp() override { memory_.account(0); }
+
+  static constexpr s64 kHit = 10 + 20 + 10;
+  static constexpr s64 kOpenRow = kHit + 1 + 2 * 2 + 37 + 100;
+
+ private:
+  const config::Config config_ =
+      config::read_gpu("h100", {"l2.slices=1", "l2.partitions=1", "l2.clock_ratio=1",
+                                "l2.size=16KiB", "l2.latency=20", "interconnect.latency=10",
+                                "dram.channels=1", "dram.bus_bits=64", "dram.clock_mhz=1980",
+                                "dram.refresh_percent=0", "dram.banks=1", "dram.latency=100"});
+  timing::MemorySystem memory_{config_};
+  Cycle now_;
+};
+
+TEST_F(MemorySystemTest, AMissOpensARowAndBringsTheNeighbouringSector) {
+  EXPECT_THAT(send({{0, 0b0001}}), ElementsAre(kOpenRow + 37));
+  EXPECT_THAT(send({{0, 0b0010}}), ElementsAre(kHit));
+  EXPECT_THAT(send({{1, 0b0001}}), ElementsAre(kOpenRow));
+  EXPECT_THAT(send({{8, 0b0001}}), ElementsAre(kOpenRow + 37 + 37));
+  EXPECT_EQ(count("dram.read_bytes"), 3 * 64);
+  EXPECT_EQ(count("dram.activates"), 2);
+  EXPECT_EQ(count("l2.read_hit_sectors"), 1);
+}
+
+TEST_F(MemorySystemTest, ASliceServesOneRequestAfterAnother) {
+  send({{0, 0b1111, 0, 128}}, RequestKind::kWrite);
+  EXPECT_THAT(send({{0, 0b1111}, {0, 0b1111}, {0, 0b0001}}), ElementsAre(kHit, kHit + 2, kHit + 4));
+  EXPECT_EQ(count("dram.read_bytes"), 0);
+}
+
+TEST_F(MemorySystemTest, TheControllerServesAnOpenRowFirst) {
+  const std::vector<s64> delays = send({{0, 0b0001}, {8, 0b0001}, {16, 0b0001}, {9, 0b0001}});
+  EXPECT_LT(delays[3], delays[2]);
+}
+
+TEST_F(MemorySystemTest, DirtyLinesReachDramOnlyWhenEvicted) {
+  std::vector<exec::LineAccess> lines;
+  for (u32 line = 0; line < 128 + 8; ++line) lines.push_back({line, 0b1111, 0, 128});
+  send(lines, RequestKind::kWrite);
+  EXPECT_EQ(count("dram.write_bytes"), 8 * 128);
+}
+
+}  // namespace
+}  // namespace warpsim::test
