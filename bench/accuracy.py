@@ -25,7 +25,9 @@ def launches() -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
     rows = runs.read_table("h100-workloads.csv")
     programs = sorted({row["program"] for row in rows})
     with ThreadPoolExecutor(2) as pool:
-        done = pool.map(lambda name: runs.run(name, "default", "--cold-caches", *sys.argv[1:]), programs)
+        done = pool.map(
+            lambda name: runs.run(name, "default", "--cold-caches", *sys.argv[1:]), programs
+        )
         simulated = dict(zip(programs, done, strict=True))
     for row in rows:
         yield row, simulated[row["program"]].kernels[int(row["launch"])]

@@ -33,16 +33,23 @@ def compare_with_baseline(mode: str) -> None:
         if row["mode"] != mode or row["outcome"] != "PASS":
             continue
         seconds = statistics.median(
-            runs.run(row["program"], row["size"], *options_of(mode)).cpu_seconds for _ in range(REPEATS)
+            runs.run(row["program"], row["size"], *options_of(mode)).cpu_seconds
+            for _ in range(REPEATS)
         )
         ratios.append(float(row[column]) / seconds)
-        print(f"{row['program']:16}{row['size']:10}{row[column]:>12}{seconds:12.3f}{ratios[-1]:8.0f}")
-    print(f"Ratio: geometric mean {statistics.geometric_mean(ratios):.0f}, smallest {min(ratios):.0f}")
+        print(
+            f"{row['program']:16}{row['size']:10}{row[column]:>12}{seconds:12.3f}{ratios[-1]:8.0f}"
+        )
+    print(
+        f"Ratio: geometric mean {statistics.geometric_mean(ratios):.0f}, smallest {min(ratios):.0f}"
+    )
 
 
 def measure_default_sizes() -> None:
     print("\nDefault sizes: million PTX warp instructions a second, and peak memory")
-    print(f"{'program':16}{'functional':>12}{'timing':>10}{'own MB':>10}{'functional +MB':>16}{'timing +MB':>12}")
+    print(
+        f"{'program':16}{'functional':>12}{'timing':>10}{'own MB':>10}{'functional +MB':>16}{'timing +MB':>12}"
+    )
     rates: dict[str, list[float]] = {"functional": [], "timing": []}
     most_added = 0.0
     for program in sorted({row["program"] for row in runs.read_table("gpgpusim.csv")}):
@@ -51,7 +58,9 @@ def measure_default_sizes() -> None:
         for mode, mode_rates in rates.items():
             run = runs.run(program, "default", *options_of(mode))
             instructions = sum(kernel["ptx_warp_instructions"] for kernel in run.kernels)
-            mode_rates.append(instructions / sum(kernel["host_seconds"] for kernel in run.kernels) / 1e6)
+            mode_rates.append(
+                instructions / sum(kernel["host_seconds"] for kernel in run.kernels) / 1e6
+            )
             added.append(run.peak_mb - own)
         most_added = max(most_added, *added)
         print(f"{program:16}{rates['functional'][-1]:12.1f}{rates['timing'][-1]:10.1f}", end="")
@@ -63,11 +72,15 @@ def measure_default_sizes() -> None:
 
 def main() -> None:
     cpu = processor()
-    print(f"Processor: {cpu.get('model name')} (family {cpu.get('cpu family')}, model {cpu.get('model')})")
+    print(
+        f"Processor: {cpu.get('model name')} (family {cpu.get('cpu family')}, model {cpu.get('model')})"
+    )
     compare_with_baseline("timing")
     compare_with_baseline("functional")
     measure_default_sizes()
-    seconds = statistics.median(runs.run("empty_kernel", "default").wall_seconds for _ in range(REPEATS))
+    seconds = statistics.median(
+        runs.run("empty_kernel", "default").wall_seconds for _ in range(REPEATS)
+    )
     print(f"\nA program with one empty kernel, in timing mode: {seconds:.3f} s")
 
 

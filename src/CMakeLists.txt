@@ -24,7 +24,7 @@ target_link_options(warpsim_core PRIVATE
 # The lane loops and the cycle model need vectorising, and -O2 does too little of it.
 set(hot_sources ${core_sources})
 list(FILTER hot_sources INCLUDE REGEX "/src/(exec|isa|timing)/")
-set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "-fvect-cost-model=dynamic;-fpeel-loops;-funswitch-loops")
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(warpsim ${cli_sources})

@@ -13,6 +13,8 @@ cuda_programs(programs_without_ptx SOURCES programs/report.cu SUFFIX _no_ptx FLA
 cuda_programs(programs_with_rpath SOURCES programs/report.cu SUFFIX _rpath
               FLAGS -arch=sm_90 -Xlinker --disable-new-dtags,-rpath,${CUDAToolkit_LIBRARY_DIR})
 
+# Programs, unlike the libraries; the precompiled header must agree.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 add_library(test_support OBJECT support/scratch.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC warpsim_core GTest::gmock_main nlohmann_json::nlohmann_json)

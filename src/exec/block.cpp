@@ -18,8 +18,7 @@ void Block::start(Grid& grid, u32 sm) {
   blocked_ = released_ = 0;
   barriers_ = {};
   // Zeroed, so that even a kernel that reads it too early gives the same result every time.
-  const bool has_shared = grid.kernel().static_shared_bytes + grid.launch.dynamic_shared_bytes != 0;
-  shared_.assign(has_shared ? grid.occupancy.per_block.shared_bytes / sizeof shared_[0] : 0, {});
+  shared_.assign(grid.occupancy.per_block.shared_bytes / sizeof shared_[0], {});
 }
 
 void Block::arrive(const Warp& warp, const Arrival& arrival) {

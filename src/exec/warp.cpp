@@ -97,7 +97,7 @@ Stop Warp::interpret(Context& context, bool at_issue) {
   const MicroOp* const ops = kernel.ops.data();
   const bool has_calls = kernel.functions.size() > 1;
   LaneGroup& group = groups_.running();
-  const auto record = [&context](u32 at, LaneMask mask) {
+  const auto record = [&](u32 at, LaneMask mask) {
     if constexpr (kTraced) context.trace->records.push_back({at, mask});
   };
 

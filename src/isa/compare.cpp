@@ -65,9 +65,9 @@ void compare(Context& context, const MicroOp& op, LaneMask mask) {
   for (u32 lane = 0; lane < kWarpSize; ++lane) {
     const Stored<T> bit = kLaneBit[lane];
     if constexpr (kFlush) {
-      outcome |= holds<kRelation>(flushed(a[lane]), flushed(b[lane])) ? bit : 0;
+      outcome |= bit & -Stored<T>{holds<kRelation>(flushed(a[lane]), flushed(b[lane]))};
     } else {
-      outcome |= holds<kRelation>(a[lane], b[lane]) ? bit : 0;
+      outcome |= bit & -Stored<T>{holds<kRelation>(a[lane], b[lane])};
     }
   }
   const LaneMask first = comparison.inverts ? ~outcome : outcome;

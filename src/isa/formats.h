@@ -10,12 +10,11 @@ namespace warpsim::isa {
 struct Format {
   u32 exponent_bits;
   u32 fraction_bits;
-  bool has_infinity = true;  // e4m3 uses those codes for numbers
 
   [[nodiscard]] constexpr u32 sign() const { return 1U << (exponent_bits + fraction_bits); }
   [[nodiscard]] constexpr u32 nan() const { return sign() - 1; }
   [[nodiscard]] constexpr u32 infinity() const { return sign() - (1U << fraction_bits); }
-  [[nodiscard]] constexpr u32 largest() const { return (has_infinity ? infinity() : nan()) - 1; }
+  [[nodiscard]] constexpr u32 largest() const { return infinity() - 1; }
   [[nodiscard]] constexpr s32 bias() const { return (1 << (exponent_bits - 1)) - 1; }
   [[nodiscard]] constexpr u32 flushed(u32 bits) const {
     return (bits & infinity()) == 0 ? bits & sign() : bits;
@@ -32,11 +31,9 @@ struct Format {
 };
 
 constexpr Format kSingle{8, 23};
-constexpr Format kTensorFloat{8, 10};
+
 constexpr Format kHalf{5, 10};
 constexpr Format kBrain{8, 7};
-constexpr Format kE5M2{5, 2};
-constexpr Format kE4M3{4, 3, false};
 
 // kHalf.decode without branches, so that it vectorises.
 inline f32 half_to_float(u32 bits) {

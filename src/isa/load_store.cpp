@@ -33,8 +33,10 @@ struct Places {
     const Offset first = registers[std::countr_zero(mask)] + displacement;
     Offset spread = 0;
     Offset gaps = 0;
-    Offset expected = first;
-    for (u32 lane = 0; lane < kWarpSize; ++lane, expected += bytes) {
+    const Offset shift = std::countr_zero(bytes);
+#pragma GCC ivdep
+    for (u32 lane = 0; lane < kWarpSize; ++lane) {
+      const Offset expected = first + (Offset{lane} << shift);
       const Offset active = (mask & static_cast<Offset>(kLaneBit[lane])) == 0 ? 0 : ~Offset{0};
       const Offset difference = ((registers[lane] + displacement) ^ first) & active;
       offsets[lane] = first ^ difference;
@@ -89,6 +91,12 @@ bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access acc
   if (may_be_global && spread < exec::PageTable::kPageBytes &&
       ((first | spread) & (access.bytes - 1)) == 0) {
     const u64 physical = context.pages->translate_page(first);
+    // The next warp or the next turn of a loop nearly always goes on from here.
+    if (places.is_contiguous) {
+      for (u32 ahead = 0; ahead < 2; ++ahead)
+        __builtin_prefetch(
+            exec::host_pointer(first + u64{access.bytes} * kWarpSize * 2 + 64 * ahead));
+    }
     if (physical != 0 && context.trace == nullptr) return true;
     const bool is_range = places.is_contiguous || places.is_uniform;
     if (physical != 0 && is_range && access.intent == Intent::kRead &&
@@ -102,11 +110,33 @@ bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access acc
   return locate_each(context, op, mask, access, places);
 }
 
+// Four words for each lane: copying them whole and then sorting them beats four gathers.
+template <class Offset>
+void load_quads(Context& context, const MicroOp& op, LaneMask mask, const Places<Offset>& places) {
+  alignas(64) u32 quads[kWarpSize][4];
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    std::memcpy(quads[lane],
+                exec::host_pointer(exec::address_of(places.base) + places.offsets[lane]),
+                sizeof quads[0]);
+  }
+  Lanes<u32> sorted[4];
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    for (u32 element = 0; element < 4; ++element) sorted[element][lane] = quads[lane][element];
+  }
+  for (u32 element = 0; element < 4; ++element) {
+    write_lanes<u32>(context, op.result(element), mask,
+                     [&](u32 lane) { return sorted[element][lane]; });
+  }
+}
+
 template <class T, class Offset>
 void load(Context& context, const MicroOp& op, LaneMask mask) {
   using S = Stored<T>;
   Places<Offset> places;
   if (!locate(context, op, mask, {op.space, u32{sizeof(T)} * op.result_count}, places)) return;
+  if constexpr (sizeof(T) == 4) {
+    if (op.result_count == 4 && !places.is_uniform) return load_quads(context, op, mask, places);
+  }
   for (u32 element = 0; element < op.result_count; ++element) {
     const u64 base = exec::address_of(places.base) + element * sizeof(T);
     const std::byte* first = exec::host_pointer(base + places.offsets[0]);

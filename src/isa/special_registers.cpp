@@ -87,6 +87,12 @@ void define_places(Table& table) {
   add_fact(table, "%gridid", LaunchFact::kGridId);
   add_fact(table, "%dynamic_smem_size", LaunchFact::kDynamicShared);
   add_fact(table, "%total_smem_size", LaunchFact::kTotalShared);
+  // As an H100 reports them; cooperative groups keep their scratch there.
+  add_constant(table, "%reserved_smem_offset_begin", {.value = 0});
+  add_constant(table, "%reserved_smem_offset_end", {.value = 288});
+  add_constant(table, "%reserved_smem_offset_cap", {.value = 1024});
+  add_constant(table, "%reserved_smem_offset_0", {.value = 0});
+  add_constant(table, "%reserved_smem_offset_1", {.value = 0});
   add_fact(table, "%envreg1", LaunchFact::kWorkspaceHigh);
   add_fact(table, "%envreg2", LaunchFact::kWorkspaceLow);
 }

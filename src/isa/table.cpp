@@ -155,14 +155,6 @@ std::vector<Match> Table::find(std::string_view instruction) const {
   return found;
 }
 
-std::vector<std::string> Table::patterns() const {
-  std::vector<std::string> all;
-  for (const auto& [opcode, rows] : rows_) {
-    for (const Row& row : rows) all.push_back(opcode + row.modifiers);
-  }
-  return all;
-}
-
 TypeNames::TypeNames(char letter, u32 width)
     : own(fmt::format(".{}{}", letter, width)),
       bits(fmt::format(".b{}", width)),

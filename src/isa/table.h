@@ -52,7 +52,6 @@ class Table {
 
   // Several rows match if they differ only in their operands.
   [[nodiscard]] std::vector<Match> find(std::string_view instruction) const;
-  [[nodiscard]] std::vector<std::string> patterns() const;
 
  private:
   struct Row {

@@ -41,7 +41,7 @@ void for_each_team(const Context& context, const MicroOp& op, LaneMask mask, Use
   while (mask != 0) {
     const u32 own = named[std::countr_zero(mask)];
     LaneMask team = 0;
-    for (u32 lane = 0; lane < kWarpSize; ++lane) team |= named[lane] == own ? kLaneBit[lane] : 0;
+    for (u32 lane = 0; lane < kWarpSize; ++lane) team |= kLaneBit[lane] & -u32{named[lane] == own};
     use(team & mask, own);
     mask &= ~team;
   }

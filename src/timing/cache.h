@@ -26,6 +26,18 @@ class Cache {
 
   void clear() { std::ranges::fill(used_, 0); }
 
+  // A line's place, to come back to without a search. Another line may have it by then.
+  [[nodiscard]] u32 position_of(const State& state) const { return &state - states_.data(); }
+  State& at(u32 position) { return states_[std::min<std::size_t>(position, states_.size() - 1)]; }
+
+  void prefetch(u32 set) const {
+    const std::size_t first = std::size_t{set} * ways_;
+    __builtin_prefetch(&tags_[first]);
+    __builtin_prefetch(&tags_[first + ways_ - 1]);
+    for (u32 way = 0; way < ways_; way += 64 / sizeof(State))
+      __builtin_prefetch(&states_[first + way]);
+  }
+
   // Null if the line is absent. It does not count as a use.
   State* find(u32 set, u32 line) {
     const u32 way = way_of(set, line);

@@ -19,13 +19,15 @@ class Calendar {
     ++size_;
   }
 
-  // Calls `handle(cycle, event)` for all before `end`. It may add events for later cycles.
-  template <class Handle>
-  void drain(Cycle end, Handle handle) {
+  // Calls `handle(cycle, event)` for all before `end`. It may add events for later cycles. Most
+  // events are shown to `foresee` a cycle earlier.
+  template <class Handle, class Foresee>
+  void drain(Cycle end, Handle handle, Foresee foresee) {
     for (; size_ != 0 && cursor_ < end.number; ++cursor_) {
       if (day(cursor_).empty()) continue;
       std::swap(today_, day(cursor_));
       size_ -= today_.size();
+      for (const Event& event : day(cursor_ + 1)) foresee(event);
       for (const Event& event : today_) handle(Cycle{cursor_}, event);
       today_.clear();
     }

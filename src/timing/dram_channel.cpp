@@ -136,11 +136,11 @@ DramChannel::Served DramChannel::serve(Cycle cycle) {
   const bool opens_row = bank.open_row != access.row;
   if (opens_row) {
     const Ticks closed = bank.open_row == DramBank::kClosed ? now : now + precharge_;
-    const Ticks opening = std::max({closed, bank.can_reopen, next_activate_});
+    const Ticks opening = std::max(closed, std::max(bank.can_reopen, next_activate_));
     next_activate_ = opening + activate_interval_;
     bank = {access.row, opening + activate_, opening + row_cycle_};
   }
-  bus_free_ = std::max({now, bank.row_ready, bus_free_}) +
+  bus_free_ = std::max(now, std::max(bank.row_ready, bus_free_)) +
               sector_time_ * round_up<u32>(access.sectors, burst_sectors_);
   bank.can_reopen = std::max(bank.can_reopen, bus_free_ + precharge_);
   return {access, !writes, opens_row, (bus_free_ + read_latency_).cycle()};

@@ -107,13 +107,14 @@ MemorySystem::Account& MemorySystem::account(GridSlot grid) {
   return accounts_[grid];
 }
 
-// The home slice for kNoEntry.
+// In `partition`, or at home for kNoEntry.
 MemorySystem::Place MemorySystem::place_of(u32 line, u32 partition) const {
   const auto [home, own_line] = homes_.place(line);
   const u32 home_partition = home / slices_per_partition_;
   const u32 slice =
       partition == kNoEntry ? home : home + (partition - home_partition) * slices_per_partition_;
-  return {slice, Interleave(slices_[0].cache.sets(), 0).place(own_line).unit, home};
+  return {Interleave(slices_[0].cache.sets(), 0).place(own_line).unit, static_cast<u16>(slice),
+          static_cast<u16>(home)};
 }
 
 void MemorySystem::flush() {
@@ -133,32 +134,41 @@ void MemorySystem::preload(u64 physical, u64 bytes) {
 void MemorySystem::send(std::span<const TimedRequest> requests) {
   for (const TimedRequest& timed : requests) {
     ++accounts_[timed.request.grid].unanswered;
-    events_.add(timed.at + hop_, {timed.request, Stage::kFromSm});
+    events_.add(timed.at + hop_,
+                {timed.request, Stage::kFromSm,
+                 place_of(timed.request.access.line, timed.request.sender % partitions_)});
   }
 }
 
 void MemorySystem::advance(Cycle end) {
-  events_.drain(end + hop_, [this](Cycle now, const Event& event) {
-    const Request& request = event.request;
-    now_ = now;
-    switch (event.stage) {
-      case Stage::kFromSm:
-        return arrive(now, request);
-      case Stage::kAtHome:
-        return look_up(now, request, place_of(request.access.line, kNoEntry));
-      case Stage::kAtChannel: {
-        const auto [channel, line] = channel_map_.place(request.access.line);
-        channels_[channel].add(true, line,
-                               {.fill = request.ticket,
-                                .sectors = static_cast<u8>(count_of(request.access.sectors)),
-                                .grid = request.grid});
-        return run_channel(now, channel);
-      }
-      case Stage::kDecision:
-        has_decision_planned_[request.ticket] = false;
-        return run_channel(now, request.ticket);
-    }
-  });
+  events_.drain(
+      end + hop_,
+      [this](Cycle now, const Event& event) {
+        const Request& request = event.request;
+        now_ = now;
+        switch (event.stage) {
+          case Stage::kFromSm:
+            return arrive(now, request, event.place);
+          case Stage::kAtHome:
+            return look_up(now, request, {event.place.set, event.place.home, event.place.home});
+          case Stage::kAtChannel: {
+            const auto [channel, line] = channel_map_.place(request.access.line);
+            channels_[channel].add(true, line,
+                                   {.fill = request.ticket,
+                                    .sectors = static_cast<u8>(count_of(request.access.sectors)),
+                                    .grid = request.grid});
+            return run_channel(now, channel);
+          }
+          case Stage::kDecision:
+            has_decision_planned_[request.ticket] = false;
+            return run_channel(now, request.ticket);
+        }
+      },
+      [this](const Event& event) {
+        if (event.stage > Stage::kAtHome) return;
+        slices_[event.stage == Stage::kAtHome ? event.place.home : event.place.slice]
+            .cache.prefetch(event.place.set);
+      });
 }
 
 u32 MemorySystem::clocks_at_slice(const Request& request) const {
@@ -168,8 +178,7 @@ u32 MemorySystem::clocks_at_slice(const Request& request) const {
   return 1 + std::max(sectors, divide_up<u32>(request.access.bytes, atomic_bytes_per_clock_));
 }
 
-void MemorySystem::arrive(Cycle now, const Request& request) {
-  const Place place = place_of(request.access.line, request.sender % partitions_);
+void MemorySystem::arrive(Cycle now, const Request& request, Place place) {
   const Cycle served =
       slices_[place.slice].port.reserve(now, slice_clock_ * clocks_at_slice(request));
   const bool is_read = request.kind == RequestKind::kRead;
@@ -183,7 +192,7 @@ void MemorySystem::arrive(Cycle now, const Request& request) {
     // Stores and atomics are done at home.
     Request forwarded = request;
     forwarded.was_forwarded = true;
-    events_.add(served + partition_hop_, {forwarded, Stage::kAtHome});
+    events_.add(served + partition_hop_, {forwarded, Stage::kAtHome, place});
   }
 }
 
@@ -210,7 +219,7 @@ bool MemorySystem::read(Cycle now, const Request& request, Place place, Line& li
   if (const u8 missing = wanted & ~line.valid; missing != 0) {
     const bool is_home = place.slice == place.home;
     const u8 fetched = widened(missing, fetch_sectors_) & ~line.valid;
-    line.fill = fills_.add({request.access.line, place});
+    line.fill = fills_.add({&line, {request, now, kNoEntry}});
     line.valid |= fetched;
     line.pending |= fetched;
     const Request fetch{.access = {request.access.line, fetched},
@@ -218,15 +227,15 @@ bool MemorySystem::read(Cycle now, const Request& request, Place place, Line& li
                         .grid = request.grid,
                         .is_from_slice = true};
     events_.add(now + (is_home ? Cycles{1} : partition_hop_),
-                {fetch, is_home ? Stage::kAtChannel : Stage::kAtHome});
+                {fetch, is_home ? Stage::kAtChannel : Stage::kAtHome, place});
     if (is_home)
       accounts_[request.grid].counts[kDramReads] += u64{count_of(fetched)} * kSectorBytes;
-  } else if ((wanted & line.pending) == 0) {
-    return true;
+    return false;
   }
+  if ((wanted & line.pending) == 0) return true;
   // Fills of one line end nearly in order, so the last stands for all.
-  Fill& fill = fills_[line.fill];
-  fill.first_waiter = waiters_.add({request, now, fill.first_waiter});
+  u32& next = fills_[line.fill].first.next;
+  next = waiters_.add({request, now, next});
   return false;
 }
 
@@ -280,14 +289,13 @@ void MemorySystem::run_channel(Cycle now, u32 index) {
 
 void MemorySystem::complete_fill(Cycle at, u32 index) {
   const Fill fill = fills_.take(index);
-  if (Line* line = slices_[fill.place.slice].cache.find(fill.place.set, fill.line)) {
-    line->ready = std::max(line->ready, at);
-    if (line->fill == index) line->pending = 0;
+  if (fill.line->fill == index && fill.line->pending != 0) {
+    fill.line->ready = std::max(fill.line->ready, at);
+    fill.line->pending = 0;
   }
-  for (u32 next = fill.first_waiter; next != kNoEntry;) {
-    const Waiter waiter = waiters_.take(next);
+  for (Waiter waiter = fill.first;; waiter = waiters_.take(waiter.next)) {
     answer(std::max(at, waiter.earliest), waiter.request);
-    next = waiter.next;
+    if (waiter.next == kNoEntry) break;
   }
 }
 

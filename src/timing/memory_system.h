@@ -40,9 +40,12 @@ class MemorySystem {
   // Calls `receive(sm, response)` for all that arrive before `end`, in order.
   template <class Receive>
   void deliver(Cycle end, Receive receive) {
-    answers_.drain(end, [&receive](Cycle at, const Answer& answer) {
-      receive(answer.sm, Response{at, answer.ticket, answer.sectors});
-    });
+    answers_.drain(
+        end,
+        [&receive](Cycle at, const Answer& answer) {
+          receive(answer.sm, Response{at, answer.ticket, answer.sectors});
+        },
+        [](const Answer&) {});
   }
   // The start of the next window in which it has work.
   [[nodiscard]] Cycle next_event() { return std::min(events_.next() - hop_, answers_.next()); }
@@ -67,16 +70,9 @@ class MemorySystem {
   };
 
   struct Place {
-    u32 slice;
     u32 set;
-    u32 home;
-  };
-
-  // A slice's request for sectors, and the requests that wait for them.
-  struct Fill {
-    u32 line;
-    Place place;
-    u32 first_waiter = kNoEntry;
+    u16 slice;
+    u16 home;
   };
 
   struct Waiter {
@@ -85,11 +81,18 @@ class MemorySystem {
     u32 next;
   };
 
+  // A slice's request for sectors, and the requests that wait for them.
+  struct Fill {
+    Line* line;
+    Waiter first;
+  };
+
   enum class Stage : u8 { kFromSm, kAtHome, kAtChannel, kDecision };
 
   struct Event {
     Request request;
     Stage stage;
+    Place place{};
   };
 
   struct Answer {
@@ -100,7 +103,7 @@ class MemorySystem {
 
   [[nodiscard]] Place place_of(u32 line, u32 partition) const;
   [[nodiscard]] u32 clocks_at_slice(const Request& request) const;
-  void arrive(Cycle now, const Request& request);
+  void arrive(Cycle now, const Request& request, Place place);
   void look_up(Cycle now, const Request& request, Place place);
   bool read(Cycle now, const Request& request, Place place, Line& line);
   static void write(const exec::LineAccess& access, Line& line);

@@ -131,7 +131,7 @@ MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& 
         load_line(start, line, load, access.grid, counts);
       } else {
         send(start, access.kind == Kind::kAtomic ? RequestKind::kAtomic : RequestKind::kRead, line,
-             add_miss(load, line.line, kNoEntry), access.grid);
+             add_miss(load, 0, kNoEntry), access.grid);
       }
     }
     if (access.kind != Kind::kAtomic) counts[kLoadSectors] += sectors;
@@ -150,9 +150,9 @@ void MemoryUnit::write_through(const exec::LineAccess& access, bool is_kept) {
   }
 }
 
-u32 MemoryUnit::add_miss(u32 load, u32 line, u32 next) {
+u32 MemoryUnit::add_miss(u32 load, u32 position, u32 next) {
   ++loads_[load].misses;
-  return misses_.add({load, line, next});
+  return misses_.add({load, position, next});
 }
 
 void MemoryUnit::load_line(Cycle start, const exec::LineAccess& access, u32 load, GridSlot grid,
@@ -163,11 +163,11 @@ void MemoryUnit::load_line(Cycle start, const exec::LineAccess& access, u32 load
   if (missing != 0) {
     line.valid |= missing;
     line.pending |= missing;
-    line.miss = add_miss(load, access.line, kNoEntry);
+    line.miss = add_miss(load, l1_.position_of(line), kNoEntry);
     send(start, RequestKind::kRead, {access.line, missing}, line.miss, grid);
   } else if ((access.sectors & line.pending) != 0) {
     // Answers for one line come nearly in order, so the last stands for all.
-    const u32 joined = add_miss(load, access.line, misses_[line.miss].next);
+    const u32 joined = add_miss(load, 0, misses_[line.miss].next);
     misses_[line.miss].next = joined;
   }
 }
@@ -183,9 +183,8 @@ void MemoryUnit::send(Cycle start, RequestKind kind, const exec::LineAccess& acc
 }
 
 Cycle MemoryUnit::fill(const Response& response) {
-  const u32 address = misses_[response.ticket].line;
-  Line* line = l1_.find(set_of(address), address);
-  if (line != nullptr && line->miss == response.ticket) line->pending = 0;
+  Line& line = l1_.at(misses_[response.ticket].position);
+  if (line.miss == response.ticket) line.pending = 0;
   return ingress_.reserve(response.at, sector_in_ * response.sectors) + l1_latency_;
 }
 

@@ -68,6 +68,10 @@ class MemoryUnit {
     }
   }
 
+  void prefetch(const Response& response) {
+    if (response.sectors != 0) __builtin_prefetch(&misses_[response.ticket]);
+  }
+
   // The requests made since the list was last cleared.
   std::vector<TimedRequest> outbox;
 
@@ -87,7 +91,7 @@ class MemoryUnit {
   // A load's wait for one line. The one that sent the request heads a list of those that joined it.
   struct Miss {
     u32 load;
-    u32 line;
+    u32 position;  // of the line in L1
     u32 next;
   };
 
@@ -95,7 +99,7 @@ class MemoryUnit {
   void load_line(Cycle start, const exec::LineAccess& access, u32 load, GridSlot grid,
                  Counts& counts);
   void write_through(const exec::LineAccess& access, bool is_kept);
-  u32 add_miss(u32 load, u32 line, u32 next);
+  u32 add_miss(u32 load, u32 position, u32 next);
   void send(Cycle start, RequestKind kind, const exec::LineAccess& access, u32 ticket,
             GridSlot grid);
   Cycle fill(const Response& response);

@@ -132,6 +132,7 @@ void Sm::advance(Cycle start, Cycle end, exec::Context& context) {
 
 void Sm::run_cycles(Cycle start, Cycle end) {
   now_ = start - Cycles{1};
+  prefetch_warps(end);
   for (const u16 index : std::exchange(awaiting_window_, {})) resume(warps_[index]);
 
   inbox.push_back({kNever});
@@ -154,6 +155,29 @@ void Sm::run_cycles(Cycle start, Cycle end) {
   inbox.clear();
 }
 
+// The other SMs have emptied the host's caches since this one last ran. Asking for all that it will
+// need at once is several times faster than missing on each in turn.
+void Sm::prefetch_warps(Cycle end) {
+  const auto for_each_warp = [this](auto visit) {
+    for (std::size_t i = 0; i < sub_cores_.size(); ++i) {
+      for (const u32 slot : exec::SetBits(sub_cores_[i].occupied()))
+        visit(warps_[i * slots_per_sub_core_ + slot]);
+    }
+  };
+  for (const Response& response : inbox) memory_.prefetch(response);
+  if (next_event_ >= end) return;
+  for_each_warp([](const WarpState& warp) {
+    __builtin_prefetch(&warp.step);
+    __builtin_prefetch(&warp.first_step);
+  });
+  for_each_warp([](const WarpState& warp) {
+    if (warp.asleep != Asleep::kNo) return;
+    __builtin_prefetch(warp.record);
+    __builtin_prefetch(warp.scoreboard);
+    __builtin_prefetch(warp.scoreboard + 8);
+  });
+}
+
 // Lets `exec` run the warp on, and takes its records.
 void Sm::execute(WarpState& warp, bool at_issue) {
   exec::Trace& trace = warp.trace;
@@ -170,7 +194,7 @@ void Sm::release_barrier(ResidentBlock& block, Cycle at) {
   for (const u32 index : exec::SetBits(block.block.take_released())) {
     WarpState& warp = warps_[block.warps[index]];
     warp.stop = exec::Stop::kPaused;
-    warp.ready = std::max(warp.ready, Wait(at, Stall::kBarrier));
+    warp.ready = warp.ready.or_later({at, Stall::kBarrier});
     if (warp.asleep == Asleep::kBarrier) resume(warp);
   }
 }

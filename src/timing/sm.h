@@ -83,7 +83,6 @@ class Sm : private exec::Clock {
     ResidentBlock* block = nullptr;
     exec::Warp* warp = nullptr;
     Cycle last_access;
-    Cycle launched;
     u32 loads_under_way = 0;
     u32 writes_under_way = 0;  // requests, which may outlive the warp
     u16 index = 0;
@@ -95,6 +94,7 @@ class Sm : private exec::Clock {
     bool is_unexecuted = false;  // its micro-op is an ordered one, and runs when it issues
     bool has_priority = false;   // it has waited its turn at a congested memory unit
 
+    Cycle launched;
     exec::Trace trace;
     std::vector<Wait> scoreboard_storage;
   };
@@ -120,6 +120,7 @@ class Sm : private exec::Clock {
 
   // In sm.cpp: blocks and warps coming and going.
   void run_cycles(Cycle start, Cycle end);
+  void prefetch_warps(Cycle end);
   void execute(WarpState& warp, bool at_issue);
   void release_barrier(ResidentBlock& block, Cycle at);
   void retire(WarpState& warp);

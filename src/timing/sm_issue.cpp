@@ -8,6 +8,7 @@ using exec::Stop;
 using exec::Unit;
 
 constexpr Cycles kOneCycle{1};
+constexpr std::size_t kRecordsAhead = 6;  // about a line of the host's cache
 constexpr Wait kUnknown{kNever, Stall::kGlobalMemory};
 
 bool reaches_memory_unit(Unit unit) { return unit >= Unit::kLoad && unit <= Unit::kAtomic; }
@@ -157,14 +158,15 @@ void Sm::fetch(WarpState& warp, Wait earliest) {
     const TimedOp& op = warp.ops[warp.is_unexecuted ? warp.warp->next_op() : warp.record->op];
     Wait operands = warp.scoreboard[op.registers[0]] + guard_latency_;
     for (u32 i = 1; i < op.register_count; ++i)
-      operands = std::max(operands, warp.scoreboard[op.registers[i]]);
+      operands = operands.or_later(warp.scoreboard[op.registers[i]]);
     if (operands >= kUnknown || (op.changes_frame && warp.loads_under_way != 0)) {
       return sleep(warp, Asleep::kLoad, earliest);
     }
     if (op.steps != nullptr) {
       warp.op = &op;
       warp.step = op.steps;
-      warp.ready = std::max(earliest, operands);
+      warp.ready = earliest.or_later(operands);
+      __builtin_prefetch(warp.record + kRecordsAhead);
       return sub_cores_[warp.sub_core].wake(warp.slot, op.steps->pipe, warp.ready.until(), now_);
     }
     // A free micro-op hands its operands' time on to its results.
@@ -204,7 +206,7 @@ void Sm::sleep(WarpState& warp, Asleep until, Wait earliest) {
 void Sm::resume(WarpState& warp) {
   const Stall reason = warp.asleep == Asleep::kLoad ? Stall::kGlobalMemory : warp.ready.reason();
   warp.asleep = Asleep::kNo;
-  fetch(warp, std::max(warp.ready, Wait(now_ + kOneCycle, reason)));
+  fetch(warp, warp.ready.or_later({now_ + kOneCycle, reason}));
 }
 
 }  // namespace warpsim::timing

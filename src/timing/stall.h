@@ -36,6 +36,10 @@ class Wait {
     return static_cast<Stall>(packed_ & (kReasons - 1));
   }
   constexpr Wait operator+(Cycles more) const { return {until() + more, reason()}; }
+  [[nodiscard]] constexpr Wait or_later(Wait other) const {
+    other.packed_ = packed_ > other.packed_ ? packed_ : other.packed_;
+    return other;
+  }
   constexpr auto operator<=>(const Wait&) const = default;
 
  private:

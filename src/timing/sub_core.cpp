@@ -3,7 +3,7 @@
 namespace warpsim::timing {
 namespace {
 
-const config::Option<std::string> kScheduler{"sm.warp_scheduler", "greedy_youngest",
+const config::Option<std::string> kScheduler{"sm.warp_scheduler", "greedy_oldest",
                                              "Which ready warp a sub-core issues",
                                              config::Policy<WarpScheduler>::names};
 

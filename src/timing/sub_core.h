@@ -57,7 +57,7 @@ class SubCore {
       eligible &= ~held;
       pipe_frees = std::min(pipe_frees, held != 0 ? free_at_[pipe] : kNever);
     }
-    next_ = std::min({pipe_frees, first_far_, next_on_wheel(now)});
+    next_ = std::min(pipe_frees, std::min(first_far_, next_on_wheel(now)));
     if (eligible == 0) return std::nullopt;
 
     const u32 slot = scheduler_->pick(eligible);

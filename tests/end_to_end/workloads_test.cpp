@@ -46,8 +46,10 @@ double slowdown(const std::string& program, const std::string& setting) {
   return after / before;
 }
 
-TEST(TheConfigDrivesTheModel, HalfTheSmsAboutDoubleMandelbrot) {
-  EXPECT_NEAR(slowdown("mandelbrot", "sm.count=66"), 2, 0.3);
+// Not quite twice, since the launch and the last warps take as long as before. A real H100 that is
+// held to 64 of its SMs by a green context takes 1.69 times as long.
+TEST(TheConfigDrivesTheModel, HalfTheSmsSlowMandelbrotAsOnHardware) {
+  EXPECT_NEAR(slowdown("mandelbrot", "sm.count=64"), 1.69, 0.1);
 }
 
 TEST(TheConfigDrivesTheModel, HalfTheDramClockAboutDoublesVectorAdd) {

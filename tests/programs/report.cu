@@ -31,7 +31,7 @@ int main(int argc, char** argv) {
     out = shared_array<int>(256);
     if (ending == "unsupported") {
       SHOW((not_simulated<<<1, 1>>>(out), cudaGetLastError()));
-      SHOW(cudaGraphCreate(nullptr, 0));
+      SHOW((cudaGraphCreate(nullptr, 0), cudaGetLastError()));
     }
     demo::fill<<<4, 64>>>(out, 7 + i);
     finish();

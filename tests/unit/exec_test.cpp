@@ -128,7 +128,7 @@ TEST_P(BothModes, NamesTheThreadAndLineOfABadAccess) {
       "block (1,0,0), thread (9,0,0), at PTX line 3: write of 8 bytes at unmapped address 0x40");
   EXPECT_THAT(simulation.run(".local .b8 a[8]; st.local.u32 [a+4096], 0;").fault,
               HasSubstr("out-of-range local"));
-  EXPECT_THAT(simulation.run("st.shared.u32 [0], 0;").fault, HasSubstr("out-of-range shared"));
+  EXPECT_THAT(simulation.run("st.shared.u32 [1024], 0;").fault, HasSubstr("out-of-range shared"));
   EXPECT_THAT(simulation.run("st.global.v2.u32 [%out+4], {0, 0};").fault, HasSubstr("misaligned"));
 }
 

@@ -1,0 +1,41 @@
+// Which warps a sub-core favours: all have the same work, so those end first.
+#include "measure.h"
+
+// Records when each warp of SM 0 started and ended.
+__global__ void compete(float* values, long long* spans, int* count, int rounds) {
+  const long long start = clock64();
+  float a = threadIdx.x, b = a + 1, c = a + 2, d = a + 3;
+#pragma unroll 1
+  for (int round = 0; round < rounds; ++round) {
+#pragma unroll
+    for (int i = 0; i < 8; ++i) a = a * a + 1, b = b * b + 1, c = c * c + 1, d = d * d + 1;
+  }
+  values[0] = a + b + c + d;
+  const long long end = clock64();
+  unsigned sm, slot;
+  asm("mov.u32 %0, %%smid; mov.u32 %1, %%warpid;" : "=r"(sm), "=r"(slot));
+  if (sm != 0 || slot % 4 != 0 || threadIdx.x % 32 != 0) return;
+  long long* span = spans + 2 * atomicAdd(count, 1);
+  span[0] = start;
+  span[1] = end;
+}
+
+void measure(const std::string& name, int blocks_per_sm, int threads) {
+  auto* spans = zeroed<long long>(256);
+  compete<<<sm_count() * blocks_per_sm, threads>>>(zeroed<float>(1), spans, zeroed<int>(1), 100);
+  std::vector<std::pair<long long, long long>> all(128);
+  check(cudaMemcpy(all.data(), spans, 256 * sizeof *spans, cudaMemcpyDeviceToHost));
+  all.erase(std::find(all.begin(), all.end(), std::pair(0LL, 0LL)), all.end());
+  std::sort(all.begin(), all.end());
+  std::printf("%s, ends in order of starting:", name.c_str());
+  for (const auto& span : all) std::printf(" %lld", span.second - all[0].first);
+  std::printf("\n");
+}
+
+int main() {
+  for (int run = 0; run < 2; ++run) {
+    measure("one block", 1, 1024);
+    measure("8 blocks", 8, 128);
+    measure("32 blocks, 16 resident", 32, 128);
+  }
+}
