@@ -47,9 +47,8 @@ def compare_with_baseline(mode: str) -> None:
 
 def measure_default_sizes() -> None:
     print("\nDefault sizes: million PTX warp instructions a second, and peak memory")
-    print(
-        f"{'program':16}{'functional':>12}{'timing':>10}{'own MB':>10}{'functional +MB':>16}{'timing +MB':>12}"
-    )
+    print(f"{'program':16}{'functional':>12}{'timing':>10}", end="")
+    print(f"{'own MB':>10}{'functional +MB':>16}{'timing +MB':>12}")
     rates: dict[str, list[float]] = {"functional": [], "timing": []}
     most_added = 0.0
     for program in sorted({row["program"] for row in runs.read_table("gpgpusim.csv")}):
@@ -72,9 +71,8 @@ def measure_default_sizes() -> None:
 
 def main() -> None:
     cpu = processor()
-    print(
-        f"Processor: {cpu.get('model name')} (family {cpu.get('cpu family')}, model {cpu.get('model')})"
-    )
+    print(f"Processor: {cpu.get('model name')}, ", end="")
+    print(f"family {cpu.get('cpu family')}, model {cpu.get('model')}")
     compare_with_baseline("timing")
     compare_with_baseline("functional")
     measure_default_sizes()

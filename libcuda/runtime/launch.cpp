@@ -47,14 +47,21 @@ bool read_attributes(std::span<const cudaLaunchAttribute> attributes) {
   bool is_cooperative = false;
   for (const cudaLaunchAttribute& attribute : attributes) {
     const auto& cluster = attribute.val.clusterDim;
-    if (attribute.id == cudaLaunchAttributeCooperative) {
-      is_cooperative = attribute.val.cooperative != 0;
-    } else if (attribute.id != cudaLaunchAttributeIgnore &&
-               attribute.id != cudaLaunchAttributePriority &&
-               (attribute.id != cudaLaunchAttributeClusterDimension ||
-                cluster.x * cluster.y * cluster.z != 1)) {
-      fail(Status::kNotSimulated, "launch attribute {} is not supported",
-           static_cast<int>(attribute.id));
+    switch (attribute.id) {
+      case cudaLaunchAttributeCooperative:
+        is_cooperative = attribute.val.cooperative != 0;
+        break;
+      // These allow an earlier start, which the hardware need not give either.
+      case cudaLaunchAttributeProgrammaticStreamSerialization:
+      case cudaLaunchAttributePriority:
+      case cudaLaunchAttributeIgnore:
+        break;
+      default:
+        if (attribute.id == cudaLaunchAttributeClusterDimension &&
+            cluster.x * cluster.y * cluster.z == 1)
+          break;
+        fail(Status::kNotSimulated, "launch attribute {} is not supported",
+             static_cast<int>(attribute.id));
     }
   }
   return is_cooperative;

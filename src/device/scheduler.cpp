@@ -16,6 +16,7 @@ const config::Option<u32> kLaunchCost{"host.launch_ns", "4300", {1, 1e9}, "The s
 
 constexpr std::size_t kQueueDepth = 1024;  // a launch waits while its stream holds more
 constexpr auto kLongSilence = 1s;
+constexpr Time kLongestPoll = 20us;
 constexpr Time kForever = Time::max();
 
 }  // namespace
@@ -91,11 +92,12 @@ std::shared_ptr<const Command> Scheduler::submit(const std::shared_ptr<Stream>& 
 
 bool Scheduler::poll(const std::shared_ptr<const Command>& command) {
   // Polls grow longer, so that a loop which sleeps between them soon ends.
-  host_now_ += std::max(call_cost_, (host_now_ - polling_since_) / 32);
+  host_now_ += std::max(call_cost_, std::min((host_now_ - polling_since_) / 32, kLongestPoll));
   catch_up();
   const bool is_done = !command || (command->state == State::kDone && command->end <= host_now_);
   if (is_done || running_.empty()) polling_since_ = host_now_;
   if (!is_done && running_.empty() && command->state == State::kDone) host_now_ = command->end;
+  if (is_done) reporter_.flush_output();
   return is_done;
 }
 
@@ -109,6 +111,7 @@ void Scheduler::wait(
     }
   }
   polling_since_ = host_now_ = std::max(host_now_ + call_cost_, command ? command->end : Time{});
+  reporter_.flush_output();
 }
 
 void Scheduler::wait_for(const Device& device) {
@@ -167,6 +170,7 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
     engine_free = command.end = std::max(engine_free, command.earliest) + command.transfer_time;
     std::exchange(command.transfer, nullptr)();
   } else if (command.host_call) {
+    reporter_.flush_output();
     host_calls_.push_back(&command);
     command.state = State::kRunning;
     changed_.notify_all();

@@ -14,15 +14,26 @@ Reporter::Reporter(const config::Settings& settings, const std::vector<config::C
   if (!settings.statistics_file.empty()) statistics_.emplace(settings.statistics_file, devices);
 }
 
+void Reporter::flush_output() {
+  if (output_.empty()) return;
+  std::fwrite(output_.data(), 1, output_.size(), stdout);
+  std::fflush(stdout);
+  output_.clear();
+}
+
 void Reporter::kernel_ended(exec::Grid& grid, const Place& place) {
   if (is_timed_) {
     std::ranges::stable_sort(grid.messages, {},
                              [](const exec::Message& m) { return std::pair(m.cycle, m.sm); });
   }
   for (const exec::Message& message : grid.messages) {
-    std::fwrite(message.text.data(), 1, message.text.size(), message.is_error ? stderr : stdout);
+    if (message.is_error) {
+      std::fputs(message.text.c_str(), stderr);
+    } else {
+      output_ += message.text;
+    }
   }
-  if (!grid.messages.empty()) std::fflush(stdout);
+  if (output_.size() > kMiB) flush_output();
 
   if (grid.fault) {
     log::error(fmt::format("kernel {}, {}", demangled(grid.kernel().symbol), grid.fault->what()));

@@ -15,11 +15,14 @@ class Reporter {
   Reporter(const config::Settings& settings, const std::vector<config::Config>& devices);
 
   void kernel_ended(exec::Grid& grid, const Place& place);
+  // As on hardware, what kernels print appears when the host next waits for them.
+  void flush_output();
 
  private:
   const bool is_timed_;
   const bool is_quiet_;
   std::optional<Statistics> statistics_;
+  std::string output_;
 };
 
 }  // namespace warpsim::report

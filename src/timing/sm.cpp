@@ -24,6 +24,10 @@ const Option<Cycles> kBarrierInterval{"sm.barrier_interval", "2", kLatencies,
 const Option<Cycles> kFenceLatency{
     "sm.fence_latency", "290", kLatencies,
     "Cycles of a fence across the GPU, once the warp's writes are done"};
+const Option<Cycles> kDrainLatency{"sm.drain_latency",
+                                   "55",
+                                   {0, 100000},
+                                   "Cycles from a warp's last global write until it can leave"};
 const Option<Cycles> kMemoryInterval{
     "sm.memory_interval",
     "4",
@@ -68,6 +72,7 @@ Sm::Sm(const config::Config& config, u32 index)
       barrier_latency_(config[kBarrierLatency]),
       barrier_interval_(config[kBarrierInterval]),
       fence_latency_(config[kFenceLatency]),
+      drain_latency_(config[kDrainLatency]),
       memory_interval_(config[kMemoryInterval]),
       warp_launch_interval_(Ticks::of(config[kWarpInterval])),
       frequency_(config),
@@ -200,13 +205,15 @@ void Sm::release_barrier(ResidentBlock& block, Cycle at) {
 }
 
 void Sm::retire(WarpState& warp) {
-  const Cycle end = std::max(warp.idle_since, now_);
+  const Cycle end = std::max(std::max(warp.idle_since, now_), warp.last_write + drain_latency_);
   Tally& tally = tallies_[warp.grid];
   tally.stalls[static_cast<std::size_t>(Stall::kDrain)] += (end - warp.idle_since).count;
   tally.counts[kWarpCycles] += (end - warp.launched).count;
   tally.counts[exec::kPtxInstructions] += warp.warp->ptx_instructions();
   sub_cores_[warp.sub_core].remove_warp(warp.slot);
-  if (--warp.block->warps_left == 0) departures.push_back({end, index_, warp.block->grid});
+  ResidentBlock& block = *warp.block;
+  block.end = std::max(block.end, end);
+  if (--block.warps_left == 0) departures.push_back({block.end, index_, block.grid});
 }
 
 void Sm::complete_access(MemoryUnit::Token token, Cycle at) {

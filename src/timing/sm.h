@@ -63,6 +63,7 @@ class Sm : private exec::Clock {
     ResidentGrid* grid = nullptr;
     std::array<u16, 32> warps{};  // indices in `warps_`
     u32 warps_left = 0;
+    Cycle end;  // of the warp that leaves last
   };
 
   // What a warp that is in no sub-core's care waits for.
@@ -95,6 +96,7 @@ class Sm : private exec::Clock {
     bool has_priority = false;   // it has waited its turn at a congested memory unit
 
     Cycle launched;
+    Cycle last_write;  // when the memory unit took it up
     exec::Trace trace;
     std::vector<Wait> scoreboard_storage;
   };
@@ -146,6 +148,7 @@ class Sm : private exec::Clock {
   const Cycles barrier_latency_;
   const Cycles barrier_interval_;
   const Cycles fence_latency_;
+  const Cycles drain_latency_;
   const Cycles memory_interval_;
   const Ticks warp_launch_interval_;
   const exec::Frequency frequency_;

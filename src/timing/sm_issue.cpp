@@ -139,7 +139,10 @@ Wait Sm::access_memory(WarpState& warp, const Step& step, const exec::Record& re
     outcome =
         memory_.access(now_, {kind, record.passes, lines, {warp.index, record.op}, warp.grid, sent},
                        tallies_[warp.grid].counts);
-    if (kind == Kind::kStore || kind == Kind::kReduce) warp.writes_under_way += record.lines;
+    if (!lines.empty() && (kind == Kind::kStore || kind == Kind::kReduce)) {
+      warp.writes_under_way += record.lines;
+      warp.last_write = outcome.start;
+    }
     admit_congested();
   }
   warp.last_access = outcome.start;

@@ -17,7 +17,7 @@ const Counter kCounters[kStallCount] = {
     {"stall.pipe_busy", kUnit, "Ready, but its arithmetic pipe was taken"},
     {"stall.memory_queue", kUnit, "Ready, but the way to memory was full"},
     {"stall.not_selected", kUnit, "Ready, but another warp issued"},
-    {"stall.drain", kUnit, "Finished, but for loads that were still under way"}};
+    {"stall.drain", kUnit, "Finished, but for accesses that were still under way"}};
 
 }  // namespace
 

@@ -40,6 +40,11 @@ TEST_F(Command, TheLibraryPathAloneIsEnough) {
 
 TEST_F(Command, SetupEnvironmentWorksInBash) { check_setup_environment("bash"); }
 
+TEST_F(Command, SetupEnvironmentDoesNotTakeItsCallersArgumentForAGpu) {
+  write("script", R"(source "$ROOT/setup_environment" >/dev/null && "$1")");
+  EXPECT_EQ(run(R"(bash script "$PROGRAMS/report")").out, kOnH100);
+}
+
 TEST_F(Command, HeavySetupEnvironmentWorksInZsh) { check_setup_environment("zsh"); }
 
 TEST_F(Command, RunBeatsAnRpathAndLeavesOutputAndStatusAlone) {
@@ -125,6 +130,10 @@ TEST_F(Command, WhatIsNotSimulatedIsNamedAndTheRestStillRuns) {
   EXPECT_THAT(outcome.err, HasSubstr("cudaGraphCreate is not supported"));
   EXPECT_THAT(run(R"(warpsim run -- "$PROGRAMS/report_no_ptx")").err,
               HasSubstr("holds no PTX, which is what warpsim runs; build it with -arch=sm_90"));
+}
+
+TEST_F(Command, WhatAKernelPrintsAppearsWhenTheHostWaits) {
+  EXPECT_EQ(run(R"(warpsim run -- "$PROGRAMS/report" greeting)").out, kOnH100 + "host\ndevice\n");
 }
 
 TEST_F(Command, ADeadlockIsAnErrorNotAHang) {

@@ -11,6 +11,8 @@ __global__ void not_simulated(int* out) {
   asm volatile("pmevent 1; vadd.s32.s32.s32 %0, %0, %0;" : "+r"(*out));
 }
 
+__global__ void greet() { printf("device\n"); }
+
 __global__ void never_meets(int*) {
   if (threadIdx.x < 32) {
     asm volatile("bar.sync 1, 64;");
@@ -38,6 +40,7 @@ int main(int argc, char** argv) {
     std::printf("%s, %d SMs: %d\n", properties.name, properties.multiProcessorCount, out[255]);
   }
   std::fflush(stdout);
+  if (ending == "greeting") greet<<<1, 1>>>(), std::printf("host\n"), finish();
   if (ending == "killed") std::raise(SIGKILL);
   if (ending == "unfinished") demo::fill<<<4096, 64>>>(shared_array<int>(4096 * 64), 0);
   if (ending == "deadlock") SHOW((never_meets<<<1, 64>>>(out), cudaDeviceSynchronize()));

@@ -43,6 +43,13 @@ TEST(Formats, DecodeEveryHalfAndEncodeItAgain) {
   }
 }
 
+TEST(Hints, ChangeNoResultAndNeverFault) {
+  const auto result = Simulation().run(
+      "prefetch.global.L2 [%out+0x7000000000]; griddepcontrol.wait; st.global.u32 [%out], 3;");
+  EXPECT_EQ(result.fault, "");
+  EXPECT_EQ(result.memory[0], 3);
+}
+
 TEST(Refusal, NamesEachInstructionThatIsNotSimulated) {
   EXPECT_EQ(error_of([] { return Simulation().run("pmevent 1;\npmevent 2;\nmov.u32 %r1, %pm0;"); }),
             "test.ptx:2: 'pmevent' is not simulated\n  test.ptx:4: the special register %pm0 is "
