@@ -24,12 +24,13 @@ struct PerThread<kFunction> {
 }  // namespace warpsim::cudart
 
 // An indirect function gives a template's instance a C name, with no need to repeat its parameters.
-#define PER_THREAD(name, suffix)                                                                 \
-  extern "C" {                                                                                   \
-  [[gnu::used, gnu::no_sanitize("address", "thread")]] static decltype(name)* resolve_##name() { \
-    return warpsim::cudart::PerThread<name>::forward;                                            \
-  }                                                                                              \
-  [[gnu::ifunc("resolve_" #name)]] decltype(name) name##suffix;                                  \
+#define PER_THREAD(name, suffix)                                        \
+  extern "C" {                                                          \
+  [[gnu::used, gnu::no_sanitize_address,                                \
+    gnu::no_sanitize_thread]] static decltype(name)* resolve_##name() { \
+    return warpsim::cudart::PerThread<name>::forward;                   \
+  }                                                                     \
+  [[gnu::ifunc("resolve_" #name)]] decltype(name) name##suffix;         \
   }
 
 PER_THREAD(__cudaLaunchKernel, _ptsz)

@@ -109,15 +109,15 @@ Semantics make_lanewise(const exec::Handlers& handlers, std::span<const Type> re
 namespace detail {
 
 template <class R>
-constexpr std::array kResultTypes{kTypeOf<R>};
+inline constexpr std::array kResultTypes{kTypeOf<R>};
 template <class R, std::size_t N>
-constexpr auto kResultTypes<std::array<R, N>> = [] {
+inline constexpr auto kResultTypes<std::array<R, N>> = [] {
   std::array<Type, N> types{};
   types.fill(kTypeOf<R>);
   return types;
 }();
 template <class R, class S>
-constexpr std::array kResultTypes<std::pair<R, S>>{kTypeOf<R>, kTypeOf<S>};
+inline constexpr std::array kResultTypes<std::pair<R, S>>{kTypeOf<R>, kTypeOf<S>};
 
 template <class F, class Signature = decltype(&F::operator())>
 struct LaneFunction;

@@ -84,8 +84,9 @@ f32 without_subnormals(Args... args) {
   constexpr f32 kLeast = std::numeric_limits<f32>::min();
   const f32 value = F{}(flushed(args)...);
   if constexpr (requires { F::doubled(args...); }) {
-    const bool was_tiny =
-        (std::abs(value) == kLeast) & (std::abs(F::doubled(flushed(args)...)) < 2 * kLeast);
+    const bool is_least = std::abs(value) == kLeast;
+    const bool is_small = std::abs(F::doubled(flushed(args)...)) < 2 * kLeast;
+    const bool was_tiny = is_least & is_small;
     return flushed(std::bit_cast<f32>(std::bit_cast<u32>(value) - (was_tiny ? 1 : 0)));
   }
   return flushed(value);

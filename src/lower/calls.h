@@ -7,14 +7,9 @@ namespace warpsim::lower {
 
 class CallTranslator {
  public:
-  CallTranslator(const Request& request, const Layout& layout, Forms& forms,
-                 const ptx::Function& source, Function& function, OperandTranslator& operands)
-      : request_(request),
-        layout_(layout),
-        forms_(forms),
-        source_(source),
-        function_(function),
-        operands_(operands) {}
+  CallTranslator(const Layout& layout, Forms& forms, const ptx::Function& source,
+                 Function& function, OperandTranslator& operands)
+      : layout_(layout), forms_(forms), source_(source), function_(function), operands_(operands) {}
 
   void call(const ptx::Instruction& instruction, const Form& form);
 
@@ -31,7 +26,6 @@ class CallTranslator {
   void load(Register to, Value address);
   void store(Value address, Value value);
 
-  const Request& request_;
   const Layout& layout_;
   Forms& forms_;
   const ptx::Function& source_;

@@ -45,7 +45,7 @@ class FunctionTranslator {
         source_(source),
         function_(function),
         operands_(request, layout, forms, source, function),
-        calls_(request, layout, forms, source, function, operands_) {}
+        calls_(layout, forms, source, function, operands_) {}
 
   void run(Refusals& refusals) {
     calls_.receive_parameters();

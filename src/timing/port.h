@@ -15,7 +15,7 @@ class Ticks {
   constexpr Ticks() = default;
   static constexpr Ticks of(Cycles cycles) { return Ticks(cycles.count * kPerCycle); }
   static constexpr Ticks of(double cycles) {
-    return Ticks(static_cast<s64>(cycles * kPerCycle + 0.5));
+    return Ticks(static_cast<s64>(cycles * kPerCycle + 0.5));  // NOLINT: lround is not constexpr
   }
   // The span from the start of time.
   static constexpr Ticks at(Cycle cycle) { return Ticks(cycle.number * kPerCycle); }
