@@ -1,6 +1,7 @@
 #include "config/reader.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/program_options/errors.hpp>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
@@ -20,6 +21,7 @@ namespace po = boost::program_options;
 constexpr u32 kMostIncludes = 64;
 constexpr u64 kLargestFile = kMiB;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // Comes with text pasted from a page.
 
 fs::path shipped_folder() { return installation_root() / "configs"; }
 
@@ -45,6 +47,9 @@ std::string read_text(const fs::path& file) {
       fail(Status::kBadSetting, "{} is not a config file: the limit is 1 MiB", file.string());
     }
     std::string text = read_file(file);
+    boost::replace_all(text, "\r\n", "\n");
+    boost::replace_all(text, "\r", "\n");
+    boost::replace_all(text, kNoBreakSpace, " ");
     return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
   } catch (const std::system_error& error) {
     fail(Status::kBadSetting, "cannot read {}: {}", file.string(), error.code().message());

@@ -33,7 +33,10 @@ TEST(Config, ReadsFilesAsPeopleSaveThem) {
   const std::string typed = scratch.write("typed",
                                           "\xEF\xBB\xBFInclude=H100\r\n\r\n; note\r\n\t[ SM ]  # "
                                           "half\r\nCount\t=\t66 # SMs\r\n[l2]\r\nsize = 25 mib");
+  const std::string pasted = scratch.write(
+      "pasted", "# half\rinclude = h100\rsm.count\u00A0= 66\rl2.size = 25\u00A0MiB\r");
   EXPECT_EQ(read_gpu(typed).to_file(), read_gpu(clean).to_file());
+  EXPECT_EQ(read_gpu(pasted).to_file(), read_gpu(clean).to_file());
 }
 
 TEST(Config, PrintsAFileThatGivesTheSameGpu) {
