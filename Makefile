@@ -33,7 +33,7 @@ test-all: test
 	  -DWARPSIM_SANITIZERS=address,undefined -DWARPSIM_ROOT=$(abspath $(BUILD)/sanitized)
 	ln -sfn $(abspath configs) $(BUILD)/sanitized/configs
 	cmake --build $(BUILD)/sanitized --target unit_tests
-	ASAN_OPTIONS=detect_leaks=0 $(BUILD)/sanitized/tests/unit_tests --gtest_brief=1
+	$(BUILD)/sanitized/tests/unit_tests --gtest_brief=1
 
 lint: all
 	@scripts/install_dependencies.sh lint

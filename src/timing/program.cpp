@@ -1,5 +1,7 @@
 #include "timing/program.h"
 
+#include <deque>
+
 #include "base/error.h"
 
 namespace warpsim::timing {
@@ -27,7 +29,12 @@ class UnitTiming {
   }
 
  private:
-  static std::string_view keep(std::string text) { return *new std::string(std::move(text)); }
+  // An option only views its texts, and may be read while the program's static objects are
+  // destroyed.
+  static std::string_view keep(std::string text) {
+    static auto& texts = *new std::deque<std::string>;
+    return texts.emplace_back(std::move(text));
+  }
 
   Pipe pipe_;
   Option<Cycles> latency_;
