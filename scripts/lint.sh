@@ -24,6 +24,6 @@ shellcheck .ci/run setup_environment scripts/*.sh tests/*.sh
 
 # clang cannot read GCC's precompiled headers, so it gets commands of its own.
 cmake -S . -B "$build/lint" -G Ninja -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
-cmake --build "$build/lint" --target src/generated/ptx/scanner.cpp >/dev/null
+cmake --build "$build/lint" --target src/generated/ptx/{grammar,scanner}.cpp >/dev/null
 printf '%s\n' "${sources[@]}" | grep '\.cpp$' |
   xargs -P "$(nproc)" -n 1 clang-tidy -p "$build/lint" --quiet 2> >(grep -v 'warnings\? generated' >&2)

@@ -1,6 +1,7 @@
 // A kernel as one GPU issues it: for each micro-op, its machine instructions and its dependences.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "config/config.h"
