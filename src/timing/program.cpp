@@ -70,7 +70,8 @@ u32 single_to_double_ratio(const config::Config& config) {
   return step_of(Unit::kFp64, config).interval / step_of(Unit::kFp32, config).interval;
 }
 
-Program::Program(std::shared_ptr<const exec::Kernel> shared_kernel, const config::Config& config)
+Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
+                 const config::Config& config)
     : kernel_(shared_kernel) {
   const exec::Kernel& kernel = *shared_kernel;
   // Functions use the same entries, since a call or a return waits for all that is under way.

@@ -49,7 +49,7 @@ struct TimedOp {
 
 class Program {
  public:
-  Program(std::shared_ptr<const exec::Kernel> kernel, const config::Config& config);
+  Program(const std::shared_ptr<const exec::Kernel>& kernel, const config::Config& config);
   Program(const Program&) = delete;
 
   [[nodiscard]] const TimedOp* ops() const { return ops_.data(); }
