@@ -39,6 +39,8 @@ endif()
 
 add_subdirectory(src)
 add_subdirectory(libcuda)
+add_subdirectory(libopencl)
+add_subdirectory(packaging)
 
 enable_testing()
 include(cmake/CudaPrograms.cmake)

@@ -8,13 +8,13 @@ function(cuda_programs target)
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source STEM name)
-    cmake_path(GET source PARENT_PATH parent)
-    file(GLOB headers "${parent}/*.h")
     set(program "${folder}/${name}${arg_SUFFIX}")
     add_custom_command(
       OUTPUT "${program}"
       COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 -O3 -cudart shared ${arg_FLAGS} "${source}" -o "${program}"
-      DEPENDS "${source}" ${headers}
+              -MD -MF "${program}.d" -MT "${program}"
+      DEPENDS "${source}"
+      DEPFILE "${program}.d"
       COMMENT "Building CUDA program ${name}${arg_SUFFIX}"
       VERBATIM)
     list(APPEND programs "${program}")

@@ -3,18 +3,12 @@
 # It does nothing if they are there, or if the conda environment of environment.yml is active.
 set -euo pipefail
 
-case $1 in
-  build)
-    packages=(g++ cmake ninja-build pkg-config bison flex libboost-program-options-dev libelf-dev
-      libfmt-dev libgmock-dev libgtest-dev liblz4-dev libzstd-dev nlohmann-json3-dev python3)
-    ;;
-  test-all) packages=(zsh) ;;
-  lint) packages=(clang-format clang-tidy shellcheck python3-venv) ;;
-  *)
-    echo "usage: $0 build|test-all|lint" >&2
-    exit 2
-    ;;
-esac
+lists=$(dirname "$0")/packages/${1:-?}
+if [[ ! -d $lists ]]; then
+  echo "usage: $0 build|test-all|lint" >&2
+  exit 2
+fi
+mapfile -t packages < <(sort -u "$lists"/*.txt)
 
 install_missing() {
   local missing=() package as_root=()

@@ -4,7 +4,7 @@ set -euo pipefail
 build=$1
 python_tools=$build/python-tools
 
-mapfile -t sources < <(find src libcuda tests bench examples -name '*.cpp' -o -name '*.h' -o -name '*.cu' | sort)
+mapfile -t sources < <(find src libcuda libopencl tests bench examples -name '*.cpp' -o -name '*.h' -o -name '*.cu' | sort)
 if [[ ! -x $python_tools/bin/mypy ]]; then
   python3 -m venv "$python_tools"
   "$python_tools/bin/pip" install --quiet --disable-pip-version-check 'ruff~=0.14.0' 'mypy~=1.18.0'

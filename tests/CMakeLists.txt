@@ -1,17 +1,19 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
-set(flags --extended-lambda -w)
-file(GLOB programs CONFIGURE_DEPENDS programs/*.cu)
-cuda_programs(test_programs SOURCES ${programs} FLAGS -arch=sm_90 ${flags})
-# The same programs as other people would build them.
-cuda_programs(debug_programs SOURCES programs/control.cu programs/spaces.cu SUFFIX _debug FLAGS -arch=sm_90 -G ${flags})
-cuda_programs(lined_programs SOURCES programs/faults.cu SUFFIX _lineinfo FLAGS -arch=sm_90 -lineinfo ${flags})
-cuda_programs(default_programs SOURCES programs/report.cu SUFFIX _default
-              FLAGS --compress-mode=speed --default-stream per-thread)
-cuda_programs(programs_without_ptx SOURCES programs/report.cu SUFFIX _no_ptx FLAGS -gencode arch=compute_90,code=sm_90)
-cuda_programs(programs_with_rpath SOURCES programs/report.cu SUFFIX _rpath
-              FLAGS -arch=sm_90 -Xlinker --disable-new-dtags,-rpath,${CUDAToolkit_LIBRARY_DIR})
+add_custom_target(tests)
+
+# test_programs(TARGET SOURCES ...) is cuda_programs, for `make test`.
+function(test_programs target)
+  cuda_programs(${target} ${ARGN})
+  add_dependencies(tests ${target})
+endfunction()
+
+set(flags --extended-lambda -w -Xlinker --as-needed -lcuda)
+file(GLOB programs CONFIGURE_DEPENDS programs/ptx/*.cu)
+test_programs(ptx_programs SOURCES ${programs} FLAGS "-gencode=arch=compute_90a,code=[sm_90a,compute_90a]" ${flags})
+file(GLOB programs CONFIGURE_DEPENDS programs/api/*.cu)
+test_programs(api_programs SOURCES ${programs} FLAGS -arch=sm_90 ${flags})
 
 # Programs, unlike the libraries; the precompiled header must agree.
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
@@ -30,10 +32,13 @@ foreach(suite IN ITEMS unit end_to_end)
   add_executable(${suite}_tests ${sources})
   target_link_libraries(${suite}_tests PRIVATE test_support)
   target_precompile_headers(${suite}_tests REUSE_FROM test_support)
-  gtest_discover_tests(${suite}_tests TEST_FILTER -*Heavy* NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${suite}_tests TEST_FILTER -*Heavy* NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endforeach()
-gtest_discover_tests(end_to_end_tests TEST_FILTER *Heavy* NO_PRETTY_VALUES PROPERTIES TIMEOUT 900 LABELS heavy)
+gtest_discover_tests(end_to_end_tests TEST_FILTER *Heavy* NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900 LABELS heavy)
 
-add_custom_target(tests)
-add_dependencies(tests unit_tests end_to_end_tests workloads demo test_programs debug_programs lined_programs
-                 default_programs programs_without_ptx programs_with_rpath)
+add_dependencies(tests unit_tests end_to_end_tests workloads demo)
+
+file(GLOB areas CONFIGURE_DEPENDS cmake/*.cmake)
+foreach(area IN LISTS areas)
+  include("${area}")
+endforeach()

@@ -1,19 +1,28 @@
 #!/usr/bin/env bash
-# Records the test programs' output on a real H100: tests/record_expected.sh [FOLDER]
+# Records test programs' output on a real H100: tests/record_expected.sh [FOLDER [NAME...]]
+# With no names, it records again all that tests/expected holds.
 set -euo pipefail
 tests=$(dirname "$(realpath "$0")")
 out=${1:-$tests/expected}
+names=("${@:2}")
+((${#names[@]} > 0)) || mapfile -t names < <(basename --suffix=.txt "$tests"/expected/*.txt)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-names=(integer_forms float_forms conversion_forms math_library control spaces tensor runtime_api)
-for name in "${names[@]}" faults; do
-  nvcc -std=c++17 -O3 -arch=sm_90 --extended-lambda -Wno-deprecated-declarations -w \
-    "$tests/programs/$name.cu" -o "$work/$name" &
-done
-wait
+record() {
+  local source=$tests/programs/ptx/$1.cu target=90a
+  [[ -f $source ]] || source=$tests/programs/api/$1.cu target=90
+  nvcc -std=c++17 -O3 "-gencode=arch=compute_$target,code=[sm_$target,compute_$target]" \
+    --extended-lambda -w -lcuda "$source" -o "$work/$1"
+  timeout 60 "$work/$1" >"$out/$1.txt"
+}
+
 mkdir -p "$out"
-for name in "${names[@]}"; do timeout 60 "$work/$name" >"$out/$name.txt"; done
-for kind in wild_write null_read misaligned trap assert shared_overrun stack_overflow; do
-  "$work/faults" "$kind"
-done >"$out/faults.txt"
+jobs=()
+for name in "${names[@]}"; do
+  record "$name" &
+  jobs+=($!)
+done
+status=0
+for job in "${jobs[@]}"; do wait "$job" || status=1; done
+exit $status

@@ -8,18 +8,12 @@
 
 #include "config/settings.h"
 #include "device/heap.h"
+#include "device/launch.h"
 #include "device/module.h"
 #include "device/stream.h"
 #include "exec/engine.h"
 
 namespace warpsim::device {
-
-struct LaunchShape {
-  Dim3 grid;
-  Dim3 block;
-  u64 dynamic_shared_bytes = 0;
-  bool is_cooperative = false;
-};
 
 class Device {
  public:

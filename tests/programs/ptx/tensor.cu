@@ -3,7 +3,7 @@
 #include <cuda_bf16.h>
 #include <mma.h>
 
-#include "support.h"
+#include "../support.h"
 
 using namespace nvcuda::wmma;
 

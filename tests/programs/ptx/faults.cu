@@ -1,9 +1,10 @@
-// A kernel that goes wrong in the way that the argument names, and what the runtime says
-// afterwards.
-#include <cassert>
-#include <map>
+// Kernels that go wrong, and what the runtime says afterwards. An argument picks one of them.
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include "support.h"
+#include <cassert>
+
+#include "../support.h"
 
 __global__ void wild_write(int* data) { data[threadIdx.x == 37 ? 1LL << 36 : 0] = 1; }
 __global__ void null_read(int* data) { data[0] = *reinterpret_cast<int*>(data[1]); }
@@ -25,22 +26,39 @@ __device__ __noinline__ int descend(int* data, int depth) {
 }
 __global__ void stack_overflow(int* data) { data[0] = descend(data, 0); }
 
-int main(int, char** argv) {
-  const std::map<std::string, void (*)(int*)> kernels{{"wild_write", wild_write},
-                                                      {"null_read", null_read},
-                                                      {"misaligned", misaligned},
-                                                      {"trap", traps},
-                                                      {"assert", asserts},
-                                                      {"shared_overrun", shared_overrun},
-                                                      {"stack_overflow", stack_overflow}};
+struct Fault {
+  std::string name;
+  void (*kernel)(int*);
+};
+
+void provoke(const Fault& fault) {
   int* data = nullptr;
   CHECK(cudaMalloc(&data, 64));
   CHECK(cudaMemset(data, 0, 64));
-  kernels.at(argv[1])<<<1, 64>>>(data);
-  std::printf("%s\n", argv[1]);
+  fault.kernel<<<1, 64>>>(data);
+  std::printf("%s\n", fault.name.c_str());
   SHOW(cudaDeviceSynchronize());
   SHOW(cudaGetLastError());
   SHOW(cudaGetLastError());
   SHOW(cudaMemset(data, 0, 4));
   SHOW(cudaFree(data));
+}
+
+int main(int argc, char** argv) {
+  const Fault faults[] = {{"wild_write", wild_write},
+                          {"null_read", null_read},
+                          {"misaligned", misaligned},
+                          {"trap", traps},
+                          {"assert", asserts},
+                          {"shared_overrun", shared_overrun},
+                          {"stack_overflow", stack_overflow}};
+  for (const Fault& fault : faults) {
+    if (argc > 1 && fault.name != argv[1]) continue;
+    // A fault lasts as long as its process.
+    if (fork() == 0) {
+      provoke(fault);
+      return 0;
+    }
+    wait(nullptr);
+  }
 }

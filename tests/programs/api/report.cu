@@ -1,7 +1,7 @@
 // Prints what it is told of each GPU and runs a kernel there. Its argument picks an ending.
 #include <csignal>
 
-#include "support.h"
+#include "../support.h"
 
 namespace demo {
 __global__ void fill(int* out, int value) { out[blockIdx.x * blockDim.x + threadIdx.x] = value; }

@@ -2,7 +2,7 @@
 #include <atomic>
 #include <thread>
 
-#include "support.h"
+#include "../support.h"
 
 __device__ int counter = 7;
 __constant__ float coefficients[4];

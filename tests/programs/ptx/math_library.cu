@@ -1,7 +1,7 @@
 // CUDA's mathematical functions and the `.approx` forms, against their documented bounds.
 #include <cmath>
 
-#include "support.h"
+#include "../support.h"
 
 constexpr int kCount = 2048;
 

@@ -2,7 +2,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 
-#include "support.h"
+#include "../support.h"
 
 namespace cg = cooperative_groups;
 

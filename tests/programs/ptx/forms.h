@@ -4,7 +4,7 @@
 // and the predicate r. A form names its result: d, D, hd, or the predicates p and q.
 #pragma once
 
-#include "support.h"
+#include "../support.h"
 
 constexpr int kEdges = 40;
 constexpr int kCases = 2560;

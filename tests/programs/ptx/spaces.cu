@@ -2,7 +2,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include "support.h"
+#include "../support.h"
 
 constexpr int kThreads = 96;
 constexpr int kSize = 4 * kThreads;
