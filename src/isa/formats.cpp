@@ -58,7 +58,7 @@ u32 Format::encode(f64 value, Rounding rounding, bool finite) const {
   }
   if (code <= largest()) return sign_bit | code;
   const bool overflows = std::isinf(value) || rounding == Rounding::kNearest || rounds_away;
-  return sign_bit | (overflows && !finite ? infinity() : largest());
+  return sign_bit | (largest() + (overflows && !finite ? 1 : 0));
 }
 
 f64 sticky_sum(f64 a, f64 b) {
