@@ -1,49 +1,19 @@
 // Copies and fills.
-#include "device/transfer.h"
+#include "common/copy.h"
 #include "runtime/registry.h"
 
 namespace warpsim::cudart {
 namespace {
 
 using device::Extent;
-using device::Region;
 using exec::address_of;
-
-struct Manner {
-  cudaStream_t stream = nullptr;
-  bool is_async = false;
-};
-
-bool is_empty(Extent extent) { return extent.width == 0 || extent.height == 0; }
-
-void copy(Call& call, Region to, Region from, Extent extent, cudaMemcpyKind kind, Manner manner) {
-  const std::shared_ptr<device::Stream> stream = call.stream(manner.stream);
-  require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault,
-          cudaErrorInvalidMemcpyDirection);
-  if (is_empty(extent)) return;
-  require(extent.width <= to.pitch && extent.width <= from.pitch, cudaErrorInvalidPitchValue);
-  const device::AddressSpace& memory = call.system.memory();
-  const device::Allocation* target = memory.find(to.address);
-  const device::Allocation* source = memory.find(from.address);
-  require(target != nullptr ||
-          (kind != cudaMemcpyHostToDevice && kind != cudaMemcpyDeviceToDevice));
-  require(source != nullptr ||
-          (kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyDeviceToDevice));
-
-  // The program may use pageable memory again as soon as the call returns.
-  const bool stays_on_device =
-      target != nullptr && source != nullptr && target->is_on_device() && source->is_on_device();
-  const bool waits = target == nullptr || (!manner.is_async && !stays_on_device);
-  const auto command = call.system.scheduler().submit(
-      stream,
-      device::copy_command(stream->device, memory, to, from, extent, source == nullptr && !waits));
-  if (waits) call.wait(command, stream->device);
-}
 
 cudaError_t copy_2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, Extent extent,
                     cudaMemcpyKind kind, Manner manner) {
   return call([=](Call& call) {
-    copy(call, {address_of(to), to_pitch}, {address_of(from), from_pitch}, extent, kind, manner);
+    require(extent.is_empty() || extent.width <= std::min(to_pitch, from_pitch),
+            cudaErrorInvalidPitchValue);
+    copy(call, {{address_of(to), to_pitch}, {address_of(from), from_pitch}, extent, kind}, manner);
   });
 }
 
@@ -55,9 +25,9 @@ cudaError_t copy_symbol(const void* symbol, size_t offset, const void* other, si
     require(kind != cudaMemcpyHostToHost &&
                 kind != (is_target ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice),
             cudaErrorInvalidMemcpyDirection);
-    const Region own{variable.address + offset, bytes};
-    const Region others{address_of(other), bytes};
-    copy(call, is_target ? own : others, is_target ? others : own, {bytes}, kind, manner);
+    const Place own{variable.address + offset, bytes};
+    const Place others{address_of(other), bytes};
+    copy(call, {is_target ? own : others, is_target ? others : own, {bytes}, kind}, manner);
   });
 }
 
@@ -69,23 +39,14 @@ cudaError_t copy_peer(void* to, int to_device, const void* from, int from_device
       device::Device& device = call.system.device(index);
       if (!manner.is_async) call.synchronise(device);
     }
-    copy(call, {address_of(to), bytes}, {address_of(from), bytes}, {bytes}, cudaMemcpyDefault,
-         manner);
+    copy(call, linear_copy(address_of(to), address_of(from), bytes), manner);
     if (!manner.is_async) call.synchronise(call.device());
   });
 }
 
-cudaError_t fill(void* to, size_t pitch, int value, Extent extent, Manner manner) {
+cudaError_t fill_2d(void* to, size_t pitch, int value, Extent extent, Manner manner) {
   return call([=](Call& call) {
-    const std::shared_ptr<device::Stream> stream = call.stream(manner.stream);
-    if (is_empty(extent)) return;
-    const device::Allocation* target = call.system.memory().find(address_of(to));
-    require(target != nullptr && extent.width <= pitch);
-    const bool waits = !manner.is_async && !target->is_on_device();
-    const auto command = call.system.scheduler().submit(
-        stream, device::fill_command(stream->device, call.system.memory(), {address_of(to), pitch},
-                                     value, extent));
-    if (waits) call.wait(command, stream->device);
+    fill(call, {{address_of(to), pitch}, extent, static_cast<u8>(value)}, manner);
   });
 }
 
@@ -145,18 +106,18 @@ cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int f
 }
 
 cudaError_t cudaMemset(void* to, int value, size_t bytes) {
-  return fill(to, bytes, value, {bytes}, {});
+  return fill_2d(to, bytes, value, {bytes}, {});
 }
 
 cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
-  return fill(to, bytes, value, {bytes}, {stream, true});
+  return fill_2d(to, bytes, value, {bytes}, {stream, true});
 }
 
 cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
-  return fill(to, pitch, value, {width, height}, {});
+  return fill_2d(to, pitch, value, {width, height}, {});
 }
 
 cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height,
                               cudaStream_t stream) {
-  return fill(to, pitch, value, {width, height}, {stream, true});
+  return fill_2d(to, pitch, value, {width, height}, {stream, true});
 }

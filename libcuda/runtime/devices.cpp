@@ -1,4 +1,5 @@
 // Choosing a device, its limits and flags, peers, and reset.
+#include "common/context.h"
 #include "config/gpu.h"
 #include "runtime/call.h"
 
@@ -17,12 +18,14 @@ cudaError_t cudaGetDeviceCount(int* count) {
 
 cudaError_t cudaSetDevice(int index) {
   return call([=](Call& call) {
-    this_thread().device = static_cast<int>(call.system.device(index).index());
+    set_current(&primary_context(call.system.device(index)));
+    this_thread().device = index;
+    call.context();
   });
 }
 
 cudaError_t cudaGetDevice(int* index) {
-  return call([=](Call&) { output(index) = this_thread().device; });
+  return call([=](Call& call) { output(index) = static_cast<int>(selected_device(call).index()); });
 }
 
 cudaError_t cudaDeviceSynchronize() {
@@ -30,26 +33,19 @@ cudaError_t cudaDeviceSynchronize() {
 }
 
 cudaError_t cudaDeviceReset() {
-  return call([](Call& call) {
-    device::Device& device = call.system.device(this_thread().device);
-    call.system.scheduler().wait_for(device);
-    forget_streams(device);
-    forget_events(device);
-    device.reset();
-  });
+  return call([](Call& call) { destroy_context(call, primary_context(selected_device(call))); });
 }
 
 // The flags say how the host waits, which makes no difference here.
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return call([=](Call& call) {
     require((flags & ~cudaDeviceMask) == 0);
-    call.device().context().flags = flags;
+    call.context().flags = flags;
   });
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned* flags) {
-  return call(
-      [=](Call& call) { output(flags) = call.device().context().flags | cudaDeviceMapHost; });
+  return call([=](Call& call) { output(flags) = call.context().flags | cudaDeviceMapHost; });
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {

@@ -1,28 +1,17 @@
 // Events. The time between two is simulated time.
-#include "runtime/handles.h"
+#include "common/stream.h"
+#include "runtime/call.h"
 
 namespace warpsim::cudart {
 namespace {
 
-struct Event {
-  device::Device* device;
-  bool keeps_time;
-  std::shared_ptr<const device::Command> mark{};  // null until it is recorded
-};
-
-using Events = Handles<cudaEvent_t, Event>;
-
 bool has_happened(Call& call, const Event& event) {
   const bool is_done = call.system.scheduler().poll(event.mark);
-  throw_fault(*event.device);
+  throw_fault(event.device);
   return is_done;
 }
 
 }  // namespace
-
-void forget_events(const device::Device& device) {
-  Events::all().remove_if([&device](const Event& event) { return event.device == &device; });
-}
 
 }  // namespace warpsim::cudart
 
@@ -34,7 +23,9 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
     if ((flags & cudaEventInterprocess) != 0)
       fail(Status::kNotSimulated, "events between processes are not supported");
     require(event != nullptr && flags <= (cudaEventBlockingSync | cudaEventDisableTiming));
-    *event = Events::all().add({&call.device(), (flags & cudaEventDisableTiming) == 0});
+    *event = Events::all().add(
+        std::make_shared<Event>(Event{call.device(), (flags & cudaEventDisableTiming) == 0}),
+        &call.context());
   });
 }
 
@@ -48,11 +39,11 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t handle, unsigned flags) {
   return call([=](Call& call) {
-    const std::shared_ptr<device::Stream> stream = call.stream(handle);
+    const std::shared_ptr<Stream> stream = call.stream(handle);
     require(flags == cudaEventRecordDefault);
-    require(Events::all()[event].device == &stream->device, cudaErrorInvalidResourceHandle);
-    const auto mark = call.system.scheduler().submit(stream, {});
-    Events::all()[event].mark = mark;
+    require(&Events::all()[event]->device == &stream->device(), cudaErrorInvalidResourceHandle);
+    const auto mark = submit(call, stream, {});
+    Events::all()[event]->mark = mark;
   });
 }
 
@@ -62,14 +53,14 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return call([=](Call& call) {
-    return has_happened(call, Events::all()[event]) ? cudaSuccess : cudaErrorNotReady;
+    return has_happened(call, *Events::all()[event]) ? cudaSuccess : cudaErrorNotReady;
   });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
   return call([=](Call& call) {
-    const Event event = Events::all()[handle];
-    call.wait(event.mark, *event.device);
+    const Event event = *Events::all()[handle];
+    call.wait(event.mark, event.device);
   });
 }
 
@@ -77,8 +68,8 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start_handle,
                                  cudaEvent_t end_handle) {
   return call([=](Call& call) {
     require(milliseconds != nullptr);
-    const Event start = Events::all()[start_handle];
-    const Event end = Events::all()[end_handle];
+    const Event start = *Events::all()[start_handle];
+    const Event end = *Events::all()[end_handle];
     require(start.mark && end.mark && start.keeps_time && end.keeps_time,
             cudaErrorInvalidResourceHandle);
     if (!has_happened(call, start) || !has_happened(call, end)) return cudaErrorNotReady;
@@ -92,7 +83,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
   return call([=](Call& call) {
     require(flags == cudaEventWaitDefault);
     device::Command wait;
-    wait.after = {Events::all()[event].mark};
-    call.system.scheduler().submit(call.stream(stream), std::move(wait));
+    wait.after = {Events::all()[event]->mark};
+    submit(call, call.stream(stream), std::move(wait));
   });
 }

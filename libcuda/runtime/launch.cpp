@@ -2,8 +2,7 @@
 #include <array>
 #include <span>
 
-#include "base/log.h"
-#include "base/text.h"
+#include "common/kernel.h"
 #include "config/gpu.h"
 #include "runtime/registry.h"
 
@@ -21,51 +20,6 @@ struct Configuration {
 constexpr std::size_t kDeepestLaunch = 64;
 thread_local std::array<Configuration, kDeepestLaunch> configurations;
 thread_local std::size_t configuration_count = 0;
-
-Dim3 from(dim3 size) { return {size.x, size.y, size.z}; }
-
-void launch(Call& call, const void* host_function, const Configuration& how, void** arguments,
-            bool is_cooperative) {
-  const device::Module::Function& function = find_function(call, host_function);
-  const std::shared_ptr<device::Stream> stream = call.stream(how.stream);
-  require(&stream->device == &call.device(), cudaErrorInvalidResourceHandle);
-  device::Command command;
-  try {
-    command.grid = stream->device.prepare(
-        function, {from(how.grid), from(how.block), how.shared_bytes, is_cooperative}, arguments);
-  } catch (const Error& error) {
-    // Few programs check a launch, and one that never ran is hard to notice.
-    log::warning_once(fmt::format("kernel {} was not launched: {}",
-                                  demangled(function.kernel->symbol), error.what()));
-    throw;
-  }
-  call.system.scheduler().submit(stream, std::move(command));
-}
-
-// Returns whether the launch is cooperative.
-bool read_attributes(std::span<const cudaLaunchAttribute> attributes) {
-  bool is_cooperative = false;
-  for (const cudaLaunchAttribute& attribute : attributes) {
-    const auto& cluster = attribute.val.clusterDim;
-    switch (attribute.id) {
-      case cudaLaunchAttributeCooperative:
-        is_cooperative = attribute.val.cooperative != 0;
-        break;
-      // These allow an earlier start, which the hardware need not give either.
-      case cudaLaunchAttributeProgrammaticStreamSerialization:
-      case cudaLaunchAttributePriority:
-      case cudaLaunchAttributeIgnore:
-        break;
-      default:
-        if (attribute.id == cudaLaunchAttributeClusterDimension &&
-            cluster.x * cluster.y * cluster.z == 1)
-          break;
-        fail(Status::kNotSimulated, "launch attribute {} is not supported",
-             static_cast<int>(attribute.id));
-    }
-  }
-  return is_cooperative;
-}
 
 }  // namespace
 }  // namespace warpsim::cudart
@@ -109,7 +63,7 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void*
 
 cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) {
   return call([=](Call& call) {
-    find_function(call, function);
+    find_kernel(call, function);
     return __cudaGetKernel(&output(kernel), function);
   });
 }
@@ -117,7 +71,7 @@ cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) {
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
                              size_t shared_bytes, cudaStream_t stream) {
   return call([=](Call& call) {
-    launch(call, function, {grid, block, shared_bytes, stream}, arguments, false);
+    launch(call, function, {grid, block, shared_bytes, stream}, arguments);
   });
 }
 
@@ -125,7 +79,9 @@ cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 bl
                                         void** arguments, size_t shared_bytes,
                                         cudaStream_t stream) {
   return call([=](Call& call) {
-    launch(call, function, {grid, block, shared_bytes, stream}, arguments, true);
+    cudaLaunchAttribute cooperative{.id = cudaLaunchAttributeCooperative};
+    cooperative.val.cooperative = 1;
+    launch(call, function, {grid, block, shared_bytes, stream, &cooperative, 1}, arguments);
   });
 }
 
@@ -133,15 +89,14 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* how, const void* funct
                                 void** arguments) {
   return call([=](Call& call) {
     require(how != nullptr);
-    launch(call, function, {how->gridDim, how->blockDim, how->dynamicSmemBytes, how->stream},
-           arguments, read_attributes({how->attrs, how->numAttrs}));
+    launch(call, function, *how, arguments);
   });
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* host_function) {
   return call([=](Call& call) {
     cudaFuncAttributes& out = output(attributes) = {};
-    const device::Module::Function& function = find_function(call, host_function);
+    const device::Module::Function& function = find_kernel(call, host_function);
     const exec::Kernel& kernel = *function.kernel;
     out.sharedSizeBytes = kernel.static_shared_bytes;
     out.constSizeBytes = function.constant_bytes;
@@ -158,7 +113,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ho
 cudaError_t cudaFuncSetAttribute(const void* host_function, cudaFuncAttribute attribute,
                                  int value) {
   return call([=](Call& call) {
-    device::Module::Function& function = find_function(call, host_function);
+    device::Module::Function& function = find_kernel(call, host_function);
     if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
       require(value >= 0 && u64{function.kernel->static_shared_bytes} + value <=
                                 gpu::most_shared_per_block(call.device().config()));
@@ -176,7 +131,7 @@ cudaError_t cudaFuncSetAttribute(const void* host_function, cudaFuncAttribute at
 // A preference, which the driver is free to overrule.
 cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncCache preference) {
   return call([=](Call& call) {
-    find_function(call, function);
+    find_kernel(call, function);
     require(preference <= cudaFuncCachePreferEqual);
   });
 }
@@ -186,7 +141,7 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
                                                                    int threads, size_t shared_bytes,
                                                                    unsigned flags) {
   return call([=](Call& call) {
-    const device::Module::Function& function = find_function(call, host_function);
+    const device::Module::Function& function = find_kernel(call, host_function);
     require(threads > 0 && flags <= cudaOccupancyDisableCachingOverride);
     const exec::Kernel& kernel = *function.kernel;
     const bool fits = static_cast<u32>(threads) <= gpu::kMostThreadsPerBlock &&

@@ -1,4 +1,5 @@
 // Allocation, and what a program can ask of a pointer.
+#include "common/stream.h"
 #include "config/gpu.h"
 #include "runtime/registry.h"
 
@@ -11,8 +12,11 @@ using exec::address_of;
 
 void allocate(Call& call, void** pointer, size_t bytes, MemoryKind kind, unsigned flags = 0) {
   output(pointer) = nullptr;
-  const Allocation request{
-      .bytes = bytes, .kind = kind, .device = call.device().index(), .flags = flags};
+  const Allocation request{.bytes = bytes,
+                           .kind = kind,
+                           .device = call.device().index(),
+                           .flags = flags,
+                           .owner = call.context().id};
   if (bytes != 0) *pointer = exec::host_pointer(call.system.memory().allocate(request));
 }
 
@@ -110,7 +114,7 @@ cudaError_t cudaFreeHost(void* pointer) {
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
   return call([=](Call& call) {
-    const std::shared_ptr<device::Stream> stream = call.stream(handle);
+    const std::shared_ptr<Stream> stream = call.stream(handle);
     if (pointer == nullptr) return;
     const u64 address =
         start_of(call, pointer, MemoryKind::kDevice, MemoryKind::kDevice, cudaErrorInvalidValue)
@@ -119,15 +123,15 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
     command.transfer = [&memory = call.system.memory(), address] {
       if (memory.find(address) != nullptr) memory.release(memory.find(address)->address);
     };
-    call.system.scheduler().submit(stream, std::move(command));
+    submit(call, stream, std::move(command));
   });
 }
 
 cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
   return call([=](Call& call) {
     require(pointer != nullptr && bytes != 0);
-    call.system.memory().allocate(
-        {address_of(pointer), bytes, MemoryKind::kRegistered, call.device().index(), flags});
+    call.system.memory().allocate({address_of(pointer), bytes, MemoryKind::kRegistered,
+                                   call.device().index(), flags, false, call.context().id});
   });
 }
 
@@ -191,7 +195,7 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocat
     require(flags == 0);
     check_managed(call, pointer, bytes);
     check_location(call, location);
-    call.system.scheduler().submit(call.stream(stream), {});
+    submit(call, call.stream(stream), {});
   });
 }
 
@@ -209,7 +213,7 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t 
                                      unsigned /*flags*/) {
   return call([=](Call& call) {
     check_managed(call, pointer, bytes);
-    call.system.scheduler().submit(call.stream(stream), {});
+    submit(call, call.stream(stream), {});
   });
 }
 

@@ -1,37 +1,8 @@
 // With `--default-stream per-thread`, nvcc calls these names, in which stream 0 is the thread's
 // own.
-#include "runtime/call.h"
+#include "common/variants.h"
 
 extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t, dim3, dim3, void**, size_t, cudaStream_t);
-
-namespace warpsim::cudart {
-namespace {
-
-template <auto kFunction>
-struct PerThread;
-
-template <class... Args, cudaError_t (*kFunction)(Args...)>
-struct PerThread<kFunction> {
-  static cudaError_t forward(Args... args) {
-    this_thread().has_own_default_stream = true;
-    const cudaError_t status = kFunction(args...);
-    this_thread().has_own_default_stream = false;
-    return status;
-  }
-};
-
-}  // namespace
-}  // namespace warpsim::cudart
-
-// An indirect function gives a template's instance a C name, with no need to repeat its parameters.
-#define PER_THREAD(name, suffix)                                        \
-  extern "C" {                                                          \
-  [[gnu::used, gnu::no_sanitize_address,                                \
-    gnu::no_sanitize_thread]] static decltype(name)* resolve_##name() { \
-    return warpsim::cudart::PerThread<name>::forward;                   \
-  }                                                                     \
-  [[gnu::ifunc("resolve_" #name)]] decltype(name) name##suffix;         \
-  }
 
 PER_THREAD(__cudaLaunchKernel, _ptsz)
 PER_THREAD(cudaEventRecord, _ptsz)

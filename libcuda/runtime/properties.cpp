@@ -1,8 +1,9 @@
 // cudaDeviceProp, from the attributes.
 #include <algorithm>
 
+#include "common/attributes.h"
 #include "config/gpu.h"
-#include "runtime/attributes.h"
+#include "runtime/call.h"
 
 namespace warpsim::cudart {
 namespace {
@@ -14,7 +15,7 @@ cudaDeviceProp properties_of(const device::Device& device) {
   };
   cudaDeviceProp p{};
   device.config()[gpu::kName].copy(p.name, sizeof p.name - 1);
-  fmt::format("warpsim GPU {:04}", device.index()).copy(p.uuid.bytes, sizeof p.uuid.bytes);
+  p.uuid = uuid_of(device);
   p.totalGlobalMem = device.config()[gpu::kDramSize].count;
   p.pciBusID = get(cudaDevAttrPciBusId);
   p.sharedMemPerBlock = get(cudaDevAttrMaxSharedMemoryPerBlock);
@@ -122,6 +123,11 @@ cudaDeviceProp properties_of(const device::Device& device) {
 }  // namespace warpsim::cudart
 
 using namespace warpsim::cudart;
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int index) {
+  return call(
+      [=](Call& call) { output(value) = attribute_of(call.system.device(index), attribute); });
+}
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int index) {
   return call([=](Call& call) { output(properties) = properties_of(call.system.device(index)); });

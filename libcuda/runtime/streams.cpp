@@ -2,24 +2,13 @@
 #include <algorithm>
 #include <thread>
 
-#include "runtime/handles.h"
+#include "common/stream.h"
+#include "runtime/call.h"
 
 namespace warpsim::cudart {
 namespace {
 
-using StreamPointer = std::shared_ptr<device::Stream>;
-using Streams = Handles<cudaStream_t, StreamPointer>;
-
-constexpr int kLeastPriority = 0;
-constexpr int kGreatestPriority = -5;
-
-StreamPointer own_stream(Call& call) {
-  static auto* const by_thread = new std::map<std::pair<std::thread::id, u32>, StreamPointer>;
-  device::Device& device = call.device();
-  StreamPointer& stream = (*by_thread)[{std::this_thread::get_id(), device.index()}];
-  if (!stream) stream = call.system.scheduler().create_stream(device, true, 0);
-  return stream;
-}
+using StreamPointer = std::shared_ptr<Stream>;
 
 cudaError_t call_on_host(cudaStream_t stream, bool is_valid,
                          const std::function<void()>& function) {
@@ -27,25 +16,11 @@ cudaError_t call_on_host(cudaStream_t stream, bool is_valid,
     require(is_valid);
     device::Command command;
     command.host_call = function;
-    call.system.scheduler().submit(call.stream(stream), std::move(command));
+    submit(call, call.stream(stream), std::move(command));
   });
 }
 
 }  // namespace
-
-StreamPointer Call::stream(cudaStream_t handle) {
-  if (handle == cudaStreamPerThread || (handle == nullptr && this_thread().has_own_default_stream))
-    return own_stream(*this);
-  if (handle == nullptr || handle == cudaStreamLegacy) return device().default_stream;
-  const StreamPointer& found = Streams::all()[handle];
-  throw_fault(found->device);
-  return found;
-}
-
-void forget_streams(const device::Device& device) {
-  Streams::all().remove_if(
-      [&device](const StreamPointer& stream) { return &stream->device == &device; });
-}
 
 }  // namespace warpsim::cudart
 
@@ -55,9 +30,8 @@ using namespace warpsim::cudart;
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   return call([=](Call& call) {
     require(stream != nullptr && flags <= cudaStreamNonBlocking);
-    *stream = Streams::all().add(call.system.scheduler().create_stream(
-        call.device(), flags != cudaStreamNonBlocking,
-        std::clamp(priority, kGreatestPriority, kLeastPriority)));
+    *stream = Streams::all().add(create_stream(call, flags != cudaStreamNonBlocking, priority),
+                                 &call.context());
   });
 }
 
@@ -77,15 +51,15 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   return call([=](Call& call) {
     const StreamPointer stream = call.stream(handle);
     // A mark also waits for what the rules of the default stream imply.
-    call.wait(call.system.scheduler().submit(stream, {}), stream->device);
+    call.wait(submit(call, stream, {}), stream->device());
   });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t handle) {
   return call([=](Call& call) {
     const StreamPointer stream = call.stream(handle);
-    const bool is_done = call.system.scheduler().poll(stream->last);
-    throw_fault(stream->device);
+    const bool is_done = call.system.scheduler().poll(stream->queue->last);
+    throw_fault(stream->device());
     return is_done ? cudaSuccess : cudaErrorNotReady;
   });
 }
@@ -97,23 +71,23 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
-  return call([=](Call& call) { output(priority) = call.stream(stream)->priority; });
+  return call([=](Call& call) { output(priority) = call.stream(stream)->queue->priority; });
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
   return call([=](Call& call) {
     output(flags) =
-        call.stream(stream)->waits_for_default ? cudaStreamDefault : cudaStreamNonBlocking;
+        call.stream(stream)->queue->waits_for_default ? cudaStreamDefault : cudaStreamNonBlocking;
   });
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return call([=](Call& call) { output(id) = call.stream(stream)->id; });
+  return call([=](Call& call) { output(id) = call.stream(stream)->queue->id; });
 }
 
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* index) {
   return call(
-      [=](Call& call) { output(index) = static_cast<int>(call.stream(stream)->device.index()); });
+      [=](Call& call) { output(index) = static_cast<int>(call.stream(stream)->device().index()); });
 }
 
 // No capture can begin, so none is under way.

@@ -66,6 +66,8 @@ u64 AddressSpace::allocate(Allocation request) {
     fail(Status::kOutOfMemory, "{} bytes were asked for", request.bytes);
   if (request.kind == MemoryKind::kRegistered) {
     register_host(request);
+  } else if (request.kind == MemoryKind::kMapped) {
+    pages_.map(request.address, request.bytes);
   } else if (request.bytes > kLargestShared) {
     request.address = map_pages(round_up(request.bytes, kPage), request);
   } else {
@@ -78,13 +80,14 @@ u64 AddressSpace::allocate(Allocation request) {
     }
     request.address = *address;
   }
+  request.id = ++allocations_made_;
   allocations_[request.address] = request;
   return request.address;
 }
 
 void AddressSpace::release(u64 address) {
   const Allocation allocation = allocations_.extract(address).mapped();
-  if (allocation.kind == MemoryKind::kRegistered) {
+  if (allocation.kind == MemoryKind::kRegistered || allocation.kind == MemoryKind::kMapped) {
     pages_.unmap(address, allocation.bytes);
   } else if (allocation.bytes > kLargestShared) {
     unmap_pages(address, allocation);
@@ -101,6 +104,31 @@ void AddressSpace::release_all(u32 device) {
     const Allocation& allocation = next++->second;
     if (allocation.device == device && !allocation.survives_reset) release(allocation.address);
   }
+}
+
+void AddressSpace::release_owned(u64 owner) {
+  for (auto next = allocations_.begin(); next != allocations_.end();) {
+    const Allocation& allocation = next++->second;
+    if (allocation.owner == owner) release(allocation.address);
+  }
+}
+
+void AddressSpace::charge(u32 device, s64 bytes) {
+  u64& free = free_bytes_[device];
+  if (bytes > static_cast<s64>(free))
+    fail(Status::kOutOfMemory, "{} bytes were asked for, and the GPU has {} free", bytes, free);
+  free -= bytes;
+}
+
+u64 AddressSpace::reach(u64 address) const {
+  const auto is_mapped = [](const Allocation* a) {
+    return a != nullptr && a->kind == MemoryKind::kMapped;
+  };
+  const Allocation* last = find(address);
+  if (last == nullptr) return 0;
+  while (is_mapped(last) && is_mapped(find(last->address + last->bytes)))
+    last = find(last->address + last->bytes);
+  return last->address + last->bytes - address;
 }
 
 const Allocation* AddressSpace::find(u64 address) const {

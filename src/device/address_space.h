@@ -12,6 +12,7 @@ namespace warpsim::device {
 
 enum class MemoryKind : u8 {
   kDevice,
+  kMapped,    // whole pages that the caller has mapped, and has paid for with `charge`
   kInternal,  // a module's variables, or the heap
   kManaged,
   kPinned,
@@ -25,6 +26,8 @@ struct Allocation {
   u32 device = 0;
   u32 flags = 0;  // the API's
   bool survives_reset = false;
+  u64 owner = 0;  // the API's context
+  u64 id = 0;     // never used twice
 
   [[nodiscard]] bool is_on_device() const { return kind <= MemoryKind::kInternal; }
   [[nodiscard]] bool is_on_host() const { return kind >= MemoryKind::kPinned; }
@@ -37,14 +40,19 @@ class AddressSpace {
   AddressSpace(const AddressSpace&) = delete;
   ~AddressSpace();
 
-  // `request.address` is ignored, unless the memory is kRegistered. Throws.
+  // `request.address` is ignored, unless the memory is kMapped or kRegistered. Throws.
   u64 allocate(Allocation request);
   void release(u64 address);
   // All of this device's, as a reset does.
   void release_all(u32 device);
+  void release_owned(u64 owner);
+  // Takes from a device's free memory, or if negative gives back. Throws.
+  void charge(u32 device, s64 bytes);
 
   // The allocation that holds this byte, or null.
   [[nodiscard]] const Allocation* find(u64 address) const;
+  // The bytes from here to the end of the allocation, or of kMapped ones that adjoin.
+  [[nodiscard]] u64 reach(u64 address) const;
   [[nodiscard]] u64 free_bytes(u32 device) const { return free_bytes_[device]; }
   [[nodiscard]] const exec::PageTable& pages() const { return pages_; }
 
@@ -62,6 +70,7 @@ class AddressSpace {
   exec::PageTable pages_;
   std::vector<u64> free_bytes_;
   std::map<u64, Allocation> allocations_;
+  u64 allocations_made_ = 0;
   std::map<u64, Mapping> mappings_;
   // Small allocations share pages, as on hardware. By device and kind.
   std::map<std::pair<u32, MemoryKind>, RangeAllocator> shared_pages_;

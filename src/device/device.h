@@ -46,7 +46,6 @@ class Device {
     Heap heap;
     u32 stack_bytes = 1024;
     u64 printf_bytes = 8650752;
-    u32 flags = 0;             // the API's
     u32 cache_preference = 0;  // the API's; the model does not follow it
     std::optional<Error> fault{};
     std::set<u32> peers{};

@@ -108,6 +108,7 @@ void Scheduler::wait(
       let_others_in();
     } else {
       changed_.wait_for(mutex_, 10ms);
+      start_ready_commands();
     }
   }
   polling_since_ = host_now_ = std::max(host_now_ + call_cost_, command ? command->end : Time{});
@@ -153,6 +154,11 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
   for (; !command.after.empty(); command.after.pop_back()) {
     if (command.after.back()->state != State::kDone) return false;
     command.earliest = std::max(command.earliest, command.after.back()->end);
+  }
+  if (command.ready_when && !stream.device.context().fault) {
+    if (!command.ready_when()) return false;
+    command.ready_when = nullptr;
+    command.earliest = std::max({command.earliest, host_now_, last_end_});
   }
   if (command.grid && running_.size() >= exec::Engine::kMostGrids) return false;
   Device& device = stream.device;
@@ -204,7 +210,7 @@ bool Scheduler::step(Time until) {
     if (grid->fault) device.context().fault = grid->fault;
   }
   for (exec::Grid* grid : ended) finish(*grid);
-  if (!ended.empty()) start_ready_commands();
+  start_ready_commands();
   return true;
 }
 
@@ -216,7 +222,7 @@ void Scheduler::finish(exec::Grid& grid) {
   Device& device = stream->device;
   reporter_.kernel_ended(
       grid, {device.index(), stream->id, device.config(), device.context().fault.has_value()});
-  command->end = device.frequency().time_at(grid.end);
+  last_end_ = command->end = device.frequency().time_at(grid.end);
   command->state = State::kDone;
   command->grid.reset();
 }

@@ -67,6 +67,7 @@ class Scheduler {
   report::Reporter& reporter_;
 
   Time host_now_{};
+  Time last_end_{};  // of a kernel
   Time polling_since_{};
   u64 launches_ = 0;
   u64 streams_created_ = 0;

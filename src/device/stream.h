@@ -18,6 +18,8 @@ struct Command {
 
   std::vector<std::shared_ptr<const Command>> after;  // besides the one before it in its stream
 
+  std::function<bool()> ready_when;  // a further condition, which is polled
+
   std::unique_ptr<exec::Grid> grid;
   std::function<void()> transfer;
   Time transfer_time{};

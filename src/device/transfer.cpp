@@ -15,16 +15,24 @@ const config::Option<u32> kLatency{
 const config::Option<double> kBandwidth{
     "link.gb_per_second", "43", {0.001, 1e6}, "Between the host and the GPU, each way"};
 
-u64 span_of(Region region, Extent extent) {
-  return (extent.height - 1) * region.pitch + extent.width;
+u128 span_of(Region region, Extent extent) {
+  return u128{extent.depth - 1} * region.slice_pitch + u128{extent.height - 1} * region.pitch +
+         extent.width;
+}
+
+u64 bytes_in(Extent extent) { return extent.width * extent.height * extent.depth; }
+
+// `row` counts through all slices.
+std::byte* start_of(Region region, Extent extent, u64 row) {
+  return exec::host_pointer(region.address + row / extent.height * region.slice_pitch +
+                            row % extent.height * region.pitch);
 }
 
 // Returns whether the region lies in a GPU's memory.
 bool check(const AddressSpace& memory, Region region, Extent extent) {
   const Allocation* allocation = memory.find(region.address);
   if (region.address == 0) fail(Status::kInvalidValue, "a pointer is null");
-  const u128 span = u128{extent.height - 1} * region.pitch + extent.width;
-  if (allocation != nullptr && span > allocation->address + allocation->bytes - region.address) {
+  if (allocation != nullptr && span_of(region, extent) > memory.reach(region.address)) {
     fail(Status::kInvalidValue, "the range runs past the end of its allocation");
   }
   return allocation != nullptr && !allocation->is_on_host();
@@ -43,10 +51,8 @@ Time duration_of(const Device& device, u64 bytes, bool crosses_link) {
 }
 
 void copy_rows(Region to, Region from, Extent extent) {
-  for (u64 row = 0; row < extent.height; ++row) {
-    std::memmove(exec::host_pointer(to.address + row * to.pitch),
-                 exec::host_pointer(from.address + row * from.pitch), extent.width);
-  }
+  for (u64 row = 0; row < extent.height * extent.depth; ++row)
+    std::memmove(start_of(to, extent, row), start_of(from, extent, row), extent.width);
 }
 
 // Whole pages go back to the host, which zeroes them again only if they are touched.
@@ -60,17 +66,25 @@ void zero_lazily(std::byte* start, u64 bytes) {
   std::memset(start + head + pages, 0, bytes - head - pages);
 }
 
+void repeat(std::span<const std::byte> pattern, std::byte* start, u64 bytes) {
+  u64 filled = std::min<u64>(pattern.size(), bytes);
+  std::memcpy(start, pattern.data(), filled);
+  for (; filled < bytes; filled *= 2)
+    std::memcpy(start + filled, start, std::min(filled, bytes - filled));
+}
+
 }  // namespace
 
 Command copy_command(Device& device, const AddressSpace& memory, Region to, Region from,
                      Extent extent, bool source_may_change) {
   const bool to_device = check(memory, to, extent);
   const bool within_device = check(memory, from, extent) && to_device;
-  const u64 bytes = extent.width * extent.height;
+  const u64 bytes = bytes_in(extent);
   std::shared_ptr<std::vector<std::byte>> staged;
   if (source_may_change) {
     staged = std::make_shared<std::vector<std::byte>>(bytes);
-    const Region packed{exec::address_of(staged->data()), extent.width};
+    const Region packed{exec::address_of(staged->data()), extent.width,
+                        extent.width * extent.height};
     copy_rows(packed, std::exchange(from, packed), extent);
   }
   Command command;
@@ -82,18 +96,20 @@ Command copy_command(Device& device, const AddressSpace& memory, Region to, Regi
   return command;
 }
 
-Command fill_command(Device& device, const AddressSpace& memory, Region to, u8 value,
-                     Extent extent) {
+Command fill_command(Device& device, const AddressSpace& memory, Region to,
+                     std::span<const std::byte> pattern, Extent extent) {
   const bool on_device = check(memory, to, extent);
+  // Pages that have other views keep their contents when they go back to the host.
+  const bool is_lazy = on_device && memory.find(to.address)->kind != MemoryKind::kMapped &&
+                       std::ranges::count(pattern, std::byte{}) == std::ssize(pattern);
   Command command;
-  command.transfer_time = duration_of(device, extent.width * extent.height, !on_device);
-  command.transfer = [=, &device] {
-    for (u64 row = 0; row < extent.height; ++row) {
-      std::byte* start = exec::host_pointer(to.address + row * to.pitch);
-      if (value != 0 || !on_device) {
-        std::memset(start, value, extent.width);
+  command.transfer_time = duration_of(device, bytes_in(extent), !on_device);
+  command.transfer = [=, &device, kept = std::vector(pattern.begin(), pattern.end())] {
+    for (u64 row = 0; row < extent.height * extent.depth; ++row) {
+      if (is_lazy) {
+        zero_lazily(start_of(to, extent, row), extent.width);
       } else {
-        zero_lazily(start, extent.width);
+        repeat(kept, start_of(to, extent, row), extent.width);
       }
     }
     if (on_device) device.note_write(to.address, span_of(to, extent));

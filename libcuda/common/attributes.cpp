@@ -1,4 +1,6 @@
-#include "runtime/attributes.h"
+#include "common/attributes.h"
+
+#include <cuda.h>
 
 #include <algorithm>
 #include <cmath>
@@ -6,11 +8,11 @@
 #include "config/gpu.h"
 #include "timing/program.h"
 
-namespace warpsim::cudart {
+namespace warpsim::cuda {
 namespace {
 
 // What an H100 reports, where neither the config nor the model has a say.
-constexpr std::pair<cudaDeviceAttr, int> kFixed[] = {
+constexpr std::pair<int, int> kFixed[] = {
     {cudaDevAttrMaxPitch, 2147483647},
     {cudaDevAttrTextureAlignment, 512},
     {cudaDevAttrGpuOverlap, 1},
@@ -103,9 +105,29 @@ constexpr std::pair<cudaDeviceAttr, int> kFixed[] = {
     {cudaDevAttrPciDeviceId, 0},
     {cudaDevAttrGpuPciDeviceId, 0},
     {cudaDevAttrGpuPciSubsystemId, 0},
+    {CU_DEVICE_ATTRIBUTE_CAN_TEX2D_GATHER, 1},
+    {CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_MEM_OPS_V1, 0},
+    {CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS_V1, 0},
+    {CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR_V1, 0},
+    {CU_DEVICE_ATTRIBUTE_COOPERATIVE_MULTI_DEVICE_LAUNCH, 1},
+    {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_WIN32_HANDLE_SUPPORTED, 0},
+    {CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_WIN32_KMT_HANDLE_SUPPORTED, 0},
+    {CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS, 1},
+    {CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR, 1},
+    {CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_FABRIC_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_MULTICAST_SUPPORTED, 0},
+    {CU_DEVICE_ATTRIBUTE_MEM_DECOMPRESS_ALGORITHM_MASK, 0},
+    {CU_DEVICE_ATTRIBUTE_MEM_DECOMPRESS_MAXIMUM_LENGTH, 0},
+    {CU_DEVICE_ATTRIBUTE_HOST_NUMA_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_HOST_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_HOST_ALLOC_DMA_BUF_SUPPORTED, 0},
 };
 
-std::optional<u64> from_config(const device::Device& device, cudaDeviceAttr attribute) {
+std::optional<u64> from_config(const device::Device& device, int attribute) {
   const config::Config& config = device.config();
   const u32 architecture = gpu::architecture(config);
   switch (attribute) {
@@ -167,6 +189,10 @@ std::optional<u64> from_config(const device::Device& device, cudaDeviceAttr attr
       return architecture >= 80 ? 128 * kMiB : 0;
     case cudaDevAttrReservedSharedMemoryPerBlock:
       return config[gpu::kReservedShared].count;
+    case CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED:
+      return architecture >= 80 ? 1 : 0;
+    case CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_UNIFIED_FUNCTION_POINTERS:
     case cudaDevAttrClusterLaunch:
       return architecture >= 90 ? 1 : 0;
     case cudaDevAttrMemSyncDomainCount:
@@ -180,19 +206,22 @@ std::optional<u64> from_config(const device::Device& device, cudaDeviceAttr attr
 
 }  // namespace
 
-int attribute_of(const device::Device& device, cudaDeviceAttr attribute) {
+int attribute_of(const device::Device& device, int attribute) {
   if (const std::optional<u64> value = from_config(device, attribute))
     return static_cast<int>(*value);
-  const auto* fixed = std::ranges::find(kFixed, attribute, &std::pair<cudaDeviceAttr, int>::first);
+  const auto* fixed = std::ranges::find(kFixed, attribute, &std::pair<int, int>::first);
   require(fixed != std::end(kFixed));
   return fixed->second;
 }
 
-}  // namespace warpsim::cudart
-
-using namespace warpsim::cudart;
-
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int index) {
-  return call(
-      [=](Call& call) { output(value) = attribute_of(call.system.device(index), attribute); });
+cudaUUID_t uuid_of(const device::Device& device) {
+  cudaUUID_t uuid{};
+  fmt::format("warpsim GPU {:04}", device.index()).copy(uuid.bytes, sizeof uuid.bytes);
+  return uuid;
 }
+
+std::string pci_bus_id_of(const device::Device& device) {
+  return fmt::format("0000:{:02X}:00.0", attribute_of(device, cudaDevAttrPciBusId));
+}
+
+}  // namespace warpsim::cuda

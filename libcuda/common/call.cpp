@@ -1,9 +1,13 @@
-#include "runtime/call.h"
+#include "common/call.h"
+
+#include <atomic>
+#include <string_view>
 
 #include "base/log.h"
-#include "runtime/unsupported.h"
+#include "common/context.h"
+#include "common/entry.h"
 
-namespace warpsim::cudart {
+namespace warpsim::cuda {
 namespace {
 
 cudaError_t code_of(Status status) {
@@ -61,6 +65,18 @@ bool needs_explaining(Status status) {
          status == Status::kNoPtx;
 }
 
+std::atomic<bool> is_initialised;
+
+device::System& usable_system() {
+  if (!this_thread().is_in_driver) initialise();
+  require(is_initialised, cudaErrorInitializationError);
+  require(!this_thread().is_in_callback, cudaErrorNotPermitted);
+  device::System& system = device::System::of_process();
+  // As on hardware, the child of a fork cannot go on with its parent's GPU.
+  require(device::System::if_started() != nullptr, cudaErrorInitializationError);
+  return system;
+}
+
 }  // namespace
 
 ThreadState& this_thread() {
@@ -68,13 +84,17 @@ ThreadState& this_thread() {
   return state;
 }
 
-void throw_fault(device::Device& device) {
-  if (const std::optional<Error>& fault = device.context().fault)
-    throw Refusal{code_of(fault->status())};
+void initialise() { is_initialised = true; }
+
+cudaError_t fault_of(device::Device& device) {
+  const std::optional<Error>& fault = device.context().fault;
+  return fault ? code_of(fault->status()) : cudaSuccess;
 }
 
+Call::Call() : system(usable_system()), lock_(system.scheduler()) {}
+
 device::Device& Call::device() {
-  device::Device& current = system.device(this_thread().device);
+  device::Device& current = context().device;
   throw_fault(current);
   return current;
 }
@@ -104,11 +124,18 @@ cudaError_t record_error() noexcept {
   } catch (const std::exception& error) {
     log::error(fmt::format("a fault in the simulator: {}", error.what()));
   }
-  return this_thread().last_error = code;
+  if (!this_thread().is_in_driver) this_thread().last_error = code;
+  return code;
 }
 
 int refuse_unsupported(const char* function) noexcept {
-  return call([function](Call&) { fail(Status::kNotSimulated, "{} is not supported", function); });
+  constexpr int kNvmlNotSupported = 3;
+  const std::string_view name = function;
+  log::error_once(fmt::format("{} is not supported", name));
+  if (name.starts_with("nvml")) return kNvmlNotSupported;
+  const bool is_runtime = name.starts_with("cuda") || name.starts_with("__cuda");
+  if (is_runtime && !this_thread().is_in_driver) this_thread().last_error = cudaErrorNotSupported;
+  return cudaErrorNotSupported;
 }
 
-}  // namespace warpsim::cudart
+}  // namespace warpsim::cuda

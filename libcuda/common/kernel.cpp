@@ -1,0 +1,101 @@
+#include "common/kernel.h"
+
+#include <cstring>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "runtime/registry.h"
+
+namespace warpsim::cuda {
+namespace {
+
+// `extra` holds pairs of one of these and a value.
+enum ExtraKey : u64 { kEnd, kBuffer, kBufferSize };
+
+std::span<const std::byte> buffer_in(void** extra) {
+  const std::byte* start = nullptr;
+  size_t bytes = 0;
+  for (; exec::address_of(extra[0]) != kEnd; extra += 2) {
+    const u64 key = exec::address_of(extra[0]);
+    require((key == kBuffer || key == kBufferSize) && extra[1] != nullptr);
+    if (key == kBuffer) start = static_cast<const std::byte*>(extra[1]);
+    if (key == kBufferSize) bytes = *static_cast<const size_t*>(extra[1]);
+  }
+  require(start != nullptr || bytes == 0);
+  return {start, bytes};
+}
+
+std::shared_ptr<Arguments> copy_arguments(const exec::Kernel& kernel, void** values, void** extra) {
+  require(values == nullptr || extra == nullptr);
+  auto arguments = std::make_shared<Arguments>();
+  arguments->bytes.resize(kernel.parameter_bytes);
+  if (extra != nullptr) {
+    const std::span<const std::byte> buffer = buffer_in(extra);
+    require(!buffer.empty() || kernel.parameters.empty());
+    std::ranges::copy(buffer.first(std::min(buffer.size(), arguments->bytes.size())),
+                      arguments->bytes.begin());
+  }
+  for (const exec::Parameter& parameter : kernel.parameters) {
+    void* copy = arguments->pointers.emplace_back(&arguments->bytes[parameter.offset]);
+    if (extra != nullptr) continue;
+    require(values != nullptr && *values != nullptr);
+    std::memcpy(copy, *values++, parameter.bytes);
+  }
+  return arguments;
+}
+
+Dim3 from(dim3 size) { return {size.x, size.y, size.z}; }
+
+}  // namespace
+
+device::Module::Function& find_kernel(Call& call, const void* handle) {
+  const KernelFinder* finder = Kernels::all().find(handle);
+  return finder != nullptr ? (*finder)(call) : cudart::find_function(call, handle);
+}
+
+KernelLaunch describe_launch(Call& call, const void* handle, const cudaLaunchConfig_t& how,
+                             void** arguments, void** extra) {
+  KernelLaunch launch{handle,
+                      &call.device(),
+                      find_kernel(call, handle),
+                      {from(how.gridDim), from(how.blockDim), how.dynamicSmemBytes}};
+  require(how.attrs != nullptr || how.numAttrs == 0);
+  for (const cudaLaunchAttribute& attribute : std::span(how.attrs, how.numAttrs))
+    launch.attributes[attribute.id] = attribute.val;
+  launch.arguments = copy_arguments(*launch.function.kernel, arguments, extra);
+  return launch;
+}
+
+device::LaunchShape shape_of(const KernelLaunch& launch) {
+  device::LaunchShape shape = launch.shape;
+  for (const auto& [id, value] : launch.attributes) {
+    if (id == cudaLaunchAttributeCooperative) shape.is_cooperative = value.cooperative != 0;
+    if (id == cudaLaunchAttributeClusterDimension)
+      shape.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+  }
+  return shape;
+}
+
+device::Command command_for(const KernelLaunch& launch) {
+  device::Command command;
+  try {
+    command.grid = launch.device->prepare(launch.function, shape_of(launch),
+                                          launch.arguments->pointers.data());
+  } catch (const Error& error) {
+    // Few programs check a launch, and one that never ran is hard to notice.
+    log::warning_once(fmt::format("kernel {} was not launched: {}",
+                                  demangled(launch.function.kernel->symbol), error.what()));
+    throw;
+  }
+  return command;
+}
+
+void launch(Call& call, const void* handle, const cudaLaunchConfig_t& how, void** arguments,
+            void** extra) {
+  const KernelLaunch described = describe_launch(call, handle, how, arguments, extra);
+  const std::shared_ptr<Stream> stream = call.stream(how.stream);
+  require(&stream->device() == described.device, cudaErrorInvalidResourceHandle);
+  submit(call, stream, command_for(described));
+}
+
+}  // namespace warpsim::cuda

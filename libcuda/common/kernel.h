@@ -1,0 +1,46 @@
+// Kernels' handles, and launches.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "common/stream.h"
+
+namespace warpsim::cuda {
+
+// A kernel's handle is the address of its host function, or one of these. Each finds its kernel on
+// the current device, or throws.
+using KernelFinder = std::function<device::Module::Function&(Call&)>;
+using Kernels = Handles<const void*, KernelFinder>;
+
+// For both kinds of handle.
+device::Module::Function& find_kernel(Call& call, const void* handle);
+
+// A copy of a launch's arguments.
+struct Arguments {
+  std::vector<std::byte> bytes;
+  std::vector<void*> pointers;  // to each one's value
+};
+
+struct KernelLaunch {
+  const void* handle = nullptr;
+  device::Device* device = nullptr;
+  device::Module::Function function;
+  device::LaunchShape shape;  // but for what the attributes say
+  Attributes attributes;
+  std::shared_ptr<Arguments> arguments;
+};
+
+// `extra` is the driver's other way to pass arguments, as one buffer.
+KernelLaunch describe_launch(Call& call, const void* handle, const cudaLaunchConfig_t& how,
+                             void** arguments, void** extra);
+device::LaunchShape shape_of(const KernelLaunch& launch);
+// Throws, with a warning, if the GPU would refuse the launch.
+device::Command command_for(const KernelLaunch& launch);
+
+// Queues or captures it.
+void launch(Call& call, const void* handle, const cudaLaunchConfig_t& how, void** arguments,
+            void** extra = nullptr);
+
+}  // namespace warpsim::cuda
