@@ -11,15 +11,8 @@
 namespace warpsim::cudart {
 namespace {
 
-// As in fatbinary_section.h.
-struct Wrapper {
-  u32 magic;
-  u32 version;  // 2 for separately compiled code
-  const void* container;
-};
-
 struct Image {
-  const Wrapper* wrapper;
+  const void* wrapper;
   device::ManagedVariables managed{};
   std::map<std::string, void**> managed_pointers{};  // through which the host reaches them
 };
@@ -57,19 +50,16 @@ Symbol find_symbol(const std::map<const void*, Symbol>& symbols, const void* hos
   return found->second;
 }
 
-device::Code read_code(const Wrapper& wrapper, const device::Device& device) {
+device::Code read_code(const void* wrapper, const device::Device& device) {
   Dl_info owner{};
-  const std::string file = dladdr(&wrapper, &owner) != 0 ? owner.dli_fname : "the program";
-  if (wrapper.version != 1)
-    fail(Status::kNotSimulated, "{} was built with -rdc=true, which is not supported", file);
-  return device::Code::from(ptx::Fatbinary::at(wrapper.container),
-                            gpu::architecture(device.config()), file);
+  const std::string file = dladdr(wrapper, &owner) != 0 ? owner.dli_fname : "the program";
+  return device::Code::from_memory(wrapper, gpu::architecture(device.config()), file);
 }
 
 device::Module& load(Call& call, Image& image) {
   device::Device& device = call.device();
   device::Module& module =
-      device.module(&image, image.managed, [&] { return read_code(*image.wrapper, device); });
+      device.module(&image, image.managed, [&] { return read_code(image.wrapper, device); });
   for (const auto& [name, pointer] : std::exchange(image.managed_pointers, {})) {
     *pointer = exec::host_pointer(module.variable(name).address);
   }
@@ -101,7 +91,7 @@ using namespace warpsim::cudart;
 extern "C" {
 
 void** __cudaRegisterFatBinary(void* wrapper) {
-  return reinterpret_cast<void**>(new Image{static_cast<const Wrapper*>(wrapper)});
+  return reinterpret_cast<void**>(new Image{wrapper});
 }
 
 void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}

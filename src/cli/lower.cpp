@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "base/system.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "config/gpu.h"
@@ -21,26 +20,6 @@ void add_options(po::options_description& options) {
       "Only kernels whose name holds this");
 }
 
-std::vector<device::Code> read_modules(const std::string& path, u32 architecture) {
-  std::string file;
-  try {
-    file = read_file(path);
-  } catch (const std::system_error& error) {
-    fail(Status::kBadSetting, "cannot read {}: {}", path, error.code().message());
-  }
-  std::vector<device::Code> modules;
-  if (!ptx::Fatbinary::is_binary(file)) {
-    modules.emplace_back(std::move(file), path);
-    return modules;
-  }
-  for (const ptx::Fatbinary& fatbinary : ptx::Fatbinary::all_in(file)) {
-    if (fatbinary.choose_ptx(architecture) != nullptr)
-      modules.push_back(device::Code::from(fatbinary, architecture, path));
-  }
-  if (modules.empty()) fail(Status::kNoPtx, "{} holds no PTX", path);
-  return modules;
-}
-
 void run(const Arguments& arguments) {
   const config::Config config = apply_gpu_options(arguments)[0];
   const auto& after = arguments.options["after"].as<std::string>();
@@ -56,23 +35,26 @@ void run(const Arguments& arguments) {
   };
   u32 found = 0;
   u32 refused = 0;
-  for (const device::Code& code : read_modules(arguments.operands[0], gpu::architecture(config))) {
-    for (const ptx::Function& kernel : code.syntax().functions) {
-      const std::string symbol(kernel.name);
-      if (!kernel.is_kernel || !kernel.has_body ||
-          (symbol + ' ' + demangled(symbol)).find(wanted) == std::string::npos)
-        continue;
+  const u32 architecture = gpu::architecture(config);
+  u32 without_ptx = 0;
+  for (const device::Code& code :
+       device::Code::all_in_file(arguments.operands[0], architecture, without_ptx)) {
+    for (const ptx::Function* kernel : code.kernels()) {
+      const std::string symbol(kernel->name);
+      if ((symbol + ' ' + demangled(symbol)).find(wanted) == std::string::npos) continue;
       ++found;
       try {
-        const auto resources = code.resources_of(kernel, gpu::architecture(config)).resources;
+        const auto resources = code.resources_of(*kernel, architecture).resources;
         fmt::print("{}\n", lower::lower_to_text(
-                               {code.syntax(), kernel, config, address_of, resources}, after));
+                               {code.syntax(), *kernel, config, address_of, resources}, after));
       } catch (const Error& error) {
         log::error(fmt::format("kernel {} cannot run:\n  {}", demangled(symbol), error.what()));
         ++refused;
       }
     }
   }
+  if (without_ptx != 0)
+    log::warning_once(fmt::format("{} of the modules have no PTX; add -lineinfo", without_ptx));
   if (found == 0) fail(Status::kNotFound, "{} has no such kernel", arguments.operands[0]);
   if (refused != 0)
     fail(Status::kNotSimulated, "{} of {} kernels cannot be lowered", refused, found);

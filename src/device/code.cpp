@@ -1,32 +1,66 @@
 #include "device/code.h"
 
+#include <system_error>
+
 #include "base/error.h"
 #include "base/log.h"
+#include "base/system.h"
 
 namespace warpsim::device {
 
-Code Code::from(const ptx::Fatbinary& fatbinary, u32 architecture, const std::string& name) {
-  const ptx::FatbinaryEntry* entry = fatbinary.choose_ptx(architecture);
-  if (entry == nullptr) {
-    fail(Status::kNoPtx, "{} holds no PTX, which is what warpsim runs; build it with -arch=sm_{}",
-         name, architecture);
-  }
-  if (entry->architecture > architecture) {
+Code Code::from(ptx::Source source, bool is_text, u32 architecture, const std::string& name) {
+  if (source.text.empty() && !is_text) ptx::refuse_without_ptx(name, architecture);
+  Code code(std::move(source.text), is_text ? name : "the PTX of " + name);
+  if (code.syntax_.architecture() > architecture) {
     log::warning_once(fmt::format("the PTX is for sm_{}, which a real sm_{} GPU would refuse",
-                                  entry->architecture, architecture));
+                                  code.syntax_.architecture(), architecture));
   }
-  Code code(entry->contents(), "the PTX of " + name);
-  if (const ptx::FatbinaryEntry* cubin = fatbinary.choose_cubin(architecture)) {
-    code.in_cubin_ = ptx::resources_in_cubin(cubin->contents());
-  }
+  if (!source.cubin.empty()) code.in_cubin_ = ptx::resources_in_cubin(source.cubin);
   return code;
+}
+
+Code Code::from_image(std::string_view image, u32 architecture, const std::string& name) {
+  return from(ptx::source_of(image, architecture), ptx::is_text(image), architecture, name);
+}
+
+Code Code::from_memory(const void* image, u32 architecture, const std::string& name) {
+  return from(ptx::source_at(image, architecture), ptx::is_text(ptx::image_at(image)), architecture,
+              name);
+}
+
+std::vector<Code> Code::all_in_file(const std::string& path, u32 architecture, u32& without_ptx) {
+  std::string file;
+  try {
+    file = read_file(path);
+  } catch (const std::system_error& error) {
+    fail(Status::kBadSetting, "cannot read {}: {}", path, error.code().message());
+  }
+  std::vector<Code> modules;
+  without_ptx = 0;
+  for (ptx::Source& source : ptx::sources_in(file, architecture)) {
+    if (source.text.empty()) {
+      without_ptx += source.cubin.empty() || !ptx::resources_in_cubin(source.cubin).empty() ? 1 : 0;
+    } else {
+      modules.push_back(from(std::move(source), ptx::is_text(file), architecture, path));
+    }
+  }
+  if (modules.empty()) ptx::refuse_without_ptx(path, architecture);
+  return modules;
+}
+
+std::vector<const ptx::Function*> Code::kernels() const {
+  std::vector<const ptx::Function*> kernels;
+  for (const ptx::Function& function : syntax_.functions) {
+    if (function.is_kernel && function.has_body) kernels.push_back(&function);
+  }
+  return kernels;
 }
 
 Code::KnownResources Code::resources_of(const ptx::Function& kernel, u32 architecture) const {
   if (const auto found = in_cubin_.find(std::string(kernel.name)); found != in_cubin_.end())
     return {found->second, "cubin"};
   const std::optional<ptx::Resources> assembled =
-      ptx::resources_from_ptxas(syntax_, kernel.name, architecture);
+      ptx::resources_from_ptxas(syntax_, kernel, architecture);
   return {assembled, assembled ? "ptxas" : "estimate"};
 }
 

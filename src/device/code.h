@@ -2,21 +2,28 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string>
+#include <vector>
 
 #include "lower/lower.h"
-#include "ptx/fatbinary.h"
+#include "ptx/image.h"
 
 namespace warpsim::device {
 
 class Code {
  public:
-  // `name` stands for the PTX in messages. Both throw.
+  // `name` stands for the PTX or the image in messages. All throw.
   Code(std::string ptx, std::string name) : syntax_(ptx::parse(std::move(ptx), std::move(name))) {}
-  static Code from(const ptx::Fatbinary& fatbinary, u32 architecture, const std::string& name);
+  // From PTX text, a fatbinary, a cubin that carries PTX, or an object or library that holds them.
+  static Code from_image(std::string_view image, u32 architecture, const std::string& name);
+  // From text, a fatbinary, its wrapper or a cubin that the program gives without a size.
+  static Code from_memory(const void* image, u32 architecture, const std::string& name);
+  // Each module of such an image, or of a program, on disk. Those with kernels but no PTX are
+  // counted in `without_ptx`.
+  static std::vector<Code> all_in_file(const std::string& path, u32 architecture, u32& without_ptx);
 
   [[nodiscard]] const ptx::Module& syntax() const { return syntax_; }
+  [[nodiscard]] std::vector<const ptx::Function*> kernels() const;
 
   struct KnownResources {
     std::optional<ptx::Resources> resources;
@@ -26,6 +33,8 @@ class Code {
   [[nodiscard]] KnownResources resources_of(const ptx::Function& kernel, u32 architecture) const;
 
  private:
+  static Code from(ptx::Source source, bool is_text, u32 architecture, const std::string& name);
+
   ptx::Module syntax_;
   std::map<std::string, ptx::Resources> in_cubin_;
 };

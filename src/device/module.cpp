@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "config/gpu.h"
+#include "device/textures.h"
 #include "ptx/constant.h"
 
 namespace warpsim::device {
@@ -16,8 +17,11 @@ using Kind = ptx::Operand::Kind;
 
 bool has_storage(const ptx::Variable& variable) {
   return (variable.space == ptx::Space::kGlobal || variable.space == ptx::Space::kConstant) &&
-         variable.linkage != ptx::Linkage::kExtern && !variable.type.ends_with("ref");
+         variable.linkage != ptx::Linkage::kExtern;
 }
+
+// Of a texture, a sampler or a surface.
+bool is_reference(const ptx::Variable& variable) { return variable.type.ends_with("ref"); }
 
 // Calls `store(index, operand)` for each scalar. A short list leaves the rest of its row zero.
 template <class Store>
@@ -55,18 +59,18 @@ bool Module::place(const ptx::Variable& variable, ManagedVariables& managed) {
     addresses_[&variable] = known->second;
     return false;
   }
+  const u64 bytes = is_reference(variable) ? sizeof(exec::Descriptor) : variable.bytes();
   // Allocations are aligned to 256 bytes at least.
   const u64 padding = variable.alignment() > 256 ? variable.alignment() : 0;
   const u64 start = home_.memory.allocate(
-      {.bytes = std::max<u64>(variable.bytes(), 1) + padding,
+      {.bytes = std::max<u64>(bytes, 1) + padding,
        .kind = variable.is_managed ? MemoryKind::kManaged : MemoryKind::kInternal,
        .device = home_.device,
        .survives_reset = variable.is_managed});
   const u64 address = addresses_[&variable] = round_up(start, variable.alignment());
   if (variable.is_managed) managed.emplace(variable.name, address);
   // Small allocations may have been used before; large ones are fresh from the host.
-  if (variable.bytes() < exec::PageTable::kPageBytes)
-    std::memset(exec::host_pointer(address), 0, variable.bytes());
+  if (bytes < exec::PageTable::kPageBytes) std::memset(exec::host_pointer(address), 0, bytes);
   return true;
 }
 
@@ -79,7 +83,7 @@ void Module::unload() {
 u64 Module::address_of(const ptx::Variable& variable) const {
   const auto found = addresses_.find(&variable);
   if (found == addresses_.end()) {
-    fail(Status::kNotSimulated, "'{}' is defined in another module, and linking is not simulated",
+    fail(Status::kInvalidPtx, "'{}' is declared .extern, and no linked PTX defines it",
          variable.name);
   }
   return found->second;
@@ -107,6 +111,7 @@ u64 Module::value_of(const ptx::Operand& operand, std::string_view type,
 }
 
 void Module::initialise(const ptx::Variable& variable, const ptx::Function* scope) const {
+  if (is_reference(variable)) return initialise_reference(variable, address_of(variable));
   if (!variable.initialiser) return;
   std::vector<u64> extents = variable.dimensions;
   if (variable.vector_width > 1) extents.push_back(variable.vector_width);
@@ -136,7 +141,9 @@ Module::Function& Module::function(const std::string& symbol) {
   if (const auto found = refusals_.find(symbol); found != refusals_.end()) throw found->second;
   const ptx::Function* source = code_.syntax().find_kernel(symbol);
   if (source == nullptr)
-    fail(Status::kNoPtx, "{} has no kernel '{}'", code_.syntax().name, demangled(symbol));
+    fail(Status::kNoPtx,
+         "{} has no kernel '{}'; if its source was built without PTX, add -lineinfo",
+         code_.syntax().name, demangled(symbol));
   try {
     const Code::KnownResources known = code_.resources_of(*source, gpu::architecture(home_.config));
     std::unique_ptr<exec::Kernel> kernel = lower::lower(

@@ -21,6 +21,10 @@ class Module {
     u32 ptx_architecture = 0;
     u64 constant_bytes = 0;        // of the module
     int preferred_carve_out = -1;  // in percent; the model does not follow it
+    // As the program set them.
+    Dim3 cluster{0, 0, 0};
+    bool allows_large_cluster = false;
+    int cluster_policy = 0;
   };
 
   struct Variable {
@@ -36,6 +40,8 @@ class Module {
   };
 
   Module(Code code, const Home& home, ManagedVariables& managed);
+
+  [[nodiscard]] const Code& code() const { return code_; }
 
   // Both throw. A kernel that cannot be simulated says so at every call.
   Function& function(const std::string& symbol);

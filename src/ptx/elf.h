@@ -11,7 +11,16 @@
 
 namespace warpsim::ptx {
 
+constexpr u32 kElfMagic = 0x464C457F;
+
 bool is_elf(std::string_view file);
+bool is_cubin(std::string_view file);
+bool is_archive(std::string_view file);
+
+// The bytes of a 64-bit file in the program's memory, whose headers are trusted for its size.
+std::string_view elf_at(const void* file);
+// The ELF files in a static library.
+std::vector<std::string_view> members_of(std::string_view archive);
 
 class ElfFile {
  public:
@@ -25,6 +34,8 @@ class ElfFile {
 
   // Empty if there is no such section.
   [[nodiscard]] Section section(const std::string& name) const;
+  // The contents of all whose names start with `prefix`.
+  [[nodiscard]] std::vector<std::string_view> sections_like(std::string_view prefix) const;
   // By index.
   [[nodiscard]] const std::vector<std::string>& symbols() const { return symbols_; }
 

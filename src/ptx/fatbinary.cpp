@@ -12,7 +12,6 @@
 namespace warpsim::ptx {
 namespace {
 
-constexpr u32 kMagic = 0xBA55ED50;
 constexpr u64 kLargestEntry = kGiB;
 constexpr u64 kLz4Flag = 0x2000;
 constexpr u64 kZstdFlag = 0x8000;
@@ -41,10 +40,6 @@ struct EntryHeader {
   u64 uncompressed_size;
 };
 
-bool starts_container(std::string_view bytes) {
-  return bytes.size() >= sizeof(ContainerHeader) && peek<u32>(bytes) == kMagic;
-}
-
 }  // namespace
 
 bool FatbinaryEntry::is_architecture_specific() const { return (flags & kSpecificFlag) != 0; }
@@ -70,7 +65,7 @@ std::string FatbinaryEntry::contents() const {
 }
 
 Fatbinary::Fatbinary(std::string_view bytes) {
-  if (!starts_container(bytes)) fail(Status::kInvalidImage, "this is not a fatbinary");
+  if (!starts(bytes)) fail(Status::kInvalidImage, "this is not a fatbinary");
   const auto header = peek<ContainerHeader>(bytes);
   take_bytes(bytes, std::max<u64>(header.header_size, sizeof header));
   std::string_view rest = take_bytes(bytes, header.entries_size);
@@ -86,57 +81,52 @@ Fatbinary::Fatbinary(std::string_view bytes) {
   }
 }
 
-Fatbinary Fatbinary::at(const void* container) {
+bool Fatbinary::starts(std::string_view bytes) {
+  return bytes.size() >= sizeof kMagic && peek<u32>(bytes) == kMagic;
+}
+
+std::string_view Fatbinary::bytes_at(const void* container) {
   const auto* start = static_cast<const char*>(container);
   const auto header = peek<ContainerHeader>({start, sizeof(ContainerHeader)});
-  return Fatbinary({start, header.header_size + header.entries_size});
+  return {start, header.header_size + header.entries_size};
 }
 
-bool Fatbinary::is_binary(std::string_view file) { return starts_container(file) || is_elf(file); }
-
-std::vector<Fatbinary> Fatbinary::all_in(std::string_view file) {
-  std::vector<Fatbinary> all;
-  const auto add_all = [&all](std::string_view bytes) {
-    while (starts_container(bytes)) {
-      bytes.remove_prefix(all.emplace_back(bytes).size_);
-      bytes.remove_prefix(std::min(bytes.find_first_not_of('\0'), bytes.size()));
-    }
-  };
-  if (is_elf(file)) {
-    const ElfFile elf(file);
-    for (const char* name : {".nv_fatbin", "__nv_relfatbin"}) add_all(elf.section(name).bytes);
-  } else {
-    add_all(file);
+void Fatbinary::read_all(std::string_view bytes, std::vector<Fatbinary>& all) {
+  while (starts(bytes)) {
+    bytes.remove_prefix(all.emplace_back(bytes).size_);
+    bytes.remove_prefix(std::min(bytes.find_first_not_of('\0'), bytes.size()));
   }
-  return all;
 }
 
-const FatbinaryEntry* Fatbinary::choose_ptx(u32 architecture) const {
-  const auto rank = [architecture](const FatbinaryEntry& entry) {
-    const bool exact = entry.architecture == architecture;
-    const bool fits =
-        exact || (entry.architecture < architecture && !entry.is_architecture_specific());
-    const s64 distance = std::abs(s64{entry.architecture} - architecture);
-    return std::tuple(fits, -distance, entry.is_architecture_specific() == exact);
-  };
-  const FatbinaryEntry* best = nullptr;
+bool Fatbinary::has_ptx() const {
+  return std::ranges::count(entries_, FatbinaryEntry::Kind::kPtx, &FatbinaryEntry::kind) != 0;
+}
+
+std::vector<const FatbinaryEntry*> Fatbinary::by_preference(u32 architecture) const {
+  std::vector<const FatbinaryEntry*> code;
   for (const FatbinaryEntry& entry : entries_) {
-    if (entry.kind != FatbinaryEntry::Kind::kPtx) continue;
-    if (best == nullptr || rank(entry) > rank(*best)) best = &entry;
+    if (entry.kind == FatbinaryEntry::Kind::kPtx || entry.kind == FatbinaryEntry::Kind::kCubin)
+      code.push_back(&entry);
   }
-  return best;
+  std::ranges::stable_sort(code, std::greater{}, [architecture](const FatbinaryEntry* entry) {
+    const bool exact = entry->architecture == architecture;
+    const bool fits =
+        exact || (entry->architecture < architecture && !entry->is_architecture_specific());
+    const s64 distance = std::abs(s64{entry->architecture} - architecture);
+    return std::tuple(fits, -distance, entry->is_architecture_specific() == exact,
+                      entry->kind == FatbinaryEntry::Kind::kPtx);
+  });
+  return code;
 }
 
 const FatbinaryEntry* Fatbinary::choose_cubin(u32 architecture) const {
-  const FatbinaryEntry* best = nullptr;
-  for (const FatbinaryEntry& entry : entries_) {
+  for (const FatbinaryEntry* entry : by_preference(architecture)) {
     // Machine code runs on later minor versions of its own major version.
-    const bool runs = entry.kind == FatbinaryEntry::Kind::kCubin &&
-                      entry.architecture / 10 == architecture / 10 &&
-                      entry.architecture <= architecture;
-    if (runs && (best == nullptr || entry.architecture > best->architecture)) best = &entry;
+    if (entry->kind == FatbinaryEntry::Kind::kCubin &&
+        entry->architecture / 10 == architecture / 10 && entry->architecture <= architecture)
+      return entry;
   }
-  return best;
+  return nullptr;
 }
 
 }  // namespace warpsim::ptx

@@ -1,7 +1,6 @@
 // Reads the containers in which nvcc embeds PTX and machine code.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,16 +26,20 @@ struct FatbinaryEntry {
 // The entries view the bytes that it was made from. All throw Status::kInvalidImage.
 class Fatbinary {
  public:
+  static constexpr u32 kMagic = 0xBA55ED50;
+
   explicit Fatbinary(std::string_view bytes);
 
+  static bool starts(std::string_view bytes);
   // For a container in the program's memory, whose header is trusted for its size.
-  static Fatbinary at(const void* container);
-  // All containers in a fatbinary file, an object, a library or a program.
-  static std::vector<Fatbinary> all_in(std::string_view file);
-  static bool is_binary(std::string_view file);
+  static std::string_view bytes_at(const void* container);
+  // Appends the containers that follow each other in `bytes`.
+  static void read_all(std::string_view bytes, std::vector<Fatbinary>& all);
 
-  // The newest PTX that is not above `architecture`, else the oldest above it.
-  [[nodiscard]] const FatbinaryEntry* choose_ptx(u32 architecture) const;
+  [[nodiscard]] bool has_ptx() const;
+  // The PTX and the cubins, which may carry PTX: from the newest that is not above `architecture`
+  // down, and then from the oldest above it up.
+  [[nodiscard]] std::vector<const FatbinaryEntry*> by_preference(u32 architecture) const;
   // The cubin that a GPU of `architecture` would run.
   [[nodiscard]] const FatbinaryEntry* choose_cubin(u32 architecture) const;
 

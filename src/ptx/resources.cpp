@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/disk_cache.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "ptx/elf.h"
+#include "ptx/link.h"
 
 namespace warpsim::ptx {
 namespace {
@@ -27,6 +31,22 @@ std::optional<u32> number_before(std::string_view text, std::string_view words) 
   return parse_number<u32>(text.substr(text.find_last_not_of("0123456789") + 1));
 }
 
+// Nothing if there is no ptxas.
+std::optional<std::string> ptxas_report(const std::vector<std::string>& command,
+                                        std::string_view text) {
+  // Never destroyed: static destructors may still launch kernels.
+  static const auto* const kVersion = new std::optional(run_program({"ptxas", "--version"}, ""));
+  if (!*kVersion) return std::nullopt;
+  const DiskCache cache("ptxas");
+  const std::string key =
+      fmt::format("{}\n{}\n{}", (*kVersion)->output, joined(command, " "), text);
+  if (std::optional<std::string> known = cache.find(key)) return known;
+  const std::optional<ProgramResult> result = run_program(command, text);
+  if (!result || !result->succeeded) return std::nullopt;
+  cache.store(key, result->output);
+  return result->output;
+}
+
 }  // namespace
 
 std::map<std::string, Resources> resources_in_cubin(std::string_view cubin) {
@@ -46,17 +66,24 @@ std::map<std::string, Resources> resources_in_cubin(std::string_view cubin) {
   return all;
 }
 
-std::optional<Resources> resources_from_ptxas(const Module& module, std::string_view kernel,
+std::optional<Resources> resources_from_ptxas(const Module& module, const Function& kernel,
                                               u32 architecture) {
   const std::string_view suffix = module.target.ends_with('a') ? "a" : "";
-  const std::optional<ProgramResult> result =
-      run_program({"ptxas", "--verbose", fmt::format("--gpu-name=sm_{}{}", architecture, suffix),
-                   fmt::format("--entry={}", kernel), "--output-file=/dev/null", "/dev/stdin"},
-                  *module.text);
-  if (!result || !result->succeeded) return std::nullopt;
-  const std::optional<u32> registers = number_before(result->output, " registers");
+  std::vector<std::string> command{"ptxas",
+                                   "--verbose",
+                                   fmt::format("--gpu-name=sm_{}{}", architecture, suffix),
+                                   fmt::format("--entry={}", kernel.name),
+                                   "--output-file=/dev/null",
+                                   "/dev/stdin"};
+  const std::vector<std::string_view> parts = modules_in(*module.text);
+  if (parts.size() > 1) command.emplace_back("--compile-only");
+  const auto own = std::ranges::find_if(
+      parts, [&kernel](std::string_view part) { return kernel.name.data() < part.end(); });
+  const std::optional<std::string> report = ptxas_report(command, *own);
+  if (!report) return std::nullopt;
+  const std::optional<u32> registers = number_before(*report, " registers");
   if (!registers) return std::nullopt;
-  return Resources{*registers, number_before(result->output, " bytes stack frame").value_or(0)};
+  return Resources{*registers, number_before(*report, " bytes stack frame").value_or(0)};
 }
 
 }  // namespace warpsim::ptx

@@ -19,7 +19,8 @@ struct Resources {
 std::map<std::string, Resources> resources_in_cubin(std::string_view cubin);
 
 // Nothing if there is no ptxas on PATH, or it cannot build this kernel for `architecture`.
-std::optional<Resources> resources_from_ptxas(const Module& module, std::string_view kernel,
+// Its answers are kept on disk.
+std::optional<Resources> resources_from_ptxas(const Module& module, const Function& kernel,
                                               u32 architecture);
 
 }  // namespace warpsim::ptx

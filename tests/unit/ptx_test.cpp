@@ -107,10 +107,11 @@ TEST(Fatbinary, ChoosesTheNewestPtxThatFitsElseTheOldest) {
   const std::string bytes =
       container_of({{1, 80}, {2, 86}, {1, 90}, {1, 90, 0x100000}, {1, 75}, {1, 120}});
   const ptx::Fatbinary fatbinary(bytes);
-  EXPECT_EQ(fatbinary.choose_ptx(70)->contents(), "4");
-  EXPECT_EQ(fatbinary.choose_ptx(89)->contents(), "0");
-  EXPECT_EQ(fatbinary.choose_ptx(90)->contents(), "3");
-  EXPECT_EQ(fatbinary.choose_ptx(100)->contents(), "2");
+  EXPECT_EQ(fatbinary.by_preference(70)[0]->contents(), "4");
+  EXPECT_EQ(fatbinary.by_preference(89)[0]->architecture, 86);
+  EXPECT_EQ(fatbinary.by_preference(89)[1]->contents(), "0");
+  EXPECT_EQ(fatbinary.by_preference(90)[0]->contents(), "3");
+  EXPECT_EQ(fatbinary.by_preference(100)[0]->contents(), "2");
   EXPECT_EQ(fatbinary.choose_cubin(89)->architecture, 86);
   EXPECT_EQ(fatbinary.choose_cubin(80), nullptr);
 }
@@ -119,7 +120,7 @@ TEST(Fatbinary, RefusesOneThatIsCutShortOrDoesNotDecompress) {
   const std::string bytes = container_of({{1, 80, 0x8000}});
   EXPECT_THAT(error_of([&] { ptx::Fatbinary(std::string_view(bytes).substr(0, 50)); }),
               HasSubstr("cut short"));
-  EXPECT_THAT(error_of([&] { return ptx::Fatbinary(bytes).choose_ptx(80)->contents(); }),
+  EXPECT_THAT(error_of([&] { return ptx::Fatbinary(bytes).by_preference(80)[0]->contents(); }),
               HasSubstr("does not decompress"));
 }
 
