@@ -18,8 +18,12 @@ u64 Heap::allocate(u64 bytes) {
 }
 
 void Heap::release(u64 address) {
-  if (const auto block = sizes_.extract(address)) {
-    free_.add(address, block.mapped());
+  // An aligned allocation starts inside its block.
+  const auto after = sizes_.upper_bound(address);
+  const auto block = after == sizes_.begin() ? sizes_.end() : std::prev(after);
+  if (block != sizes_.end() && address - block->first < block->second) {
+    free_.add(block->first, block->second);
+    sizes_.erase(block);
   } else if (address != 0) {
     log::warning_once("a kernel freed a pointer that its malloc did not give, or freed one twice");
   }

@@ -114,6 +114,7 @@ void initialise_reference(const ptx::Variable& variable, u64 address) {
   Descriptor descriptor{.kind = variable.type == "texref"    ? Descriptor::Kind::kTexture
                                 : variable.type == "surfref" ? Descriptor::Kind::kSurface
                                                              : Descriptor::Kind::kSampler};
+  descriptor.is_reference = true;
   descriptor.sampler.is_normalised = descriptor.kind == Descriptor::Kind::kSampler;
   if (variable.initialiser) {
     for (const ptx::Operand& field : variable.initialiser->items)

@@ -74,6 +74,15 @@ struct Sampler {
   f32 most_level = 0;
 };
 
+// The handle of a sampler may also be its settings, so that a kernel can make one from a literal.
+// The top bit marks it; bit 0 is is_normalised, bit 1 the filter, and bits 2 to 4 the address mode.
+constexpr u64 kLiteralSampler = u64{1} << 63;
+
+constexpr u64 literal_sampler(bool is_normalised, Filter filter, AddressMode mode) {
+  return kLiteralSampler | static_cast<u64>(mode) << 2 | static_cast<u64>(filter) << 1 |
+         static_cast<u64>(is_normalised);
+}
+
 // Where one of a fetch's four results comes from.
 enum class Component : u8 { kFirst, kSecond, kThird, kFourth, kZero, kOne };
 
@@ -96,6 +105,12 @@ struct Descriptor {
   u32 channel_data_type = 0;
   // A texture's own is used by a fetch that names no sampler.
   Sampler sampler{};
+  // A view may leave out layers at either end.
+  u32 layers_before = 0;
+  u32 layers_after = 0;
+  bool is_reference = false;  // a variable of a module, or an argument of a PTX type, not an object
+
+  [[nodiscard]] u32 layers() const { return image.layers - layers_before - layers_after; }
 };
 
 }  // namespace warpsim::exec

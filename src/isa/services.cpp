@@ -1,6 +1,6 @@
-// The functions that the driver provides to kernels: printf, assert, malloc and free. Each is a row
-// named `service.NAME`, whose operands are the function's result and parameters.
-#include <fmt/printf.h>
+// The functions that the driver provides to kernels, such as printf, assert and malloc. Each is a
+// row named `service.NAME`, whose operands are the function's result and parameters.
+#include <cstdio>
 
 #include "exec/block.h"
 #include "isa/updates.h"
@@ -37,6 +37,19 @@ class ThreadMemory {
   u32 lane_;
 };
 
+bool is_among(char letter, std::string_view letters) {
+  return letters.find(letter) != std::string_view::npos;
+}
+
+// On hardware too, the host's C library does the formatting.
+template <class T>
+std::string printed(const std::string& form, T value) {
+  const int length = std::snprintf(nullptr, 0, form.c_str(), value);
+  std::string text(std::clamp<s64>(length, 0, kLongestText), '\0');
+  std::snprintf(text.data(), text.size() + 1, form.c_str(), value);
+  return text;
+}
+
 class Formatter {
  public:
   Formatter(const ThreadMemory& memory, u64 arguments) : memory_(memory), next_(arguments) {}
@@ -67,23 +80,20 @@ class Formatter {
   // `flags` runs from the % to just before the conversion's letter.
   std::string convert(std::string_view flags, char letter) {
     if (letter == '%') return "%";
+    const std::size_t size_start = std::min(flags.find_first_of("hlLzjt"), flags.size());
+    const std::string_view size = flags.substr(size_start);
     std::string form;
-    for (const char flag : flags)
+    for (const char flag : flags.substr(0, size_start))
       form += flag == '*' ? std::to_string(take<s32>()) : std::string(1, flag);
-    form += letter;
-    try {
-      if (std::string_view("fFeEgGaA").find(letter) != std::string_view::npos)
-        return fmt::sprintf(form, take<f64>());
-      if (letter == 's') return fmt::sprintf(form, memory_.text(take<u64>()));
-      if (letter == 'p')
-        return fmt::sprintf(form, static_cast<void*>(exec::host_pointer(take<u64>())));
-      if (std::string_view("diuoxXc").find(letter) == std::string_view::npos) return form;
-      if (flags.find_first_of("lzjt") != std::string_view::npos)
-        return fmt::sprintf(form, take<s64>());
-      return fmt::sprintf(form, take<s32>());
-    } catch (const fmt::format_error&) {
-      return form;
-    }
+    if (is_among(letter, "fFeEgGaA")) return printed(form + letter, take<f64>());
+    if (letter == 's') return printed(form + letter, memory_.text(take<u64>()).c_str());
+    if (letter == 'p')
+      return printed(form + letter, static_cast<void*>(exec::host_pointer(take<u64>())));
+    if (letter == 'c') return printed(form + letter, take<s32>());
+    if (!is_among(letter, "diuoxX")) return std::string(flags) + letter;
+    if (size.find_first_not_of('h') != std::string_view::npos)
+      return printed(form + 'l' + letter, take<s64>());
+    return printed(form.append(size.substr(0, 2)) + letter, take<s32>());
   }
 
   const ThreadMemory& memory_;
@@ -122,10 +132,18 @@ void fail_assertion(Context& context, const MicroOp& op, LaneMask mask) {
   context.fault(Status::kAssertion, op, std::countr_zero(mask), "an assertion failed");
 }
 
+// An alignment of 0 is the heap's own. For a larger one, the result lies inside a larger block.
+u64 allocate(exec::Heap& heap, u64 bytes, u64 alignment) {
+  if (alignment == 0) return heap.allocate(bytes);
+  if (!std::has_single_bit(alignment) || bytes + alignment < bytes) return 0;
+  return round_up(heap.allocate(bytes + alignment), alignment);
+}
+
 // All SMs share the heap, so it is used in order, like an atomic.
 void use_heap(Context& context, const MicroOp& op, LaneMask mask) {
   exec::OrderedUpdate update{};
   read_widened(context, op.source(), update.operands);
+  if (op.source_count > 1) read_widened(context, op.source(1), update.comparands);
   update.lanes = mask;
   update.service = context.grid->launch.heap;
   if (op.result_count != 0) update.results = context.lanes<u64>(op.result());
@@ -135,11 +153,28 @@ void use_heap(Context& context, const MicroOp& op, LaneMask mask) {
       if (request.results == nullptr) {
         heap.release(request.operands[lane]);
       } else {
-        static_cast<u64*>(request.results)[lane] = heap.allocate(request.operands[lane]);
+        static_cast<u64*>(request.results)[lane] =
+            allocate(heap, request.operands[lane], request.comparands[lane]);
       }
     }
   };
   submit_update(context, update);
+}
+
+// The handle of a graph's condition is the address of its value.
+void set_condition(Context& context, const MicroOp& op, LaneMask mask) {
+  Lanes<u64> addresses;
+  exec::load_addresses(context, op, addresses);
+  Lanes<u64> values;
+  read_widened(context, op.source(1), values);
+  exec::Trace* const trace = std::exchange(context.trace, nullptr);
+  exec::resolve(context, op, {Space::kGlobal, sizeof(u32), exec::Intent::kUpdate}, mask, addresses);
+  context.trace = trace;
+  constexpr auto kReplace = [](u32, u32 value, u32) { return value; };
+  submit_update(context, {.addresses = addresses,
+                          .operands = values,
+                          .apply = apply_update<u32, decltype(kReplace)>,
+                          .lanes = mask});
 }
 
 const Family kServices{[](Table& table) {
@@ -157,7 +192,9 @@ const Family kServices{[](Table& table) {
   add("__assertfail", fail_assertion,
       {pointer, pointer, source(Type::kUnsigned), pointer, pointer});
   add("malloc", use_heap, {result(Type::kWide), pointer});
+  add("__cuda_syscall_aligned_malloc", use_heap, {result(Type::kWide), pointer, pointer});
   add("free", use_heap, {pointer});
+  add("cudaGraphSetConditional", set_condition, {pointer, source(Type::kUnsigned)});
 }};
 
 }  // namespace

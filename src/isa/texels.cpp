@@ -1,0 +1,120 @@
+#include "isa/texels.h"
+
+#include <cmath>
+#include <cstring>
+
+#include "isa/formats.h"
+
+namespace warpsim::isa {
+namespace {
+
+using exec::ChannelKind;
+using exec::Descriptor;
+
+u32 ones(u32 bits) { return (u64{1} << bits) - 1; }
+s32 sign_extended(u32 value, u32 bits) {
+  return static_cast<s32>(value << (32 - bits)) >> (32 - bits);
+}
+
+u32 decode_channel(ChannelKind kind, u32 bits, u32 stored) {
+  switch (kind) {
+    case ChannelKind::kUnsigned:
+      return stored;
+    case ChannelKind::kSigned:
+      return sign_extended(stored, bits);
+    case ChannelKind::kUnsignedNormal:
+      return to_stored(static_cast<f32>(stored) / static_cast<f32>(ones(bits)));
+    case ChannelKind::kSignedNormal:
+      return to_stored(std::max(
+          static_cast<f32>(sign_extended(stored, bits)) / static_cast<f32>(ones(bits - 1)), -1.0F));
+    default:
+      return bits == 32 ? stored : to_stored(half_to_float(stored));
+  }
+}
+
+u32 encode_channel(ChannelKind kind, u32 bits, u32 value) {
+  const f64 real = std::isnan(from_stored<f32>(value)) ? 0 : from_stored<f32>(value);
+  const s32 most_signed = static_cast<s32>(ones(bits - 1));
+  switch (kind) {
+    case ChannelKind::kUnsigned:
+      return std::min(value, ones(bits));
+    case ChannelKind::kSigned:
+      return std::clamp(static_cast<s32>(value), -most_signed - 1, most_signed);
+    case ChannelKind::kUnsignedNormal:
+      return std::lrint(std::clamp(real, 0.0, 1.0) * ones(bits));
+    case ChannelKind::kSignedNormal:
+      return std::lrint(std::clamp(real, -1.0, 1.0) * most_signed);
+    default:
+      return bits == 32 ? value : kHalf.encode(from_stored<f32>(value));
+  }
+}
+
+// A kernel's stray store may have reached it.
+bool is_sound(const Descriptor& descriptor) {
+  const exec::Image& image = descriptor.image;
+  return std::has_single_bit(image.format.bytes()) && image.format.bytes() <= 16 &&
+         std::ranges::max(image.format.bits) <= 32 && descriptor.levels - 1 < 32 &&
+         image.width != 0 && image.height != 0 && image.depth != 0 &&
+         std::ranges::max(descriptor.components) <= exec::Component::kOne;
+}
+
+}  // namespace
+
+Texel decode_texel(const exec::TexelFormat& format, const std::byte* from) {
+  Texel texel{};
+  if (format.bits[0] == 32) {
+    for (u32 i = 0; i < 4 && format.bits[i] != 0; ++i)
+      std::memcpy(&texel[i], from + 4 * std::size_t{i}, 4);
+    return texel;
+  }
+  u64 rest = 0;
+  for (u32 i = 0; i < std::min(format.bytes(), 8U); ++i) rest |= static_cast<u64>(from[i]) << 8 * i;
+  for (u32 i = 0; i < 4 && format.bits[i] != 0; rest >>= format.bits[i++])
+    texel[i] = decode_channel(format.kind, format.bits[i], rest & ones(format.bits[i]));
+  return texel;
+}
+
+void encode_texel(const exec::TexelFormat& format, const Texel& texel, std::byte* to) {
+  u128 packed = 0;
+  for (u32 i = 0, shift = 0; i < 4 && format.bits[i] != 0; shift += format.bits[i++]) {
+    const u32 bits = format.bits[i];
+    packed |= u128{encode_channel(format.kind, bits, texel[i]) & ones(bits)} << shift;
+  }
+  std::memcpy(to, &packed, format.bytes());
+}
+
+const Descriptor* find_descriptor(const Context& context, u64 handle) {
+  if (handle % alignof(Descriptor) != 0 || context.pages->translate_page(handle) == 0 ||
+      context.pages->translate_page(handle + sizeof(Descriptor) - 1) == 0)
+    return nullptr;
+  const auto* found = reinterpret_cast<const Descriptor*>(exec::host_pointer(handle));
+  return found->kind >= Descriptor::Kind::kTexture && found->kind <= Descriptor::Kind::kSurface
+             ? found
+             : nullptr;
+}
+
+const Descriptor& descriptor_of(const Context& context, const MicroOp& op, u32 lane, u64 handle) {
+  const Descriptor* found = find_descriptor(context, handle);
+  if (found == nullptr || !is_sound(*found)) {
+    context.fault(Status::kIllegalAddress, op, lane,
+                  found != nullptr && found->is_reference
+                      ? "no memory is bound to this texture or surface reference"
+                      : fmt::format("{:#x} is not a texture or surface object", handle));
+  }
+  return *found;
+}
+
+exec::Sampler sampler_of(const Context& context, const MicroOp& op, u32 lane, u64 handle) {
+  if ((handle & exec::kLiteralSampler) != 0) {
+    const auto mode = static_cast<exec::AddressMode>(handle >> 2 & 7);
+    return {.is_normalised = (handle & 1) != 0,
+            .filter = static_cast<exec::Filter>(handle >> 1 & 1),
+            .address_modes = {mode, mode, mode}};
+  }
+  const Descriptor* found = find_descriptor(context, handle);
+  if (found == nullptr)
+    context.fault(Status::kIllegalAddress, op, lane, fmt::format("{:#x} is not a sampler", handle));
+  return found->sampler;
+}
+
+}  // namespace warpsim::isa
