@@ -8,7 +8,9 @@ const Option<std::string> kName{"device.name", kRequired, "The name that the API
 const Option<u32> kCount{"device.count", "1", {1, 64}, "How many such GPUs the program sees"};
 const Option<std::string> kComputeCapability{
     "device.compute_capability", kRequired, "Chooses the PTX, and the instructions allowed", [] {
-      return std::vector<std::string_view>{"7.0", "7.2", "7.5", "8.0", "8.6", "8.7", "8.9", "9.0"};
+      return std::vector<std::string_view>{"2.0", "2.1", "3.0", "3.2", "3.5", "3.7", "5.0",
+                                           "5.2", "5.3", "6.0", "6.1", "6.2", "7.0", "7.2",
+                                           "7.5", "8.0", "8.6", "8.7", "8.9", "9.0"};
     }};
 const Option<bool> kEcc{"device.ecc", "true", "Whether the APIs report error correction"};
 const Option<u32> kCopyEngines{

@@ -1,7 +1,6 @@
 #include "config/reader.h"
 
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
 #include <boost/program_options/errors.hpp>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
@@ -9,19 +8,17 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "config/file.h"
+#include "config/gpgpusim/translate.h"
 
 namespace warpsim::config {
 namespace {
 
 namespace fs = std::filesystem;
 namespace po = boost::program_options;
-
-constexpr u32 kMostIncludes = 64;
-constexpr u64 kLargestFile = kMiB;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // Comes with text pasted from a page.
 
 fs::path shipped_folder() { return installation_root() / "configs"; }
 
@@ -33,6 +30,8 @@ fs::path locate(const std::string& gpu, const fs::path& folder) {
     if (fs::exists(shipped, ignored)) return shipped;
   }
   fs::path file = folder / gpu;
+  // GPGPU-Sim keeps each GPU in a folder.
+  if (fs::exists(file / gpgpusim::kFileName, ignored)) return file / gpgpusim::kFileName;
   if (!fs::exists(file, ignored)) {
     fail(Status::kBadSetting, "'{}' is neither a file nor a shipped GPU ({})", gpu,
          joined(shipped_gpus(), ", "));
@@ -40,29 +39,15 @@ fs::path locate(const std::string& gpu, const fs::path& folder) {
   return file;
 }
 
-std::string read_text(const fs::path& file) {
-  try {
-    if (fs::is_character_file(file) ||
-        (fs::is_regular_file(file) && fs::file_size(file) > kLargestFile)) {
-      fail(Status::kBadSetting, "{} is not a config file: the limit is 1 MiB", file.string());
-    }
-    std::string text = read_file(file);
-    boost::replace_all(text, "\r\n", "\n");
-    boost::replace_all(text, "\r", "\n");
-    boost::replace_all(text, kNoBreakSpace, " ");
-    return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
-  } catch (const std::system_error& error) {
-    fail(Status::kBadSetting, "cannot read {}: {}", file.string(), error.code().message());
-  }
-}
-
 class Reader {
  public:
-  explicit Reader(Config& config) : config_(config) {}
+  Reader(Config& config, Notice notice) : config_(config), notice_(notice) {}
 
   void read(const fs::path& file, const std::string& text) {
-    if (text.find('\0') != std::string::npos) {
-      fail(Status::kBadSetting, "{}:1: this is not plain text; save it as UTF-8", file.string());
+    if (gpgpusim::is_config(file, text)) {
+      const std::string notice = gpgpusim::translate(file, text, config_);
+      if (notice_ == Notice::kPrint && !notice.empty()) log::warning_once(notice);
+      return;
     }
     open_files_.push_back(file);
     std::istringstream lines(text);
@@ -121,6 +106,7 @@ class Reader {
   }
 
   Config& config_;
+  Notice notice_;
   std::vector<fs::path> open_files_;
   u32 includes_ = 0;
 };
@@ -128,11 +114,7 @@ class Reader {
 std::string default_gpu() {
   std::error_code ignored;
   if (fs::exists("warpsim.config", ignored)) return "warpsim.config";
-  if (fs::exists("gpgpusim.config", ignored)) {
-    fail(Status::kBadSetting,
-         "gpgpusim.config:1: GPGPU-Sim's config files cannot be read; choose a GPU with --gpu or "
-         "WARPSIM_GPU, or write a warpsim.config");
-  }
+  if (fs::exists(gpgpusim::kFileName, ignored)) return std::string(gpgpusim::kFileName);
   return "h100";
 }
 
@@ -148,10 +130,10 @@ std::vector<std::string> shipped_gpus() {
   return names;
 }
 
-Config read_gpu(const std::string& gpu, const std::vector<std::string>& overrides) {
+Config read_gpu(const std::string& gpu, const std::vector<std::string>& overrides, Notice notice) {
   Config config;
   const fs::path file = locate(gpu, {});
-  Reader(config).read(file, read_text(file));
+  Reader(config, notice).read(file, read_text(file));
   for (const std::string& setting : overrides) {
     const std::string place = "--set " + setting;
     const std::size_t equals = setting.find('=');
@@ -169,10 +151,10 @@ std::vector<std::string> gpus_or_default(const std::vector<std::string>& gpus) {
 }
 
 std::vector<Config> read_gpus(const std::vector<std::string>& gpus,
-                              const std::vector<std::string>& overrides) {
+                              const std::vector<std::string>& overrides, Notice notice) {
   std::vector<Config> configs;
   for (const std::string& gpu : gpus_or_default(gpus)) {
-    configs.push_back(read_gpu(gpu, overrides));
+    configs.push_back(read_gpu(gpu, overrides, notice));
   }
   return configs;
 }

@@ -4,25 +4,48 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "config/option.h"
+#include "config/config.h"
 
 namespace warpsim::config {
 namespace {
 
 constexpr u32 kMostThreads = 4096;
 
+const Option<bool> kFunctional{"simulation.functional", "false", "Results only, no timing"};
+const Option<bool> kColdCaches{"simulation.cold_caches", "false",
+                               "Flushes the caches before each kernel"};
+const Option<bool> kGpgpusimStats{"simulation.gpgpusim_stats", "false",
+                                  "Prints GPGPU-Sim's statistics lines on standard output"};
+
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
 
-bool switch_variable(const char* name) {
+std::optional<bool> switch_variable(const char* name) {
   const std::string text = trimmed(variable(name));
-  if (text.empty()) return false;
+  if (text.empty()) return std::nullopt;
   const std::optional<bool> value = parse_switch(text);
   if (!value) fail(Status::kBadSetting, "{} must be 1 or 0, not '{}'", name, text);
-  return *value;
+  return value;
 }
+
+// The settings that a config file can also give.
+struct Mode {
+  bool Settings::*setting;
+  const Option<bool>& key;
+  const char* name;
+  const char* gpgpusim_name = nullptr;
+
+  [[nodiscard]] std::optional<bool> from_variables() const {
+    const std::optional<bool> ours = switch_variable(name);
+    return ours || gpgpusim_name == nullptr ? ours : switch_variable(gpgpusim_name);
+  }
+};
+const Mode kModes[] = {
+    {&Settings::functional, kFunctional, "WARPSIM_FUNCTIONAL", "PTX_SIM_MODE_FUNC"},
+    {&Settings::cold_caches, kColdCaches, "WARPSIM_COLD_CACHES"},
+    {&Settings::gpgpusim_stats, kGpgpusimStats, "WARPSIM_GPGPUSIM_STATS"}};
 
 u32 thread_count() {
   const std::string text = trimmed(variable("WARPSIM_THREADS"));
@@ -43,14 +66,31 @@ Settings Settings::from_environment() {
        {"WARPSIM_TIME_KERNELS", "WARPSIM_TIME_LAUNCHES", "WARPSIM_SANITIZE", "WARPSIM_TRACE"}) {
     if (!variable(name).empty()) fail(Status::kBadSetting, "{} is not supported", name);
   }
-  return {.gpus = split(variable("WARPSIM_GPU"), ','),
-          .overrides = split(variable("WARPSIM_SET"), ';'),
-          .functional = switch_variable("WARPSIM_FUNCTIONAL"),
-          .cold_caches = switch_variable("WARPSIM_COLD_CACHES"),
-          .quiet = switch_variable("WARPSIM_QUIET"),
-          .threads = thread_count(),
-          .statistics_file = variable("WARPSIM_STATS"),
-          .simd = lowercase(variable("WARPSIM_SIMD"))};
+  Settings settings{.gpus = split(variable("WARPSIM_GPU"), ','),
+                    .overrides = split(variable("WARPSIM_SET"), ';'),
+                    .quiet = switch_variable("WARPSIM_QUIET").value_or(false),
+                    .threads = thread_count(),
+                    .statistics_file = variable("WARPSIM_STATS"),
+                    .simd = lowercase(variable("WARPSIM_SIMD"))};
+  for (const Mode& mode : kModes) settings.*mode.setting = mode.from_variables().value_or(false);
+  return settings;
+}
+
+Settings Settings::with(const Config& config) const {
+  Settings settings = *this;
+  for (const Mode& mode : kModes) {
+    if (config[mode.key] && !mode.from_variables()) settings.*mode.setting = true;
+  }
+  return settings;
+}
+
+std::vector<std::string> Settings::simulation_overrides() {
+  std::vector<std::string> overrides;
+  for (const Mode& mode : kModes) {
+    if (const std::optional<bool> value = mode.from_variables())
+      overrides.push_back(fmt::format("{}={}", mode.key.name, *value));
+  }
+  return overrides;
 }
 
 }  // namespace warpsim::config

@@ -8,18 +8,26 @@
 
 namespace warpsim::config {
 
+class Config;
+
 struct Settings {
   std::vector<std::string> gpus;       // WARPSIM_GPU
   std::vector<std::string> overrides;  // WARPSIM_SET
-  bool functional = false;             // WARPSIM_FUNCTIONAL
+  bool functional = false;             // WARPSIM_FUNCTIONAL, else PTX_SIM_MODE_FUNC
   bool cold_caches = false;            // WARPSIM_COLD_CACHES
   bool quiet = false;                  // WARPSIM_QUIET
   u32 threads = 0;                     // WARPSIM_THREADS; 0 if unset
   std::string statistics_file;         // WARPSIM_STATS
   std::string simd;                    // WARPSIM_SIMD; empty for the best that the host has
 
+  bool gpgpusim_stats = false;  // WARPSIM_GPGPUSIM_STATS
+
   // Throws an Error that names a malformed variable.
   static Settings from_environment();
+  // Adds what the config's `simulation` section asks for, unless a variable says otherwise.
+  [[nodiscard]] Settings with(const Config& config) const;
+  // Overrides that do what the variables of that section's keys do.
+  static std::vector<std::string> simulation_overrides();
 };
 
 }  // namespace warpsim::config

@@ -1,0 +1,13 @@
+// The text of a config file, in either format.
+#pragma once
+
+#include <string>
+
+namespace warpsim::config {
+
+constexpr unsigned kMostIncludes = 64;
+
+// With plain line ends and spaces, however it was saved. Throws an Error that names the file.
+std::string read_text(const std::string& file);
+
+}  // namespace warpsim::config
