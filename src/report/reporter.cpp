@@ -2,27 +2,54 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "report/gpgpusim_lines.h"
+#include "report/limits.h"
 #include "report/summary.h"
 
 namespace warpsim::report {
+namespace {
 
-Reporter::Reporter(const config::Settings& settings, const std::vector<config::Config>& devices)
-    : is_timed_(!settings.functional), is_quiet_(settings.quiet) {
-  if (!settings.statistics_file.empty()) statistics_.emplace(settings.statistics_file, devices);
+u64 thread_instructions(const Counts& counts) {
+  return count_named(counts, "ptx_thread_instructions").value_or(0);
 }
 
+}  // namespace
+
+struct Reporter::State {
+  const bool is_timed;
+  const bool is_quiet;
+  const Limits limits;
+  std::optional<Statistics> statistics;
+  std::optional<GpgpusimLines> lines;
+  std::optional<Totals> totals;  // only if something needs them
+  u64 cycles_at_check = 0;
+  std::string output;
+};
+
+Reporter::Reporter(const config::Settings& settings, const std::vector<config::Config>& devices)
+    : state_(new State{!settings.functional, settings.quiet, Limits(devices[0])}) {
+  if (!settings.statistics_file.empty())
+    state_->statistics.emplace(settings.statistics_file, devices);
+  if (settings.gpgpusim_stats) state_->lines.emplace();
+  if (settings.gpgpusim_stats || state_->limits.is_any_set()) state_->totals.emplace();
+}
+
+Reporter::~Reporter() = default;
+
 void Reporter::flush_output() {
-  if (output_.empty()) return;
-  std::fwrite(output_.data(), 1, output_.size(), stdout);
+  std::string& output = state_->output;
+  if (output.empty()) return;
+  std::fwrite(output.data(), 1, output.size(), stdout);
   std::fflush(stdout);
-  output_.clear();
+  output.clear();
 }
 
 void Reporter::kernel_ended(exec::Grid& grid, const Place& place) {
-  if (is_timed_) {
+  if (state_->is_timed) {
     std::ranges::stable_sort(grid.messages, {},
                              [](const exec::Message& m) { return std::pair(m.cycle, m.sm); });
   }
@@ -30,18 +57,66 @@ void Reporter::kernel_ended(exec::Grid& grid, const Place& place) {
     if (message.is_error) {
       std::fputs(message.text.c_str(), stderr);
     } else {
-      output_ += message.text;
+      state_->output += message.text;
     }
   }
-  if (output_.size() > kMiB) flush_output();
+  if (state_->output.size() > kMiB) flush_output();
 
   if (grid.fault) {
     log::error(fmt::format("kernel {}, {}", demangled(grid.kernel().symbol), grid.fault->what()));
-    if (statistics_) statistics_->add_fault(grid, place);
+    if (state_->statistics) state_->statistics->add_fault(grid, place);
   }
   if (place.has_faulted) return;
-  if (statistics_) statistics_->add_kernel(grid, place, is_timed_);
-  if (!is_quiet_) log::info(summary(grid, place.config, is_timed_));
+  if (!state_->is_quiet) log::info(summary(grid, place.config, state_->is_timed));
+  report(grid, place, Statistics::Ending::kCompleted);
+}
+
+void Reporter::report(const exec::Grid& grid, const Place& place, Statistics::Ending ending) {
+  State& state = *state_;
+  if (state.statistics) state.statistics->add_kernel(grid, place, state.is_timed, ending);
+  if (!state.totals) return;
+  state.totals->add(grid, place);
+  if (!state.lines) return;
+  if (state.is_timed) {
+    state.lines->print_timed(grid, place, state.totals->sums());
+  } else {
+    state.lines->print_functional(state.totals->sums());
+  }
+}
+
+Cycle Reporter::next_check(Cycle now) const {
+  if (!state_->is_timed || !state_->limits.is_any_set()) return kNever;
+  return now + state_->limits.stride(state_->cycles_at_check);
+}
+
+void Reporter::check_limits(const exec::Engine& engine, const std::vector<Unfinished>& grids) {
+  State& state = *state_;
+  if (!state.totals) return;
+  const Sums& done = state.totals->sums();
+  Progress progress{0, thread_instructions(done.counts), done.blocks_finished};
+  for (const auto& [grid, place] : grids) {
+    progress.cycles =
+        std::max(progress.cycles, state.totals->new_cycles(place.device, grid.start, engine.now()));
+    progress.thread_instructions += thread_instructions(grid.counts);
+    progress.blocks += grid.blocks_finished;
+  }
+  state.cycles_at_check = progress.cycles += done.cycles;
+  const std::optional<std::string> limit = state.limits.reached(progress);
+  if (!limit) return;
+
+  flush_output();
+  for (const auto& [grid, place] : grids) {
+    if (grid.start >= engine.now()) continue;
+    grid.counts = grid.counts;
+    grid.end = engine.now();
+    report(grid, place, Statistics::Ending::kStopped);
+  }
+  if (state.statistics) state.statistics->add_limit(*limit);
+  if (state.lines) GpgpusimLines::print_limit_reached();
+  log::info("the run stops here, at " + *limit);
+  // The exit handlers would wait for the kernels.
+  std::fflush(nullptr);
+  std::_Exit(EXIT_FAILURE);
 }
 
 }  // namespace warpsim::report

@@ -95,9 +95,11 @@ void Statistics::append(const std::string& line) {
   }
 }
 
-void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_timed) {
+void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_timed,
+                            Ending ending) {
   const auto if_timed = [is_timed](auto value) { return is_timed ? Json(value) : Json(); };
-  Json record = launch_record("kernel", run_, grid, place);
+  Json record =
+      launch_record(ending == Ending::kCompleted ? "kernel" : "stopped", run_, grid, place);
   record.update(
       Json{{"mode", is_timed ? "timing" : "functional"},
            {"start_cycle", grid.start.number},
@@ -116,6 +118,10 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
   }
   record["counters"] = counters;
   append(line_of(record));
+}
+
+void Statistics::add_limit(const std::string& limit) {
+  append(line_of({{"type", "limit"}, {"run", run_}, {"message", limit}}));
 }
 
 void Statistics::add_fault(const exec::Grid& grid, const Place& place) {

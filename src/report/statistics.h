@@ -19,13 +19,16 @@ struct Place {
 
 class Statistics {
  public:
+  enum class Ending { kCompleted, kStopped };
+
   // Writes the record of the run. Throws Status::kBadSetting.
   Statistics(std::string path, const std::vector<config::Config>& devices);
   Statistics(const Statistics&) = delete;
   ~Statistics();
 
-  void add_kernel(const exec::Grid& grid, const Place& place, bool is_timed);
+  void add_kernel(const exec::Grid& grid, const Place& place, bool is_timed, Ending ending);
   void add_fault(const exec::Grid& grid, const Place& place);
+  void add_limit(const std::string& limit);
 
  private:
   void append(const std::string& line);
