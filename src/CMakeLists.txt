@@ -30,3 +30,5 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(warpsim ${cli_sources})
 set_target_properties(warpsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WARPSIM_ROOT}/bin")
 target_link_libraries(warpsim PRIVATE warpsim_core Boost::program_options)
+
+include(report/assets.cmake OPTIONAL)

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -13,14 +14,31 @@ void set_variable(const std::string& name, const std::string& value) {
   setenv(name.c_str(), value.c_str(), 1);
 }
 
+std::vector<const Command::Description*> listed_commands() {
+  std::vector<const Command::Description*> commands;
+  for (const Command* command : enrolled<Command>()) {
+    if (!command->about.is_internal) commands.push_back(&command->about);
+  }
+  std::ranges::sort(commands, {}, &Command::Description::name);
+  return commands;
+}
+
+po::options_description options_of(const Command::Description& command) {
+  po::options_description options("Options", 100);
+  if (command.add_options != nullptr) command.add_options(options);
+  options.add_options()("help,h", "Prints this help");
+  return options;
+}
+
 void add_gpu_options(po::options_description& options) {
-  options.add_options()("gpu", po::value<std::string>()->value_name("NAME|FILE[,...]"),
-                        "The GPU model; a list gives one device for each")(
+  options.add_options()(
+      "gpu", po::value<std::string>()->value_name("NAME|FILE[,...]"),
+      "A shipped GPU, or a config file, ours or GPGPU-Sim's; a list gives one device for each")(
       "set", po::value<std::vector<std::string>>()->value_name("KEY=VALUE"),
       "Overrides a config key; may repeat");
 }
 
-std::vector<config::Config> apply_gpu_options(const Arguments& arguments) {
+void export_gpu_options(const Arguments& arguments) {
   if (arguments.options.count("gpu") != 0) {
     const auto& gpus = arguments.options["gpu"].as<std::string>();
     if (split(gpus, ',').empty()) fail(Status::kBadSetting, "--gpu needs a name or a file");
@@ -33,8 +51,13 @@ std::vector<config::Config> apply_gpu_options(const Arguments& arguments) {
       overrides.push_back(setting);
     set_variable("WARPSIM_SET", joined(overrides, ";"));
   }
+}
+
+std::vector<config::Config> apply_gpu_options(const Arguments& arguments) {
+  export_gpu_options(arguments);
   const config::Settings settings = config::Settings::from_environment();
-  return config::read_gpus(settings.gpus, settings.overrides);
+  // A program that is run gives the notice itself.
+  return config::read_gpus(settings.gpus, settings.overrides, config::Notice::kOmit);
 }
 
 }  // namespace warpsim::cli

@@ -29,6 +29,8 @@ class Command {
     bool runs_a_program;  // its first operand, after which all words are that program's
     void (*add_options)(po::options_description&);
     void (*run)(const Arguments&);
+    std::string_view examples;  // a command, or a comment after #, on each line
+    bool is_internal = false;   // left out of the lists
   };
 
   explicit Command(const Description& description) : about(description) {
@@ -39,9 +41,16 @@ class Command {
   const Description about;
 };
 
+// Those for users, by name.
+std::vector<const Command::Description*> listed_commands();
+// With --help.
+po::options_description options_of(const Command::Description& command);
+
 // --gpu and --set, which several commands have.
 void add_gpu_options(po::options_description& options);
-// Puts them in the environment, where they beat what was there, and reads the configs.
+// Puts them in the environment, where they beat what was there.
+void export_gpu_options(const Arguments& arguments);
+// Also reads the configs.
 std::vector<config::Config> apply_gpu_options(const Arguments& arguments);
 
 void set_variable(const std::string& name, const std::string& value);

@@ -1,34 +1,24 @@
 // The warpsim command: finds the subcommand and reads its options.
-#include <algorithm>
 #include <boost/program_options/parsers.hpp>
-#include <iostream>
 #include <utility>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/help.h"
 
 namespace warpsim::cli {
 namespace {
 
 constexpr int kUsageError = 2;
 
-void print_usage(std::FILE* stream) {
-  std::vector<const Command*> commands = enrolled<Command>();
-  std::ranges::sort(commands, {}, [](const Command* command) { return command->about.name; });
-  fmt::print(stream, "Usage: warpsim COMMAND [options]\n\n");
-  for (const Command* command : commands)
-    fmt::print(stream, "  {:<8} {}\n", command->about.name, command->about.job);
-  fmt::print(stream, "\n'warpsim COMMAND --help' lists a command's options.\n");
-}
-
 const Command& find_command(const std::string& name) {
-  std::vector<std::string_view> names;
   for (const Command* command : enrolled<Command>()) {
     if (command->about.name == name) return *command;
-    names.push_back(command->about.name);
   }
+  std::vector<std::string_view> names;
+  for (const Command::Description* command : listed_commands()) names.push_back(command->name);
   throw po::error(
       fmt::format("unknown command '{}'; the nearest is '{}'", name, nearest(name, names)));
 }
@@ -44,9 +34,7 @@ std::vector<po::option> take_program(std::vector<std::string>& words) {
 }
 
 void run_command(const Command::Description& command, const std::vector<std::string>& words) {
-  po::options_description options("Options", 100);
-  command.add_options(options);
-  options.add_options()("help,h", "Prints this");
+  const po::options_description options = options_of(command);
   po::command_line_parser parser(words);
   parser.options(options).style(po::command_line_style::unix_style ^
                                 po::command_line_style::allow_guessing);
@@ -57,7 +45,7 @@ void run_command(const Command::Description& command, const std::vector<std::str
   po::store(parsed, arguments.options);
   const std::string usage = fmt::format("warpsim {} {}", command.name, command.usage);
   if (arguments.options.count("help") != 0) {
-    std::cout << "Usage: " << usage << "\n" << command.job << ".\n\n" << options;
+    fmt::print("{}", help_of(command));
     return;
   }
   const std::size_t count = arguments.operands.size();
@@ -68,11 +56,11 @@ void run_command(const Command::Description& command, const std::vector<std::str
 
 int run(const std::vector<std::string>& words) {
   if (words.empty()) {
-    print_usage(stderr);
+    fmt::print(stderr, "{}", overview());
     return kUsageError;
   }
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
-    print_usage(stdout);
+    fmt::print("{}", words.size() > 1 ? help_of(find_command(words[1]).about) : overview());
   } else if (words[0] == "--version") {
     fmt::print("warpsim {}\n", WARPSIM_VERSION);
   } else {

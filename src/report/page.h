@@ -1,0 +1,18 @@
+// Self-contained HTML pages. Their text and the chart library are built into the simulator.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Defines `const char name[]` as the text of a file. report/assets.cmake gives the paths.
+#define WARPSIM_EMBED(name, path)                                                             \
+  asm(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ": .incbin \"" path \
+      "\"\n.byte 0\n.popsection");                                                            \
+  extern "C" const char name[]
+
+namespace warpsim::report {
+
+// In place of the line `<!-- scripts -->`, gives the page's own script `Chart` and `data`.
+std::string page(std::string_view html, std::string_view data_as_json);
+
+}  // namespace warpsim::report

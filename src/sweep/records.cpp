@@ -1,0 +1,71 @@
+#include "sweep/records.h"
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "base/counter.h"
+
+namespace warpsim::sweep {
+namespace {
+
+using Json = nlohmann::json;
+
+struct Process {
+  u64 number;
+  double clock_mhz;
+};
+
+Launch launch_of(const Json& record, const Process& process,
+                 const std::vector<std::string>& names) {
+  Launch launch{process.number, record.at("launch"), record.at("name"),
+                record.at("type") == "stopped", process.clock_mhz};
+  for (const std::string& name : names) {
+    const Json count = (record.contains(name) ? record : record.at("counters")).value(name, Json());
+    launch.counts.push_back(count.is_null() ? std::nullopt : std::optional(count.get<u64>()));
+  }
+  return launch;
+}
+
+}  // namespace
+
+std::vector<std::string> count_names() {
+  std::vector<std::string> names;
+  for (const Counter* counter : enrolled<Counter>()) names.emplace_back(counter->name);
+  // Those of no one part come first.
+  std::ranges::sort(names, {}, [](const std::string& name) {
+    return std::pair(name.find('.') != std::string::npos, name);
+  });
+  names.insert(names.begin(), "cycles");
+  return names;
+}
+
+Records Records::read(const std::filesystem::path& file) {
+  const std::vector<std::string> names = count_names();
+  Records records;
+  std::map<std::string, Process> processes;
+  std::ifstream lines(file);
+  try {
+    for (std::string line; std::getline(lines, line);) {
+      const Json record = Json::parse(line);
+      const std::string type = record.at("type");
+      if (type == "run") {
+        processes.emplace(record.at("run"),
+                          Process{processes.size(), record.at("config").at("sm.clock_mhz")});
+      } else if (type == "kernel" || type == "stopped") {
+        records.launches.push_back(launch_of(record, processes.at(record.at("run")), names));
+      } else if (type == "limit") {
+        records.limit = record.at("message");
+      } else if (type == "fault") {
+        records.problem = "a fault in " + record.at("name").get<std::string>();
+      }
+    }
+  } catch (const std::exception&) {
+    records.problem = "its statistics are damaged";
+  }
+  std::ranges::sort(records.launches, {},
+                    [](const Launch& launch) { return std::pair(launch.process, launch.number); });
+  return records;
+}
+
+}  // namespace warpsim::sweep
