@@ -1,11 +1,14 @@
 # The commands that people type. CMake and Ninja do the building.
 BUILD := build
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
+# Not every shell expands the tilde in PREFIX=~/folder.
+prefix := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 NINJA := cmake --build $(BUILD) --target
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc)
 WARPSIM := bin/warpsim
 
-.PHONY: all deps demo test test-all lint format bench clean
+.PHONY: all deps demo install uninstall deb tarball test test-all lint format bench clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -21,11 +24,26 @@ demo: all
 	$(NINJA) demo
 	$(WARPSIM) run -- $(BUILD)/programs/transpose_demo
 
+install: all
+	cmake --install $(BUILD) --prefix "$(prefix)"
+
+uninstall:
+	cd "$(DESTDIR)$(prefix)" && rm -rf bin/warpsim lib/warpsim share/doc/warpsim share/man/man1/warpsim.1 \
+	  share/bash-completion/completions/warpsim share/zsh/site-functions/_warpsim
+
+# The packages appear in $(BUILD)/packages.
+deb: all
+	@scripts/install_dependencies.sh package
+	cpack --config $(BUILD)/CPackConfig.cmake -G DEB
+
+tarball: all
+	cpack --config $(BUILD)/CPackConfig.cmake -G TGZ
+
 test: all
 	$(NINJA) tests
 	$(CTEST) --test-dir $(BUILD) --label-exclude heavy
 
-# What `make test` leaves out: the workloads at full size, zsh, and the tests under sanitizers.
+# What `make test` leaves out: the workloads at full size, zsh, Slurm, the packages, and the sanitizers.
 test-all: test
 	@scripts/install_dependencies.sh test-all
 	$(CTEST) --test-dir $(BUILD) --label-regex heavy
