@@ -2,6 +2,7 @@
 // series are written out so that they vectorise and agree on every back end.
 #include <numbers>
 
+#include "isa/formats.h"
 #include "isa/numbers.h"
 
 namespace warpsim::isa {
@@ -114,6 +115,28 @@ void add_coarse(Table& table, const std::string& name, F /*function*/) {
             }));
 }
 
+template <class F>
+void add_halves(Table& table, const std::string& half, const std::string& brain, F /*function*/) {
+  const auto bind = [](const Modifiers& modifiers) {
+    const std::string_view type = modifiers.types()[0];
+    return per_lane([](Mode is_brain, u32 pair) {
+             const auto one = [is_brain](u32 bits) {
+               return is_brain.has(1) ? float_to_brain(F{}(brain_to_float(bits)))
+                                      : float_to_half(F{}(half_to_float(bits)));
+             };
+             return one(pair) | one(pair >> 16) << 16;
+           })
+        .with_mode(type.starts_with("bf") ? 1 : 0)
+        .costing(type.ends_with("x2")
+                     ? Cost(Unit::kSpecial).beside(Unit::kSpecial).then(Unit::kInteger)
+                     : Cost(Unit::kSpecial));
+  };
+  table.since(75);
+  table.add(half + "(.f16|.f16x2)", bind);
+  table.since(90);
+  table.add(brain + "(.bf16|.bf16x2)", bind);
+}
+
 const Family kApproximate{[](Table& table) {
   const Cost reduced = Cost(Unit::kFp32).then(Unit::kSpecial);
   add_unary(table, "ex2", Unit::kSpecial, 3, [](f32 a) { return exp2(a); });
@@ -131,6 +154,8 @@ const Family kApproximate{[](Table& table) {
   table.since(75);
   table.add("tanh.approx.f32", Unit::kSpecial,
             per_lane([](f32 a) { return canonical(std::tanh(a)); }));
+  add_halves(table, "ex2.approx", "ex2.approx.ftz", [](f32 a) { return flushed(exp2(a)); });
+  add_halves(table, "tanh.approx", "tanh.approx", [](f32 a) { return std::tanh(a); });
 }};
 
 }  // namespace

@@ -1,5 +1,5 @@
 // Comparison and selection. Every comparison is one of five relations, swapped or inverted.
-#include "isa/formats.h"
+#include "isa/halves.h"
 #include "isa/numbers.h"
 
 namespace warpsim::isa {
@@ -49,11 +49,11 @@ LaneMask combined(const Context& context, const MicroOp& op, Combine combine, La
   }
   static constexpr u32 kTrue[] = {0, ~0U, 0x3F80'0000, 0x3C00, 0x3F80};
   const u32 yes = kTrue[static_cast<std::size_t>(comparison.truth)];
-  for (const u32 lane : SetBits(mask)) {
-    const auto value = [&](LaneMask outcome) { return (outcome & kLaneBit[lane]) != 0 ? yes : 0; };
-    write_lane(context, op.result(), lane,
-               comparison.is_pair ? (value(first) & 0xFFFF) | value(second) << 16 : value(first));
-  }
+  const u32 low = comparison.is_pair ? yes & 0xFFFF : yes;
+  const u32 high = comparison.is_pair ? yes << 16 : 0;
+  write_lanes<u32>(context, op.result(), mask, [=](u32 lane) {
+    return ((first & kLaneBit[lane]) != 0 ? low : 0) | ((second & kLaneBit[lane]) != 0 ? high : 0);
+  });
 }
 
 template <Relation kRelation, class T, bool kFlush>
@@ -81,21 +81,20 @@ void compare(Context& context, const MicroOp& op, LaneMask mask) {
 template <Relation kRelation>
 void compare_halves(Context& context, const MicroOp& op, LaneMask mask) {
   const auto comparison = std::bit_cast<Comparison>(op.mode);
-  const Format format = comparison.is_brain ? kBrain : kHalf;
-  const auto outcome_at = [&](u32 shift) {
-    LaneMask outcome = 0;
-    for (const u32 lane : SetBits(mask)) {
-      const auto value = [&](u32 index) {
-        const u32 bits =
-            Reader<u32>(context, op, comparison.swaps ? 1 - index : index)[lane] >> shift;
-        return format.decode(comparison.flushes ? format.flushed(bits) : bits);
-      };
-      outcome |= holds<kRelation>(value(0), value(1)) != comparison.inverts ? kLaneBit[lane] : 0;
+  LaneMask outcomes[2] = {};
+  for (u32 half = 0; half < (comparison.is_pair ? 2 : 1); ++half) {
+    Lanes<f32> values[2];
+#pragma GCC unroll 1
+    for (u32 i = 0; i < 2; ++i) {
+      read_halves(context.lanes<u32>(op.source(i)), 16 * half, comparison.is_brain,
+                  comparison.flushes, values[comparison.swaps ? 1 - i : i]);
     }
-    return outcome;
-  };
-  const LaneMask first = outcome_at(0);
-  deliver(context, op, mask, first, comparison.is_pair ? outcome_at(16) : ~first);
+    LaneMask outcome = 0;
+    for (u32 lane = 0; lane < kWarpSize; ++lane)
+      outcome |= kLaneBit[lane] & -u32{holds<kRelation>(values[0][lane], values[1][lane])};
+    outcomes[half] = comparison.inverts ? ~outcome : outcome;
+  }
+  deliver(context, op, mask, outcomes[0], comparison.is_pair ? outcomes[1] : ~outcomes[0]);
 }
 
 struct Halves {};
@@ -103,7 +102,7 @@ struct Halves {};
 template <class T, bool kFlush, Relation kRelation>
 exec::Handlers handlers() {
   if constexpr (std::is_same_v<T, Halves>) {
-    return exec::scalar(compare_halves<kRelation>);
+    return exec::vectorised<compare_halves<kRelation>>();
   } else if constexpr (std::is_integral_v<T> && kRelation > Relation::kLess) {
     return {};
   } else {

@@ -1,5 +1,5 @@
-// Conversions. The common ones are vectorised; the rest go through an exact intermediate value.
-#include "base/text.h"
+// Conversions of one number. The common ones are vectorised; the rest go through an exact
+// intermediate value.
 #include "isa/formats.h"
 #include "isa/numbers.h"
 
@@ -175,9 +175,19 @@ Semantics single_to_whole(Kind to) {
 }
 
 std::optional<Semantics> vectorised(const Conversion& c) {
-  if (c.saturates || c.relu || c.finite || c.flushes) return std::nullopt;
-  if (!is_float(c.to) && !is_float(c.from)) return resize(c);
   const auto is = [&c](Kind to, Kind from) { return c.to == to && c.from == from; };
+  if (c.saturates && is(Kind::kF32, Kind::kF32) && !c.to_whole && !c.flushes)
+    return lanewise([](f32 a) { return to_unit_interval(a); });
+  // Rounding to a whole number takes a subnormal to zero anyway, unless it goes up or down.
+  const bool flushes = c.flushes && !(c.to_whole && c.rounding <= Rounding::kZero);
+  if (c.saturates || c.relu || c.finite || flushes) return std::nullopt;
+  if (!is_float(c.to) && !is_float(c.from)) return resize(c);
+  if (c.rounding == Rounding::kZero && is(Kind::kU32, Kind::kF32)) {
+    return lanewise([](f32 a) {
+      const auto converted = static_cast<u32>(a > 0 && a < 0x1p32F ? a : 0);
+      return a >= 0x1p32F ? ~0U : converted;
+    });
+  }
   if (c.to_whole && (is(Kind::kF32, Kind::kF32) || is(Kind::kS32, Kind::kF32))) {
     return std::array{single_to_whole<Rounding::kNearest>, single_to_whole<Rounding::kZero>,
                       single_to_whole<Rounding::kDown>,
@@ -191,6 +201,8 @@ std::optional<Semantics> vectorised(const Conversion& c) {
   if (is(Kind::kF32, Kind::kF64)) return lanewise([](f64 a) { return static_cast<f32>(a); });
   if (is(Kind::kF32, Kind::kF16))
     return lanewise([](u32 a) { return canonical(half_to_float(a)); });
+  if (is(Kind::kF16, Kind::kF32)) return lanewise([](f32 a) { return float_to_half(a); });
+  if (is(Kind::kBf16, Kind::kF32)) return lanewise([](f32 a) { return float_to_brain(a); });
   if (is(Kind::kF32, Kind::kBf16)) return lanewise([](u32 a) { return a << 16; });
   return std::nullopt;
 }
@@ -215,61 +227,16 @@ Semantics bind_scalar(const Modifiers& modifiers) {
       .costing(cost_of(c));
 }
 
-void define_packed(Table& table) {
-  table.since(80);
-  table.add("cvt(.rn|.rz){.relu}{.satfinite}(.f16x2|.bf16x2).f32", [](const Modifiers& modifiers) {
-    const Conversion c = conversion_of(modifiers, modifiers.has("f16x2") ? "f16" : "bf16", "f32");
-    return per_lane([](Mode mode, f32 high, f32 low) -> u32 {
-             return convert(mode, to_stored(high)) << 16 | convert(mode, to_stored(low));
-           })
-        .with_mode(std::bit_cast<u32>(c))
-        .costing(Unit::kInteger);
-  });
-  table.add("cvt.rna{.satfinite}.tf32.f32", [](const Modifiers& modifiers) {
-    return per_lane([](Mode finite, f32 a) -> u32 {
-             constexpr u32 kUnit = 1 << 13;
-             const u32 rounded = (to_stored(a) + (std::isfinite(a) ? kUnit / 2 : 0)) & -kUnit;
-             const bool overflows = finite.has(1) && !std::isfinite(std::bit_cast<f32>(rounded));
-             return overflows ? rounded - kUnit : rounded;
-           })
-        .with_mode(modifiers.has("satfinite") ? 1 : 0)
-        .costing({Unit::kInteger, 3});
-  });
-}
-
-// Two saturated integers, and under them what fits of a third operand.
-void define_pack(Table& table) {
-  constexpr u32 kSigned = 32;
-  table.since(72);
-  const auto bind = [](const Modifiers& modifiers) {
-    const std::string_view type = modifiers.types()[0];
-    Semantics semantics = per_lane([](Mode mode, s32 a, s32 b, u32 rest) -> u32 {
-      const u32 width = mode.bits % kSigned;
-      const auto field = [&](s32 value) {
-        return extended(clamped(value, width, mode.has(kSigned)), width, false);
-      };
-      return (s128{rest} << width | field(a)) << width | field(b);
-    });
-    semantics.slots.back().default_bits = 0;
-    return std::move(semantics)
-        .with_mode(parse_number<u32>(type.substr(1)).value() | (type[0] == 's' ? kSigned : 0))
-        .costing(Unit::kInteger);
-  };
-  table.add("cvt.pack.sat(.u16|.s16).s32", bind);
-  table.add("cvt.pack.sat(.u2|.s2|.u4|.s4|.u8|.s8).s32.b32", bind);
-}
-
 const Family kConvert{[](Table& table) {
   const std::string integers = "(.u8|.u16|.u32|.u64|.s8|.s16|.s32|.s64)";
   const std::string floats = "(.f16|.bf16|.f32|.f64)";
   table.add("cvt{.sat}" + integers + integers, bind_scalar);
   table.add("cvt(.rni|.rzi|.rmi|.rpi){.ftz}{.sat}" + integers + floats, bind_scalar);
   table.add("cvt(.rn|.rz|.rm|.rp){.ftz}{.sat}" + floats + integers, bind_scalar);
-  table.add(
-      "cvt{.rn|.rz|.rm|.rp|.rni|.rzi|.rmi|.rpi}{.ftz}{.sat}{.relu}{.satfinite}" + floats + floats,
-      bind_scalar);
-  define_packed(table);
-  define_pack(table);
+  table.add("cvt{.rn|.rz|.rm|.rp|.rni|.rzi|.rmi|.rpi}{.ftz}{.sat}" + floats + floats, bind_scalar);
+  table.add("cvt(.rn|.rz).satfinite(.f16|.bf16).f32", bind_scalar);
+  table.since(80);
+  table.add("cvt(.rn|.rz).relu{.satfinite}(.f16|.bf16).f32", bind_scalar);
 }};
 
 }  // namespace

@@ -1,4 +1,5 @@
 // IEEE arithmetic in single and double precision.
+#include "isa/formats.h"
 #include "isa/numbers.h"
 
 namespace warpsim::isa {
@@ -27,19 +28,6 @@ struct Fused {
   f32 operator()(f32 a, f32 b, f32 c) const { return std::fma(a, b, c); }
   static f32 doubled(f32 a, f32 b, f32 c) { return std::fma(2 * a, b, 2 * c); }
 };
-
-f64 quieted(f64 nan) { return std::bit_cast<f64>(std::bit_cast<u64>(nan) | u64{1} << 51); }
-
-// Double precision passes on a NaN operand. Of several, the first named here wins.
-template <class... Operands>
-f64 with_nans(f64 result, f64 first, Operands... rest) {
-  if constexpr (sizeof...(rest) != 0) {
-    result = with_nans(result, rest...);
-  } else {
-    result = std::isnan(result) ? std::bit_cast<f64>(0xFFF8'0000'0000'0000) : result;
-  }
-  return std::isnan(first) ? quieted(first) : result;
-}
 
 template <class F, class... Args>
 void add_single(Table& table, const std::string& pattern, const Cost& cost) {

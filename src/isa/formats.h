@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 
 #include "exec/kernel.h"
 
@@ -74,6 +75,19 @@ inline u32 float_to_brain(f32 value) {
   const auto bits = std::bit_cast<u32>(value);
   const u32 rounded = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
   return static_cast<s32>(bits & 0x7FFF'FFFF) > 0x7F80'0000 ? kBrain.nan() : rounded;
+}
+
+inline f64 quieted(f64 nan) { return std::bit_cast<f64>(std::bit_cast<u64>(nan) | u64{1} << 51); }
+
+// Double precision passes on a NaN operand. Of several, the first named here wins.
+template <class... Operands>
+f64 with_nans(f64 result, f64 first, Operands... rest) {
+  if constexpr (sizeof...(rest) != 0) {
+    result = with_nans(result, rest...);
+  } else {
+    result = std::isnan(result) ? std::bit_cast<f64>(0xFFF8'0000'0000'0000) : result;
+  }
+  return std::isnan(first) ? quieted(first) : result;
 }
 
 // a + b, rounded to odd: rounding that again, to any narrower format, is as rounding once.

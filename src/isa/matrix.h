@@ -12,7 +12,21 @@
 
 namespace warpsim::isa {
 
-enum class Element : u8 { kF16, kBf16, kTf32, kF32, kF64, kS32, kS8, kU8, kS4, kU4, kB1 };
+enum class Element : u8 {
+  kF16,
+  kBf16,
+  kTf32,
+  kF32,
+  kF64,
+  kS32,
+  kS8,
+  kU8,
+  kS4,
+  kU4,
+  kB1,
+  kE4m3,
+  kE5m2
+};
 
 Element element_named(std::string_view type);
 u32 bits_of(Element element);
@@ -54,8 +68,13 @@ struct Fragment {
   }
 };
 
-// D = A * B + C, for mma and wmma.mma, with operands in the order D, A, B, C. `is_padded` is for
-// wmma, which repeats an f16 fragment until it fills 8 registers.
-Semantics multiply_accumulate(const Modifiers& modifiers, bool is_padded = false);
+enum class Interface : u8 {
+  kMma,
+  kSparse,  // A holds half of its elements; their positions and a selector follow C
+  kWmma,    // it repeats an f16 fragment until that fills 8 registers
+};
+
+// D = A * B + C, with operands in the order D, A, B, C.
+Semantics multiply_accumulate(const Modifiers& modifiers, Interface interface);
 
 }  // namespace warpsim::isa

@@ -1,4 +1,6 @@
 // Moves, packing, and addresses between spaces. The assembler makes nearly all of them vanish.
+#include <algorithm>
+
 #include "exec/access.h"
 #include "isa/lanewise.h"
 
@@ -15,6 +17,29 @@ void split_wide(Context& context, const MicroOp& op, LaneMask mask) {
   write_lanes<u32>(context, op.result(0), mask, [whole](u32 lane) -> u32 { return whole[lane]; });
   write_lanes<u32>(context, op.result(1), mask,
                    [whole](u32 lane) -> u32 { return whole[lane] >> 32; });
+}
+
+void split_word(Context& context, const MicroOp& op, LaneMask mask) {
+  Lanes<u32> whole;
+  std::copy_n(context.lanes<u32>(op.source()), kWarpSize, whole.begin());
+  write_lanes<u32>(context, op.result(0), mask,
+                   [&whole](u32 lane) { return whole[lane] & 0xFFFF; });
+  write_lanes<u32>(context, op.result(1), mask, [&whole](u32 lane) { return whole[lane] >> 16; });
+}
+
+// Reads all elements first, since a move may permute them.
+template <class T>
+void move_vector(Context& context, const MicroOp& op, LaneMask mask) {
+  Lanes<T> elements[4];
+  for (u32 i = 0; i < op.source_count; ++i)
+    std::copy_n(context.lanes<T>(op.source(i)), kWarpSize, elements[i].begin());
+  for (u32 i = 0; i < op.result_count; ++i)
+    exec::blend(context.lanes<T>(op.result(i)), elements[i].data(), mask);
+}
+
+Semantics vector_move(Type type, u8 count) {
+  return {exec::scalar(width_of(type) == exec::Width::kWide ? move_vector<u64> : move_vector<u32>),
+          {result(type, count), source(type, count)}};
 }
 
 template <class Whole, class Part, std::size_t kCount = sizeof(Whole) / sizeof(Part)>
@@ -53,10 +78,37 @@ void define_moves(Table& table) {
             })));
   table.add("mov.b64", {},
             {exec::vectorised<split_wide>(), {result(Type::kUnsigned, 2), source(Type::kWide)}});
-  table.add("mov.b32", {}, unpack<u32, u16>());
+  table.add(
+      "mov.b32", {},
+      {exec::vectorised<split_word>(), {result(Type::kUnsigned, 2), source(Type::kUnsigned)}});
   table.add("mov.b16", Unit::kInteger, unpack<u16, u8>());
   table.add("mov.b64", {}, unpack<u64, u16>());
   table.add("mov.b32", {Unit::kInteger, 3}, unpack<u32, u8>());
+}
+
+// A 128-bit register is a vector of two wide ones.
+void define_vectors(Table& table) {
+  table.add("mov(.v2|.v4)(.b16|.u16|.s16|.b32|.u32|.s32|.f32|.b64|.u64|.s64|.f64)",
+            [](const Modifiers& modifiers) {
+              const Type type = modifiers.has("f32")                   ? Type::kFloat
+                                : modifiers.has("f64")                 ? Type::kDouble
+                                : modifiers.types()[0].ends_with("64") ? Type::kWide
+                                                                       : Type::kUnsigned;
+              return vector_move(type, modifiers.has("v2") ? 2 : 4);
+            });
+  table.since(70);
+  table.add("mov.b128", {}, vector_move(Type::kWide, 2));
+  table.add("mov.b128", {},
+            with_slots(per_lane([](u32 a, u32 b, u32 c, u32 d) {
+                         return std::bit_cast<std::array<u64, 2>>(std::array{a, b, c, d});
+                       }),
+                       {result(Type::kWide, 2), source(Type::kUnsigned, 4)}));
+  table.add("mov.b128", {},
+            with_slots(per_lane([](u64 low, u64 high) {
+                         return std::bit_cast<std::array<u32, 4>>(std::array{low, high});
+                       }),
+                       {result(Type::kUnsigned, 4), source(Type::kWide, 2)}));
+  table.since(0);
 }
 
 u64 window_of(Space space) {
@@ -97,6 +149,7 @@ void frame_address(Context& context, const MicroOp& op, LaneMask mask) {
 
 const Family kMove{[](Table& table) {
   define_moves(table);
+  define_vectors(table);
   define_addresses(table);
   // Made by lowering: where the running function's frame starts in local memory, and nothing.
   table.add("frame", Unit::kAdd, {exec::scalar(frame_address), {result(Type::kWide)}});

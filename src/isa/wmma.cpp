@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "exec/access.h"
-#include "isa/lanewise.h"
 #include "isa/matrix.h"
+#include "isa/tiles.h"
 
 namespace warpsim::isa {
 namespace {
@@ -15,6 +15,33 @@ struct Transfer {
   u8 tile_rows;
   u8 tile_columns;
 };
+
+// Loads A or B a row of a tile at a time, as the hardware does from shared memory. Returns false
+// if that cannot be done, or would make the wrong requests for timing.
+bool load_by_rows(Context& context, const MicroOp& op, LaneMask mask, Transfer t, u64 base,
+                  u64 stride) {
+  const Fragment fragment{t.role, t.element, t.tile_rows, t.tile_columns};
+  const u32 bits = bits_of(t.element);
+  const u64 pitch = stride * bits / 8;
+  const bool has_rows = t.role != Role::kAccumulator && (t.is_transposed ? bits == 16 : bits < 64);
+  if (!has_rows || (base | pitch) % kRowBytes != 0) return false;
+  if (context.trace != nullptr && op.space != Space::kShared) return false;
+  for (u32 first = 0; first < fragment.tiles(); first += 4) {
+    const u32 count = std::min(fragment.tiles() - first, 4U);
+    Lanes<u64> rows;
+    for (u32 i = 0; i < count; ++i) {
+      const Fragment::Position at = fragment.position(first + i);
+      const u64 down = t.is_transposed ? at.column : at.row;
+      const u64 across = t.is_transposed ? at.row : at.column;
+      for (u32 row = 0; row < 8; ++row)
+        rows[8 * i + row] = base + (8 * down + row) * pitch + across * kRowBytes;
+    }
+    exec::resolve(context, op, {op.space, kRowBytes}, (u64{1} << 8 * count) - 1, rows);
+    for (u32 i = 0; i < count; ++i)
+      load_tile(context, op.result(first + i), mask, &rows[std::size_t{8} * i], t.is_transposed);
+  }
+  return true;
+}
 
 // Moves a fragment in pieces: what one lane holds of one tile, or one element if that is not
 // contiguous.
@@ -35,7 +62,9 @@ void transfer(Context& context, const MicroOp& op, LaneMask mask) {
   const u64 row_step = t.is_transposed ? 1 : stride;
   const u64 column_step = t.is_transposed ? stride : 1;
 
-  for (u32 tile = 0; tile < fragment.tiles(); ++tile) {
+  const bool is_done =
+      !kStores && load_by_rows(context, op, mask, t, bases[std::countr_zero(mask)], stride);
+  for (u32 tile = 0; !is_done && tile < fragment.tiles(); ++tile) {
     const Fragment::Position at = fragment.position(tile);
     for (u32 first = 0; first < elements; first += piece) {
       Lanes<u64> places;
@@ -104,9 +133,8 @@ std::optional<Semantics> bind_transfer(const Modifiers& modifiers) {
   return semantics;
 }
 
-// With f16 inputs, only the types of D and C are written.
 Semantics bind_product(const Modifiers& modifiers) {
-  return multiply_accumulate(modifiers, modifiers.types().size() == 2);
+  return multiply_accumulate(modifiers, Interface::kWmma);
 }
 
 struct Variant {
@@ -123,12 +151,12 @@ const Family kWmma{[](Table& table) {
       {70, k16, ".f16", "(.f16|.f32)", "(.f16|.f32)(.f16|.f32)"},
       {72, k16, "(.s8|.u8)", ".s32", ".s32(.s8|.u8)(.s8|.u8).s32{.satfinite}"},
       {75, ".m8n8k32", "(.s4|.u4)", ".s32", ".s32(.s4|.u4)(.s4|.u4).s32{.satfinite}"},
-      {75, ".m8n8k128", ".b1", ".s32", "(.xor|.and).popc.s32.b1.b1.s32"},
+      {75, ".m8n8k128", ".b1", ".s32", ".xor.popc.s32.b1.b1.s32"},
       {80, k16, ".bf16", ".f32", ".f32.bf16.bf16.f32"},
       {80, ".m16n16k8", ".tf32", ".f32", ".f32.tf32.tf32.f32"},
       {80, ".m8n8k4", ".f64", ".f64", "{.rn|.rz|.rm|.rp}.f64.f64.f64.f64"}};
   for (const Variant& variant : variants) {
-    const std::string common = ".sync.aligned(.row|.col)" + variant.shapes;
+    const std::string common = ".sync{.aligned}(.row|.col)" + variant.shapes;
     const std::string in_memory = common + "{.global|.shared|.shared::cta}";
     table.since(variant.since);
     table.add("wmma.load(.a|.b)" + in_memory + variant.inputs, bind_transfer);
@@ -136,6 +164,8 @@ const Family kWmma{[](Table& table) {
     table.add("wmma.store.d" + in_memory + variant.accumulators, bind_transfer);
     table.add("wmma.mma" + common + "(.row|.col)" + variant.product, bind_product);
   }
+  table.since(80);
+  table.add("wmma.mma.sync.aligned.row.col.m8n8k128.and.popc.s32.b1.b1.s32", bind_product);
 }};
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
-
+#include "isa/video.h"
 #include "ptx/constant.h"
 
 namespace warpsim::lower {
@@ -25,6 +25,23 @@ const ptx::Operand& first_result(const ptx::Operand& operand) {
 
 bool is_written(Role role) {
   return role != Role::kSecondResult && role != Role::kCarryIn && role != Role::kCarryOut;
+}
+
+// Takes the selectors and signs off a video instruction's operands, and returns their literal.
+u64 strip_selectors(std::string_view instruction, std::vector<ptx::Operand>& operands) {
+  u64 selectors = 0;
+  for (u32 position = 0; position < operands.size(); ++position) {
+    ptx::Operand& operand = operands[position];
+    std::string_view suffix;
+    const std::size_t dot = operand.name.find('.');
+    if (operand.symbol.kind == SymbolKind::kRegister && dot != std::string_view::npos) {
+      suffix = operand.name.substr(dot + 1);
+      operand.name = operand.name.substr(0, dot);
+    }
+    selectors |=
+        isa::video_selector(instruction, position, suffix, std::exchange(operand.negated, false));
+  }
+  return selectors;
 }
 
 }  // namespace
@@ -71,10 +88,6 @@ Register OperandTranslator::register_of(ptx::Symbol symbol) {
   const auto [known, is_new] = registers_.try_emplace(u64{symbol.index} << 32 | symbol.element);
   if (is_new) {
     const u32 bytes = source_.variables[symbol.index].scalar_bytes;
-    if (bytes > 8) {
-      registers_.erase(known);
-      fail(Status::kNotSimulated, "128-bit registers are not simulated");
-    }
     known->second = function_.add_register(bytes == 0   ? Width::kPredicate
                                            : bytes == 8 ? Width::kWide
                                                         : Width::kWord);
@@ -106,8 +119,12 @@ Value OperandTranslator::in_frame(u32 offset) {
 }
 
 Value OperandTranslator::address_of(const ptx::Variable& variable, u64 offset) {
-  if (variable.type.ends_with("ref"))
-    fail(Status::kNotSimulated, "textures and surfaces are not simulated");
+  // The name of a texture, sampler or surface parameter stands for the handle that it holds.
+  if (variable.type.ends_with("ref") && is_kernel_parameter(&variable)) {
+    return {kNone,
+            {exec::Constant::Source::kParameter, Width::kWide, 8, false,
+             layout_.offsets.at(&variable)}};
+  }
   if (variable.space == ptx::Space::kGlobal || variable.space == ptx::Space::kConstant) {
     return Value::literal(request_.address_of(variable) + offset, Width::kWide);
   }
@@ -139,7 +156,8 @@ Value OperandTranslator::read_name(const ptx::Operand& operand) {
   switch (operand.symbol.kind) {
     case SymbolKind::kRegister:
       if (operand.name.find('.') != std::string_view::npos) {
-        fail(Status::kNotSimulated, "the selector in '{}' is not simulated", operand.name);
+        fail(Status::kInvalidPtx, "'{}' has a selector, which only video instructions take",
+             operand.name);
       }
       return {register_of(operand.symbol)};
     case SymbolKind::kSpecialRegister:
@@ -249,6 +267,9 @@ bool OperandTranslator::fits(const Form& form) const {
     needs_second |= rest[0].kind == Kind::kPair;
     rest = rest.subspan(1);
     const bool is_address = operand.kind == Kind::kAddress && operand.items.size() == 1;
+    // An atomic's result may be `_`, however many registers it has.
+    if (operand.kind == Kind::kSink && slot.role == Role::kResult && form.space != Space::kNone)
+      continue;
     if (is_address != (slot.role == Role::kAddress) || elements(operand).size() != slot.count)
       return false;
   }
@@ -258,7 +279,11 @@ bool OperandTranslator::fits(const Form& form) const {
 void OperandTranslator::bind(const Form& form, const Cost& cost) {
   Instruction instruction = make(form);
   instruction.cost = cost;
-  const std::vector<ptx::Operand>& operands = origin_->operands;
+  const bool is_video = isa::is_video(form.name);
+  std::vector<ptx::Operand> stripped;
+  if (is_video) stripped = origin_->operands;
+  const u64 selectors = strip_selectors(form.name, stripped);
+  const std::vector<ptx::Operand>& operands = is_video ? stripped : origin_->operands;
   std::size_t next = 0;
   for (const isa::Slot& slot : form.slots) {
     const ptx::Operand* operand =
@@ -275,14 +300,15 @@ void OperandTranslator::bind(const Form& form, const Cost& cost) {
     } else if (slot.role == Role::kAddress) {
       bind_address(*operand, slot.type, instruction);
     } else if (slot.role == Role::kResult) {
-      for (const ptx::Operand& element : elements(first_result(*operand))) {
-        instruction.results.push_back(destination(element, slot.type));
-      }
+      const std::span<const ptx::Operand> places = elements(first_result(*operand));
+      for (u32 i = 0; i < slot.count; ++i)
+        instruction.results.push_back(destination(places[i % places.size()], slot.type));
     } else if (slot.role == Role::kSource) {
       for (const ptx::Operand& element : elements(*operand))
         instruction.sources.push_back(read(element, slot.type));
     }
   }
+  if (is_video) instruction.sources.push_back(Value::literal(selectors, Width::kWide));
   if (form.finish != nullptr) {
     Instruction finish = make(forms_.finish_of(form));
     finish.results = std::exchange(instruction.results, {});

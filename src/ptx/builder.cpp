@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "ptx/textures.h"
 #include "ptx/vocabulary.h"
 
 namespace warpsim::ptx {
@@ -91,6 +92,11 @@ Variable Builder::qualified(Variable declarator, const Variable& qualifiers) {
   variable.initialiser = std::move(declarator.initialiser);
   variable.line = declarator.line;
   if (variable.type.empty()) fail(Status::kInvalidPtx, "'{}' has no type", variable.name);
+  // A 128-bit register is a pair of wide ones.
+  if (variable.space == Space::kRegister && variable.type == "b128") {
+    variable.scalar_bytes /= 2;
+    variable.vector_width *= 2;
+  }
   if (variable.range > kMostRegisters) {
     fail(Status::kInvalidPtx, "more than {} registers in one declaration", kMostRegisters);
   }
@@ -161,6 +167,7 @@ void Builder::add_instruction(Instruction instruction, std::string_view guard, b
   }
   instruction.source = source_;
   instruction.scope = scope_;
+  flatten_texture_operands(instruction);
   function().code.push_back(std::move(instruction));
 }
 

@@ -19,6 +19,7 @@
 %code {
 #include "base/error.h"
 #include "ptx/constant.h"
+#include "ptx/textures.h"
 
 warpsim::ptx::Parser::symbol_type ptx_lex(void* scanner);
 #define yylex ptx_lex
@@ -48,8 +49,8 @@ std::vector<T> appended(std::vector<T> list, T item) {
 %nterm <Variable> qualifiers declarators declarator shape parameter
 %nterm <std::vector<Variable>> parameters parameter_list
 %nterm <Instruction> operation opcode
-%nterm <Operand> operand
-%nterm <std::vector<Operand>> operands operand_list
+%nterm <Operand> operand assignment
+%nterm <std::vector<Operand>> operands operand_list assignments
 %nterm <std::vector<u64>> integers
 %nterm <std::string_view> name_or_sink
 
@@ -220,7 +221,7 @@ operand:
   | INTEGER                      { $$ = $1; }
   | REAL                         { $$ = float_literal($1); }
   | '{' operands '}'             { $$ = Operand{.kind = Kind::kVector, .items = $2}; }
-  | '{' assignments '}'          { $$ = Operand{.kind = Kind::kVector}; }
+  | '{' assignments '}'          { $$ = Operand{.kind = Kind::kVector, .items = $2}; }
   | '(' operands ')'             { $$ = Operand{.kind = Kind::kList, .items = $2}; }
   | '[' operand_list ']'         { $$ = Operand{.kind = Kind::kAddress, .items = $2}; }
   | '[' operand_list ']' MODIFIER  { $$ = Operand{.kind = Kind::kAddress, .items = $2}; }
@@ -250,10 +251,16 @@ operand:
   | operand '?' operand ':' operand  { $$ = fold_choice($1, $3, $5); }
   ;
 
-/* The fields of a sampler or texture reference. Any use of such a variable is refused later. */
-assignments: WORD '=' assigned | assignments ',' WORD '=' assigned ;
+/* The fields of a sampler or texture reference: numbers that carry the field's name. */
+assignments:
+    assignment                  { $$.push_back($1); }
+  | assignments ',' assignment  { $$ = appended($1, $3); }
+  ;
 
-assigned: WORD | INTEGER ;
+assignment:
+    WORD '=' WORD     { $$ = sampler_field($1, $3); }
+  | WORD '=' INTEGER  { $$ = $3; $$.name = $1; }
+  ;
 
 %%
 

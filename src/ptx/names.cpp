@@ -1,6 +1,7 @@
 #include "ptx/names.h"
 
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -121,12 +122,13 @@ class Resolver {
   }
 
   // Makes `v.y` a scalar register, and a bare `v` the vector of its components.
-  static void select_components(Operand& operand, std::string_view stem, u32 width) {
-    const std::string_view suffix = operand.name.substr(stem.size());
-    operand.name = stem;
-    if (suffix.size() == 2) {
-      const std::size_t component = std::string_view("xyzwrgba").find(suffix[1]) % 4;
-      operand.symbol.element += std::min<u32>(component, width - 1);
+  void select_components(Operand& operand, std::string_view stem, u32 width, u32 line) const {
+    const std::string_view name = std::exchange(operand.name, stem);
+    if (name != stem) {
+      const std::size_t component = std::string_view("xyzwrgba").find(name.back());
+      if (name.size() != stem.size() + 2 || component >= 8 || component % 4 >= width)
+        reject(line, name, "is not a component of that vector");
+      operand.symbol.element += component % 4;
       return;
     }
     const Operand first = operand;
@@ -137,14 +139,20 @@ class Resolver {
 
   void resolve(Operand& operand, u32 scope, u32 line) {
     for (Operand& item : operand.items) resolve(item, scope, line);
-    if (operand.name.empty()) return;
+    if (operand.name.empty() || operand.is_integer()) return;
     const std::string_view stem = operand.name.substr(0, operand.name.find('.'));
     const std::optional<Symbol> symbol = find(stem, scope);
     if (!symbol) reject(line, stem, "is not declared");
     operand.symbol = *symbol;
     if (symbol->kind == Kind::kRegister) {
       const u32 width = function_->variables[symbol->index].vector_width;
-      if (width > 1) select_components(operand, stem, width);
+      if (width > 1) select_components(operand, stem, width, line);
+    } else if (const auto components = components_of(operand.name);
+               symbol->kind == Kind::kSpecialRegister && !components.empty()) {
+      operand.kind = Operand::Kind::kVector;
+      for (const std::string_view name : components)
+        operand.items.push_back({.kind = Operand::Kind::kName, .symbol = *symbol, .name = name});
+      operand.items.emplace_back();  // the fourth is zero
     }
   }
 

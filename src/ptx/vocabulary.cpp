@@ -14,6 +14,7 @@ class Words {
       : words_(split(text, ' ')), index_(words_.begin(), words_.end()) {}
 
   [[nodiscard]] bool contains(std::string_view word) const { return index_.contains(word); }
+  [[nodiscard]] const std::vector<std::string>& all() const { return words_; }
 
  private:
   std::vector<std::string> words_;
@@ -25,9 +26,7 @@ bool is_numbered(std::string_view name, std::string_view stem, unsigned count) {
          parse_number<unsigned>(name.substr(stem.size())).value_or(count) < count;
 }
 
-}  // namespace
-
-bool is_opcode(std::string_view word) {
+const Words& opcode_words() {
   static const auto* const opcodes = new Words(
       "abs activemask add addc alloca and applypriority atom bar barrier bfe bfi bfind bmsk bra "
       "brev brkpt brx call clusterlaunchcontrol clz cnot copysign cos cp createpolicy cvt cvta "
@@ -39,10 +38,10 @@ bool is_opcode(std::string_view word) {
       "testp tex tld4 trap txq vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad "
       "vmax vmax2 vmax4 vmin vmin2 vmin4 vote vset vset2 vset4 vshl vshr vsub vsub2 vsub4 wgmma "
       "wmma xor");
-  return opcodes->contains(word);
+  return *opcodes;
 }
 
-bool is_special_register(std::string_view name) {
+const Words& register_words() {
   static const auto* const names = new Words(
       "%tid %ntid %laneid %warpid %nwarpid %ctaid %nctaid %smid %nsmid %gridid "
       "%is_explicit_cluster %clusterid %nclusterid %cluster_ctaid %cluster_nctaid "
@@ -50,9 +49,36 @@ bool is_special_register(std::string_view name) {
       "%lanemask_gt %clock %clock_hi %clock64 %globaltimer %globaltimer_lo %globaltimer_hi "
       "%reserved_smem_offset_begin %reserved_smem_offset_end %reserved_smem_offset_cap "
       "%total_smem_size %aggr_smem_size %dynamic_smem_size %current_graph_exec");
+  return *names;
+}
+
+}  // namespace
+
+const std::vector<std::string>& opcodes() { return opcode_words().all(); }
+const std::vector<std::string>& special_registers() { return register_words().all(); }
+
+bool is_opcode(std::string_view word) { return opcode_words().contains(word); }
+
+bool is_special_register(std::string_view name) {
   if (name.ends_with("_64") && is_numbered(name.substr(0, name.size() - 3), "%pm", 8)) return true;
-  return names->contains(name) || is_numbered(name, "%envreg", 32) || is_numbered(name, "%pm", 8) ||
-         is_numbered(name, "%reserved_smem_offset_", 2);
+  return register_words().contains(name) || is_numbered(name, "%envreg", 32) ||
+         is_numbered(name, "%pm", 8) || is_numbered(name, "%reserved_smem_offset_", 2);
+}
+
+std::span<const std::string_view> components_of(std::string_view name) {
+  static constexpr std::string_view kVectors[][3] = {
+      {"%tid.x", "%tid.y", "%tid.z"},
+      {"%ntid.x", "%ntid.y", "%ntid.z"},
+      {"%ctaid.x", "%ctaid.y", "%ctaid.z"},
+      {"%nctaid.x", "%nctaid.y", "%nctaid.z"},
+      {"%clusterid.x", "%clusterid.y", "%clusterid.z"},
+      {"%nclusterid.x", "%nclusterid.y", "%nclusterid.z"},
+      {"%cluster_ctaid.x", "%cluster_ctaid.y", "%cluster_ctaid.z"},
+      {"%cluster_nctaid.x", "%cluster_nctaid.y", "%cluster_nctaid.z"}};
+  for (const auto& components : kVectors) {
+    if (components[0].substr(0, components[0].size() - 2) == name) return components;
+  }
+  return {};
 }
 
 }  // namespace warpsim::ptx
