@@ -63,8 +63,4 @@ file(CONFIGURE OUTPUT entries.cpp CONTENT "#include \"common/entry.h\"\n${entrie
 target_sources(warpsim-cuda PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/entries.cpp")
 set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/entries.cpp" PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
-# It is loaded into every process, so it needs nothing but the C library.
-add_library(warpsim-redirect MODULE redirect/redirect.cpp)
-target_compile_options(warpsim-redirect PRIVATE -fno-exceptions -fno-sanitize=all)
-target_link_options(warpsim-redirect PRIVATE -fno-sanitize=all LINKER:--as-needed)
-target_link_libraries(warpsim-redirect PRIVATE ${CMAKE_DL_LIBS})
+add_subdirectory(redirect)

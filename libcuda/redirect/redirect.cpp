@@ -1,43 +1,80 @@
-// An audit library for the dynamic loader. It sends a program to our runtime even if its RPATH
-// names NVIDIA's, and unlike a preloaded library it adds nothing to programs that do not use CUDA.
-#include <dlfcn.h>
-#include <link.h>
+// An audit library for the dynamic loader. It sends a program to our libraries even if its RPATH
+// names NVIDIA's, and unlike a preloaded library it adds nothing to programs that do not use a GPU.
+#include "redirect/redirect.h"
 
-#include <climits>
+#include <dlfcn.h>
+
 #include <cstdio>
 #include <cstring>
 
+namespace warpsim::redirect {
 namespace {
+
+struct Replacement {
+  std::string_view name;  // also stands for the names that add version numbers to it
+  const char* ours;
+};
+
+constexpr Replacement kReplacements[] = {
+    {"libcudart.so.13", "libcudart.so.13"},   {"libcudart.so.12", "libcudart.so.12"},
+    {"libcudart.so.11", "libcudart.so.11.0"}, {"libcuda.so", "libcuda.so.1"},
+    {"libnvidia-ml.so", "libnvidia-ml.so.1"}, {"libOpenCL.so", "libOpenCL.so.1"}};
 
 const char* file_name(const char* path) {
   const char* slash = std::strrchr(path, '/');
   return slash == nullptr ? path : slash + 1;
 }
 
-char* beside_this_library(const char* name) {
-  static char path[PATH_MAX];
-  Dl_info self{};
-  dladdr(path, &self);
-  std::snprintf(path, sizeof path, "%.*s%s",
-                static_cast<int>(file_name(self.dli_fname) - self.dli_fname), self.dli_fname, name);
-  return path;
+const char* replacement_for(std::string_view file) {
+  if (file == "libcudart.so") return kReplacements[0].ours;
+  for (const auto& [name, ours] : kReplacements) {
+    if (file.starts_with(name) && (file == name || file[name.size()] == '.')) return ours;
+  }
+  return nullptr;
 }
 
 }  // namespace
 
-unsigned la_version(unsigned version) { return version; }
+Path our_library(const char* name) {
+  Dl_info self{};
+  dladdr(kReplacements, &self);
+  Path path;
+  std::snprintf(path.data(), path.size(), "%.*s%s",
+                static_cast<int>(file_name(self.dli_fname) - self.dli_fname), self.dli_fname, name);
+  return path;
+}
 
-char* la_objsearch(const char* name, uintptr_t* /*cookie*/, unsigned flag) {
-  static bool has_warned = false;
-  if (flag == LA_SER_ORIG && std::strcmp(file_name(name), "libcudart.so.13") == 0)
-    return beside_this_library("libcudart.so.13");
-  if (flag == LA_SER_ORIG && std::strcmp(name, "libcuda.so.1") == 0 && !has_warned) {
-    has_warned = true;
-    std::fputs(
-        "warpsim: warning: this program asks for NVIDIA's driver, so that part of it is not "
-        "simulated. "
-        "Build it with CUDA 13 and 'nvcc -cudart shared'.\n",
-        stderr);
-  }
-  return const_cast<char*>(name);
+}  // namespace warpsim::redirect
+
+using namespace warpsim::redirect;
+
+// The loader calls these as rtld-audit(7) describes.
+
+[[gnu::visibility("default")]] unsigned la_version(unsigned version) { return version; }
+
+[[gnu::visibility("default")]] char* la_objsearch(const char* name, uintptr_t* /*cookie*/,
+                                                  unsigned flag) {
+  const char* ours = flag == LA_SER_ORIG ? replacement_for(file_name(name)) : nullptr;
+  if (ours == nullptr) return const_cast<char*>(name);
+  static Path path;  // the loader holds its lock
+  path = our_library(ours);
+  return path.data();
+}
+
+// It runs before the object's constructors, which register its kernels.
+[[gnu::visibility("default")]] unsigned la_objopen(link_map* map, Lmid_t /*lmid*/,
+                                                   uintptr_t* /*cookie*/) {
+  const std::string_view file = file_name(map->l_name);
+  if (is_compiler(file)) return LA_FLG_BINDTO;
+  const bool is_ours = file.starts_with("libwarpsim") || replacement_for(file) != nullptr;
+  if (!is_ours) take_over_static_runtime(*map);
+  return LA_FLG_BINDFROM;
+}
+
+[[gnu::visibility("default")]] uintptr_t la_symbind64(Elf64_Sym* sym, unsigned /*ndx*/,
+                                                      uintptr_t* /*refcook*/,
+                                                      uintptr_t* /*defcook*/, unsigned* flags,
+                                                      const char* symname) {
+  *flags |= LA_SYMB_NOPLTENTER | LA_SYMB_NOPLTEXIT;
+  return asking_for_line_information(symname, sym->st_value);
 }

@@ -62,7 +62,10 @@ void run(const Arguments& arguments) {
 
 const Command kLower{{"lower", "FILE [options]",
                       "Prints the micro-ops of the kernels in a PTX file or a program", 1, false,
-                      add_options, run}};
+                      add_options, run,
+                      "warpsim lower ./app --kernel saxpy\n"
+                      "# Before any optimising\n"
+                      "warpsim lower kernel.ptx --after translate"}};
 
 }  // namespace
 }  // namespace warpsim::cli

@@ -1,5 +1,6 @@
-// `warpsim run`: checks the settings, puts them in the environment, and becomes the program.
+// `warpsim run`: checks the settings, puts them in the environment, and starts the program.
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -8,9 +9,12 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "cli/child.h"
 #include "cli/command.h"
+#include "cli/environment.h"
 #include "config/reader.h"
 #include "config/settings.h"
+#include "device/bypass.h"
 
 namespace warpsim::cli {
 namespace {
@@ -24,15 +28,8 @@ void add_options(po::options_description& options) {
       "threads", po::value<std::string>()->value_name("N"),
       "Host threads; the simulator uses one, whatever N is")(
       "stats", po::value<std::string>()->value_name("FILE"), "Writes statistics as JSON Lines")(
+      "gpgpusim-stats", "Also prints GPGPU-Sim's statistics lines on standard output")(
       "quiet", "Prints only warnings and errors");
-}
-
-void prepend_to(const char* variable, const fs::path& path) {
-  const char* before = std::getenv(variable);
-  std::vector<std::string> entries = split(before == nullptr ? "" : before, ':');
-  std::erase(entries, path.string());
-  entries.insert(entries.begin(), path);
-  set_variable(variable, joined(entries, ":"));
 }
 
 // The program may change directory before it first uses the GPU.
@@ -67,10 +64,39 @@ bool can_run(const std::string& program) {
   std::exit(status);
 }
 
+// Empty if there is no room for it.
+std::string make_unreached_folder() {
+  std::error_code ignored;
+  std::string folder = fs::absolute(fs::temp_directory_path(ignored) / "warpsim-XXXXXX", ignored);
+  return mkdtemp(folder.data()) == nullptr ? "" : folder;
+}
+
+[[noreturn]] void run_and_watch(const std::vector<std::string>& command) {
+  const std::string unreached = make_unreached_folder();
+  const int status = run_as_child([&] {
+    set_variable(device::kUnreachedVariable, unreached);
+    execvp(command[0].c_str(), argument_vector(command).data());
+    const int cause = errno;
+    rmdir(unreached.c_str());
+    errno = cause;
+    refuse(command[0]);
+  });
+  if (rmdir(unreached.c_str()) != 0) {
+    // For a `warpsim run` around this one.
+    device::note_simulator_reached();
+  } else if (WIFEXITED(status)) {
+    log::warning_once(command[0] +
+                      " never reached the simulator: it made no CUDA or OpenCL call "
+                      "that warpsim could take");
+  }
+  end_like(status);
+}
+
 void run(const Arguments& arguments) {
   const po::variables_map& options = arguments.options;
   if (options.count("functional") != 0) set_variable("WARPSIM_FUNCTIONAL", "1");
   if (options.count("cold-caches") != 0) set_variable("WARPSIM_COLD_CACHES", "1");
+  if (options.count("gpgpusim-stats") != 0) set_variable("WARPSIM_GPGPUSIM_STATS", "1");
   if (options.count("quiet") != 0) set_variable("WARPSIM_QUIET", "1");
   if (options.count("threads") != 0)
     set_variable("WARPSIM_THREADS", options["threads"].as<std::string>());
@@ -85,14 +111,17 @@ void run(const Arguments& arguments) {
   if (!can_run(program)) refuse(program);
   if (!settings.statistics_file.empty()) empty_statistics(settings.statistics_file);
 
-  prepend_to("LD_LIBRARY_PATH", installation_root() / "lib");
-  prepend_to("LD_AUDIT", installation_root() / "lib" / "libwarpsim-redirect.so");
-  execvp(program.c_str(), argument_vector(arguments.operands).data());
-  refuse(program);
+  for (const auto& [name, value] : simulator_environment()) set_variable(name, value);
+  run_and_watch(arguments.operands);
 }
 
 const Command kRun{{"run", "[options] -- PROGRAM [ARGUMENTS]",
-                    "Runs a CUDA program on a simulated GPU", 1, true, add_options, run}};
+                    "Runs a CUDA or OpenCL program on a simulated GPU", 1, true, add_options, run,
+                    "warpsim run -- ./app input.txt\n"
+                    "# Results only, on two different GPUs\n"
+                    "warpsim run --functional --gpu t4,a100 -- python3 app.py\n"
+                    "# Half the SMs, with statistics\n"
+                    "warpsim run --set sm.count=66 --stats half.jsonl -- ./app"}};
 
 }  // namespace
 }  // namespace warpsim::cli

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <mutex>
 #include <set>
 
@@ -44,13 +45,19 @@ bool is_first_time(const fs::path& file) {
   return seen->insert(file).second;
 }
 
-// What follows the file's name in the message. Nothing can be known of a file that is unreadable.
+bool is_redirected() {
+  const char* auditors = std::getenv("LD_AUDIT");
+  return auditors != nullptr && std::strstr(auditors, "libwarpsim-redirect") != nullptr;
+}
+
+// What follows the file's name in the message.
 std::string_view cause_in(const fs::path& file) {
   try {
     const std::string bytes = read_file(file);
     // A text of the runtime's own, which outlasts stripping.
     if (bytes.find("cudaErrorInsufficientDriver") != std::string::npos) {
-      if (std::ranges::count(ptx::ElfFile(bytes).symbols(), "__cudaRegisterFatBinary") != 0) {
+      if (!is_redirected() &&
+          std::ranges::count(ptx::ElfFile(bytes).symbols(), "__cudaRegisterFatBinary") != 0) {
         return "has the static CUDA runtime, which LD_LIBRARY_PATH cannot replace; start it with "
                "'warpsim run', or build it with -cudart shared";
       }

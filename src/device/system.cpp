@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "config/gpu.h"
 #include "config/reader.h"
+#include "device/bypass.h"
 
 namespace warpsim::device {
 namespace {
@@ -49,6 +50,7 @@ System& System::of_process() {
   // Never destroyed: static destructors may still call the API.
   static System* const system = [] {
     try {
+      note_simulator_reached();
       starting_process = getpid();
       return started_system = new System(config::Settings::from_environment());
     } catch (const Error& error) {

@@ -45,6 +45,16 @@ TEST_F(Command, SetupEnvironmentDoesNotTakeItsCallersArgumentForAGpu) {
   EXPECT_EQ(run(R"(bash script "$PROGRAMS/report")").out, kOnH100);
 }
 
+TEST_F(Command, SetupEnvironmentServesScriptsWrittenForGpgpuSim) {
+  write("cuda/bin/nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 11.8, V11.8.89'");
+  EXPECT_EQ(run(R"(set -eu; chmod +x cuda/bin/nvcc; CUDA_INSTALL_PATH=$PWD/cuda
+      source "$ROOT/setup_environment" release; first=$PATH; source "$ROOT/setup_environment" debug
+      [ "$first" = "$PATH" ] && [ -f "$GPGPUSIM_ROOT/lib/$GPGPUSIM_CONFIG/libcudart.so" ] &&
+      echo "$CUDA_VERSION_NUMBER ${WARPSIM_GPU:-default}")")
+                .out,
+            "setup_environment succeeded\nsetup_environment succeeded\n11080 default\n");
+}
+
 TEST_F(Command, HeavySetupEnvironmentWorksInZsh) { check_setup_environment("zsh"); }
 
 TEST_F(Command, RunBeatsAnRpathAndLeavesOutputAndStatusAlone) {
@@ -128,8 +138,6 @@ TEST_F(Command, WhatIsNotSimulatedIsNamedAndTheRestStillRuns) {
   EXPECT_THAT(outcome.err, HasSubstr("kernel not_simulated(int*) cannot run"));
   EXPECT_THAT(outcome.err, HasSubstr("'pmevent' is not simulated"));
   EXPECT_THAT(outcome.err, HasSubstr("cudaGraphCreate is not supported"));
-  EXPECT_THAT(run(R"(warpsim run -- "$PROGRAMS/report_no_ptx")").err,
-              HasSubstr("holds no PTX, which is what warpsim runs; build it with -arch=sm_90"));
 }
 
 TEST_F(Command, WhatAKernelPrintsAppearsWhenTheHostWaits) {

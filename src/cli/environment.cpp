@@ -1,0 +1,78 @@
+// `warpsim environment`, and the one list of the variables that it prints.
+#include "cli/environment.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "base/system.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+namespace warpsim::cli {
+namespace {
+
+using Variable = std::pair<std::string, std::string>;
+
+std::string value_of(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+// The list of paths with `first` at its head, and nowhere else.
+Variable led_by(const char* name, const std::string& first) {
+  std::string list = first;
+  const std::string before = value_of(name);
+  // An empty entry stands for the working directory, so it is kept.
+  for (std::size_t start = 0, end = 0; end < before.size(); start = end + 1) {
+    end = std::min(before.find(':', start), before.size());
+    const std::string entry = before.substr(start, end - start);
+    if (entry != first) list += ':' + entry;
+  }
+  return {name, list};
+}
+
+Variable with_flag(const char* name, const std::string& flag) {
+  const std::string before = value_of(name);
+  return {name, before.find(flag) == std::string::npos ? trimmed(before + ' ' + flag) : before};
+}
+
+std::string shell_quoted(const std::string& text) {
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + '\'';
+}
+
+void print(const Arguments& /*arguments*/) {
+  std::vector<Variable> variables = simulator_environment();
+  variables.push_back(led_by("PATH", installation_root() / "bin"));
+  for (const auto& [name, value] : variables)
+    fmt::print("export {}={}\n", name, shell_quoted(value));
+}
+
+const Command kEnvironment{{"environment", "", "Prints the variables that lead to the simulator", 0,
+                            false, nullptr, print,
+                            "# The heart of setup_environment, for any POSIX shell\n"
+                            "eval \"$(warpsim environment)\""}};
+
+}  // namespace
+
+std::vector<Variable> simulator_environment() {
+  const std::filesystem::path lib = installation_root() / "lib";
+  const std::string opencl = lib / "libOpenCL.so.1";
+  std::vector<Variable> variables{
+      led_by("LD_LIBRARY_PATH", lib),
+      led_by("LD_AUDIT", lib / "libwarpsim-redirect.so"),
+      // Every cubin then carries its PTX: those of -arch=native, of code=sm_XX and of PyCUDA.
+      with_flag("NVCC_APPEND_FLAGS", "-Xptxas=-lineinfo"),
+      // For ocl-icd, and for the Khronos loader.
+      {"OCL_ICD_VENDORS", opencl},
+      led_by("OCL_ICD_FILENAMES", opencl),
+  };
+  if (const std::string vendors = value_of("OCL_ICD_VENDORS");
+      !vendors.empty() && vendors != opencl)
+    variables.emplace_back("WARPSIM_HOST_ICD_VENDORS", vendors);
+  return variables;
+}
+
+}  // namespace warpsim::cli
