@@ -38,6 +38,8 @@ cudaError_t code_of(Status status) {
       return cudaErrorLaunchOutOfResources;
     case Status::kCooperativeLaunchTooLarge:
       return cudaErrorCooperativeLaunchTooLarge;
+    case Status::kInvalidClusterSize:
+      return cudaErrorInvalidClusterSize;
     case Status::kIllegalAddress:
       return cudaErrorIllegalAddress;
     case Status::kMisalignedAddress:

@@ -23,6 +23,7 @@ enum class Status {
   kInvalidLaunch,
   kLaunchOutOfResources,
   kCooperativeLaunchTooLarge,
+  kInvalidClusterSize,
   // A kernel's faults: they end all work on the device until it is reset.
   kIllegalAddress,
   kMisalignedAddress,

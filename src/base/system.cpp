@@ -86,7 +86,7 @@ std::optional<ProgramResult> run_program(const std::vector<std::string>& argumen
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
   lseek(out.number(), 0, SEEK_SET);
-  return ProgramResult{status == 0, out.read_rest()};
+  return ProgramResult{status == 0, out.read_rest(), WIFEXITED(status) ? WEXITSTATUS(status) : -1};
 }
 
 }  // namespace warpsim

@@ -4,6 +4,7 @@
 
 #include "config/gpu.h"
 #include "device/device.h"
+#include "exec/cluster.h"
 
 namespace warpsim::device {
 namespace {
@@ -14,7 +15,60 @@ bool fits(Dim3 size, Dim3 limit) {
 
 std::string text_of(Dim3 size) { return fmt::format("({},{},{})", size.x, size.y, size.z); }
 
+constexpr u32 kPortableClusterBlocks = 8;
+
+u32 blocks_per_sm(const config::Config& config, const exec::Kernel& kernel,
+                  const LaunchShape& shape) {
+  return exec::Occupancy::of(config, std::max<u32>(shape.block.volume(), 1),
+                             kernel.registers_per_thread,
+                             kernel.dynamic_shared_start + shape.dynamic_shared_bytes)
+      .blocks_per_sm;
+}
+
+std::optional<Dim3> cluster_of(const exec::Kernel& kernel, const LaunchShape& shape) {
+  const bool is_asked = shape.cluster.volume() != 0;
+  const bool is_required = kernel.required_cluster.volume() != 0;
+  if (is_asked && is_required && text_of(shape.cluster) != text_of(kernel.required_cluster))
+    fail(Status::kInvalidClusterSize, "it requires the cluster {}",
+         text_of(kernel.required_cluster));
+  if (is_asked || is_required) return is_asked ? shape.cluster : kernel.required_cluster;
+  if (kernel.needs_cluster)
+    fail(Status::kInvalidClusterSize, "its launch must give a cluster's size");
+  return std::nullopt;
+}
+
+void check_cluster(const config::Config& config, const exec::Kernel& kernel,
+                   const LaunchShape& shape, Dim3 cluster) {
+  if (shape.grid.x % cluster.x != 0 || shape.grid.y % cluster.y != 0 ||
+      shape.grid.z % cluster.z != 0) {
+    fail(Status::kInvalidClusterSize, "the grid {} is not made of whole clusters {}",
+         text_of(shape.grid), text_of(cluster));
+  }
+  const u32 largest = largest_cluster(config, kernel, shape);
+  if (cluster.volume() > largest) {
+    fail(Status::kInvalidClusterSize, "on this GPU its clusters can have {} blocks, not {}",
+         largest, cluster.volume());
+  }
+}
+
 }  // namespace
+
+u32 resident_clusters(const config::Config& config, const exec::Kernel& kernel,
+                      const LaunchShape& shape) {
+  const u64 size = cluster_of(kernel, shape).value_or(Dim3{}).volume();
+  u32 clusters = 0;
+  for (const u32 sms : exec::sms_by_group(config))
+    clusters += sms * blocks_per_sm(config, kernel, shape) / size;
+  return clusters;
+}
+
+u32 largest_cluster(const config::Config& config, const exec::Kernel& kernel,
+                    const LaunchShape& shape) {
+  if (gpu::architecture(config) < 90) return 1;
+  return std::min({shape.allows_large_cluster ? exec::Cluster::kMostBlocks : kPortableClusterBlocks,
+                   kernel.most_cluster_blocks != 0 ? kernel.most_cluster_blocks : ~0U,
+                   exec::sms_by_group(config)[0] * blocks_per_sm(config, kernel, shape)});
+}
 
 u32 Device::most_threads(const exec::Kernel& kernel) const {
   u32 threads = gpu::kMostThreadsPerBlock;
@@ -78,17 +132,31 @@ u64 Device::workspace() {
 }
 
 std::unique_ptr<exec::Grid> Device::prepare(const Module::Function& function,
-                                            const LaunchShape& shape, void* const* arguments) {
-  check(function, shape);
+                                            const LaunchShape& asked, void* const* arguments) {
   const exec::Kernel& kernel = *function.kernel;
+  const std::optional<Dim3> cluster = cluster_of(kernel, asked);
+  LaunchShape shape = asked;
+  if (kernel.counts_grid_in_clusters && cluster) {
+    shape.grid = {asked.grid.x * cluster->x, asked.grid.y * cluster->y, asked.grid.z * cluster->z};
+    shape.block = kernel.required_block;
+  }
+  check(function, shape);
+  if (cluster) check_cluster(config_, kernel, shape, *cluster);
   exec::Launch launch{.kernel = function.kernel,
                       .grid = shape.grid,
                       .block = shape.block,
                       .dynamic_shared_bytes = static_cast<u32>(shape.dynamic_shared_bytes),
                       .arguments = std::vector<std::byte>(kernel.parameter_bytes),
                       .stack_limit = context_->stack_bytes,
-                      .workspace = shape.is_cooperative ? workspace() : 0,
-                      .heap = &context_->heap};
+                      .heap = &context_->heap,
+                      .cluster = cluster.value_or(Dim3{}),
+                      .is_cluster_explicit = cluster.has_value(),
+                      .environment = shape.environment};
+  if (shape.is_cooperative) {
+    const u64 place = workspace();
+    launch.environment[1] = place >> 32;
+    launch.environment[2] = place;
+  }
   for (const exec::Parameter& parameter : kernel.parameters) {
     if (arguments == nullptr || *arguments == nullptr)
       fail(Status::kInvalidValue, "an argument is missing");

@@ -88,26 +88,45 @@ class Resolver {
 
   void shared(LaneMask lanes) {
     Lanes<u32> offsets;
+    bool is_remote = false;
     for (const u32 lane : SetBits(lanes)) {
-      check_bounds(lane, context_.shared_bytes, "out-of-range shared");
       offsets[lane] = addresses_[lane];
-      addresses_[lane] += address_of(context_.shared);
+      if (addresses_[lane] > kOffsetMask && context_.grid->launch.is_cluster_explicit) {
+        const SharedPlace place =
+            locate_shared(context_, op_, lane, addresses_[lane], access_.bytes, 1);
+        is_remote |= place.rank != context_.block->rank();
+        addresses_[lane] = address_of(place.data);
+      } else {
+        check_bounds(lane, context_.shared_bytes, "out-of-range shared");
+        addresses_[lane] += address_of(context_.shared);
+      }
     }
     if (context_.trace == nullptr) return;
+    if (is_remote) context_.trace->records.back().is_remote = 1;
     context_.trace->records.back().passes += bank_passes(offsets, lanes, access_.bytes, merging());
   }
 
   void local(LaneMask lanes) {
     Warp& warp = *context_.warp;
+    const auto is_dynamic = [&](u32 lane) {
+      return warp.dynamic_stack && addresses_[lane] >= DynamicStack::kBase;
+    };
     for (const u32 lane : SetBits(lanes)) {
       if (access_.intent == Intent::kUpdate) reject(Status::kInvalidAddressSpace, lane, "local");
-      check_bounds(lane, warp.local_bytes(), "out-of-range local");
+      check_bounds(
+          lane,
+          is_dynamic(lane) ? DynamicStack::kBase + warp.dynamic_stack->bytes : warp.local_bytes(),
+          "out-of-range local");
     }
     // Arguments of calls are kept in local memory here, but in registers on hardware.
     if (context_.trace != nullptr && !context_.grid->kernel().infos[op_.index].cost.is_free()) {
       record_local(lanes);
     }
-    for (const u32 lane : SetBits(lanes)) addresses_[lane] += address_of(warp.local_memory(lane));
+    for (const u32 lane : SetBits(lanes)) {
+      addresses_[lane] += is_dynamic(lane)
+                              ? address_of(warp.dynamic_stack->of_lane(lane)) - DynamicStack::kBase
+                              : address_of(warp.local_memory(lane));
+    }
   }
 
   void parameter(LaneMask lanes) {

@@ -2,12 +2,21 @@
 
 #include <algorithm>
 
+#include "exec/completions.h"
+
 namespace warpsim::exec {
 
 void Block::start(Grid& grid, u32 sm) {
   grid_ = &grid;
-  id_ = grid.launch.grid.point(grid.blocks_started++);
   sm_ = sm;
+  const Dim3 shape = grid.launch.cluster;
+  const u64 index = grid.blocks_started++;
+  rank_ = index % shape.volume();
+  const Dim3 blocks = grid.launch.grid;
+  const Dim3 clusters{blocks.x / shape.x, blocks.y / shape.y, blocks.z / shape.z};
+  const Dim3 outer = clusters.point(index / shape.volume());
+  const Dim3 inner = rank_ == 0 ? Dim3{0, 0, 0} : shape.point(rank_);
+  id_ = {outer.x * shape.x + inner.x, outer.y * shape.y + inner.y, outer.z * shape.z + inner.z};
   const u32 threads = grid.launch.block.volume();
   const u32 count = divide_up(threads, kWarpSize);
   if (warps_.size() < count) warps_.resize(count);
@@ -15,10 +24,28 @@ void Block::start(Grid& grid, u32 sm) {
     warps_[i].start(*this, i, (u64{1} << std::min(threads - i * kWarpSize, kWarpSize)) - 1);
   }
   live_ = (u64{1} << count) - 1;
-  blocked_ = released_ = 0;
+  blocked_ = released_ = suspended_ = 0;
   barriers_ = {};
+  cluster_.reset();
+  if (shape.volume() > 1) join_cluster();
+  shared_bytes_ = grid.occupancy.per_block.shared_bytes;
+  SharedMemory& shared = cluster_ ? cluster_->shared : lone_shared_;
   // Zeroed, so that even a kernel that reads it too early gives the same result every time.
-  shared_.assign(grid.occupancy.per_block.shared_bytes / sizeof shared_[0], {});
+  if (rank_ == 0) shared.assign(shape.volume() * shared_bytes_ / sizeof shared[0], {});
+  shared_data_ = reinterpret_cast<std::byte*>(shared.data()) + u64{rank_} * shared_bytes_;
+}
+
+void Block::join_cluster() {
+  const u32 blocks = grid_->launch.cluster.volume();
+  cluster_ = rank_ == 0 ? std::make_shared<Cluster>() : grid_->forming;
+  cluster_->members.push_back({this, sm_});
+  grid_->forming = rank_ + 1 < blocks ? cluster_ : nullptr;
+  cluster_arrivals_.assign(blocks, 0);
+}
+
+const std::shared_ptr<Cluster>& Block::cluster() {
+  if (!cluster_) join_cluster();
+  return cluster_;
 }
 
 void Block::arrive(const Warp& warp, const Arrival& arrival) {
@@ -34,11 +61,75 @@ void Block::arrive(const Warp& warp, const Arrival& arrival) {
   release_if_complete(barrier);
 }
 
-void Block::retire(const Warp& warp) {
+void Block::retire(const Warp& warp, Completions& completions) {
   live_ &= ~(1U << warp.index());
+  if (cluster_) {
+    announce_arrivals(completions);
+    if (live_ == 0) cluster_->members[rank_].block = nullptr;
+  }
   if (blocked_ == 0) return;
   for (Barrier& barrier : barriers_) release_if_complete(barrier);
 }
+
+void Block::suspend(Warp& warp, Cycles limit) {
+  warp.wait_limit = limit;
+  suspended_ |= 1U << warp.index();
+  blocked_ |= 1U << warp.index();
+}
+
+void Block::wake(WarpMask warps) {
+  suspended_ &= ~warps;
+  blocked_ &= ~warps;
+  released_ |= warps;
+}
+
+bool Block::time_out(WarpMask warps) {
+  WarpMask limited = 0;
+  for (const u32 index : SetBits(warps & suspended_)) {
+    Warp& warp = warps_[index];
+    if (warp.wait_limit == Cycles{}) continue;
+    warp.has_timed_out = true;
+    warp.slept = warp.slept + warp.wait_limit;
+    limited |= 1U << index;
+  }
+  wake(limited);
+  return limited != 0;
+}
+
+void Block::change_mbarrier(u32 offset, const Mbarrier::Change& change) {
+  if (reinterpret_cast<Mbarrier*>(shared_data_ + offset)->apply(change)) wake_suspended();
+}
+
+void Block::arrive_in_cluster(Warp& warp, Completions& completions) {
+  cluster();
+  ++warp.cluster_arrivals;
+  announce_arrivals(completions);
+}
+
+// A block has arrived as often as its slowest warp, and for good once all have exited.
+void Block::announce_arrivals(Completions& completions) {
+  u32 arrivals = ~0U;
+  for (const u32 index : SetBits(live_))
+    arrivals = std::min(arrivals, warps_[index].cluster_arrivals);
+  if (arrivals == cluster_arrivals_[rank_]) return;
+  note_cluster_arrivals(rank_, arrivals);
+  for (u32 rank = 0; rank < cluster_arrivals_.size(); ++rank) {
+    if (rank == rank_) continue;
+    completions.send({.kind = Signal::Kind::kClusterBarrier,
+                      .cluster = cluster_,
+                      .rank = rank,
+                      .sender = rank_,
+                      .arrivals = arrivals});
+  }
+}
+
+void Block::note_cluster_arrivals(u32 rank, u32 arrivals) {
+  const u32 before = cluster_arrivals();
+  cluster_arrivals_[rank] = std::max(cluster_arrivals_[rank], arrivals);
+  if (cluster_arrivals() != before) wake_suspended();
+}
+
+u32 Block::cluster_arrivals() const { return cluster_ ? std::ranges::min(cluster_arrivals_) : 0; }
 
 void Block::release_if_complete(Barrier& barrier) {
   const u32 expected = barrier.expected_warps != 0 ? barrier.expected_warps : std::popcount(live_);
@@ -60,7 +151,10 @@ Error Block::deadlock() const {
     const auto* barrier = std::ranges::find_if(
         barriers_, [index](const Barrier& each) { return (each.waiting >> index) % 2 != 0; });
     const u32 op = warps_[index].next_op();
-    if (barrier == barriers_.end()) {
+    if (is_suspended(warps_[index])) {
+      text += fmt::format("\n  warp {} waits at {} for arrivals or bytes that do not come", index,
+                          grid_->kernel().place(op));
+    } else if (barrier == barriers_.end()) {
       text += fmt::format("\n  warp {} waits at {} for its other lanes", index,
                           grid_->kernel().place(op));
     } else {

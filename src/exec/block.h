@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "exec/cluster.h"
 #include "exec/grid.h"
 #include "exec/warp.h"
 
@@ -29,14 +30,19 @@ class Block {
   void bind(Context& context) {
     context.grid = grid_;
     context.block = this;
-    context.shared = reinterpret_cast<std::byte*>(shared_.data());
-    context.shared_bytes = shared_.size() * sizeof shared_[0];
+    context.shared = shared_data_;
+    context.shared_bytes = shared_bytes_;
   }
 
   [[nodiscard]] Grid& grid() const { return *grid_; }
   [[nodiscard]] Dim3 id() const { return id_; }
   [[nodiscard]] u32 sm() const { return sm_; }
+  [[nodiscard]] u32 rank() const { return rank_; }
+  const std::shared_ptr<Cluster>& cluster();
+  // Where the shared memory of the cluster's first block starts.
+  [[nodiscard]] std::byte* cluster_shared() const { return shared_data_ - u64{rank_} * shared_bytes_; }
   [[nodiscard]] Warp& warp(u32 index) { return warps_[index]; }
+  [[nodiscard]] const Warp& warp(u32 index) const { return warps_[index]; }
   [[nodiscard]] WarpMask live() const { return live_; }
   [[nodiscard]] WarpMask blocked() const { return blocked_; }
   [[nodiscard]] bool is_blocked(const Warp& warp) const {
@@ -44,7 +50,23 @@ class Block {
   }
 
   void arrive(const Warp& warp, const Arrival& arrival);
-  void retire(const Warp& warp);
+  void retire(const Warp& warp, Completions& completions);
+
+  // The warp waits, and then tries its micro-op again: after any news, or when `limit` has passed.
+  void suspend(Warp& warp, Cycles limit = {});
+  [[nodiscard]] bool is_suspended(const Warp& warp) const {
+    return (suspended_ >> warp.index()) % 2 != 0;
+  }
+  void wake_suspended() { wake(suspended_); }
+  // Ends the waits of those of `warps` that have a limit. Returns whether there were any.
+  bool time_out(WarpMask warps);
+
+  void change_mbarrier(u32 offset, const Mbarrier::Change& change);
+
+  void arrive_in_cluster(Warp& warp, Completions& completions);
+  void note_cluster_arrivals(u32 rank, u32 arrivals);
+  // How often all threads of the cluster have arrived, as far as this block has heard.
+  [[nodiscard]] u32 cluster_arrivals() const;
   // The warps that barriers have let go since the last call.
   WarpMask take_released() { return std::exchange(released_, 0); }
 
@@ -60,17 +82,27 @@ class Block {
     u32 voters = 0;
   };
 
+  void join_cluster();
   void release_if_complete(Barrier& barrier);
+  void wake(WarpMask warps);
+  void announce_arrivals(Completions& completions);
 
   Grid* grid_ = nullptr;
   Dim3 id_;
   u32 sm_ = 0;
+  u32 rank_ = 0;
   WarpMask live_ = 0;
   WarpMask blocked_ = 0;
   WarpMask released_ = 0;
+  WarpMask suspended_ = 0;  // of the blocked
+  u32 shared_bytes_ = 0;
+  std::byte* shared_data_ = nullptr;
   std::vector<Warp> warps_;
-  std::vector<Lanes<u32>> shared_;
+  SharedMemory lone_shared_;
   std::array<Barrier, kBarriers> barriers_;
+
+  std::shared_ptr<Cluster> cluster_;   // for a lone block, made when it is needed
+  std::vector<u32> cluster_arrivals_;  // by rank
 };
 
 }  // namespace warpsim::exec

@@ -13,6 +13,7 @@
 namespace warpsim::exec {
 
 class Block;
+class Completions;
 class Grid;
 class Warp;
 
@@ -56,6 +57,7 @@ struct Context {
   Grid* grid = nullptr;
   const PageTable* pages = nullptr;
   const Clock* clock = nullptr;
+  Completions* completions = nullptr;
 
   // In timing mode only.
   Trace* trace = nullptr;

@@ -25,15 +25,27 @@ enum class Unit : u8 {
   kSpecialRegister,
   kShuffle,
   kLoad,
+  kTexture,
   kLoadPastL1,
+  kCopy,  // from global to shared memory, in the background
+  kCopyPastL1,
   kStore,
   kAtomic,
   kBranch,
   kBarrier,
   kFence,
   kSleep,
+  kMbarrier,
+  kBulk,       // hands a transfer to the SM's copy engine
+  kWarpgroup,  // hands work to the tensor core
+  kCommit,     // closes a group of background work
+  kAwait,      // waits for all groups but the newest few
 };
-constexpr std::size_t kUnitCount = static_cast<std::size_t>(Unit::kSleep) + 1;
+constexpr std::size_t kUnitCount = static_cast<std::size_t>(Unit::kAwait) + 1;
+
+// The kinds of work that a warp leaves in the background. Each has its own groups.
+enum class Queue : u8 { kCopies, kBulk, kBulkReads, kWarpgroup };
+constexpr std::size_t kQueueCount = 4;
 
 class Cost {
  public:
@@ -55,6 +67,16 @@ class Cost {
   }
   [[nodiscard]] Cost beside(Unit unit, u8 count = 1) const { return with({unit, count, false}); }
 
+  // For the units from kWarpgroup on. `work` is in units of kTensor.
+  [[nodiscard]] Cost on(Queue queue, u16 work = 0) const {
+    Cost cost = *this;
+    cost.queue_ = queue;
+    cost.work_ = work;
+    return cost;
+  }
+
+  [[nodiscard]] Queue queue() const { return queue_; }
+  [[nodiscard]] u16 work() const { return work_; }
   [[nodiscard]] std::span<const Part> parts() const { return {parts_.data(), size_}; }
   [[nodiscard]] bool is_free() const { return size_ == 0; }
   [[nodiscard]] u32 instructions() const {
@@ -72,6 +94,8 @@ class Cost {
 
   std::array<Part, 10> parts_{};
   u8 size_ = 0;
+  Queue queue_ = Queue::kCopies;
+  u16 work_ = 0;
 };
 
 }  // namespace warpsim::exec

@@ -40,6 +40,9 @@ class Engine {
 
   [[nodiscard]] virtual Cycle now() const = 0;
 
+  // Of a grid that is still running: the instructions of its PTX.
+  [[nodiscard]] virtual Counts counts_so_far(const Grid& grid) const = 0;
+
   // A copy or a fill has written these physical addresses.
   virtual void host_wrote(u64 /*physical*/, u64 /*bytes*/) {}
 };

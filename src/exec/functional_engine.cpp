@@ -13,7 +13,7 @@ constexpr s64 kCyclesPerInstruction = 4;
 constexpr u64 kInstructionsPerCall = 4'000'000;
 
 Cycles age_of(const Warp& warp) {
-  return Cycles{static_cast<s64>(warp.ptx_instructions()) * kCyclesPerInstruction} + warp.slept;
+  return Cycles{static_cast<s64>(warp.executed().by_warps) * kCyclesPerInstruction} + warp.slept;
 }
 
 }  // namespace
@@ -25,6 +25,7 @@ FunctionalEngine::FunctionalEngine(const config::Config& config, const PageTable
       frequency_(config) {
   context_.pages = &pages;
   context_.clock = this;
+  context_.completions = this;
 }
 
 void FunctionalEngine::submit(Grid& grid) { residents_.push_back({&grid}); }
@@ -34,7 +35,7 @@ Cycle FunctionalEngine::now(const Warp& warp) const {
 }
 
 Cycle FunctionalEngine::estimate(const Resident& resident) const {
-  const Cycles issuing{static_cast<s64>(resident.instructions / issue_width_)};
+  const Cycles issuing{static_cast<s64>(resident.grid->counts[kPtxInstructions] / issue_width_)};
   return resident.grid->start + launch_cycles_ + std::max(issuing, resident.longest_warp);
 }
 
@@ -48,10 +49,10 @@ std::vector<Grid*> FunctionalEngine::run(Cycle until) {
     }
     Resident& resident = *due;
     Grid& grid = *resident.grid;
-    const u64 before = resident.instructions;
-    bool finished_a_block = false;
+    const u64 before = grid.counts[kPtxInstructions];
+    bool finished_a_cluster = false;
     try {
-      finished_a_block = run_next_block(resident);
+      finished_a_cluster = run_next_cluster(resident);
     } catch (const Error& error) {
       grid.fault = error;
       std::vector<Grid*> all;
@@ -61,56 +62,79 @@ std::vector<Grid*> FunctionalEngine::run(Cycle until) {
       }
       return all;
     }
-    done += resident.instructions - before;
+    // A cluster that only waits is work too.
+    done += grid.counts[kPtxInstructions] - before + 1;
     if (!grid.has_blocks_to_finish()) {
       grid.end = estimate(resident);
-      grid.counts[kPtxInstructions] = resident.instructions;
       residents_.erase(due);
       return {&grid};
     }
-    if (!finished_a_block) std::rotate(due, due + 1, residents_.end());
+    if (!finished_a_cluster) residents_.splice(residents_.end(), residents_, due);
   }
   return {};
 }
 
-bool FunctionalEngine::run_next_block(Resident& resident) {
+void FunctionalEngine::start(const Warp& /*warp*/, Transfer transfer) {
+  for (const Signal& signal : transfer.signals) send(signal);
+}
+
+bool FunctionalEngine::run_next_cluster(Resident& resident) {
   Grid& grid = *resident.grid;
-  std::unique_ptr<Block> block;
-  // Older blocks have their turn whenever the device is full, and between new ones.
-  const bool has_room = resident.blocks.size() < u64{sms_} * grid.occupancy.blocks_per_sm;
-  resident.resumes_next = !resident.resumes_next && !resident.blocks.empty();
+  const u64 size = grid.launch.cluster.volume();
+  Blocks blocks;
+  // Older clusters have their turn whenever the device is full, and between new ones.
+  const bool has_room = resident.clusters.size() * size < u64{sms_} * grid.occupancy.blocks_per_sm;
+  resident.resumes_next = !resident.resumes_next && !resident.clusters.empty();
   if (has_room && grid.has_blocks_to_start() && !resident.resumes_next) {
-    block = spare_block_ ? std::move(spare_block_) : std::make_unique<Block>();
-    block->start(grid, grid.blocks_started % sms_);
+    blocks = std::move(spare_blocks_);
+    blocks.resize(size);
+    for (Block& block : blocks) block.start(grid, grid.blocks_started % sms_);
   } else {
-    block = std::move(resident.blocks.front());
-    resident.blocks.pop_front();
+    blocks = std::move(resident.clusters.front());
+    resident.clusters.pop_front();
   }
-  if (!run_block(resident, *block)) {
-    resident.blocks.push_back(std::move(block));
+  if (!run_cluster(resident, blocks)) {
+    resident.clusters.push_back(std::move(blocks));
     return false;
   }
-  ++grid.blocks_finished;
-  spare_block_ = std::move(block);
+  grid.blocks_finished += size;
+  spare_blocks_ = std::move(blocks);
   return true;
 }
 
-bool FunctionalEngine::run_block(Resident& resident, Block& block) {
-  bool gives_way = false;
-  while (block.live() != 0 && !gives_way) {
+Stop FunctionalEngine::run_warp(Resident& resident, Warp& warp) {
+  const Executed before = warp.executed();
+  const Stop stop = warp.run(context_);
+  Counts& counts = resident.grid->counts;
+  counts[kPtxInstructions] += warp.executed().by_warps - before.by_warps;
+  counts[kPtxThreadInstructions] += warp.executed().by_threads - before.by_threads;
+  resident.longest_warp = std::max(resident.longest_warp, age_of(warp));
+  return stop;
+}
+
+bool FunctionalEngine::run_cluster(Resident& resident, Blocks& blocks) {
+  for (;;) {
     bool advanced = false;
-    for (const u32 index : SetBits(block.live() & ~block.blocked())) {
-      Warp& warp = block.warp(index);
-      const u64 before = warp.ptx_instructions();
-      const Stop stop = warp.run(context_);
-      resident.instructions += warp.ptx_instructions() - before;
-      resident.longest_warp = std::max(resident.longest_warp, age_of(warp));
-      advanced |= block.take_released() != 0 || stop != Stop::kBlocked;
-      gives_way |= stop == Stop::kPaused;
+    bool gives_way = false;
+    for (Block& block : blocks) {
+      for (const u32 index : SetBits(block.live() & ~block.blocked())) {
+        advanced |= block.take_released() != 0;
+        const Stop stop = run_warp(resident, block.warp(index));
+        advanced |= stop != Stop::kBlocked;
+        gives_way |= stop == Stop::kPaused;
+      }
     }
-    if (!advanced) throw block.deadlock();
+    for (Block& block : blocks) advanced |= block.take_released() != 0;
+    const auto unfinished = std::ranges::find_if(blocks, &Block::live);
+    if (unfinished == blocks.end()) return true;
+    if (advanced && !gives_way) continue;
+    for (Block& block : blocks) {
+      gives_way |= block.time_out(block.live());
+      block.take_released();
+    }
+    if (!gives_way) throw unfinished->deadlock();
+    return false;
   }
-  return block.live() == 0;
 }
 
 }  // namespace warpsim::exec

@@ -1,15 +1,16 @@
-// Results without timing: blocks run one after another, and one that polls gives way.
+// Results without timing: clusters of blocks run one after another, and one that polls gives way.
 #pragma once
 
-#include <deque>
-#include <memory>
+#include <list>
+#include <vector>
 
 #include "exec/block.h"
+#include "exec/completions.h"
 #include "exec/engine.h"
 
 namespace warpsim::exec {
 
-class FunctionalEngine : public Engine, private Clock {
+class FunctionalEngine : public Engine, private Clock, private Completions {
  public:
   FunctionalEngine(const config::Config& config, const PageTable& pages);
 
@@ -17,11 +18,14 @@ class FunctionalEngine : public Engine, private Clock {
   std::vector<Grid*> run(Cycle until) override;
   [[nodiscard]] Cycle now() const override { return now_; }
 
+  [[nodiscard]] Counts counts_so_far(const Grid& grid) const override { return grid.counts; }
+
  private:
+  using Blocks = std::vector<Block>;  // of one cluster
+
   struct Resident {
     Grid* grid = nullptr;
-    std::deque<std::unique_ptr<Block>> blocks{};  // those that gave way
-    u64 instructions = 0;
+    std::list<Blocks> clusters{};  // those that gave way
     Cycles longest_warp{};
     bool resumes_next = false;
   };
@@ -29,9 +33,14 @@ class FunctionalEngine : public Engine, private Clock {
   [[nodiscard]] Cycle now(const Warp& warp) const override;
   [[nodiscard]] Time time_at(Cycle cycle) const override { return frequency_.time_at(cycle); }
 
-  // These return false if the block gave way.
-  bool run_next_block(Resident& resident);
-  bool run_block(Resident& resident, Block& block);
+  void send(const Signal& signal) override { signal.deliver(); }
+  void send_after_copies(const Warp& /*warp*/, const Signal& signal) override { send(signal); }
+  void start(const Warp& warp, Transfer transfer) override;
+
+  // These return false if the cluster gave way.
+  bool run_next_cluster(Resident& resident);
+  bool run_cluster(Resident& resident, Blocks& blocks);
+  Stop run_warp(Resident& resident, Warp& warp);
   [[nodiscard]] Cycle estimate(const Resident& resident) const;
 
   const u32 sms_;
@@ -41,8 +50,8 @@ class FunctionalEngine : public Engine, private Clock {
 
   Cycle now_;
   Context context_;
-  std::deque<Resident> residents_;  // the first is running
-  std::unique_ptr<Block> spare_block_;
+  std::list<Resident> residents_;  // the first is running
+  Blocks spare_blocks_;
 };
 
 }  // namespace warpsim::exec

@@ -9,6 +9,8 @@ namespace warpsim::exec {
 
 const Counter kPtxInstructions{"ptx_warp_instructions", "warp instructions",
                                "Instructions of the PTX, as written, that a warp executed"};
+const Counter kPtxThreadInstructions{"ptx_thread_instructions", "thread instructions",
+                                     "The same, times the lanes that came to them"};
 
 Grid::Grid(Launch launched, const config::Config& config)
     : launch(std::move(launched)),
@@ -72,12 +74,26 @@ u64 Grid::value_of(const Constant& constant, const config::Config& config) const
       return launch.dynamic_shared_bytes;
     case LaunchFact::kTotalShared:
       return occupancy.per_block.shared_bytes - config[gpu::kReservedShared].count;
-    case LaunchFact::kWorkspaceHigh:
-      return launch.workspace >> 32;
-    case LaunchFact::kWorkspaceLow:
-      return launch.workspace;
+    case LaunchFact::kClusterX:
+      return launch.cluster.x;
+    case LaunchFact::kClusterY:
+      return launch.cluster.y;
+    case LaunchFact::kClusterZ:
+      return launch.cluster.z;
+    case LaunchFact::kClustersX:
+      return launch.grid.x / launch.cluster.x;
+    case LaunchFact::kClustersY:
+      return launch.grid.y / launch.cluster.y;
+    case LaunchFact::kClustersZ:
+      return launch.grid.z / launch.cluster.z;
+    case LaunchFact::kClusterBlocks:
+      return launch.cluster.volume();
+    case LaunchFact::kIsClusterExplicit:
+      return launch.is_cluster_explicit ? 1 : 0;
+    case LaunchFact::kEnvironment:
+      break;
   }
-  return 0;
+  return launch.environment[constant.value - static_cast<u64>(LaunchFact::kEnvironment)];
 }
 
 }  // namespace warpsim::exec

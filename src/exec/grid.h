@@ -30,8 +30,11 @@ struct Launch {
   std::vector<std::byte> arguments{};
   u64 id = 0;
   u32 stack_limit = 0;  // bytes a thread, for recursion
-  u64 workspace = 0;    // of a cooperative launch
   Heap* heap = nullptr;
+  Dim3 cluster{};
+  bool is_cluster_explicit = false;
+  std::array<u32, 32> environment{};  // %envreg0 to %envreg31
+  std::string compiler{};             // of an OpenCL kernel, for the statistics
 };
 
 // Text from `printf` or a failed assertion.
@@ -43,6 +46,9 @@ struct Message {
 };
 
 extern const Counter kPtxInstructions;
+extern const Counter kPtxThreadInstructions;
+
+struct Cluster;
 
 class Grid {
  public:
@@ -63,6 +69,7 @@ class Grid {
 
   u64 blocks_started = 0;
   u64 blocks_finished = 0;
+  std::shared_ptr<Cluster> forming;  // while only some of its blocks have started
 
   Cycle start;
   Cycle end;

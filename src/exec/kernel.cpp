@@ -4,12 +4,29 @@
 
 namespace warpsim::exec {
 
-std::string_view name_of(LaunchFact fact) {
-  static constexpr std::string_view kNames[] = {
-      "block.x",      "block.y",        "block.z",      "grid.x",       "grid.y",
-      "grid.z",       "grid_id",        "sms",          "warps_per_sm", "dynamic_shared",
-      "total_shared", "workspace.high", "workspace.low"};
-  return kNames[static_cast<std::size_t>(fact)];
+std::string name_of(LaunchFact fact) {
+  static constexpr const char* kNames[] = {"block.x",
+                                           "block.y",
+                                           "block.z",
+                                           "grid.x",
+                                           "grid.y",
+                                           "grid.z",
+                                           "grid_id",
+                                           "sms",
+                                           "warps_per_sm",
+                                           "dynamic_shared",
+                                           "total_shared",
+                                           "cluster.x",
+                                           "cluster.y",
+                                           "cluster.z",
+                                           "clusters.x",
+                                           "clusters.y",
+                                           "clusters.z",
+                                           "cluster_blocks",
+                                           "is_cluster_explicit"};
+  const auto index = static_cast<std::size_t>(fact);
+  return index < std::size(kNames) ? kNames[index]
+                                   : fmt::format("environment.{}", index - std::size(kNames));
 }
 
 std::string Kernel::place(u32 op) const {

@@ -35,6 +35,7 @@ enum class Flow : u8 {
   kNext,
   kRounded,     // runs under `rounding`
   kCollective,  // waits for the lanes that its last source names
+  kAligned,     // waits for all lanes
   // From here to kBarrier, other warps or the clock can tell when it ran: no warp runs ahead of it.
   kOrdered,
   kPoll,    // a loop around it may be waiting for another thread
@@ -92,11 +93,18 @@ enum class LaunchFact : u8 {
   kWarpsPerSm,
   kDynamicShared,
   kTotalShared,
-  kWorkspaceHigh,  // where a cooperative launch keeps its grid barrier
-  kWorkspaceLow,
+  kClusterX,
+  kClusterY,
+  kClusterZ,
+  kClustersX,
+  kClustersY,
+  kClustersZ,
+  kClusterBlocks,
+  kIsClusterExplicit,
+  kEnvironment,  // the first of the driver's registers
 };
 
-std::string_view name_of(LaunchFact fact);
+std::string name_of(LaunchFact fact);
 
 struct Constant {
   enum class Source : u8 { kLiteral, kParameter, kLaunch };
@@ -121,6 +129,8 @@ struct Function {
 struct Parameter {
   u32 offset = 0;
   u32 bytes = 0;
+  Space pointee = Space::kNone;  // from `.ptr`
+  u32 pointee_alignment = 0;
 };
 
 // What a launch must know before there is any code.
@@ -132,6 +142,10 @@ struct KernelInterface {
   u32 dynamic_shared_start = 0;  // past the reserved and the static shared memory
   u32 most_threads = 0;          // of a block; 0 if the kernel does not say
   Dim3 required_block{0, 0, 0};
+  Dim3 required_cluster{0, 0, 0};
+  u32 most_cluster_blocks = 0;  // 0 if the kernel does not say
+  bool needs_cluster = false;   // its launch must give a cluster's size
+  bool counts_grid_in_clusters = false;
 };
 
 struct Kernel : KernelInterface {

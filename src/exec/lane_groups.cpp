@@ -33,6 +33,11 @@ void LaneGroups::reset(LaneMask lanes) {
   parked_.clear();
 }
 
+bool LaneGroups::has_others_to_run() const {
+  return std::ranges::any_of(parked_,
+                             [](const LaneGroup& group) { return group.state != State::kWaiting; });
+}
+
 void LaneGroups::split(LaneMask lanes, u32 op, std::shared_ptr<const Frame> frame) {
   LaneGroup group{op, lanes, State::kReady, std::move(frame)};
   running_.lanes &= ~lanes;

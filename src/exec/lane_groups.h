@@ -43,6 +43,7 @@ class LaneGroups {
   [[nodiscard]] const LaneGroup& running() const { return running_; }
   [[nodiscard]] std::vector<LaneGroup>& parked() { return parked_; }
   [[nodiscard]] bool is_converged() const { return parked_.empty(); }
+  [[nodiscard]] bool has_others_to_run() const;
   [[nodiscard]] LaneMask live() const { return live_; }
   // The next micro-op at which the running group will meet another.
   [[nodiscard]] u32 rejoin() const { return rejoin_; }

@@ -12,6 +12,11 @@ namespace {
 constexpr u32 kRegistersPerGrant = 256;
 constexpr u32 kSharedPerGrant = 128;
 
+const config::Option<u32> kGroupSize{"cluster.group_sms",
+                                     "16",
+                                     {1, 1024},
+                                     "The least SMs in a group, within which a cluster must lie"};
+
 }  // namespace
 
 SmResources SmResources::of_sm(const config::Config& config) {
@@ -38,6 +43,17 @@ Occupancy Occupancy::of(const config::Config& config, u32 threads, u32 registers
   const auto* tightest =
       std::ranges::min_element(limits, {}, [](auto limit) { return limit.first; });
   return {block, tightest->first, tightest->second};
+}
+
+std::vector<u32> sms_by_group(const config::Config& config) {
+  u32 left = config[gpu::kSms];
+  const u32 size = std::min(config[kGroupSize], left);
+  std::vector<u32> groups(left / size, size);
+  left %= size;
+  // SMs come in pairs.
+  for (u32 i = 0; left != 0; ++i, left -= std::min(left, 2U))
+    groups[i % groups.size()] += std::min(left, 2U);
+  return groups;
 }
 
 }  // namespace warpsim::exec

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "config/config.h"
 
@@ -26,5 +27,8 @@ struct Occupancy {
   static Occupancy of(const config::Config& config, u32 threads, u32 registers_per_thread,
                       u32 shared_bytes);
 };
+
+// The SMs form groups (NVIDIA's GPCs), and a cluster lies within one. The largest comes first.
+std::vector<u32> sms_by_group(const config::Config& config);
 
 }  // namespace warpsim::exec

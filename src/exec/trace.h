@@ -19,10 +19,14 @@ struct LineAccess {
 };
 
 struct Record {
+  static constexpr u16 kAllWork = 0x7FFF;  // as `passes`: it awaits even what is in no group yet
   u32 op = 0;
   LaneMask lanes = 0;
-  u16 lines = 0;   // how many of Trace::lines are its own
-  u16 passes = 0;  // over the banks of shared memory and L1, or through the constant cache
+  u16 lines = 0;  // how many of Trace::lines are its own
+  // Over the banks of shared memory and L1, or through the constant cache. For Unit::kAwait, the
+  // groups that may stay unfinished.
+  u16 passes : 15 = 0;
+  u16 is_remote : 1 = 0;  // it reaches the shared memory of another block
 };
 
 struct Trace {

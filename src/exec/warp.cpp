@@ -19,10 +19,6 @@ LaneMask enabled_lanes(const Context& context, const MicroOp& op, LaneMask activ
   return active & (context.predicate(op.guard) ^ op.guard_inversion);
 }
 
-u32 ptx_count(const MicroOp& op, LaneMask mask) {
-  return op.ptx_count + (mask != 0 ? op.ptx_count_if_active : 0);
-}
-
 void run_rounded(Context& context, const MicroOp& op, LaneMask mask) {
   static constexpr int kModes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
   std::fesetround(kModes[static_cast<std::size_t>(op.rounding)]);
@@ -37,14 +33,24 @@ void Warp::start(Block& block, u32 index, LaneMask lanes) {
   index_ = index;
   slot = index;
   groups_.reset(lanes);
-  ptx_instructions_ = 0;
+  executed_ = {};
   impatience_ = 0;
   last_looping_ = 0;
   update_generation = 0;
   slept = {};
+  has_timed_out = false;
+  futile_waits = cluster_arrivals = warpgroup_commits = 0;
+  dynamic_stack.reset();
   local_bytes_ = 0;
   local_.clear();
 }
+
+void Warp::count(const MicroOp& op, LaneMask active, LaneMask mask, s64 times) {
+  executed_.add(times * op.ptx_count, active);
+  if (mask != 0) executed_.add(times * op.ptx_count_if_active, mask);
+}
+
+void Warp::note_poll() { impatience_ = std::min(kPatience, impatience_ + kPollWeight); }
 
 void Warp::reserve_local(u32 bytes) {
   if (bytes <= local_bytes_) return;
@@ -86,7 +92,7 @@ Stop Warp::run(Context& context, bool at_issue) {
                                              : interpret<false>(context, at_issue);
   if (stop == Stop::kFinished) {
     context.spare_registers.push_back(std::exchange(registers_, {}));
-    block_->retire(*this);
+    block_->retire(*this, *context.completions);
   }
   return stop;
 }
@@ -113,9 +119,10 @@ Stop Warp::interpret(Context& context, bool at_issue) {
       record(at, mask);
       if (mask != 0) op.handler(context, op, mask);
       if (kTraced && context.request != Request::kNone) break;
-      counted += ptx_count(op, mask);
+      counted += op.ptx_count;
+      if (op.ptx_count_if_active != 0 && mask != 0) executed_.add(op.ptx_count_if_active, mask);
     }
-    ptx_instructions_ += counted;
+    executed_.add(counted, active);
     group.op = at;
 
     const MicroOp& op = ops[at];
@@ -127,7 +134,7 @@ Stop Warp::interpret(Context& context, bool at_issue) {
       const LaneMask mask = enabled_lanes(context, op, active);
       record(at, mask);
       stop = step(context, op, mask);
-      if (!kTraced || context.request == Request::kNone) ptx_instructions_ += ptx_count(op, mask);
+      if (!kTraced || context.request == Request::kNone) count(op, active, mask);
     }
 
     if constexpr (kTraced) {
@@ -138,7 +145,7 @@ Stop Warp::interpret(Context& context, bool at_issue) {
         return Stop::kWindow;
       }
       if (request != Request::kNone) {
-        ptx_instructions_ += ptx_count(op, kAllLanes);
+        count(op, active, active);
         stop = request == Request::kPause ? Stop::kPaused : Stop::kWindow;
       } else if (stop == Stop::kNone && context.trace->records.size() >= Trace::kEnoughRecords) {
         stop = Stop::kPaused;
@@ -161,11 +168,12 @@ Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
       groups_.retire(mask);
       if (groups_.live() == 0) return Stop::kFinished;
       // In the PTX, these lanes would have waited for the others at a common `ret`.
-      ptx_instructions_ -= op.ptx_count_if_active;
+      executed_.by_warps -= op.ptx_count_if_active;
       break;
     case Flow::kBarrier:
-      return meet(context, op, mask) && block_->is_blocked(*this) ? Stop::kBlocked : Stop::kNone;
+      return meet(context, op, mask) ? stop_if_held(op, mask) : Stop::kNone;
     case Flow::kCollective:
+    case Flow::kAligned:
       meet(context, op, mask);
       break;
     case Flow::kRounded:
@@ -181,7 +189,7 @@ Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
       op.handler(context, op, mask);
       impatience_ = std::min(kPatience,
                              impatience_ + (op.flow == Flow::kPoll ? kPollWeight : kOrderedWeight));
-      break;
+      return block_->is_suspended(*this) ? stop_if_held(op, mask) : Stop::kNone;
     case Flow::kTableBranch:
       branch_by_table(context, op, mask);
       break;
@@ -196,6 +204,14 @@ Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
       break;
   }
   return Stop::kNone;
+}
+
+Stop Warp::stop_if_held(const MicroOp& op, LaneMask mask) {
+  if (block_->is_suspended(*this)) {
+    --groups_.running().op;
+    count(op, groups_.running().lanes, mask, -1);
+  }
+  return block_->is_blocked(*this) ? Stop::kBlocked : Stop::kNone;
 }
 
 Stop Warp::branch(u32 target, LaneMask mask) {

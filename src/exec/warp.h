@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "exec/context.h"
+#include "exec/dynamic_stack.h"
 #include "exec/lane_groups.h"
 
 namespace warpsim::exec {
@@ -18,6 +19,18 @@ enum class Stop : u8 {
   kFinished,
 };
 
+// Instructions of the PTX, as written.
+struct Executed {
+  u64 by_warps = 0;
+  u64 by_threads = 0;
+
+  // `count` is negative to take some back.
+  void add(s64 count, LaneMask lanes) {
+    by_warps += count;
+    by_threads += count * std::popcount(lanes);
+  }
+};
+
 class Warp {
  public:
   void start(Block& block, u32 index, LaneMask lanes);
@@ -28,7 +41,11 @@ class Warp {
 
   [[nodiscard]] u32 index() const { return index_; }
   [[nodiscard]] u32 next_op() const { return groups_.running().op; }
-  [[nodiscard]] u64 ptx_instructions() const { return ptx_instructions_; }
+  [[nodiscard]] const Executed& executed() const { return executed_; }
+  // Whether lanes that are elsewhere could run while these wait.
+  [[nodiscard]] bool has_other_lanes_to_run() const { return groups_.has_others_to_run(); }
+  // The running lanes have looked for news in vain.
+  void note_poll();
 
   [[nodiscard]] u32 local_bytes() const { return local_bytes_; }
   [[nodiscard]] std::byte* local_memory(u32 lane) {
@@ -41,14 +58,25 @@ class Warp {
   u32 barrier_voters = 0;     // and all that were asked
   Cycles slept;
 
+  // Of Block::suspend().
+  Cycles wait_limit;
+  bool has_timed_out = false;
+  u32 futile_waits = 0;  // that timed out, since one last succeeded
+
+  u32 cluster_arrivals = 0;
+  u32 warpgroup_commits = 0;
+  std::unique_ptr<DynamicStack> dynamic_stack;  // from the first `alloca` on
+
  private:
   template <bool kTraced>
   Stop interpret(Context& context, bool at_issue);
   void bind_frame(Context& context);
   void reserve_local(u32 bytes);
+  void count(const MicroOp& op, LaneMask active, LaneMask mask, s64 times = 1);
 
   // These move the running group on, past `op`.
   Stop step(Context& context, const MicroOp& op, LaneMask mask);
+  Stop stop_if_held(const MicroOp& op, LaneMask mask);
   Stop branch(u32 target, LaneMask mask);
   void branch_by_table(Context& context, const MicroOp& op, LaneMask mask);
   void call(Context& context, const MicroOp& op, u32 function, LaneMask mask);
@@ -61,7 +89,7 @@ class Warp {
   RegisterFile registers_;
   Block* block_ = nullptr;
   u32 index_ = 0;
-  u64 ptx_instructions_ = 0;
+  Executed executed_;
 
   // Signs of waiting for another thread add up here until the lanes give way.
   u32 impatience_ = 0;

@@ -56,7 +56,7 @@ bool Warp::meet(Context& context, const MicroOp& op, LaneMask mask) {
   --group.op;
   group.state = State::kWaiting;
   // It will be counted when it comes here again, or with its partners.
-  ptx_instructions_ -= op.ptx_count + op.ptx_count_if_active;
+  count(op, group.lanes, mask, -1);
   return false;
 }
 
@@ -74,10 +74,10 @@ void Warp::run_together(Context& context, const MicroOp& op, LaneMask mask, Lane
         {&context.grid->kernel().ops[other.op], other.lanes, banks_of(other.frame.get())});
   }
 
-  const u32 count = op.result_count + op.source_count;
-  std::vector<Lanes<u64>> copies(count);
+  const u32 total = op.result_count + op.source_count;
+  std::vector<Lanes<u64>> copies(total);
   std::vector<Operand> operands;
-  for (u32 i = 0; i < count; ++i) {
+  for (u32 i = 0; i < total; ++i) {
     operands.push_back({static_cast<u32>(i * sizeof copies[0]), 0, op.operands[i].width});
   }
   const auto exchange = [&](u32 first, u32 end) {
@@ -92,18 +92,18 @@ void Warp::run_together(Context& context, const MicroOp& op, LaneMask mask, Lane
     }
   };
 
-  exchange(op.result_count, count);
+  exchange(op.result_count, total);
   MicroOp joint = op;
   joint.operands = operands.data();
   context.banks[0] = reinterpret_cast<std::byte*>(copies.data());
   op.handler(context, joint, mask | partners);
   context.banks = members[0].banks;
-  if (context.request == Request::kRetryAfterWindow) return;
+  if (context.request == Request::kRetryAfterWindow || block_->is_suspended(*this)) return;
   exchange(0, op.result_count);
 
   for (LaneGroup& other : groups_.parked()) {
     if ((other.lanes & partners) == 0) continue;
-    ptx_instructions_ += context.grid->kernel().ops[other.op].ptx_count;
+    executed_.add(context.grid->kernel().ops[other.op].ptx_count, other.lanes);
     ++other.op;
     other.state = State::kReady;
   }

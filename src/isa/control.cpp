@@ -1,7 +1,7 @@
 // Branches and calls, which the interpreter does itself, and barriers, fences, sleep and traps.
 #include "exec/access.h"
 #include "exec/block.h"
-#include "isa/lanewise.h"
+#include "isa/ordering.h"
 
 namespace warpsim::isa {
 namespace {
@@ -68,19 +68,10 @@ void define_barriers(Table& table) {
   }
 }
 
-Semantics ordering(exec::Handler handler, Flow flow, std::vector<Slot> slots = {}) {
-  return {.handlers = exec::scalar(handler),
-          .slots = std::move(slots),
-          .flow = flow,
-          .effect = Effect::kOrders};
-}
-
 void sleep(Context& context, const MicroOp& op, LaneMask mask) {
   constexpr u32 kLongest = 1'000'000;
-  constexpr Cycle kMany{1'000'000};
-  const std::chrono::nanoseconds asked(
-      std::min(Reader<u32>(context, op, 0)[std::countr_zero(mask)], kLongest));
-  const Cycles cycles{Time(asked) * kMany.number / context.clock->time_at(kMany)};
+  const Cycles cycles =
+      cycles_of(context, std::min(Reader<u32>(context, op, 0)[std::countr_zero(mask)], kLongest));
   context.warp->slept = context.warp->slept + cycles;
   if (context.trace != nullptr) context.trace->sleep = cycles;
 }
@@ -104,6 +95,39 @@ void define_ordering(Table& table) {
       Flow::kNext);
   table.add("trap", Unit::kBranch, trap);
   table.add("brkpt", Unit::kBranch, trap);
+
+  // Copies and textures see memory as loads do, so a fence between proxies only keeps order.
+  table.add("fence.proxy.alias", Unit::kFence, fence);
+  table.add("membar.proxy.alias", Unit::kFence, fence);
+  table.since(90);
+  table.add("fence.proxy.async{.global|.shared::cta|.shared::cluster}", Unit::kShuffle, fence);
+  table.add("fence.mbarrier_init.release.cluster", Unit::kUniform, fence);
+  table.add(
+      "fence{.proxy}{.async::generic}(.acquire|.release)"
+      "(.sync_restrict::shared::cluster|.sync_restrict::shared::cta).cluster",
+      Unit::kShuffle, fence);
+  const std::string maps = "fence.proxy.tensormap::generic(.cta|.cluster|.gpu|.sys)";
+  table.add(maps + ".release", Unit::kFence, fence);
+  table.add(maps + ".acquire", Unit::kShuffle,
+            with_slots(fence, {address(Space::kGeneric), source(Type::kUnsigned)}));
+}
+
+void arrive_in_cluster(Context& context, const MicroOp& /*op*/, LaneMask /*mask*/) {
+  if (!exec::must_settle(context))
+    context.block->arrive_in_cluster(*context.warp, *context.completions);
+}
+
+void wait_for_cluster(Context& context, const MicroOp& /*op*/, LaneMask /*mask*/) {
+  if (context.block->cluster_arrivals() < context.warp->cluster_arrivals)
+    context.block->suspend(*context.warp);
+}
+
+void define_cluster_barrier(Table& table) {
+  const Semantics arrive = ordering(arrive_in_cluster, Flow::kBarrier);
+  table.since(90);
+  table.add("barrier.cluster.arrive{.release|.relaxed}{.aligned}", Unit::kBarrier, arrive);
+  table.add("barrier.cluster.wait{.acquire}{.aligned}", Unit::kBarrier,
+            ordering(wait_for_cluster, Flow::kBarrier));
 }
 
 // Lowering reads the operands of these itself.
@@ -124,6 +148,7 @@ const Family kControl{[](Table& table) {
   define_jumps(table);
   define_barriers(table);
   define_ordering(table);
+  define_cluster_barrier(table);
 }};
 
 }  // namespace

@@ -2,7 +2,7 @@
 // others go lane by lane through exec::resolve.
 #include <cstring>
 
-#include "exec/warp.h"
+#include "exec/block.h"
 #include "isa/updates.h"
 
 namespace warpsim::isa {
@@ -72,6 +72,7 @@ bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access acc
   for (u32 lane = 0; lane < kWarpSize; ++lane) highest = std::max(highest, places.offsets[lane]);
   places.base = context.shared;
   if (highest >= context.shared_bytes || ((highest | spread) & (access.bytes - 1)) != 0) {
+    places.base = context.block->cluster_shared();
     return locate_each(context, op, mask, access, places);
   }
   if (context.trace == nullptr) return true;
@@ -200,7 +201,8 @@ void store_strong(Context& context, const MicroOp& op, LaneMask mask) {
 }
 
 u8 vector_width(const Modifiers& modifiers) {
-  return 1 << (modifiers.choice({"v2", "v4"}) + 1) % 3;
+  // A 128-bit register is a pair of wide ones.
+  return 1 << (modifiers.choice({"v2", "v4"}) + 1) % 3 << (modifiers.has("b128") ? 1 : 0);
 }
 
 bool is_strong(const Modifiers& modifiers) {
@@ -275,12 +277,13 @@ const Family kLoadStore{[](Table& table) {
       "{.L2::cache_hint}{.v2|.v4}";
   const std::string loads =
       "ld{.weak|.volatile|.relaxed|.acquire}"
-      "{.global|.shared|.shared::cta|.local|.const|.param|.param::entry|.param::func}"
+      "{.global|.shared|.shared::cta|.shared::cluster|.local|.const|.param|.param::entry|.param::"
+      "func}"
       "{.ca|.cg|.cs|.lu|.cv}{.nc}{.L2::64B|.L2::128B|.L2::256B}" +
       common;
   const std::string stores =
-      "st{.weak|.volatile|.relaxed|.release}{.global|.shared|.shared::cta|.local}{.wb|.cg|.cs|."
-      "wt}" +
+      "st{.weak|.volatile|.relaxed|.release}{.global|.shared|.shared::cta|.shared::cluster|.local}"
+      "{.wb|.cg|.cs|.wt}" +
       common;
   const auto add_loads = [&]<class T>(T, const std::string& types) {
     table.add(loads + types, bind_load<T>);
@@ -291,7 +294,8 @@ const Family kLoadStore{[](Table& table) {
   add_loads(u16{}, "(.b16|.u16)");
   add_loads(s16{}, ".s16");
   add_loads(u32{}, "(.b32|.u32|.f32)");
-  add_loads(u64{}, "(.b64|.u64|.s64|.f64)");
+  add_loads(u64{}, "(.b64|.u64|.s64|.f64|.b128)");
+  table.add(stores + ".b128", bind_store<u64>);
   table.add(loads + ".s32", [](const Modifiers& modifiers) {
     std::optional<Semantics> semantics = bind_load<u32>(modifiers);
     if (semantics) semantics->slots[0].type = Type::kSigned;

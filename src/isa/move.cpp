@@ -1,7 +1,6 @@
-// Moves, packing, and addresses between spaces. The assembler makes nearly all of them vanish.
+// Moves and packing. The assembler makes nearly all of them vanish.
 #include <algorithm>
 
-#include "exec/access.h"
 #include "isa/lanewise.h"
 
 namespace warpsim::isa {
@@ -111,37 +110,6 @@ void define_vectors(Table& table) {
   table.since(0);
 }
 
-u64 window_of(Space space) {
-  return space == Space::kShared      ? exec::kSharedWindow
-         : space == Space::kLocal     ? exec::kLocalWindow
-         : space == Space::kParameter ? exec::kParameterWindow
-                                      : 0;
-}
-
-void define_addresses(Table& table) {
-  const std::string spaces = "(.global|.const|.local|.shared|.shared::cta|.param|.param::entry)";
-  table.add("cvta{.to}" + spaces + ".u64", [](const Modifiers& modifiers) -> Semantics {
-    const u64 window = window_of(modifiers.space());
-    if (window == 0) return lanewise([](u64 a) { return a; });
-    if (modifiers.has("to")) return lanewise([](u64 a) { return a & 0xFFFF'FFFF; });
-    return lanewise([](Mode high, u64 a) { return (u64{high.bits} << 32) + a; })
-        .with_mode(window >> 32)
-        .costing(Unit::kAdd);
-  });
-  table.add("isspacep(.global|.local|.shared|.shared::cta|.param|.param::entry)",
-            [](const Modifiers& modifiers) {
-              return per_lane([](Mode space, u64 a) {
-                       const u64 window = exec::window_of(a);
-                       // The window of the parameters lies within global memory.
-                       if (static_cast<Space>(space.bits) != Space::kGlobal)
-                         return window == window_of(static_cast<Space>(space.bits));
-                       return window != exec::kSharedWindow && window != exec::kLocalWindow;
-                     })
-                  .with_mode(static_cast<u32>(modifiers.space()))
-                  .costing({Unit::kInteger, 2});
-            });
-}
-
 void frame_address(Context& context, const MicroOp& op, LaneMask mask) {
   const u64 base = context.stack_base;
   write_lanes<u64>(context, op.result(), mask, [base](u32) { return base; });
@@ -150,7 +118,6 @@ void frame_address(Context& context, const MicroOp& op, LaneMask mask) {
 const Family kMove{[](Table& table) {
   define_moves(table);
   define_vectors(table);
-  define_addresses(table);
   // Made by lowering: where the running function's frame starts in local memory, and nothing.
   table.add("frame", Unit::kAdd, {exec::scalar(frame_address), {result(Type::kWide)}});
   table.add("nothing", {}, {exec::scalar([](Context&, const MicroOp&, LaneMask) {})});

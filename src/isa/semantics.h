@@ -37,9 +37,11 @@ struct Slot {
   enum class Role : u8 {
     kResult,
     kSecondResult,  // the optional p of `d|p`
+    kAccumulator,   // a result that is a source too
     kSource,
     kAddress,
-    kHint,  // optional, and about caching alone
+    kCoordinates,  // the vector of `[map, {x, y}]`, after that address
+    kHint,         // optional, and about caching alone
     kCarryIn,
     kCarryOut,
   };
@@ -51,6 +53,7 @@ struct Slot {
 };
 
 constexpr Slot result(Type type, u8 count = 1) { return {Slot::Role::kResult, type, count}; }
+constexpr Slot accumulator(Type type, u8 count) { return {Slot::Role::kAccumulator, type, count}; }
 constexpr Slot source(Type type, u8 count = 1) { return {Slot::Role::kSource, type, count}; }
 constexpr Slot optional_source(Type type, u32 bits) { return {Slot::Role::kSource, type, 1, bits}; }
 constexpr Slot address(Space space) {

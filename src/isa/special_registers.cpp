@@ -45,29 +45,45 @@ void add_fact(Table& table, std::string_view name, LaunchFact fact, u32 axis = 0
                {.source = Constant::Source::kLaunch, .value = static_cast<u64>(fact) + axis});
 }
 
+u32 along(Dim3 point, u32 axis) { return axis == 0 ? point.x : axis == 1 ? point.y : point.z; }
+
 void define_positions(Table& table) {
   const Semantics thread = reading([](const Context& context, u32 axis, u32 lane) {
     return context.grid->thread_ids(context.warp->index(), axis)[lane];
   });
-  const Semantics block = reading([](const Context& context, u32 axis, u32) {
-    const Dim3 id = context.block->id();
-    return axis == 0 ? id.x : axis == 1 ? id.y : id.z;
-  });
+  const Semantics block = reading(
+      [](const Context& context, u32 axis, u32) { return along(context.block->id(), axis); });
   for (u32 axis = 0; axis < 3; ++axis) {
     const std::string suffix{'.', static_cast<char>('x' + axis)};
     table.add("%tid" + suffix, thread.cost, Semantics(thread).with_mode(axis));
     table.add("%ctaid" + suffix, block.cost, Semantics(block).with_mode(axis));
     add_fact(table, "%ntid" + suffix, LaunchFact::kBlockX, axis);
     add_fact(table, "%nctaid" + suffix, LaunchFact::kGridX, axis);
-    // Every block is a cluster of its own: launches with larger clusters are refused.
-    table.add("%clusterid" + suffix, block.cost, Semantics(block).with_mode(axis));
-    add_fact(table, "%nclusterid" + suffix, LaunchFact::kGridX, axis);
-    add_constant(table, "%cluster_ctaid" + suffix, {.value = 0});
-    add_constant(table, "%cluster_nctaid" + suffix, {.value = 1});
   }
-  add_constant(table, "%cluster_ctarank", {.value = 0});
-  add_constant(table, "%cluster_nctarank", {.value = 1});
-  add_constant(table, "%is_explicit_cluster", {.width = exec::Width::kPredicate, .value = 0});
+}
+
+void define_clusters(Table& table) {
+  const Semantics outer = reading([](const Context& context, u32 axis, u32) {
+    return along(context.block->id(), axis) / along(context.grid->launch.cluster, axis);
+  });
+  const Semantics inner = reading([](const Context& context, u32 axis, u32) {
+    return along(context.block->id(), axis) % along(context.grid->launch.cluster, axis);
+  });
+  table.since(90);
+  for (u32 axis = 0; axis < 3; ++axis) {
+    const std::string suffix{'.', static_cast<char>('x' + axis)};
+    table.add("%clusterid" + suffix, outer.cost, Semantics(outer).with_mode(axis));
+    table.add("%cluster_ctaid" + suffix, inner.cost, Semantics(inner).with_mode(axis));
+    add_fact(table, "%nclusterid" + suffix, LaunchFact::kClustersX, axis);
+    add_fact(table, "%cluster_nctaid" + suffix, LaunchFact::kClusterX, axis);
+  }
+  table.add("%cluster_ctarank", Unit::kSpecialRegister,
+            reading([](const Context& context, u32, u32) { return context.block->rank(); }));
+  add_fact(table, "%cluster_nctarank", LaunchFact::kClusterBlocks);
+  add_constant(table, "%is_explicit_cluster",
+               {.source = Constant::Source::kLaunch,
+                .width = exec::Width::kPredicate,
+                .value = static_cast<u64>(LaunchFact::kIsClusterExplicit)});
 }
 
 void define_places(Table& table) {
@@ -93,8 +109,10 @@ void define_places(Table& table) {
   add_constant(table, "%reserved_smem_offset_cap", {.value = 1024});
   add_constant(table, "%reserved_smem_offset_0", {.value = 0});
   add_constant(table, "%reserved_smem_offset_1", {.value = 0});
-  add_fact(table, "%envreg1", LaunchFact::kWorkspaceHigh);
-  add_fact(table, "%envreg2", LaunchFact::kWorkspaceLow);
+  for (u32 index = 0; index < exec::Launch{}.environment.size(); ++index)
+    add_fact(table, fmt::format("%envreg{}", index), LaunchFact::kEnvironment, index);
+  // Only a graph that a kernel can launch has a handle here, and those are refused.
+  add_constant(table, "%current_graph_exec", {.width = exec::Width::kWide, .value = 0});
 }
 
 u64 cycle(const Context& context) { return context.clock->now(*context.warp).number; }
@@ -119,6 +137,7 @@ const Family kSpecialRegisters{[](Table& table) {
   define_positions(table);
   define_places(table);
   define_clocks(table);
+  define_clusters(table);
 }};
 
 }  // namespace

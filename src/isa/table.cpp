@@ -137,19 +137,20 @@ void Table::add(std::string_view pattern, const Cost& cost, Semantics semantics)
 
 void Table::add(std::string_view pattern, Bind bind) {
   const std::size_t end = std::min(pattern.find_first_of(".{("), pattern.size());
-  rows_[std::string(pattern.substr(0, end))].push_back(
-      {std::string(pattern.substr(end)), std::move(bind), architecture_});
+  by_opcode_[std::string(pattern.substr(0, end))].push_back(rows_.size());
+  rows_.push_back({std::string(pattern), std::move(bind), architecture_});
 }
 
 std::vector<Match> Table::find(std::string_view instruction) const {
   std::vector<Match> found;
-  const auto rows = rows_.find(instruction.substr(0, instruction.find('.')));
-  if (rows == rows_.end()) return found;
+  const auto rows = by_opcode_.find(instruction.substr(0, instruction.find('.')));
+  if (rows == by_opcode_.end()) return found;
   const Modifiers modifiers(instruction);
-  for (const Row& row : rows->second) {
-    if (!matches(row.modifiers, modifiers)) continue;
+  for (const u32 index : rows->second) {
+    const Row& row = rows_[index];
+    if (!matches(std::string_view(row.pattern).substr(rows->first.size()), modifiers)) continue;
     if (std::optional<Semantics> semantics = row.bind(modifiers)) {
-      found.push_back({std::move(*semantics), row.least_architecture});
+      found.push_back({std::move(*semantics), row.least_architecture, index});
     }
   }
   return found;

@@ -36,6 +36,7 @@ class Modifiers {
 struct Match {
   Semantics semantics;
   u32 least_architecture = 0;
+  u32 row = 0;  // in Table::rows()
 };
 
 class Table {
@@ -53,14 +54,16 @@ class Table {
   // Several rows match if they differ only in their operands.
   [[nodiscard]] std::vector<Match> find(std::string_view instruction) const;
 
- private:
   struct Row {
-    std::string modifiers;
+    std::string pattern;
     Bind bind;
     u32 least_architecture;
   };
+  [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
 
-  std::map<std::string, std::vector<Row>, std::less<>> rows_;  // by opcode
+ private:
+  std::vector<Row> rows_;
+  std::map<std::string, std::vector<u32>, std::less<>> by_opcode_;
   u32 architecture_ = 0;
 };
 

@@ -14,6 +14,19 @@ using Kind = ptx::Symbol::Kind;
 
 constexpr u64 kMostParameterBytes = 32764;
 
+exec::Space pointee_of(const ptx::Variable& parameter) {
+  switch (parameter.pointee.value_or(ptx::Space::kRegister)) {
+    case ptx::Space::kGlobal:
+      return exec::Space::kGlobal;
+    case ptx::Space::kShared:
+      return exec::Space::kShared;
+    case ptx::Space::kConstant:
+      return exec::Space::kConstant;
+    default:
+      return exec::Space::kNone;
+  }
+}
+
 class Planner {
  public:
   Planner(const Request& request, Layout& layout) : request_(request), layout_(layout) {}
@@ -35,8 +48,11 @@ class Planner {
     u64 end = 0;
     for (u32 i = 0; i < request_.kernel.parameter_count; ++i) {
       const ptx::Variable& variable = request_.kernel.variables[i];
-      const u32 offset = place(variable, end, variable.alignment(), kMostParameterBytes);
-      layout_.interface.parameters.push_back({offset, static_cast<u32>(variable.bytes())});
+      // After `.ptr`, the alignment is that of what it points to.
+      const u32 alignment = variable.pointee ? variable.scalar_bytes : variable.alignment();
+      const u32 offset = place(variable, end, alignment, kMostParameterBytes);
+      layout_.interface.parameters.push_back({offset, static_cast<u32>(variable.bytes()),
+                                              pointee_of(variable), variable.stated_alignment});
     }
     layout_.interface.parameter_bytes = end;
   }
@@ -172,6 +188,10 @@ Layout::Layout(const Request& request) {
   interface.symbol = request.kernel.name;
   interface.most_threads = extents(request.kernel, "maxntid").volume();
   interface.required_block = extents(request.kernel, "reqntid");
+  interface.required_cluster = extents(request.kernel, "reqnctapercluster");
+  interface.most_cluster_blocks = extents(request.kernel, "maxclusterrank").volume();
+  interface.needs_cluster = request.kernel.directives.contains("explicitcluster");
+  interface.counts_grid_in_clusters = request.kernel.directives.contains("blocksareclusters");
 }
 
 }  // namespace warpsim::lower

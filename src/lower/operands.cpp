@@ -24,7 +24,8 @@ const ptx::Operand& first_result(const ptx::Operand& operand) {
 }
 
 bool is_written(Role role) {
-  return role != Role::kSecondResult && role != Role::kCarryIn && role != Role::kCarryOut;
+  return role != Role::kSecondResult && role != Role::kCoordinates && role != Role::kCarryIn &&
+         role != Role::kCarryOut;
 }
 
 // Takes the selectors and signs off a video instruction's operands, and returns their literal.
@@ -256,8 +257,11 @@ void OperandTranslator::bind_address(const ptx::Operand& operand, Type type,
 bool OperandTranslator::fits(const Form& form) const {
   std::span<const ptx::Operand> rest(origin_->operands);
   bool needs_second = false;
+  std::size_t coordinates = 0;  // that no slot has taken
   for (const isa::Slot& slot : form.slots) {
     if (slot.role == Role::kSecondResult) needs_second = false;
+    if (slot.role == Role::kCoordinates && std::exchange(coordinates, 0) != slot.count)
+      return false;
     if (!is_written(slot.role)) continue;
     if (rest.empty()) {
       if (slot.role == Role::kHint || slot.default_bits) continue;
@@ -266,14 +270,21 @@ bool OperandTranslator::fits(const Form& form) const {
     const ptx::Operand& operand = slot.role == Role::kResult ? first_result(rest[0]) : rest[0];
     needs_second |= rest[0].kind == Kind::kPair;
     rest = rest.subspan(1);
-    const bool is_address = operand.kind == Kind::kAddress && operand.items.size() == 1;
+    const bool is_address = operand.kind == Kind::kAddress && operand.items.size() <= 2;
     // An atomic's result may be `_`, however many registers it has.
     if (operand.kind == Kind::kSink && slot.role == Role::kResult && form.space != Space::kNone)
       continue;
     if (is_address != (slot.role == Role::kAddress) || elements(operand).size() != slot.count)
       return false;
+    if (is_address && operand.items.size() == 2) coordinates = elements(operand.items[1]).size();
+    if (slot.role == Role::kSource && slot.count == 1 &&
+        operand.symbol.kind == SymbolKind::kRegister &&
+        (source_.variables[operand.symbol.index].scalar_bytes == 0) !=
+            (slot.type == Type::kPredicate)) {
+      return false;
+    }
   }
-  return rest.empty() && !needs_second;
+  return rest.empty() && !needs_second && coordinates == 0;
 }
 
 void OperandTranslator::bind(const Form& form, const Cost& cost) {
@@ -294,6 +305,9 @@ void OperandTranslator::bind(const Form& form, const Cost& cost) {
       instruction.sources.push_back({carry()});
     } else if (slot.role == Role::kCarryOut) {
       instruction.results.push_back(carry());
+    } else if (slot.role == Role::kCoordinates) {
+      for (const ptx::Operand& element : elements(operands[next - 1].items[1]))
+        instruction.sources.push_back(read(element, slot.type));
     } else if (operand == nullptr) {
       if (slot.default_bits)
         instruction.sources.push_back(Value::literal(*slot.default_bits, width_of(slot.type)));
@@ -303,6 +317,11 @@ void OperandTranslator::bind(const Form& form, const Cost& cost) {
       const std::span<const ptx::Operand> places = elements(first_result(*operand));
       for (u32 i = 0; i < slot.count; ++i)
         instruction.results.push_back(destination(places[i % places.size()], slot.type));
+    } else if (slot.role == Role::kAccumulator) {
+      for (const ptx::Operand& element : elements(*operand)) {
+        instruction.sources.push_back(read(element, slot.type));
+        instruction.results.push_back(destination(element, slot.type));
+      }
     } else if (slot.role == Role::kSource) {
       for (const ptx::Operand& element : elements(*operand))
         instruction.sources.push_back(read(element, slot.type));

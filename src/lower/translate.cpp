@@ -18,7 +18,7 @@ using SymbolKind = ptx::Symbol::Kind;
 class Refusals {
  public:
   void add(const std::string& place, const Error& error) {
-    constexpr std::size_t kMostListed = 10;
+    constexpr std::size_t kMostListed = 100;
     if (error.status() != Status::kNotSimulated)
       fail(error.status(), "{}: {}", place, error.what());
     if (causes_.insert(error.what()).second && lines_.size() < kMostListed) {
@@ -49,6 +49,11 @@ class FunctionTranslator {
 
   void run(Refusals& refusals) {
     calls_.receive_parameters();
+    const auto allocates = [](const ptx::Instruction& i) {
+      return i.opcode.starts_with("alloca.");
+    };
+    if (!source_.is_kernel && std::ranges::any_of(source_.code, allocates))
+      stack_at_entry_ = operands_.compute("stacksave.u64", {});
     find_blocks();
     for (u32 position = 0; position < source_.code.size(); ++position) {
       const ptx::Instruction& instruction = source_.code[position];
@@ -188,6 +193,11 @@ class FunctionTranslator {
 
   void leave(const Form& form) {
     if (form.flow == Flow::kReturn) calls_.deliver_results();
+    if (form.flow == Flow::kReturn && stack_at_entry_) {
+      Instruction restore = operands_.make(forms_["stackrestore.u64"]);
+      restore.sources = {*stack_at_entry_};
+      operands_.append(std::move(restore));
+    }
     Instruction instruction = operands_.make(source_.is_kernel ? forms_["exit"] : form);
     if (!instruction.is_guarded()) function_.blocks[block_].next = kNone;
     operands_.append(std::move(instruction));
@@ -202,15 +212,17 @@ class FunctionTranslator {
   CallTranslator calls_;
   std::vector<BlockId> block_at_;  // for each instruction, and for the end
   BlockId block_ = 0;
+  std::optional<Value> stack_at_entry_;  // of a function that has `alloca`
 };
 
 void check_directives(const Request& request) {
   const std::string place = request.module.place(request.kernel.line);
   if (request.module.address_bits != 64)
     fail(Status::kNotSimulated, "{}: 32-bit addresses are not simulated", place);
-  for (const char* directive : {"reqnctapercluster", "explicitcluster", "blocksareclusters"}) {
-    if (request.kernel.directives.contains(directive)) {
-      fail(Status::kNotSimulated, "{}: clusters (.{}) are not simulated", place, directive);
+  for (const char* directive : {"reqnctapercluster", "explicitcluster"}) {
+    if (request.kernel.directives.contains(directive) && gpu::architecture(request.config) < 90) {
+      fail(Status::kNotSimulated, "{}: '.{}' needs sm_90, and this GPU is sm_{}", place, directive,
+           gpu::architecture(request.config));
     }
   }
 }

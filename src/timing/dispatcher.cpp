@@ -1,6 +1,7 @@
 #include "timing/dispatcher.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "config/gpu.h"
 
@@ -23,24 +24,47 @@ Dispatcher::Dispatcher(const config::Config& config)
     : interval_(Ticks::of(config[kInterval])),
       latency_(config[kLatency]),
       registers_(config[gpu::kRegistersPerSm]),
-      room_(config[gpu::kSms], exec::SmResources::of_sm(config)) {}
+      room_(config[gpu::kSms], exec::SmResources::of_sm(config)),
+      group_starts_{0} {
+  for (const u32 sms : exec::sms_by_group(config))
+    group_starts_.push_back(group_starts_.back() + sms);
+}
 
-bool Dispatcher::find_room(const exec::Occupancy& occupancy) {
+u32 Dispatcher::blocks_that_fit(u32 sm, const exec::Occupancy& occupancy) const {
   const exec::SmResources& block = occupancy.per_block;
+  const exec::SmResources& room = room_[sm];
   // Registers are split among the sub-cores, so fewer blocks may fit than their sum suggests.
   const u32 unusable = registers_ - std::max(occupancy.blocks_per_sm * block.registers,
                                              occupancy.limiter == "registers" ? 0 : registers_);
-  for (std::size_t tried = 0; tried < room_.size(); ++tried) {
-    exec::SmResources& room = room_[next_sm_];
-    if (room.blocks >= 1 && room.warps >= block.warps &&
-        room.registers >= block.registers + unusable && room.shared_bytes >= block.shared_bytes) {
-      room = {room.blocks - 1, room.warps - block.warps, room.registers - block.registers,
-              room.shared_bytes - block.shared_bytes};
-      return true;
-    }
+  if (room.warps < block.warps || room.registers < unusable) return 0;
+  return std::min({room.blocks, room.warps / block.warps,
+                   (room.registers - unusable) / block.registers,
+                   block.shared_bytes == 0 ? ~0U : room.shared_bytes / block.shared_bytes});
+}
+
+void Dispatcher::choose_sm(const exec::Occupancy& occupancy) {
+  for (std::size_t tried = 0; tried < room_.size() && chosen_.empty(); ++tried) {
+    if (blocks_that_fit(next_sm_, occupancy) != 0) chosen_.push_back(next_sm_);
     if (++next_sm_ == room_.size()) next_sm_ = 0;
   }
-  return false;
+}
+
+// The groups take turns, and within one the emptiest SMs go first.
+void Dispatcher::choose_in_group(const exec::Occupancy& occupancy, u32 blocks) {
+  const u32 groups = group_starts_.size() - 1;
+  for (u32 tried = 0; tried < groups && chosen_.empty(); ++tried) {
+    const u32 first = group_starts_[next_group_];
+    std::vector<u32> places;
+    for (u32 sm = first; sm < group_starts_[next_group_ + 1]; ++sm)
+      places.push_back(blocks_that_fit(sm, occupancy));
+    next_group_ = (next_group_ + 1) % groups;
+    if (std::reduce(places.begin(), places.end()) < blocks) continue;
+    while (chosen_.size() < blocks) {
+      const auto emptiest = std::ranges::max_element(places);
+      --*emptiest;
+      chosen_.push_back(first + (emptiest - places.begin()));
+    }
+  }
 }
 
 void Dispatcher::free_room(const Sm::Departure& departure) {
@@ -65,11 +89,19 @@ void Dispatcher::dispatch(Cycle end, const Launch& launch) {
       continue;
     }
     if (is_full_ || now >= end) break;
-    if (grid.grid->blocks_started == 0) next_sm_ = 0;
-    is_full_ = !find_room(grid.grid->occupancy);
-    if (is_full_) continue;
-    launch(next_sm_, grid, std::max(port_.reserve(now, interval_) + latency_, end));
-    if (++next_sm_ == room_.size()) next_sm_ = 0;
+    if (grid.grid->blocks_started == 0) next_sm_ = next_group_ = 0;
+    const exec::Occupancy& occupancy = grid.grid->occupancy;
+    const u32 blocks = grid.grid->launch.cluster.volume();
+    chosen_.clear();
+    blocks == 1 ? choose_sm(occupancy) : choose_in_group(occupancy, blocks);
+    is_full_ = chosen_.empty();
+    for (const u32 sm : chosen_) {
+      const exec::SmResources& block = occupancy.per_block;
+      exec::SmResources& room = room_[sm];
+      room = {room.blocks - 1, room.warps - block.warps, room.registers - block.registers,
+              room.shared_bytes - block.shared_bytes};
+      launch(sm, grid, std::max(port_.reserve(now, interval_) + latency_, end));
+    }
     if (!grid.grid->has_blocks_to_start()) waiting_.pop_front();
   }
   std::for_each(departure, departures_.end(),

@@ -26,7 +26,10 @@ class Dispatcher {
   [[nodiscard]] Cycle next_event() const;
 
  private:
-  bool find_room(const exec::Occupancy& occupancy);
+  [[nodiscard]] u32 blocks_that_fit(u32 sm, const exec::Occupancy& occupancy) const;
+  // These leave the SMs for the grid's next block or cluster in `chosen_`, or none.
+  void choose_sm(const exec::Occupancy& occupancy);
+  void choose_in_group(const exec::Occupancy& occupancy, u32 blocks);
   void free_room(const Sm::Departure& departure);
 
   const Ticks interval_;
@@ -34,10 +37,13 @@ class Dispatcher {
   const u32 registers_;  // of an SM
 
   std::vector<exec::SmResources> room_;  // by SM
+  std::vector<u32> group_starts_;        // and the end of the last
+  std::vector<u32> chosen_;
   std::deque<ResidentGrid*> waiting_;
   std::vector<Sm::Departure> departures_;
   Port port_;
   u32 next_sm_ = 0;
+  u32 next_group_ = 0;
   bool is_full_ = false;  // for the oldest grid's blocks
 };
 

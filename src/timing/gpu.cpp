@@ -40,6 +40,14 @@ void Gpu::host_wrote(u64 physical, u64 bytes) {
   if (!options_.cold_caches) memory_.preload(physical, bytes);
 }
 
+Counts Gpu::counts_so_far(const exec::Grid& grid) const {
+  const auto resident = std::ranges::find(residents_, &grid, &ResidentGrid::grid);
+  if (resident == residents_.end()) return grid.counts;
+  Counts counts;
+  for (const std::unique_ptr<Sm>& sm : sms_) sm->count_so_far(resident->slot, counts);
+  return counts;
+}
+
 Cycle Gpu::next_event() {
   Cycle next = std::min(dispatcher_.next_event(), memory_.next_event());
   for (const std::unique_ptr<Sm>& sm : sms_) next = std::min(next, sm->next_event());
@@ -95,6 +103,9 @@ u32 Gpu::run_window(Cycle start) {
       dispatcher_.depart(departure);
     }
     sm->departures.clear();
+    for (const auto& [at, signal] : sm->signals_out)
+      sms_[signal.target().sm]->post(std::max(at, now_), signal);
+    sm->signals_out.clear();
   }
   memory_.advance(now_);
   dispatcher_.dispatch(

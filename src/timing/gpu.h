@@ -25,6 +25,7 @@ class Gpu : public exec::Engine {
   void submit(exec::Grid& grid) override;
   std::vector<exec::Grid*> run(Cycle until) override;
   [[nodiscard]] Cycle now() const override { return now_; }
+  [[nodiscard]] Counts counts_so_far(const exec::Grid& grid) const override;
   void host_wrote(u64 physical, u64 bytes) override;
 
  private:

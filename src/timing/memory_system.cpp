@@ -59,7 +59,9 @@ const config::Constraint kGeometry{[](const config::Config& config) {
 const Counter kReadSectors{"l2.read_sectors", "sectors", "Asked of L2 by the SMs' loads"};
 const Counter kReadHits{"l2.read_hit_sectors", "sectors",
                         "Of those, already in or on the way to the SM's partition"};
+const Counter kReadPending{"l2.read_pending_sectors", "sectors", "Of the hits, those on their way"};
 const Counter kWriteSectors{"l2.write_sectors", "sectors", "Sent to L2 by stores"};
+const Counter kWriteHits{"l2.write_hit_sectors", "sectors", "Of those, already in L2"};
 const Counter kAtomicSectors{"l2.atomic_sectors", "sectors",
                              "Sent to L2 by atomics and reductions"};
 const Counter kDramReads{"dram.read_bytes", "bytes", "Read from DRAM"};
@@ -203,6 +205,7 @@ void MemorySystem::look_up(Cycle now, const Request& request, Place place) {
         if (evicted.dirty != 0) write_back(address, evicted, slice, request.grid);
       });
   if (request.kind == RequestKind::kWrite) {
+    accounts_[request.grid].counts[kWriteHits] += count_of(request.access.sectors & line.valid);
     write(request.access, line);
     return answer(now, request);
   }
@@ -215,6 +218,7 @@ bool MemorySystem::read(Cycle now, const Request& request, Place place, Line& li
   const u8 wanted = request.access.sectors;
   if (request.kind == RequestKind::kRead && !request.is_from_slice) {
     accounts_[request.grid].counts[kReadHits] += count_of(wanted & line.valid);
+    accounts_[request.grid].counts[kReadPending] += count_of(wanted & line.pending);
   }
   if (const u8 missing = wanted & ~line.valid; missing != 0) {
     const bool is_home = place.slice == place.home;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "config/gpu.h"
 #include "timing/interleave.h"
@@ -24,6 +25,10 @@ const Option<Bytes> kCarveOut{"shared.granularity",
                               "8KiB",
                               {128, kMiB},
                               "The steps in which shared memory takes room from L1"};
+const Option<Bytes> kLeastShared{"shared.least",
+                                 "0",
+                                 {0, 8 * kMiB},
+                                 "What shared memory takes from L1 even if a kernel uses less"};
 const Option<Bytes> kSize{
     "l1.size", config::kRequired, {8 * kKiB, 16 * kMiB}, "L1 and shared memory together"};
 const Option<u32> kWays{"l1.ways", "16", kWaysRange, "Lines in a set"};
@@ -45,6 +50,11 @@ const Option<Bytes> kRequestWidth{
 const Option<Bytes> kResponseWidth{
     "interconnect.response_width", "100B", {1, 1024}, "What an SM receives in a cycle"};
 
+const Option<Cycles> kClusterLatency{"cluster.latency", "160", kLatencies,
+                                     "Cycles more to reach the shared memory of another SM"};
+const Option<Bytes> kClusterWidth{
+    "cluster.width", "32B", {1, 1024}, "What an SM exchanges with others in a cycle"};
+
 const config::Constraint kRoomForL1{[](const config::Config& config) {
   config.require(
       config[kSize].count >= config[gpu::kSharedPerSm].count + u64{config[kWays]} * kLineBytes,
@@ -59,6 +69,8 @@ const Counter kSharedPasses{"shared.passes", "passes",
 const Counter kLoadSectors{"l1.load_sectors", "sectors", "Asked of L1 by global and local loads"};
 const Counter kLoadHits{"l1.load_hit_sectors", "sectors",
                         "Of those, already in L1 or on their way"};
+const Counter kLoadPending{"l1.load_pending_sectors", "sectors", "Of the hits, those on their way"};
+const Counter kStoreHits{"l1.store_hit_sectors", "sectors", "Stored to while they were in L1"};
 const Counter kStoreSectors{"l1.store_sectors", "sectors",
                             "Written through L1 by global and local stores"};
 
@@ -78,11 +90,14 @@ MemoryUnit::MemoryUnit(const config::Config& config, u32 sm)
       tag_banks_(config[kTagBanks]),
       most_in_flight_(config[kInFlight]),
       sector_out_(sector_time(config[kRequestWidth])),
-      sector_in_(sector_time(config[kResponseWidth])) {}
+      sector_in_(sector_time(config[kResponseWidth])),
+      cluster_latency_(config[kClusterLatency]),
+      cluster_line_time_(sector_time(config[kClusterWidth]) * (kLineBytes / kSectorBytes)) {}
 
 void MemoryUnit::prepare_for_kernel(u32 shared_bytes) {
-  const u64 shared = std::min(round_up<u64>(shared_bytes, config_[kCarveOut].count),
-                              config_[gpu::kSharedPerSm].count);
+  const u64 shared = std::min(
+      std::max(round_up<u64>(shared_bytes, config_[kCarveOut].count), config_[kLeastShared].count),
+      config_[gpu::kSharedPerSm].count);
   const u32 sets = (config_[kSize].count - shared) / config_[kWays] / kLineBytes;
   if (sets == l1_.sets()) {
     l1_.clear();
@@ -121,7 +136,8 @@ MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& 
     for (const exec::LineAccess& line : access.lines) {
       send(start, is_store ? RequestKind::kWrite : RequestKind::kReduce, line, access.token.warp,
            access.grid);
-      write_through(line, is_store && line.partial == 0);
+      const u8 present = write_through(line, is_store && line.partial == 0);
+      if (is_store) counts[kStoreHits] += std::popcount<u8>(present & line.sectors);
     }
     if (is_store) counts[kStoreSectors] += sectors;
   } else {
@@ -142,12 +158,13 @@ MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& 
 }
 
 // L1 keeps a store of whole sectors. Any other write costs it the line.
-void MemoryUnit::write_through(const exec::LineAccess& access, bool is_kept) {
+u8 MemoryUnit::write_through(const exec::LineAccess& access, bool is_kept) {
   if (is_kept) {
-    l1_.use(set_of(access.line), access.line, [](u32, const Line&) {}).valid |= access.sectors;
-  } else if (Line* line = l1_.find(set_of(access.line), access.line)) {
-    *line = {};
+    Line& line = l1_.use(set_of(access.line), access.line, [](u32, const Line&) {});
+    return std::exchange(line.valid, line.valid | access.sectors);
   }
+  Line* line = l1_.find(set_of(access.line), access.line);
+  return line == nullptr ? 0 : std::exchange(*line, {}).valid;
 }
 
 u32 MemoryUnit::add_miss(u32 load, u32 position, u32 next) {
@@ -160,6 +177,7 @@ void MemoryUnit::load_line(Cycle start, const exec::LineAccess& access, u32 load
   Line& line = l1_.use(set_of(access.line), access.line, [](u32, const Line&) {});
   const u8 missing = access.sectors & ~line.valid;
   counts[kLoadHits] += std::popcount<u8>(access.sectors & line.valid);
+  counts[kLoadPending] += std::popcount<u8>(access.sectors & line.pending);
   if (missing != 0) {
     line.valid |= missing;
     line.pending |= missing;

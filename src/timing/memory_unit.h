@@ -43,8 +43,14 @@ class MemoryUnit {
   void prepare_for_kernel(u32 shared_bytes);
 
   Outcome access(Cycle now, const Access& access, Counts& counts);
-  // One pass through the data path, as a shuffle takes.
-  Cycle pass(Cycle now) { return data_path_.reserve(now, Cycles{1}); }
+  // Passes through the data path, as a shuffle takes one. Returns when they start.
+  Cycle pass(Cycle now, s64 passes = 1) { return data_path_.reserve(now, Cycles{passes}); }
+  // Moves so many passes' worth to or from another SM of the cluster. Returns when that ends.
+  Cycle cross_cluster(Cycle now, u32 passes) {
+    cluster_port_.reserve(now, cluster_line_time_ * passes);
+    return cluster_port_.free_at() + cluster_latency_;
+  }
+  [[nodiscard]] Cycles cluster_latency() const { return cluster_latency_; }
 
   // Whether it has as many requests under way as it can track.
   [[nodiscard]] bool is_congested() const { return in_flight_ >= most_in_flight_; }
@@ -98,7 +104,8 @@ class MemoryUnit {
   [[nodiscard]] u32 set_of(u32 line) const;
   void load_line(Cycle start, const exec::LineAccess& access, u32 load, GridSlot grid,
                  Counts& counts);
-  void write_through(const exec::LineAccess& access, bool is_kept);
+  // Returns the sectors that L1 had.
+  u8 write_through(const exec::LineAccess& access, bool is_kept);
   u32 add_miss(u32 load, u32 position, u32 next);
   void send(Cycle start, RequestKind kind, const exec::LineAccess& access, u32 ticket,
             GridSlot grid);
@@ -114,11 +121,14 @@ class MemoryUnit {
   const u32 most_in_flight_;
   const Ticks sector_out_;
   const Ticks sector_in_;
+  const Cycles cluster_latency_;
+  const Ticks cluster_line_time_;
 
   Cache<Line> l1_;
   Port data_path_;
   Port egress_;
   Port ingress_;
+  Port cluster_port_;
   u32 in_flight_ = 0;
   Pool<Load> loads_;
   Pool<Miss> misses_;

@@ -117,7 +117,12 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
       steps_.insert(steps_.end(), part.count, step);
       if (part.in_chain) timed.chain += part.count * step.latency;
     }
-    if (!cost.is_free()) steps_.back().is_last = true;
+    if (!cost.is_free()) {
+      steps_.back().is_last = true;
+      timed.is_texture = steps_.back().unit == Unit::kTexture;
+    }
+    timed.queue = cost.queue();
+    timed.work = cost.work();
     ops_.push_back(timed);
   }
 }

@@ -40,11 +40,14 @@ struct TimedOp {
   const Step* steps = nullptr;  // null if it is free
   // Indices in a warp's scoreboard: its guard, then its results, then its sources.
   const u16* registers = nullptr;
+  u32 chain = 0;  // from its first instruction to its result, at least
+  u16 register_count = 0;
+  u16 work = 0;  // as exec::Cost has them
+  exec::Queue queue = exec::Queue::kCopies;
   u8 result_count = 0;
-  u8 register_count = 0;
   bool changes_frame = false;
   bool may_be_global = false;
-  u32 chain = 0;  // from its first instruction to its result, at least
+  bool is_texture = false;
 };
 
 class Program {

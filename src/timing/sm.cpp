@@ -35,6 +35,14 @@ const Option<Cycles> kMemoryInterval{
     "Cycles between the memory instructions that a sub-core passes on"};
 const Option<u32> kMemoryQueue{
     "sm.memory_queue", "5", {1, 256}, "Memory instructions that can wait in a sub-core"};
+const Option<Cycles> kTextureLatency{
+    "texture.latency", "60", {0, 100000}, "Cycles that a texture fetch takes beyond a load's"};
+const Option<Cycles> kWarpgroupLatency{"warpgroup.latency", "60", kLatencies,
+                                       "Cycles from the end of a wgmma's work to its results"};
+const Option<double> kWarpgroupInterval{"warpgroup.interval",
+                                        "2",
+                                        {0.01, 1000},
+                                        "Cycles for 1024 half-precision multiply-adds of a wgmma"};
 const Option<double> kWarpInterval{
     "launch.warp_interval", "3.4", {0, 1000}, "Cycles that an SM takes to set up a warp"};
 
@@ -60,6 +68,11 @@ const Counter kPipeCycles[kPipeCount] = {
     {"pipe.memory", kPipeUnit, "Memory instructions were issued"},
     {"pipe.branch", kPipeUnit, "Branches were issued"}};
 
+void count_executed(const exec::Warp& warp, Counts& counts) {
+  counts[exec::kPtxInstructions] += warp.executed().by_warps;
+  counts[exec::kPtxThreadInstructions] += warp.executed().by_threads;
+}
+
 }  // namespace
 
 Sm::Sm(const config::Config& config, u32 index)
@@ -74,10 +87,15 @@ Sm::Sm(const config::Config& config, u32 index)
       fence_latency_(config[kFenceLatency]),
       drain_latency_(config[kDrainLatency]),
       memory_interval_(config[kMemoryInterval]),
+      texture_latency_(config[kTextureLatency]),
+      warpgroup_latency_(config[kWarpgroupLatency]),
+      warpgroup_interval_(Ticks::of(config[kWarpgroupInterval])),
       warp_launch_interval_(Ticks::of(config[kWarpInterval])),
       frequency_(config),
       memory_queues_(config[gpu::kSubCores], {{}, std::vector<Cycle>(config[kMemoryQueue])}),
-      memory_(config, index) {
+      memory_(config, index),
+      copy_engine_(config, memory_),
+      tensor_cores_(config[gpu::kSubCores]) {
   for (u32 i = 0; i < config[gpu::kSubCores]; ++i) sub_cores_.emplace_back(config);
 }
 
@@ -116,6 +134,7 @@ void Sm::launch(ResidentGrid& resident, Cycle at) {
     warp.ops = resident.program->ops();
     warp.scoreboard_storage.assign(resident.program->scoreboard_size(), {});
     warp.scoreboard = warp.scoreboard_storage.data();
+    warp.background.reset();
     warp.record = warp.records_end;
     warp.stop = exec::Stop::kPaused;
     warp.launched = warp.idle_since = launch_port_.reserve(at, warp_launch_interval_);
@@ -127,6 +146,7 @@ void Sm::launch(ResidentGrid& resident, Cycle at) {
 void Sm::advance(Cycle start, Cycle end, exec::Context& context) {
   context_ = &context;
   context.clock = this;
+  context.completions = this;
   context.log = &log;
   try {
     run_cycles(start, end);
@@ -143,7 +163,7 @@ void Sm::run_cycles(Cycle start, Cycle end) {
   inbox.push_back({kNever});
   const Response* response = inbox.data();
   for (;;) {
-    Cycle next = response->at;
+    Cycle next = std::min(response->at, next_alarm_);
     for (const SubCore& sub_core : sub_cores_) next = std::min(next, sub_core.next());
     if (next >= end) {
       next_event_ = awaiting_window_.empty() ? next : end;
@@ -154,7 +174,9 @@ void Sm::run_cycles(Cycle start, Cycle end) {
       memory_.receive(*response,
                       [this](MemoryUnit::Token token, Cycle at) { complete_access(token, at); });
       admit_congested();
+      wake_copy_engine();
     }
+    if (next_alarm_ <= now_) ring_alarms();
     issue_cycle();
   }
   inbox.clear();
@@ -209,7 +231,7 @@ void Sm::retire(WarpState& warp) {
   Tally& tally = tallies_[warp.grid];
   tally.stalls[static_cast<std::size_t>(Stall::kDrain)] += (end - warp.idle_since).count;
   tally.counts[kWarpCycles] += (end - warp.launched).count;
-  tally.counts[exec::kPtxInstructions] += warp.warp->ptx_instructions();
+  count_executed(*warp.warp, tally.counts);
   sub_cores_[warp.sub_core].remove_warp(warp.slot);
   ResidentBlock& block = *warp.block;
   block.end = std::max(block.end, end);
@@ -217,14 +239,23 @@ void Sm::retire(WarpState& warp) {
 }
 
 void Sm::complete_access(MemoryUnit::Token token, Cycle at) {
+  if (token.warp >= CopyEngine::kOwnToken) {
+    if (const CopyEngine::Job* job = copy_engine_.receive(token, at)) advance_job(*job);
+    return;
+  }
   WarpState& warp = warps_[token.warp];
   if (token.op == kNoEntry) {
     if (--warp.writes_under_way == 0 && warp.asleep == Asleep::kWrites) resume(warp);
     return;
   }
-  const TimedOp& op = warp.ops[token.op];
-  for (u32 i = 1; i <= op.result_count; ++i)
-    warp.scoreboard[op.registers[i]] = {at, Stall::kGlobalMemory};
+  if (token.op >= kCopyToken) {
+    finish_copy(warp, token.op - kCopyToken, at);
+  } else {
+    const TimedOp& op = warp.ops[token.op];
+    if (op.is_texture) at = at + texture_latency_;
+    for (u32 i = 1; i <= op.result_count; ++i)
+      warp.scoreboard[op.registers[i]] = {at, Stall::kGlobalMemory};
+  }
   --warp.loads_under_way;
   if (warp.asleep == Asleep::kLoad) resume(warp);
 }
@@ -249,6 +280,16 @@ void Sm::collect(GridSlot slot, Counts& total) {
   for (std::size_t i = 0; i < kStallCount; ++i)
     total[counter_of(static_cast<Stall>(i))] += tally.stalls[i];
   for (std::size_t i = 0; i < kPipeCount; ++i) total[kPipeCycles[i]] += tally.pipe_cycles[i];
+}
+
+void Sm::count_so_far(GridSlot slot, Counts& total) const {
+  if (slot >= tallies_.size()) return;
+  total += tallies_[slot].counts;
+  for (const WarpState& warp : warps_) {
+    const bool is_resident =
+        warp.warp != nullptr && (sub_cores_[warp.sub_core].occupied() >> warp.slot) % 2 != 0;
+    if (is_resident && warp.grid == slot) count_executed(*warp.warp, total);
+  }
 }
 
 const exec::Block* Sm::any_block() const {

@@ -3,11 +3,14 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "exec/block.h"
 #include "exec/engine.h"
+#include "timing/background_work.h"
+#include "timing/copy_engine.h"
 #include "timing/memory_unit.h"
 #include "timing/sub_core.h"
 
@@ -21,7 +24,7 @@ struct ResidentGrid {
   Cycle last_block_end;
 };
 
-class Sm : private exec::Clock {
+class Sm : private exec::Clock, private exec::Completions {
  public:
   struct Departure {
     Cycle at;
@@ -48,12 +51,17 @@ class Sm : private exec::Clock {
 
   // Adds what it counted of a grid to `total`, and forgets it.
   void collect(GridSlot slot, Counts& total);
+  // Adds the instructions of the PTX that a running grid has executed here.
+  void count_so_far(GridSlot slot, Counts& total) const;
+  // News from another SM, for a cycle of a later window.
+  void post(Cycle at, const exec::Signal& signal);
   // A block that it holds, if there is any.
   [[nodiscard]] const exec::Block* any_block() const;
 
   std::vector<TimedRequest>& outbox() { return memory_.outbox; }
   std::vector<Response> inbox;
   std::vector<Departure> departures;
+  std::vector<std::pair<Cycle, exec::Signal>> signals_out;  // for other SMs
   exec::StoreLog log;
   std::optional<Fault> fault;
 
@@ -68,6 +76,14 @@ class Sm : private exec::Clock {
 
   // What a warp that is in no sub-core's care waits for.
   enum class Asleep : u8 { kNo, kLoad, kWrites, kWindow, kBarrier, kCongestion };
+
+  struct Background {
+    std::array<BackgroundWork, exec::kQueueCount> queues;
+    std::vector<std::pair<u32, exec::Signal>> signals;  // each due when so many copies are done
+  };
+
+  // Marks the token of a copy, which holds its number in place of a micro-op's.
+  static constexpr u32 kCopyToken = 1U << 31;
 
   struct alignas(64) WarpState {
     const Step* step = nullptr;  // the next to issue
@@ -84,7 +100,7 @@ class Sm : private exec::Clock {
     ResidentBlock* block = nullptr;
     exec::Warp* warp = nullptr;
     Cycle last_access;
-    u32 loads_under_way = 0;
+    u32 loads_under_way = 0;   // copies too
     u32 writes_under_way = 0;  // requests, which may outlive the warp
     u16 index = 0;
     u8 sub_core = 0;
@@ -99,6 +115,8 @@ class Sm : private exec::Clock {
     Cycle last_write;  // when the memory unit took it up
     exec::Trace trace;
     std::vector<Wait> scoreboard_storage;
+    Cycle times_out;  // while it is at a barrier
+    std::unique_ptr<Background> background;
   };
 
   // The hottest counters, for one grid.
@@ -120,6 +138,11 @@ class Sm : private exec::Clock {
   [[nodiscard]] Cycle now(const exec::Warp& /*warp*/) const override { return now_; }
   [[nodiscard]] Time time_at(Cycle cycle) const override { return frequency_.time_at(cycle); }
 
+  WarpState& state_of(const exec::Warp& warp) {
+    return warps_[warp.slot % sub_cores_.size() * slots_per_sub_core_ +
+                  warp.slot / sub_cores_.size()];
+  }
+
   // In sm.cpp: blocks and warps coming and going.
   void run_cycles(Cycle start, Cycle end);
   void prefetch_warps(Cycle end);
@@ -140,6 +163,21 @@ class Sm : private exec::Clock {
   void sleep(WarpState& warp, Asleep until, Wait earliest);
   void resume(WarpState& warp);
 
+  // In sm_background.cpp.
+  void send(const exec::Signal& signal) override;
+  void send_after_copies(const exec::Warp& warp, const exec::Signal& signal) override;
+  void start(const exec::Warp& warp, exec::Transfer transfer) override;
+  static BackgroundWork& work_of(WarpState& warp, exec::Queue queue);
+  Wait issue_background(WarpState& warp, const Step& step, const exec::Record& record);
+  void route(Cycle at, const exec::Signal& signal);
+  void send_due_signals(WarpState& warp);
+  void finish_copy(WarpState& warp, u32 piece, Cycle at);
+  void wake_copy_engine();
+  void advance_job(const CopyEngine::Job& job);
+  void ring_alarms();
+  void time_out_waits();
+  void limit_wait(WarpState& warp);
+
   const u32 index_;
   const u32 slots_per_sub_core_;
   const Cycles guard_latency_;
@@ -150,15 +188,23 @@ class Sm : private exec::Clock {
   const Cycles fence_latency_;
   const Cycles drain_latency_;
   const Cycles memory_interval_;
+  const Cycles texture_latency_;
+  const Cycles warpgroup_latency_;
+  const Ticks warpgroup_interval_;
   const Ticks warp_launch_interval_;
   const exec::Frequency frequency_;
 
   Cycle now_;
   Cycle next_event_ = kNever;
+  Cycle next_alarm_ = kNever;  // for a signal, a time-out or the copy engine
+  Cycle next_time_out_ = kNever;
   exec::Context* context_ = nullptr;
   std::vector<SubCore> sub_cores_;
   std::vector<MemoryQueue> memory_queues_;
   MemoryUnit memory_;
+  CopyEngine copy_engine_;
+  std::vector<Port> tensor_cores_;  // by sub-core, for warpgroup products
+  std::multimap<Cycle, exec::Signal> signals_;
   Port barrier_port_;
   Port launch_port_;
   u64 newest_grid_ = 0;

@@ -6,12 +6,27 @@ namespace {
 
 using exec::Stop;
 using exec::Unit;
+using Kind = MemoryUnit::Kind;
 
 constexpr Cycles kOneCycle{1};
 constexpr std::size_t kRecordsAhead = 6;  // about a line of the host's cache
 constexpr Wait kUnknown{kNever, Stall::kGlobalMemory};
 
 bool reaches_memory_unit(Unit unit) { return unit >= Unit::kLoad && unit <= Unit::kAtomic; }
+
+Kind kind_of(Unit unit, const TimedOp& op) {
+  switch (unit) {
+    case Unit::kLoadPastL1:
+    case Unit::kCopyPastL1:
+      return Kind::kLoadPastL1;
+    case Unit::kStore:
+      return Kind::kStore;
+    case Unit::kAtomic:
+      return op.result_count == 0 ? Kind::kReduce : Kind::kAtomic;
+    default:
+      return Kind::kLoad;
+  }
+}
 
 }  // namespace
 
@@ -70,13 +85,21 @@ bool Sm::can_complete(WarpState& warp, const Step& step) {
     sleep(warp, Asleep::kWrites, {now_, Stall::kFence});
     return false;
   }
-  if (!std::exchange(warp.is_unexecuted, false)) return true;
-  execute(warp, true);
-  if (warp.record != warp.records_end) return true;
-  sleep(warp, Asleep::kWindow, {now_, Stall::kFence});
-  warp.stop = Stop::kPaused;
-  admit_congested();
-  return false;
+  if (std::exchange(warp.is_unexecuted, false)) {
+    execute(warp, true);
+    if (warp.record == warp.records_end) {
+      sleep(warp, Asleep::kWindow, {now_, Stall::kFence});
+      warp.stop = Stop::kPaused;
+      admit_congested();
+      return false;
+    }
+  }
+  if (step.unit == Unit::kAwait && warp.record->lanes != 0 &&
+      work_of(warp, warp.op->queue).end_of_groups_but(warp.record->passes) == kNever) {
+    sleep(warp, Asleep::kLoad, {now_, Stall::kGlobalMemory});
+    return false;
+  }
+  return true;
 }
 
 // Makes the results ready, and returns when the warp can issue again.
@@ -100,6 +123,9 @@ Wait Sm::finish_op(WarpState& warp, const Step& step) {
       next = warp.ready;
     } else if (step.unit == Unit::kFence) {
       next = {std::max(now_, warp.last_access) + fence_latency_, Stall::kFence};
+    } else if (step.unit >= Unit::kMbarrier) {
+      if (step.unit == Unit::kMbarrier) results = access_memory(warp, step, record);
+      next = issue_background(warp, step, record);
     } else {
       results = access_memory(warp, step, record);
     }
@@ -112,7 +138,7 @@ Wait Sm::finish_op(WarpState& warp, const Step& step) {
 Wait Sm::access_memory(WarpState& warp, const Step& step, const exec::Record& record) {
   const Cycles latency{step.latency};
   if (step.unit == Unit::kConstant) {
-    const Cycles replays = Cycles{step.interval} * std::max(record.passes - 1, 0);
+    const Cycles replays = Cycles{step.interval} * std::max<s32>(record.passes - 1, 0);
     sub_cores_[warp.sub_core].occupy(step.pipe, now_, now_ + Cycles{step.interval} + replays);
     return {now_ + latency + replays, Stall::kSharedMemory};
   }
@@ -129,16 +155,19 @@ Wait Sm::access_memory(WarpState& warp, const Step& step, const exec::Record& re
     const Cycle start = std::max(sent, memory_.pass(now_));
     outcome = {start, start + latency};
   } else {
-    using Kind = MemoryUnit::Kind;
-    const Kind kind = step.unit == Unit::kLoad         ? Kind::kLoad
-                      : step.unit == Unit::kLoadPastL1 ? Kind::kLoadPastL1
-                      : step.unit == Unit::kStore      ? Kind::kStore
-                      : warp.op->result_count == 0     ? Kind::kReduce
-                                                       : Kind::kAtomic;
+    const Kind kind = kind_of(step.unit, *warp.op);
     const std::span lines(std::exchange(warp.line, warp.line + record.lines), record.lines);
+    const bool is_copy = step.unit == Unit::kCopy || step.unit == Unit::kCopyPastL1;
+    const u32 name =
+        is_copy ? kCopyToken + work_of(warp, exec::Queue::kCopies).started() : record.op;
     outcome =
-        memory_.access(now_, {kind, record.passes, lines, {warp.index, record.op}, warp.grid, sent},
+        memory_.access(now_, {kind, record.passes, lines, {warp.index, name}, warp.grid, sent},
                        tallies_[warp.grid].counts);
+    if (record.is_remote != 0 && outcome.ready != kNever)
+      outcome.ready = memory_.cross_cluster(outcome.ready, record.passes);
+    if (warp.op->is_texture && outcome.ready != kNever)
+      outcome.ready = outcome.ready + texture_latency_;
+    if (is_copy) work_of(warp, exec::Queue::kCopies).add(outcome.ready);
     if (!lines.empty() && (kind == Kind::kStore || kind == Kind::kReduce)) {
       warp.writes_under_way += record.lines;
       warp.last_write = outcome.start;
@@ -191,6 +220,7 @@ bool Sm::refill(WarpState& warp, Wait earliest) {
       break;
     case Stop::kBlocked:
       sleep(warp, Asleep::kBarrier, earliest);
+      limit_wait(warp);
       break;
     default:
       // The others at a barrier no longer wait for this one.

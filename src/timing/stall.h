@@ -36,6 +36,7 @@ class Wait {
     return static_cast<Stall>(packed_ & (kReasons - 1));
   }
   constexpr Wait operator+(Cycles more) const { return {until() + more, reason()}; }
+  // std::max would take references and branch, and this is the hottest line of the model.
   [[nodiscard]] constexpr Wait or_later(Wait other) const {
     other.packed_ = packed_ > other.packed_ ? packed_ : other.packed_;
     return other;
