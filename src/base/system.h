@@ -17,7 +17,8 @@ std::string read_file(const std::filesystem::path& path);
 
 struct ProgramResult {
   bool succeeded = false;
-  std::string output;  // standard output and standard error together
+  std::string output;   // standard output and standard error together
+  int exit_status = 0;  // -1 if a signal ended it
 };
 
 // Runs a program from PATH with `input` as its standard input; nothing if it cannot be started.

@@ -54,6 +54,10 @@ std::string_view nearest(std::string_view word, const std::vector<std::string_vi
 }
 
 std::string demangled(const std::string& symbol) {
+  // Separate compilation puts its own prefix before the name of a static kernel.
+  if (const auto start = symbol.find("__Z");
+      symbol.starts_with("__nv_static_") && start != std::string::npos)
+    return demangled(symbol.substr(start + 1));
   // A plain name such as `f` would be read as a type.
   return symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol;
 }

@@ -40,7 +40,9 @@ class Block {
   [[nodiscard]] u32 rank() const { return rank_; }
   const std::shared_ptr<Cluster>& cluster();
   // Where the shared memory of the cluster's first block starts.
-  [[nodiscard]] std::byte* cluster_shared() const { return shared_data_ - u64{rank_} * shared_bytes_; }
+  [[nodiscard]] std::byte* cluster_shared() const {
+    return shared_data_ - u64{rank_} * shared_bytes_;
+  }
   [[nodiscard]] Warp& warp(u32 index) { return warps_[index]; }
   [[nodiscard]] const Warp& warp(u32 index) const { return warps_[index]; }
   [[nodiscard]] WarpMask live() const { return live_; }
