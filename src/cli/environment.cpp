@@ -37,6 +37,12 @@ Variable with_flag(const char* name, const std::string& flag) {
   return {name, before.find(flag) == std::string::npos ? trimmed(before + ' ' + flag) : before};
 }
 
+std::string own_cupy_cache() {
+  std::string folder = value_of("CUPY_CACHE_DIR");
+  if (folder.empty()) folder = value_of("HOME") + "/.cupy/kernel_cache";
+  return folder.ends_with("/warpsim") ? folder : folder + "/warpsim";
+}
+
 std::string shell_quoted(const std::string& text) {
   std::string quoted = "'";
   for (const char letter : text) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
@@ -65,6 +71,10 @@ std::vector<Variable> simulator_environment() {
       led_by("LD_AUDIT", lib / "libwarpsim-redirect.so"),
       // Every cubin then carries its PTX: those of -arch=native, of code=sm_XX and of PyCUDA.
       with_flag("NVCC_APPEND_FLAGS", "-Xptxas=-lineinfo"),
+      {"TRITON_DISABLE_LINE_INFO", "0"},
+      // These caches may hold cubins without PTX, from runs outside the simulator.
+      {"PYCUDA_DISABLE_CACHE", "1"},
+      {"CUPY_CACHE_DIR", own_cupy_cache()},
       // For ocl-icd, and for the Khronos loader.
       {"OCL_ICD_VENDORS", opencl},
       led_by("OCL_ICD_FILENAMES", opencl),
