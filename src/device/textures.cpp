@@ -19,9 +19,12 @@ T* at(u64 address) {
   return reinterpret_cast<T*>(exec::host_pointer(address));
 }
 
-u64 allocate(AddressSpace& memory, u32 device, u64 bytes, u32 content = 0) {
-  return memory.allocate(
-      {.bytes = bytes, .kind = MemoryKind::kInternal, .device = device, .flags = content});
+u64 allocate(AddressSpace& memory, u32 device, u64 owner, u64 bytes, u32 content = 0) {
+  return memory.allocate({.bytes = bytes,
+                          .kind = MemoryKind::kInternal,
+                          .device = device,
+                          .flags = content,
+                          .owner = owner});
 }
 
 const Allocation* find(const AddressSpace& memory, u64 address, u32 content) {
@@ -53,14 +56,15 @@ void assign(Descriptor& descriptor, std::string_view field, u64 value) {
 }  // namespace
 
 // The records of a mipmapped array's levels follow its own.
-u64 create_array(AddressSpace& memory, Array array) {
+u64 create_array(AddressSpace& memory, Array array, u64 owner) {
   array.image.address = 0;
   array.image = array.image.packed();
   const u64 bytes = array.image.level(std::max(array.levels, 1U)).address;
-  array.image.address = allocate(memory, array.device, bytes);
+  array.image.address = allocate(memory, array.device, owner, bytes);
   u64 handle = 0;
   try {
-    handle = allocate(memory, array.device, (1 + array.levels) * sizeof(Array), kHoldsArrays);
+    handle =
+        allocate(memory, array.device, owner, (1 + array.levels) * sizeof(Array), kHoldsArrays);
   } catch (const Error&) {
     memory.release(array.image.address);
     throw;
@@ -91,8 +95,8 @@ void destroy_array(AddressSpace& memory, u64 handle) {
 }
 
 u64 create_object(AddressSpace& memory, u32 device, const Descriptor& descriptor,
-                  std::span<const std::byte> note) {
-  const u64 handle = allocate(memory, device, sizeof descriptor + note.size(), kHoldsObject);
+                  std::span<const std::byte> note, u64 owner) {
+  const u64 handle = allocate(memory, device, owner, sizeof descriptor + note.size(), kHoldsObject);
   *at<Descriptor>(handle) = descriptor;
   std::ranges::copy(note, at<std::byte>(handle + sizeof descriptor));
   return handle;

@@ -24,8 +24,9 @@ struct Array {
   bool is_level = false;  // of a mipmapped array, which owns it
 };
 
-// It chooses the image's address and pitches, and returns the handle. Throws.
-u64 create_array(AddressSpace& memory, Array array);
+// It chooses the image's address and pitches, and returns the handle. `owner` is that of its
+// allocations. Throws.
+u64 create_array(AddressSpace& memory, Array array, u64 owner = 0);
 // Null if `handle` is no array.
 const Array* find_array(const AddressSpace& memory, u64 handle);
 // The handle of one level of a mipmapped array.
@@ -36,7 +37,7 @@ void destroy_array(AddressSpace& memory, u64 handle);
 // Returns what a kernel takes as a texture or surface object, or as a parameter of type .texref,
 // .samplerref or .surfref. `note` is kept for the API. Throws.
 u64 create_object(AddressSpace& memory, u32 device, const exec::Descriptor& descriptor,
-                  std::span<const std::byte> note = {});
+                  std::span<const std::byte> note = {}, u64 owner = 0);
 // Null if `handle` is no such object.
 const exec::Descriptor* find_object(const AddressSpace& memory, u64 handle);
 const std::byte* note_of_object(u64 handle);
