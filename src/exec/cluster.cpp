@@ -18,7 +18,7 @@ SharedPlace locate_shared(Context& context, const MicroOp& op, u32 lane, u64 add
   const u32 offset = address & kOffsetMask;
   if (offset % alignment != 0) reject(Status::kMisalignedAddress, "misaligned shared");
   if (rank >= context.grid->launch.cluster.volume() || u64{offset} + bytes > context.shared_bytes)
-    reject(Status::kIllegalAddress, "out-of-range shared");
+    reject(rank == block.rank() ? Status::kIllegalAddress : Status::kTrap, "out-of-range shared");
   return {rank, offset, block.cluster_shared() + u64{rank} * context.shared_bytes + offset};
 }
 

@@ -19,8 +19,8 @@ enum Action : u32 {
 };
 enum Test : u32 { kByParity = 1, kMayWait = 2 };
 
-// How long `try_wait` waits if it is not told, in nanoseconds.
-constexpr u32 kUsualLimit = 10'000;
+// How long `try_wait` waits if it is not told, in nanoseconds, as measured on an H100.
+constexpr u32 kUsualLimit = 3900;
 // After so many time-outs in a row a warp waits for good, so that a deadlock shows.
 constexpr u32 kMostFutileWaits = 4096;
 

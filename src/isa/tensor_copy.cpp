@@ -90,10 +90,10 @@ std::vector<u16> room_for(const Box& box, u16 fill) {
   return std::vector<u16>((box.bytes() + kGrain) / 2, fill);  // NOLINT(*-braced-init-list)
 }
 
-void round_to_tf32(std::byte* values, u32 bytes, bool flushes) {
+void round_to_tf32(std::byte* values, u32 bytes) {
   for (u32& bits : std::span(reinterpret_cast<u32*>(values), bytes / 4)) {
     constexpr Format kTf32{8, 10};
-    bits = kTf32.encode(std::bit_cast<f32>(flushes ? kSingle.flushed(bits) : bits)) << 13;
+    bits = kTf32.encode(std::bit_cast<f32>(bits)) << 13;
   }
 }
 
@@ -115,8 +115,7 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
       if (!start || box.inside_bytes == 0) return;
       std::byte* to = packed + row * map.row_bytes() + box.inside_start;
       access.read(box.first_inside(*start), to, box.inside_bytes);
-      if (map.element >= Element::kTf32)
-        round_to_tf32(to, box.inside_bytes, map.element == Element::kTf32Ftz);
+      if (map.element >= Element::kTf32) round_to_tf32(to, box.inside_bytes);
     });
     deliver_load(context, op, lane, access, box.place.rank, mbarrier, box.bytes(),
                  [&](std::byte* memory) {
@@ -145,9 +144,10 @@ void store(Context& context, const MicroOp& op, LaneMask mask) {
     box.for_each_grain([&](u32 to, u32 from) { std::memcpy(packed + to, memory + from, kGrain); });
     BulkAccess access(context, op, lane, reduction.is_copy() ? Kind::kStore : Kind::kReduce);
     box.map.for_each_row(box.corner, {}, [&](u32 row, std::optional<u64> start) {
+      // The hardware writes whole grains, even past the end of a row.
       if (start && box.inside_bytes != 0)
         reduction.apply(context, access, box.first_inside(*start),
-                        packed + row * box.map.row_bytes(), box.inside_bytes);
+                        packed + row * box.map.row_bytes(), round_up(box.inside_bytes, kGrain));
     });
     access.start(box.bytes());
   }

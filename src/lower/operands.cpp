@@ -245,7 +245,7 @@ void OperandTranslator::bind_address(const ptx::Operand& operand, Type type,
   }
   Value value = read(base, type);
   const ptx::Variable* variable = variable_of(base);
-  if (variable != nullptr && instruction.form->space == Space::kGeneric) {
+  if (variable != nullptr && type == Type::kWide && instruction.form->space == Space::kGeneric) {
     const bool is_local =
         variable->space == ptx::Space::kParameter && !is_kernel_parameter(variable);
     value = compute(fmt::format("cvta.{}.u64", is_local ? "local" : space_name(variable->space)),

@@ -35,6 +35,17 @@ class Refusals {
   std::vector<std::string> lines_;
 };
 
+// ptxas puts a fence across the GPU before any release that reaches beyond the block.
+bool needs_fence(std::string_view opcode) {
+  if (opcode.starts_with("fence") ||
+      (opcode.find("rel") == opcode.npos && !opcode.starts_with("barrier")))
+    return false;
+  const isa::Modifiers modifiers(opcode);
+  if (opcode.starts_with("barrier.cluster.arrive")) return !modifiers.has("relaxed");
+  return modifiers.choice({"release", "acq_rel"}) < 2 &&
+         modifiers.choice({"cluster", "gpu", "sys"}) < 3;
+}
+
 class FunctionTranslator {
  public:
   FunctionTranslator(const Request& request, const Layout& layout, Forms& forms,
@@ -140,6 +151,8 @@ class FunctionTranslator {
       case Flow::kExit:
         return leave(form);
       default:
+        if (needs_fence(instruction.opcode))
+          operands_.append(operands_.make(forms_["fence.acq_rel.gpu"]));
         if (form.space != Space::kParameter || !read_parameter(instruction, form))
           operands_.bind(form, form.cost);
     }

@@ -9,12 +9,10 @@ using Kind = exec::Transfer::Kind;
 // Few enough that the SM's own accesses get between them.
 constexpr std::size_t kLinesAtOnce = 8;
 
-const Option<Cycles> kLatency{"bulk.latency",
-                              "150",
-                              {1, 100000},
-                              "Cycles from the issue of a bulk copy to its first request"};
+const Option<Cycles> kLatency{
+    "bulk.latency", "20", {1, 100000}, "Cycles from the issue of a bulk copy to its first request"};
 const Option<Cycles> kInterval{
-    "bulk.interval", "8", {1, 100000}, "Cycles between two bulk copies of an SM, at the least"};
+    "bulk.interval", "56", {1, 100000}, "Cycles between two bulk copies of an SM, at the least"};
 const Option<double> kLineInterval{
     "bulk.line_interval", "1", {0.01, 1000}, "Cycles between the lines of a bulk copy"};
 

@@ -53,7 +53,7 @@ const Option<Bytes> kResponseWidth{
 const Option<Cycles> kClusterLatency{"cluster.latency", "160", kLatencies,
                                      "Cycles more to reach the shared memory of another SM"};
 const Option<Bytes> kClusterWidth{
-    "cluster.width", "32B", {1, 1024}, "What an SM exchanges with others in a cycle"};
+    "cluster.width", "17B", {1, 1024}, "What an SM exchanges with others in a cycle"};
 
 const config::Constraint kRoomForL1{[](const config::Config& config) {
   config.require(

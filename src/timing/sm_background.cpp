@@ -44,7 +44,11 @@ Wait Sm::issue_background(WarpState& warp, const Step& step, const exec::Record&
   return warp.ready;
 }
 
-void Sm::send(const exec::Signal& signal) { route(now_ + memory_.cluster_latency(), signal); }
+// The cluster's barrier has wires of its own.
+void Sm::send(const exec::Signal& signal) {
+  const bool is_message = signal.kind == exec::Signal::Kind::kMbarrier;
+  route(now_ + (is_message ? memory_.cluster_latency() : barrier_latency_), signal);
+}
 
 void Sm::route(Cycle at, const exec::Signal& signal) {
   if (signal.target().sm == index_) return post(std::max(at, now_ + kOneCycle), signal);

@@ -51,8 +51,13 @@ TEST(Hints, ChangeNoResultAndNeverFault) {
 }
 
 TEST(Refusal, NamesEachInstructionThatIsNotSimulated) {
-  EXPECT_EQ(error_of([] { return Simulation().run("pmevent 1;\npmevent 2;\nmov.u32 %r1, %pm0;"); }),
-            "test.ptx:2: 'pmevent' is not simulated\n  test.ptx:4: the special register %pm0 is "
+  EXPECT_EQ(error_of([] {
+              return Simulation().run(
+                  "tcgen05.fence::before_thread_sync;\n"
+                  "tcgen05.fence::before_thread_sync;\nmov.u32 %r1, %pm0;");
+            }),
+            "test.ptx:2: 'tcgen05.fence::before_thread_sync' is not simulated\n  test.ptx:4: the "
+            "special register %pm0 is "
             "not simulated");
   const Simulation older{.overrides = {"device.compute_capability=7.5"}};
   EXPECT_THAT(error_of([&] { return older.run("redux.sync.add.u32 %r1, %t, -1;"); }),

@@ -26,6 +26,8 @@ Simulation::Result Simulation::run(const std::string& body) const {
 
   exec::Launch launch{lower::lower({module, module.functions[0], config, {}, {}, simd}), grid,
                       block};
+  launch.cluster = cluster;
+  launch.is_cluster_explicit = cluster.volume() > 1;
   launch.arguments.resize(sizeof buffer);
   std::memcpy(launch.arguments.data(), &buffer, sizeof buffer);
   exec::Grid running(launch, config);

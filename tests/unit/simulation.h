@@ -17,6 +17,7 @@ std::string kernel_around(const std::string& body);
 struct Simulation {
   Dim3 grid{};
   Dim3 block{32};
+  Dim3 cluster{};
   std::vector<std::string> overrides{};
   bool is_timed = true;
   bool steps_in_reverse = false;

@@ -8,7 +8,9 @@ namespace warpsim::lower {
 namespace {
 
 void charge(Instruction& instruction, u32 count) {
-  instruction.cost = Cost().beside(Unit::kUniform, std::min(count, 255U)).then(instruction.cost);
+  const Cost own = instruction.cost;
+  instruction.cost =
+      Cost().beside(Unit::kUniform, std::min(count, 255U)).then(own).on(own.queue(), own.work());
 }
 
 void run(Function& function, const Target& target) {

@@ -140,10 +140,12 @@ __global__ void bulk(const uint32_t* in, uint32_t* out) {
 #define REDUCTIONS(X)                                                                             \
   X("add.u32")                                                                                    \
   X("add.s32")                                                                                    \
-  X("add.u64") X("add.f32") X("add.f64") X("add.noftz.f16") X("add.noftz.bf16") X("min.u32")      \
-      X("min.s32") X("min.u64") X("min.s64") X("min.f16") X("min.bf16") X("max.u32") X("max.s32") \
-          X("max.u64") X("max.s64") X("max.f16") X("max.bf16") X("inc.u32") X("dec.u32")          \
-              X("and.b32") X("or.b32") X("xor.b32") X("and.b64") X("or.b64") X("xor.b64")
+  X("add.u64")                                                                                    \
+  X("add.f32")                                                                                    \
+  X("add.f64") X("add.noftz.f16") X("add.noftz.bf16") X("min.u32") X("min.s32") X("min.u64")      \
+      X("min.s64") X("min.f16") X("min.bf16") X("max.u32") X("max.s32") X("max.u64") X("max.s64") \
+          X("max.f16") X("max.bf16") X("inc.u32") X("dec.u32") X("and.b32") X("or.b32")           \
+              X("xor.b32") X("and.b64") X("or.b64") X("xor.b64")
 
 __global__ void reduce(const uint32_t* in, uint32_t* out) {
   __shared__ __align__(16) uint32_t tile[kWords];
@@ -167,6 +169,10 @@ __device__ __noinline__ uint32_t on_stack(const uint32_t* in, int count, int dep
 __global__ void stack(const uint32_t* in, uint32_t* out) {
   const uint32_t t = threadIdx.x;
   for (int turn = 0; turn < 50; ++turn) out[t] += on_stack(in + t + turn, 1 + t % 7, t % 3);
+}
+
+__global__ void saved_stack(const uint32_t*, uint32_t* out) {
+  const uint32_t t = threadIdx.x;
   for (int turn = 0; turn < 50; ++turn) {
     PTX("{.reg .b64 s, a; .reg .b32 w, x, y; stacksave.u64 s; alloca.u64 a, %1, 64; st.local.u32 "
         "[a], %0;"
@@ -214,7 +220,7 @@ int main() {
   run("pipeline", pipeline);
   run("within a warp", within_warp);
   run("bulk copies", bulk);
-  run("the stack", stack);
+
   run("hints", hints);
 
 #define NAME(text) text,
@@ -233,4 +239,6 @@ int main() {
   reduce<<<1, 1>>>(operands, sums);
   finish();
   for (size_t i = 0; i < names.size(); ++i) show_digest(names[i], sums + i * kWords, kWords);
+  run("the stack", stack);
+  run("a saved stack", saved_stack);
 }

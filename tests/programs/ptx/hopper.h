@@ -46,11 +46,10 @@ struct Mbarrier {
     PTX("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;", IN("r"(address()), "r"(bytes)));
   }
   __device__ void arrive_in(uint32_t rank) {
-    PTX("mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%0];",
-        IN("r"(in_block(address(), rank))));
+    PTX("mbarrier.arrive.shared::cluster.b64 _, [%0];", IN("r"(in_block(address(), rank))));
   }
   __device__ void wait(uint32_t parity) {
-    PTX("{.reg .pred p; again: mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 p, [%0], "
+    PTX("{.reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], "
         "%1;"
         "@!p bra again;}",
         IN("r"(address()), "r"(parity)));
