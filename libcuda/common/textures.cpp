@@ -140,6 +140,16 @@ Descriptor descriptor_for(Call& call, ObjectKind kind, const Recipe& recipe) {
   return descriptor;
 }
 
+void bind_reference(Call& call, u64 address, ObjectKind kind, const Recipe& recipe) {
+  call.synchronise(call.device());
+  const device::Allocation* home = call.system.memory().find(address);
+  auto* variable = reinterpret_cast<Descriptor*>(exec::host_pointer(address));
+  require(home != nullptr && home->bytes == sizeof(Descriptor) && variable->kind == kind,
+          cudaErrorInvalidResourceHandle);
+  *variable = descriptor_for(call, kind, recipe);
+  variable->is_reference = true;
+}
+
 u64 create_object(Call& call, const Descriptor& descriptor, const Recipe& recipe) {
   return device::create_object(call.system.memory(), call.device().index(), descriptor,
                                std::as_bytes(std::span(&recipe, 1)), call.context().id);

@@ -44,10 +44,8 @@ CUresult find(Handle* handle, CUmodule module, const char* name, ObjectKind kind
   });
 }
 
-// Kernels that were launched before must not see the change, so it waits for them.
 CUresult change(void* handle, const std::function<void(Call&, Reference&)>& edit) {
   return locked([&](Call& call) {
-    call.synchronise(call.device());
     Reference changed = References::all()[handle];
     edit(call, changed);
     const device::Allocation* home = call.system.memory().find(changed.address);
@@ -55,9 +53,7 @@ CUresult change(void* handle, const std::function<void(Call&, Reference&)>& edit
       Recipe recipe{*changed.resource, sampler_from(changed.sampler)};
       if (recipe.resource.resType == cudaResourceTypeLinear)
         recipe.resource.res.linear.desc = changed.format.description();
-      auto& descriptor = *static_cast<exec::Descriptor*>(pointer_to(changed.address));
-      descriptor = descriptor_for(call, changed.kind, recipe);
-      descriptor.is_reference = true;
+      bind_reference(call, changed.address, changed.kind, recipe);
     }
     References::all()[handle] = changed;
   });

@@ -5,13 +5,13 @@
 namespace warpsim::device {
 
 u64 Heap::allocate(u64 bytes) {
-  if (bytes == 0 || bytes > size_) return 0;
+  if (bytes > size_) return 0;
   if (!is_reserved_) {
     free_.add(memory_.allocate({.bytes = size_, .kind = MemoryKind::kInternal, .device = device_}),
               size_);
     is_reserved_ = true;
   }
-  const u64 size = round_up(bytes, 16);
+  const u64 size = round_up(std::max<u64>(bytes, 1), 16);
   const u64 address = free_.take(size).value_or(0);
   if (address != 0) sizes_[address] = size;
   return address;

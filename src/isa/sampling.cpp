@@ -157,6 +157,13 @@ Texel Sampling::gather(u32 component) {
   return {at(x, y + 1), at(x + 1, y + 1), at(x + 1, y), at(x, y)};
 }
 
+u32 Sampling::rounds() const {
+  const u32 bytes = texture_.image.format.bytes();
+  const u32 levels = sampler_.level_filter == Filter::kLinear && texture_.levels > 1 ? 2 : 1;
+  if (sampler_.filter == Filter::kNearest) return levels * divide_up(bytes, 8);
+  return levels * divide_up(bytes, 4) * (axes_ == 3 ? 2 : 1);
+}
+
 // In 256ths of a texel. For filtering, 0 is the centre of the first texel and not its edge.
 s64 Sampling::position(const Image& image, u32 axis, bool is_linear) const {
   const f64 extent = extent_of(image, axis);

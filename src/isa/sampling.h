@@ -41,6 +41,9 @@ class Sampling {
   // One component of each of the four texels that linear filtering would weigh.
   Texel gather(u32 component);
 
+  // The unit moves 8 bytes for a lane in a round, or filters four texels of 4 bytes.
+  [[nodiscard]] u32 rounds() const;
+
  private:
   using Point = std::array<s64, 3>;
 

@@ -2,6 +2,7 @@
 // row named `service.NAME`, whose operands are the function's result and parameters.
 #include <cstdio>
 
+#include "base/text.h"
 #include "exec/block.h"
 #include "isa/updates.h"
 
@@ -9,6 +10,7 @@ namespace warpsim::isa {
 namespace {
 
 constexpr std::size_t kLongestText = kMiB;
+constexpr std::string_view kReals = "fFeEgGaA";
 
 // One thread's view of memory.
 class ThreadMemory {
@@ -52,13 +54,13 @@ std::string printed(const std::string& form, T value) {
 
 class Formatter {
  public:
-  Formatter(const ThreadMemory& memory, u64 arguments) : memory_(memory), next_(arguments) {}
+  Formatter(const ThreadMemory& memory, u64 arguments) : memory_(memory), arguments_(arguments) {}
 
   std::string format(std::string_view rest) {
     std::string text;
     while (!rest.empty()) {
       const std::size_t start = std::min(rest.find('%'), rest.size());
-      const std::size_t end = rest.find_first_not_of("-+ #0123456789.*hlLzjt", start + 1);
+      const std::size_t end = rest.find_first_not_of("-+ #0123456789.*vhlLzjt", start + 1);
       if (end == std::string_view::npos) return text.append(rest);
       text.append(rest.substr(0, start))
           .append(convert(rest.substr(start, end - start), rest[end]));
@@ -70,22 +72,48 @@ class Formatter {
   [[nodiscard]] u32 arguments_used() const { return used_; }
 
  private:
+  // Returns the next argument's address. Each is aligned to its size, from the first one on.
+  u64 skip(u64 bytes) {
+    ++used_;
+    offset_ = round_up(offset_, bytes) + bytes;
+    return arguments_ + offset_ - bytes;
+  }
+
   template <class T>
   T take() {
-    ++used_;
-    next_ = round_up(next_, sizeof(T)) + sizeof(T);
-    return memory_.read<T>(next_ - sizeof(T));
+    return memory_.read<T>(skip(sizeof(T)));
+  }
+
+  // OpenCL's, such as %v4hlf. `size` is the count, and then hh, h, hl or l.
+  std::string convert_vector(const std::string& form, std::string_view size, char letter) {
+    const std::size_t digits = std::min(size.find_first_not_of("0123456789"), size.size());
+    const u32 count = std::clamp(parse_number<u32>(size.substr(0, digits)).value_or(1), 1U, 16U);
+    size.remove_prefix(digits);
+    const u64 bytes = size == "hh" ? 1 : size == "h" ? 2 : size == "l" ? 8 : 4;
+    const u64 unused = 64 - 8 * bytes;
+    u64 address = skip(bytes * std::bit_ceil(count));
+    std::vector<std::string> elements;
+    while (elements.size() < count && (is_among(letter, kReals) || is_among(letter, "diuoxX"))) {
+      u64 bits = 0;
+      for (u64 i = 0; i < bytes; ++i) bits |= u64{memory_.read<u8>(address++)} << 8 * i;
+      if (is_among(letter, "di")) bits = static_cast<s64>(bits << unused) >> unused;
+      const f64 real = bytes == 8 ? from_stored<f64>(bits) : from_stored<f32>(bits);
+      elements.push_back(is_among(letter, kReals) ? printed(form + letter, real)
+                                                  : printed(form + 'l' + letter, bits));
+    }
+    return joined(elements, ",");
   }
 
   // `flags` runs from the % to just before the conversion's letter.
   std::string convert(std::string_view flags, char letter) {
     if (letter == '%') return "%";
-    const std::size_t size_start = std::min(flags.find_first_of("hlLzjt"), flags.size());
+    const std::size_t size_start = std::min(flags.find_first_of("vhlLzjt"), flags.size());
     const std::string_view size = flags.substr(size_start);
     std::string form;
     for (const char flag : flags.substr(0, size_start))
       form += flag == '*' ? std::to_string(take<s32>()) : std::string(1, flag);
-    if (is_among(letter, "fFeEgGaA")) return printed(form + letter, take<f64>());
+    if (size.starts_with('v')) return convert_vector(form, size.substr(1), letter);
+    if (is_among(letter, kReals)) return printed(form + letter, take<f64>());
     if (letter == 's') return printed(form + letter, memory_.text(take<u64>()).c_str());
     if (letter == 'p')
       return printed(form + letter, static_cast<void*>(exec::host_pointer(take<u64>())));
@@ -97,7 +125,8 @@ class Formatter {
   }
 
   const ThreadMemory& memory_;
-  u64 next_;
+  u64 arguments_;
+  u64 offset_ = 0;
   u32 used_ = 0;
 };
 

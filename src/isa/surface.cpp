@@ -86,6 +86,7 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
   Targets targets;
   locate(context, op, mask, bytes, targets);
   if (!resolve(context, op, bytes, Intent::kRead, targets.lanes, targets.addresses)) return;
+  if (context.trace != nullptr) context.trace->records.back().passes += kPassesByIndex;
   for (const u32 lane : SetBits(mask)) {
     for (u32 i = 0; i < access.elements; ++i) {
       u64 value = 0;
@@ -203,7 +204,8 @@ std::optional<Semantics> bind(const Modifiers& modifiers, exec::Handler handler)
   const Type element = access.element_bytes == 8 ? Type::kWide : Type::kUnsigned;
   if (handler == load) {
     semantics.slots.insert(semantics.slots.begin(), result(element, access.elements));
-    semantics.cost = modifiers.has("cg") || modifiers.has("cv") ? Unit::kLoadPastL1 : Unit::kLoad;
+    semantics.cost =
+        modifiers.has("cg") || modifiers.has("cv") ? Unit::kLoadPastL1 : Unit::kTexture;
     semantics.effect = Effect::kReads;
     return semantics;
   }
@@ -225,7 +227,8 @@ const Family kSurface{[](Table& table) {
   const std::string bits = "{.v2|.v4}(.b8|.b16|.b32|.b64)";
   add("suld.b" + geometry + "{.ca|.cg|.cs|.cv}" + bits, load);
   add("sust.b" + geometry + "{.wb|.cg|.cs|.wt}" + bits, store);
-  add("sust.p" + geometry + "{.v2|.v4}.b32", store_formatted);
+  // NVIDIA's OpenCL compiler writes .1d_buffer, which the manual leaves out.
+  add("sust.p(.1d|.1d_buffer|.2d|.3d|.a1d|.a2d){.v2|.v4}.b32", store_formatted);
   add("sured.b(.add|.min|.max)(.1d|.2d|.3d)(.u32|.s32|.u64|.s64)", reduce);
   add("sured.b(.and|.or)(.1d|.2d|.3d).b32", reduce);
   add("sured.p(.add|.min|.max|.and|.or)(.1d|.2d|.3d)(.b32|.b64)", reduce);

@@ -13,9 +13,15 @@ Texel decode_texel(const exec::TexelFormat& format, const std::byte* from);
 // It rounds to the nearest value that the format has.
 void encode_texel(const exec::TexelFormat& format, const Texel& texel, std::byte* to);
 
+// The cycles for which a warp holds the texture unit, when its coordinates are whole and when they
+// are not (bench/micro/fetches.cu). Wide texels, and filtering beyond four, take further rounds.
+constexpr u32 kPassesByIndex = 4;
+constexpr u32 kPassesBySampling = 8;
+
 enum class Geometry : u8 { k1d, k2d, k3d, kLayered1d, kLayered2d, kCube, kLayeredCube };
 
 inline Geometry geometry_of(const Modifiers& modifiers) {
+  if (modifiers.has("1d_buffer")) return Geometry::k1d;
   return static_cast<Geometry>(modifiers.choice({"1d", "2d", "3d", "a1d", "a2d", "cube", "acube"}));
 }
 

@@ -22,7 +22,8 @@ struct Fetch {
 constexpr u32 kCoordinates = 2;  // the first of them, among the sources
 constexpr u32 kDetail = kCoordinates + 4;
 
-Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane, TexelReader& reader) {
+Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane, TexelReader& reader,
+                     u32& passes) {
   const auto fetch = std::bit_cast<Fetch>(op.mode);
   const auto word = [&](u32 source) { return Reader<u32>(context, op, source)[lane]; };
   const auto real = [&](u32 source) { return from_stored<f32>(word(source)); };
@@ -45,6 +46,9 @@ Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane, TexelReader&
   Sampling sampling(texture,
                     sampler == handle ? texture.sampler : sampler_of(context, op, lane, sampler),
                     lookup, reader, lane);
+  passes =
+      std::max(passes, sampling.rounds() *
+                           (fetch.method == Method::kByIndex ? kPassesByIndex : kPassesBySampling));
   switch (fetch.method) {
     case Method::kBase:
       return sampling.sample(0);
@@ -63,8 +67,9 @@ void run_fetch(Context& context, const MicroOp& op, LaneMask mask) {
   const Results results = std::bit_cast<Fetch>(op.mode).results;
   const u32 count = results == Results::kPairs ? 2 : 4;
   TexelReader reader(context, op);
+  u32 passes = 0;
   for (const u32 lane : SetBits(mask)) {
-    Texel texel = fetch_for_lane(context, op, lane, reader);
+    Texel texel = fetch_for_lane(context, op, lane, reader, passes);
     if (results != Results::kWords) {
       for (u32& value : texel) value = kHalf.encode(from_stored<f32>(value));
     }
@@ -73,7 +78,7 @@ void run_fetch(Context& context, const MicroOp& op, LaneMask mask) {
   }
   // No memory here is sparse, so every texel is resident.
   if (op.result_count > count) context.set_predicate(op.result(count), kAllLanes, mask);
-  if (context.trace != nullptr) context.trace->records.back().passes += 8;
+  if (context.trace != nullptr) context.trace->records.back().passes += passes;
 }
 
 Cost cost_of(const Fetch& fetch) {
@@ -81,7 +86,7 @@ Cost cost_of(const Fetch& fetch) {
   if (fetch.geometry >= Geometry::kCube)
     cost = cost.then(Unit::kInteger, 2).then(Unit::kSpecial).beside(Unit::kFp32, 3);
   if (is_layered(fetch.geometry)) cost = cost.then(Unit::kInteger, 2);
-  return cost.beside(Unit::kFp16, fetch.results == Results::kWords ? 0 : 2).then(Unit::kLoad);
+  return cost.beside(Unit::kFp16, fetch.results == Results::kWords ? 0 : 2).then(Unit::kTexture);
 }
 
 std::optional<Semantics> bind_fetch(const Modifiers& modifiers) {
