@@ -8,7 +8,7 @@
 #define WARPSIM_EMBED(name, path)                                                             \
   asm(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ": .incbin \"" path \
       "\"\n.byte 0\n.popsection");                                                            \
-  extern "C" const char name[]
+  extern "C" const char name[]  // NOLINT(*-macro-parentheses): it is a declarator
 
 namespace warpsim::report {
 

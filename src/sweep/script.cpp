@@ -34,7 +34,9 @@ fs::path find_program(const std::string& name) {
   if (name.find('/') == std::string::npos)
     folders = split(path == nullptr ? "/usr/bin" : path, ':');
   for (const fs::path folder : folders) {
-    if (is_program(folder / name)) return fs::absolute((folder / name).lexically_normal());
+    const fs::path file = folder / name;
+    // A link keeps its name, which some programs go by.
+    if (is_program(file)) return fs::canonical(file.parent_path()) / file.filename();
   }
   fail(Status::kBadSetting, "cannot run {}: there is no such program", name);
 }

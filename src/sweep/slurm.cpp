@@ -79,12 +79,16 @@ void Slurm::submit(const std::vector<PointFolder>& points, const SlurmRequest& r
   const std::filesystem::path script = folder_ / "slurm" / "job.sh";
   std::filesystem::create_directories(script.parent_path());
   replace_file(script, kJobScript);
+  // Slurm reads the whole path as a pattern.
+  std::string logs;
+  for (const char letter : script.parent_path().string())
+    logs.append(letter == '%' ? 2 : 1, letter);
   const std::size_t arrays = divide_up(points.size(), kLargestArray);
   for (std::size_t first = 0; first < points.size(); first += kLargestArray) {
     const std::size_t count = std::min(kLargestArray, points.size() - first);
     const std::string throttle =
         request.at_once == 0 ? "" : fmt::format("%{}", divide_up(request.at_once, arrays));
-    std::vector<std::string> command{"sbatch", "--export=ALL", "--output=slurm/%A_%a.log"};
+    std::vector<std::string> command{"sbatch", "--export=ALL", "--output=" + logs + "/%A_%a.log"};
     command.insert(command.end(), request.options.begin(), request.options.end());
     command.insert(command.end(), {"--job-name=" + job_name_, "--chdir=" + folder_.string(),
                                    fmt::format("--array=0-{}{}", count - 1, throttle), script,
@@ -121,7 +125,15 @@ void Slurm::run(const std::vector<PointFolder>& points, const SlurmRequest& requ
     }
   }
   report_ended();
-  for (const PointFolder& point : waiting) progress.point_ended(point, point.outcome());
+  for (const PointFolder& point : waiting) {
+    Outcome outcome = point.outcome();
+    if (outcome.kind == Outcome::Kind::kNotRun) {
+      outcome.detail =
+          "its job was cancelled or could not start; see sacct, and the logs in slurm/";
+      point.record(outcome);
+    }
+    progress.point_ended(point, outcome);
+  }
 }
 
 }  // namespace warpsim::sweep

@@ -37,6 +37,7 @@ class Options {
   // The last value that the file gives, else GPGPU-Sim's default.
   Setting use(std::string_view name);
   [[nodiscard]] const Setting* stated(std::string_view name) const;
+  [[nodiscard]] bool is_empty() const { return settings_.empty(); }
   // The names of what the file states and nobody used, sorted.
   [[nodiscard]] std::vector<std::string> unused() const;
 

@@ -73,6 +73,7 @@ class Translator {
   }
 
   [[nodiscard]] std::string notice() const {
+    if (options_.is_empty()) return "it sets no option, so the GPU is GPGPU-Sim's default one";
     std::vector<std::string> parts;
     if (const std::vector<std::string> unused = options_.unused(); !unused.empty())
       parts.push_back("these options have no counterpart, and no effect: " + joined(unused, " "));
@@ -247,7 +248,8 @@ class Translator {
     // LEAST set("shared.least", least, {sizes, shared});
     // GPGPU-Sim's L1 gives up ways to shared memory, and ours sets.
     const double room = std::max(1.0, std::floor((total - real(shared)) / kLineBytes));
-    set("l1.ways", std::min(static_cast<double>(std::min(l1.ways, kMostWays)), room), {string});
+    set("l1.ways", std::min(static_cast<double>(std::min(l1.ways, kMostWays)), room),
+        {string, unified, shared});
     set("l1.replacement", replacement(l1), {string});
     set("l1.requests_in_flight", l1.mshr_entries, {string});
     set("l1.miss_queue", l1.miss_queue, {string});
