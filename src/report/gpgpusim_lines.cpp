@@ -11,11 +11,9 @@
 namespace warpsim::report {
 namespace {
 
-// A line whose value is unknown is left out.
-using Count = std::optional<u64>;
-
 constexpr std::string_view kExitLine = "\nGPGPU-Sim: *** exit detected ***\n";
-constexpr std::string_view kThreadInstructions = "ptx_thread_instructions";
+constexpr std::string_view kReads = "GLOBAL_ACC_R";
+constexpr std::string_view kWrites = "GLOBAL_ACC_W";
 
 pid_t printing_process = 0;
 
@@ -29,27 +27,19 @@ void print(std::string_view text) {
   if (printing_process == getpid()) print(kExitLine);
 }
 
-Count difference(Count whole, Count part) {
-  return whole && part ? Count(*whole - *part) : Count();
-}
-
 double ratio(double amount, double per) { return per == 0 ? 0 : amount / per; }
 
 class Block {
  public:
-  void count(std::string_view name, Count value) {
-    if (value) text_ += fmt::format("{} = {}\n", name, *value);
-  }
+  void count(std::string_view name, u64 value) { text_ += fmt::format("{} = {}\n", name, value); }
 
-  void rate(std::string_view name, Count amount, double per, std::string_view unit = "") {
-    if (amount)
-      text_ +=
-          fmt::format("{} = {:12.4f}{}\n", name, ratio(static_cast<double>(*amount), per), unit);
+  void rate(std::string_view name, u64 amount, double per, std::string_view unit = "") {
+    text_ += fmt::format("{} = {:12.4f}{}\n", name, ratio(static_cast<double>(amount), per), unit);
   }
 
   // `infix` makes `gpu_sim_cycle` or `gpu_tot_sim_cycle`.
   void progress(std::string_view infix, const Sums& sums) {
-    const Count instructions = count_named(sums.counts, kThreadInstructions);
+    const u64 instructions = sums.counts[exec::kPtxThreadInstructions];
     count(fmt::format("gpu_{}sim_cycle", infix), sums.cycles);
     count(fmt::format("gpu_{}sim_insn", infix), instructions);
     rate(fmt::format("gpu_{}ipc", infix), instructions, static_cast<double>(sums.cycles));
@@ -64,34 +54,30 @@ class Block {
     rate(name, l2_sectors(sums.counts) * exec::kSectorBytes, sums.seconds * 1e9, " GB/Sec");
   }
 
-  // `hits` include those that are `pending`, on their way. Scripts need the tab.
-  void breakdown(std::string_view cache, std::string_view type, u64 total, Count hits,
-                 Count pending) {
-    const auto result = [&](std::string_view name, Count value) {
+  // Of the sectors that `counters` begins the names of. Ours count a sector that is on its way as a
+  // hit, and GPGPU-Sim's do not. Scripts need the tab.
+  void breakdown(std::string_view cache, std::string_view type, const Counts& counts,
+                 const std::string& counters) {
+    const auto result = [&](std::string_view name, u64 value) {
       count(fmt::format("\t{}_cache_stats_breakdown[{}][{}]", cache, type, name), value);
     };
-    result("HIT", difference(hits, pending));
+    const u64 pending = type == kReads ? counts.named(counters + "_pending_sectors") : 0;
+    result("HIT", counts.named(counters + "_hit_sectors") - pending);
     result("HIT_RESERVED", pending);
     result("MSHR_HIT", pending);
-    if (total != 0) result("TOTAL_ACCESS", total);
+    if (const u64 total = counts.named(counters + "_sectors"); total != 0)
+      result("TOTAL_ACCESS", total);
   }
 
   void caches(const Counts& counts) {
-    const auto named = [&counts](std::string_view name) { return count_named(counts, name); };
-    breakdown("Total_core", "GLOBAL_ACC_R", counts.named("l1.load_sectors"),
-              named("l1.load_hit_sectors"), named("l1.load_pending_sectors"));
-    breakdown("Total_core", "GLOBAL_ACC_W", counts.named("l1.store_sectors"),
-              named("l1.store_hit_sectors"), 0);
-    breakdown("L2", "GLOBAL_ACC_R", counts.named("l2.read_sectors"), named("l2.read_hit_sectors"),
-              named("l2.read_pending_sectors"));
-    breakdown("L2", "GLOBAL_ACC_W", counts.named("l2.write_sectors"), named("l2.write_hit_sectors"),
-              0);
+    breakdown("Total_core", kReads, counts, "l1.load");
+    breakdown("Total_core", kWrites, counts, "l1.store");
+    breakdown("L2", kReads, counts, "l2.read");
+    breakdown("L2", kWrites, counts, "l2.write");
   }
 
   void traffic(const Counts& counts) {
     count("gpgpu_n_tot_w_icount", counts[exec::kPtxInstructions]);
-    count("gpgpu_n_shmem_bkconflict", count_named(counts, "shared.conflict_passes"));
-    count("gpgpu_n_l1cache_bkconflict", count_named(counts, "l1.conflict_passes"));
     count("L1D_total_cache_accesses",
           counts.named("l1.load_sectors") + counts.named("l1.store_sectors"));
     count("L2_total_cache_accesses", l2_sectors(counts));
@@ -103,8 +89,8 @@ class Block {
     text_ +=
         fmt::format("gpgpu_simulation_time = {} days, {} hrs, {} min, {} sec ({} sec)\n",
                     seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60, seconds);
-    if (const Count instructions = count_named(total.counts, kThreadInstructions))
-      text_ += fmt::format("gpgpu_simulation_rate = {} (inst/sec)\n", *instructions / seconds);
+    text_ += fmt::format("gpgpu_simulation_rate = {} (inst/sec)\n",
+                         total.counts[exec::kPtxThreadInstructions] / seconds);
   }
 
   void add(std::string_view lines) { text_ += lines; }
@@ -164,10 +150,8 @@ void GpgpusimLines::print_timed(const exec::Grid& grid, const Place& place, cons
 
 void GpgpusimLines::print_functional(const Sums& total) const {
   Block block;
-  if (const Count instructions = count_named(total.counts, kThreadInstructions)) {
-    block.add(fmt::format("GPGPU-Sim: Done functional simulation ({} instructions simulated).\n",
-                          *instructions));
-  }
+  block.add(fmt::format("GPGPU-Sim: Done functional simulation ({} instructions simulated).\n",
+                        total.counts[exec::kPtxThreadInstructions]));
   block.speed(total, wall_seconds());
   print(block.text());
 }

@@ -11,13 +11,6 @@
 #include "report/summary.h"
 
 namespace warpsim::report {
-namespace {
-
-u64 thread_instructions(const Counts& counts) {
-  return count_named(counts, "ptx_thread_instructions").value_or(0);
-}
-
-}  // namespace
 
 struct Reporter::State {
   const bool is_timed;
@@ -93,11 +86,11 @@ void Reporter::check_limits(const exec::Engine& engine, const std::vector<Unfini
   State& state = *state_;
   if (!state.totals) return;
   const Sums& done = state.totals->sums();
-  Progress progress{0, thread_instructions(done.counts), done.blocks_finished};
+  Progress progress{0, done.counts[exec::kPtxThreadInstructions], done.blocks_finished};
   for (const auto& [grid, place] : grids) {
     progress.cycles =
         std::max(progress.cycles, state.totals->new_cycles(place.device, grid.start, engine.now()));
-    progress.thread_instructions += thread_instructions(grid.counts);
+    progress.thread_instructions += engine.counts_so_far(grid)[exec::kPtxThreadInstructions];
     progress.blocks += grid.blocks_finished;
   }
   state.cycles_at_check = progress.cycles += done.cycles;
@@ -107,7 +100,7 @@ void Reporter::check_limits(const exec::Engine& engine, const std::vector<Unfini
   flush_output();
   for (const auto& [grid, place] : grids) {
     if (grid.start >= engine.now()) continue;
-    grid.counts = grid.counts;
+    grid.counts = engine.counts_so_far(grid);
     grid.end = engine.now();
     report(grid, place, Statistics::Ending::kStopped);
   }

@@ -106,12 +106,15 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
            {"cycles", if_timed((grid.end - grid.start).count)},
            {"host_seconds", grid.host_seconds},
            {"ptx_warp_instructions", grid.counts[exec::kPtxInstructions]},
+           {"ptx_thread_instructions", grid.counts[exec::kPtxThreadInstructions]},
            {"issued_warp_instructions", if_timed(grid.counts.named("issued_warp_instructions"))},
+           {"cluster", json_of(grid.launch.cluster)},
            {"registers", grid.kernel().registers_per_thread},
            {"registers_source", grid.kernel().registers_source},
            {"shared_bytes", grid.kernel().static_shared_bytes + grid.launch.dynamic_shared_bytes},
            {"blocks_per_sm", grid.occupancy.blocks_per_sm},
            {"occupancy_limiter", grid.occupancy.limiter}});
+  if (!grid.launch.compiler.empty()) record["compiler"] = grid.launch.compiler;
   std::map<std::string, u64> counters;
   for (const Counter* counter : enrolled<Counter>()) {
     if (is_timed) counters.emplace(counter->name, grid.counts[*counter]);

@@ -6,11 +6,6 @@
 
 namespace warpsim::report {
 
-std::optional<u64> count_named(const Counts& counts, std::string_view name) {
-  const auto found = std::ranges::find(enrolled<Counter>(), name, &Counter::name);
-  return found == enrolled<Counter>().end() ? std::nullopt : std::optional(counts[**found]);
-}
-
 Sums Sums::of(const exec::Grid& grid, const config::Config& config) {
   Sums sums{.blocks_started = grid.blocks_started,
             .blocks_finished = grid.blocks_finished,

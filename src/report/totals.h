@@ -2,16 +2,11 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <string_view>
 #include <vector>
 
 #include "report/statistics.h"
 
 namespace warpsim::report {
-
-// Nothing if the model has no such counter.
-std::optional<u64> count_named(const Counts& counts, std::string_view name);
 
 struct Sums {
   u64 cycles = 0;  // in which a device had a kernel; those that overlap count once

@@ -245,7 +245,7 @@ class Translator {
     }
     set("l1.size", total, {shared, string, unified});
     set("shared.granularity", step, {sizes});
-    // LEAST set("shared.least", least, {sizes, shared});
+    set("shared.least", least, {sizes, shared});
     // GPGPU-Sim's L1 gives up ways to shared memory, and ours sets.
     const double room = std::max(1.0, std::floor((total - real(shared)) / kLineBytes));
     set("l1.ways", std::min(static_cast<double>(std::min(l1.ways, kMostWays)), room),
