@@ -63,4 +63,13 @@ file(CONFIGURE OUTPUT entries.cpp CONTENT "#include \"common/entry.h\"\n${entrie
 target_sources(warpsim-cuda PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/entries.cpp")
 set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/entries.cpp" PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
+set(libraries warpsim-cuda cudart-13 cudart-12 cudart-11.0 cuda-1 nvidia-ml-1)
+add_custom_command(OUTPUT api.md "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warpsim-unsupported.txt"
+  DEPENDS ${libraries} api_page.cmake VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DLIBRARIES=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}" -DPAGE=api.md
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/api_page.cmake")
+add_custom_target(api_list ALL DEPENDS api.md)
+add_custom_target(api_page DEPENDS api_list VERBATIM
+  COMMAND "${CMAKE_COMMAND}" -E copy api.md "${PROJECT_SOURCE_DIR}/docs/api.md")
+
 add_subdirectory(redirect)

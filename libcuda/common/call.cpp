@@ -33,7 +33,8 @@ cudaError_t code_of(Status status) {
     case Status::kNotFound:
       return cudaErrorInvalidSymbol;
     case Status::kInvalidLaunch:
-      return cudaErrorInvalidValue;
+      return this_thread().is_in_older_runtime ? cudaErrorInvalidConfiguration
+                                               : cudaErrorInvalidValue;
     case Status::kLaunchOutOfResources:
       return cudaErrorLaunchOutOfResources;
     case Status::kCooperativeLaunchTooLarge:
@@ -65,6 +66,15 @@ bool needs_explaining(Status status) {
   return status == Status::kBadSetting || status == Status::kNotSimulated ||
          status == Status::kInvalidImage || status == Status::kInvalidPtx ||
          status == Status::kNoPtx;
+}
+
+// The driver lacks some of the runtime's errors.
+cudaError_t for_driver(cudaError_t code) {
+  if (code == cudaErrorInvalidDeviceFunction) return cudaErrorInvalidResourceHandle;
+  if (code == cudaErrorInvalidSymbol) return cudaErrorSymbolNotFound;
+  const bool is_runtime_only =
+      code >= cudaErrorInvalidConfiguration && code <= cudaErrorInvalidNormSetting;
+  return is_runtime_only ? cudaErrorInvalidValue : code;
 }
 
 std::atomic<bool> is_initialised;
@@ -126,8 +136,7 @@ cudaError_t record_error() noexcept {
   } catch (const std::exception& error) {
     log::error(fmt::format("a fault in the simulator: {}", error.what()));
   }
-  if (!this_thread().is_in_driver) this_thread().last_error = code;
-  return code;
+  return this_thread().is_in_driver ? for_driver(code) : this_thread().last_error = code;
 }
 
 int refuse_unsupported(const char* function) noexcept {

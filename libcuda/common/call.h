@@ -6,6 +6,7 @@
 
 #include <array>
 #include <memory>
+#include <span>
 #include <type_traits>
 
 #include "device/system.h"
@@ -24,6 +25,7 @@ struct ThreadState {
   cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
   bool has_own_default_stream = false;  // within a call whose name ends in _ptsz or _ptds
   bool is_in_driver = false;  // such a call makes no context by itself, and leaves no last error
+  bool is_in_older_runtime = false;
   bool is_in_callback = false;
 };
 ThreadState& this_thread();
@@ -72,6 +74,13 @@ T& output(T* pointer) {
 template <class T>
 void output_if_wanted(T* pointer, std::type_identity_t<T> value) {
   if (pointer != nullptr) *pointer = value;
+}
+
+// The program's list, which may be null only if it is empty.
+template <class T>
+std::span<T> list_of(T* first, size_t count) {
+  require(first != nullptr || count == 0);
+  return {first, count};
 }
 
 cudaError_t fault_of(device::Device& device);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "common/handles.h"
+#include "common/capture.h"
 
 namespace warpsim::cuda {
 namespace {
@@ -38,11 +38,13 @@ Context* find_context(const void* handle) {
 void destroy_context(Call& call, Context& context) {
   device::Device& device = context.device;
   call.system.wait_for_all();
+  abandon_captures(context);
   context.is_active = false;
   context.flags = 0;
   context.legacy_stream.reset();
   context.thread_streams.clear();
-  for (HandleTable* table : HandleTable::tables()) table->forget(context);
+  // A destructor may start a new table.
+  for (HandleTable* table : std::vector(HandleTable::tables())) table->forget(context);
   call.system.memory().release_owned(context.id);
   if (find_if([&](const Context& c) { return c.is_active && &c.device == &device; }) == nullptr)
     device.reset();

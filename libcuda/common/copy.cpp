@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/stream.h"
+#include "common/capture.h"
 
 namespace warpsim::cuda {
 namespace {
@@ -42,10 +42,6 @@ const Allocation* allocation_of(Call& call, const Place& place) {
 
 }  // namespace
 
-[[gnu::weak]] ArrayStorage storage_of(Call& /*call*/, cudaArray_const_t /*array*/) {
-  throw Refusal{cudaErrorInvalidResourceHandle};
-}
-
 device::Command command_for(Call& call, device::Device& device, const Copy& request,
                             bool source_may_change) {
   const cudaMemcpyKind kind = request.kind;
@@ -81,7 +77,7 @@ device::Command command_for(Call& call, device::Device& device, const Fill& requ
 void copy(Call& call, const Copy& request, Manner manner) {
   const std::shared_ptr<Stream> stream = call.stream(manner.stream);
   require(static_cast<u32>(request.kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
-  if (request.extent.is_empty()) return;
+  if (request.extent.is_empty() || (manner.is_async && capture(call, *stream, request))) return;
   const Allocation* target = allocation_of(call, request.to);
   const Allocation* source = allocation_of(call, request.from);
   // The program may use pageable memory again as soon as the call returns.
@@ -95,7 +91,7 @@ void copy(Call& call, const Copy& request, Manner manner) {
 
 void fill(Call& call, const Fill& request, Manner manner) {
   const std::shared_ptr<Stream> stream = call.stream(manner.stream);
-  if (request.extent.is_empty()) return;
+  if (request.extent.is_empty() || (manner.is_async && capture(call, *stream, request))) return;
   device::Command command = command_for(call, stream->device(), request);
   const bool waits =
       !manner.is_async && !call.system.memory().find(request.to.address)->is_on_device();

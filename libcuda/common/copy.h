@@ -46,7 +46,7 @@ struct ArrayStorage {
 ArrayStorage storage_of(Call& call, cudaArray_const_t array);
 
 inline Copy linear_copy(u64 to, u64 from, u64 bytes, cudaMemcpyKind kind = cudaMemcpyDefault) {
-  return {{to, bytes}, {from, bytes}, {bytes}, kind};
+  return {{to}, {from}, {bytes}, kind};
 }
 
 // These check the request, queue or capture it, and wait where the hardware would.

@@ -54,7 +54,9 @@ class Handles final : HandleTable {
     return *object;
   }
 
-  void remove(Handle handle) { require(!entries_.extract(handle).empty(), kStale); }
+  // Returns whether it was there. Its destructor may use this table.
+  bool erase(Handle handle) { return !entries_.extract(handle).empty(); }
+  void remove(Handle handle) { require(erase(handle), kStale); }
 
   template <class Predicate>
   void remove_if(Predicate predicate) {

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "common/capture.h"
 #include "runtime/registry.h"
 
 namespace warpsim::cuda {
@@ -32,8 +33,8 @@ std::shared_ptr<Arguments> copy_arguments(const exec::Kernel& kernel, void** val
   if (extra != nullptr) {
     const std::span<const std::byte> buffer = buffer_in(extra);
     require(!buffer.empty() || kernel.parameters.empty());
-    std::ranges::copy(buffer.first(std::min(buffer.size(), arguments->bytes.size())),
-                      arguments->bytes.begin());
+    require(buffer.size() <= kernel.parameter_bytes, cudaErrorLaunchOutOfResources);
+    std::ranges::copy(buffer, arguments->bytes.begin());
   }
   for (const exec::Parameter& parameter : kernel.parameters) {
     void* copy = arguments->pointers.emplace_back(&arguments->bytes[parameter.offset]);
@@ -53,21 +54,28 @@ device::Module::Function& find_kernel(Call& call, const void* handle) {
   return finder != nullptr ? (*finder)(call) : cudart::find_function(call, handle);
 }
 
-KernelLaunch describe_launch(Call& call, const void* handle, const cudaLaunchConfig_t& how,
-                             void** arguments, void** extra) {
+KernelLaunch describe_shape(Call& call, const void* handle, const cudaLaunchConfig_t& how) {
   KernelLaunch launch{handle,
                       &call.device(),
                       find_kernel(call, handle),
                       {from(how.gridDim), from(how.blockDim), how.dynamicSmemBytes}};
-  require(how.attrs != nullptr || how.numAttrs == 0);
-  for (const cudaLaunchAttribute& attribute : std::span(how.attrs, how.numAttrs))
-    launch.attributes[attribute.id] = attribute.val;
+  for (const cudaLaunchAttribute& attribute : list_of(how.attrs, how.numAttrs))
+    set_attribute(launch.attributes, attribute.id, attribute.val, AttributeOwner::kLaunch,
+                  *launch.device);
+  return launch;
+}
+
+KernelLaunch describe_launch(Call& call, const void* handle, const cudaLaunchConfig_t& how,
+                             void** arguments, void** extra) {
+  KernelLaunch launch = describe_shape(call, handle, how);
   launch.arguments = copy_arguments(*launch.function.kernel, arguments, extra);
   return launch;
 }
 
 device::LaunchShape shape_of(const KernelLaunch& launch) {
   device::LaunchShape shape = launch.shape;
+  shape.cluster = launch.function.cluster;
+  shape.allows_large_cluster = launch.function.allows_large_cluster;
   for (const auto& [id, value] : launch.attributes) {
     if (id == cudaLaunchAttributeCooperative) shape.is_cooperative = value.cooperative != 0;
     if (id == cudaLaunchAttributeClusterDimension)
@@ -92,10 +100,19 @@ device::Command command_for(const KernelLaunch& launch) {
 
 void launch(Call& call, const void* handle, const cudaLaunchConfig_t& how, void** arguments,
             void** extra) {
-  const KernelLaunch described = describe_launch(call, handle, how, arguments, extra);
+  KernelLaunch described = describe_launch(call, handle, how, arguments, extra);
   const std::shared_ptr<Stream> stream = call.stream(how.stream);
   require(&stream->device() == described.device, cudaErrorInvalidResourceHandle);
-  submit(call, stream, command_for(described));
+  // The launch's own attributes win.
+  described.attributes.insert(stream->attributes.begin(), stream->attributes.end());
+  if (!capture(call, *stream, described)) submit(call, stream, command_for(described));
+  // These may fire before the kernel ends, but need not.
+  for (const auto& [id, value] : described.attributes) {
+    if (id == cudaLaunchAttributeProgrammaticEvent)
+      record_event(call, value.programmaticEvent.event, stream, false);
+    if (id == cudaLaunchAttributeLaunchCompletionEvent)
+      record_event(call, value.launchCompletionEvent.event, stream, false);
+  }
 }
 
 }  // namespace warpsim::cuda

@@ -32,6 +32,8 @@ struct KernelLaunch {
   std::shared_ptr<Arguments> arguments;
 };
 
+// Without arguments.
+KernelLaunch describe_shape(Call& call, const void* handle, const cudaLaunchConfig_t& how);
 // `extra` is the driver's other way to pass arguments, as one buffer.
 KernelLaunch describe_launch(Call& call, const void* handle, const cudaLaunchConfig_t& how,
                              void** arguments, void** extra);

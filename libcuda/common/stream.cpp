@@ -1,14 +1,40 @@
 #include "common/stream.h"
 
-#include <algorithm>
+#include "common/capture.h"
+#include "common/sharing.h"
 
 namespace warpsim::cuda {
 
 std::shared_ptr<Stream> create_stream(Call& call, bool waits_for_default, int priority) {
-  return std::make_shared<Stream>(
-      Stream{call.context(), call.system.scheduler().create_stream(
-                                 call.device(), waits_for_default,
-                                 std::clamp(priority, kGreatestPriority, kLeastPriority))});
+  auto stream = std::make_shared<Stream>(Stream{
+      call.context(), call.system.scheduler().create_stream(call.device(), waits_for_default, 0)});
+  stream->set(cudaLaunchAttributePriority, {.priority = priority});
+  return stream;
+}
+
+void Stream::set(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value) {
+  set_attribute(attributes, id, value, AttributeOwner::kStream, device());
+  if (id == cudaLaunchAttributePriority) queue->priority = attributes.at(id).priority;
+}
+
+void Event::record(device::Scheduler& scheduler, std::shared_ptr<const device::Command> command) {
+  mark = std::move(command);
+  captured = {};
+  if (!shared) return;
+  mark = scheduler.spawn(
+      std::make_shared<device::Stream>(device::Stream{device}),
+      {.after = {mark}, .transfer = [event = shared, number = ++shared->counts().recorded] {
+         event->counts().happened = std::max<u64>(event->counts().happened, number);
+       }});
+}
+
+std::shared_ptr<const device::Command> Event::latest(device::Scheduler& scheduler) const {
+  if (!shared || shared->counts().happened >= shared->counts().recorded) return mark;
+  return scheduler.spawn(
+      std::make_shared<device::Stream>(device::Stream{device}),
+      {.ready_when = [event = shared, number = shared->counts().recorded.load()] {
+        return event->counts().happened >= number;
+      }});
 }
 
 std::shared_ptr<Stream> Call::stream(cudaStream_t handle) {
@@ -30,6 +56,7 @@ std::shared_ptr<Stream> Call::stream(cudaStream_t handle) {
 
 std::shared_ptr<const device::Command> submit(Call& call, const std::shared_ptr<Stream>& stream,
                                               device::Command command) {
+  forbid_capture(*stream);
   return call.system.scheduler().submit(stream->queue, std::move(command));
 }
 

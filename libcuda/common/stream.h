@@ -5,22 +5,19 @@
 
 #include "common/context.h"
 #include "common/handles.h"
+#include "common/launch_attributes.h"
 
 namespace warpsim::cuda {
 
 struct Capture;
-
-constexpr int kLeastPriority = 0;
-constexpr int kGreatestPriority = -5;
-
-// Of a stream or a kernel node, as the program set them.
-using Attributes = std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue>;
+class SharedEvent;
 
 // A place in a capture: what the next node would depend on.
 struct CapturePoint {
   std::shared_ptr<Capture> capture{};
   std::vector<cudaGraphNode_t> nodes{};
   std::vector<cudaGraphEdgeData> edges{};  // one for each node
+  cudaGraphNode_t latest = nullptr;        // the last node that this stream added
 };
 
 struct Stream {
@@ -29,6 +26,7 @@ struct Stream {
   Attributes attributes{};
   CapturePoint captured{};
 
+  void set(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value);
   [[nodiscard]] device::Device& device() const { return context.device; }
   [[nodiscard]] bool is_legacy() const { return queue->id == 0; }
 };
@@ -36,8 +34,13 @@ struct Stream {
 struct Event {
   device::Device& device;
   bool keeps_time = true;
+  std::shared_ptr<SharedEvent> shared{};          // if other processes can open it
   std::shared_ptr<const device::Command> mark{};  // null until it is recorded
   CapturePoint captured{};
+
+  void record(device::Scheduler& scheduler, std::shared_ptr<const device::Command> command);
+  // What a wait for it must follow, also if another process recorded it.
+  std::shared_ptr<const device::Command> latest(device::Scheduler& scheduler) const;
 };
 
 using Streams = Handles<cudaStream_t, std::shared_ptr<Stream>>;

@@ -1,7 +1,84 @@
 // Choosing a device, its limits and flags, peers, and reset.
-#include "common/context.h"
+#include <cstdio>
+
+#include "common/attributes.h"
+#include "common/capture.h"
 #include "config/gpu.h"
 #include "runtime/call.h"
+
+namespace warpsim::cudart {
+namespace {
+
+void check_flags(unsigned flags) {
+  const unsigned schedule = flags & cudaDeviceScheduleMask;
+  require((flags & ~cudaDeviceMask) == 0 && (schedule & (schedule - 1)) == 0);
+}
+
+// All of them, or none where the link has no atomics.
+void report_atomics(unsigned* capabilities, const cudaAtomicOperation* operations, unsigned count,
+                    bool are_native) {
+  require(capabilities != nullptr && operations != nullptr && count != 0);
+  for (unsigned i = 0; i < count; ++i) {
+    require(static_cast<u32>(operations[i]) <= cudaAtomicOperationFloatMax);
+    constexpr unsigned kScalars = cudaAtomicCapabilitySigned | cudaAtomicCapabilityUnsigned |
+                                  cudaAtomicCapabilityReduction | cudaAtomicCapabilityScalar32 |
+                                  cudaAtomicCapabilityScalar64;
+    capabilities[i] = are_native ? kScalars : 0;
+  }
+}
+
+u64 limit_of(device::Device& device, cudaLimit limit) {
+  const device::Device::Context& context = device.context();
+  switch (limit) {
+    case cudaLimitStackSize:
+      return context.stack_bytes;
+    case cudaLimitPrintfFifoSize:
+      return context.printf_bytes;
+    case cudaLimitMallocHeapSize:
+      return context.heap.size();
+    case cudaLimitDevRuntimePendingLaunchCount:
+      return context.pending_launches;
+    case cudaLimitMaxL2FetchGranularity:
+      return context.l2_fetch_bytes;
+    case cudaLimitPersistingL2CacheSize:
+      return context.persisting_l2_bytes.value_or(
+          u64{3} * attribute_of(device, cudaDevAttrMaxPersistingL2CacheSize) / 10);
+    default:
+      throw Refusal{limit == cudaLimitDevRuntimeSyncDepth ? cudaErrorUnsupportedLimit
+                                                          : cudaErrorInvalidValue};
+  }
+}
+
+void set_limit(device::Device& device, cudaLimit limit, u64 value) {
+  device::Device::Context& context = device.context();
+  limit_of(device, limit);
+  if (limit == cudaLimitStackSize) {
+    require(value <= gpu::kMostLocalPerThread);
+    context.stack_bytes = round_up(value, 16);
+  } else if (limit == cudaLimitPrintfFifoSize) {
+    context.printf_bytes = value;
+  } else if (limit == cudaLimitMallocHeapSize) {
+    context.heap.resize(value);
+  } else if (limit == cudaLimitDevRuntimePendingLaunchCount) {
+    context.pending_launches = value;
+  } else if (limit == cudaLimitMaxL2FetchGranularity) {
+    require(value <= 128);
+    context.l2_fetch_bytes = value;
+  } else {
+    // The cache is set aside in tenths of the most that can be.
+    const u64 most = attribute_of(device, cudaDevAttrMaxPersistingL2CacheSize);
+    require(most != 0, cudaErrorUnsupportedLimit);
+    require(value <= most);
+    context.persisting_l2_bytes = round_up(value, most / 10);
+  }
+}
+
+void require_two_devices(Call& call, int first, int second) {
+  require(&call.system.device(first) != &call.system.device(second), cudaErrorInvalidDevice);
+}
+
+}  // namespace
+}  // namespace warpsim::cudart
 
 using namespace warpsim;
 using namespace warpsim::cudart;
@@ -24,12 +101,64 @@ cudaError_t cudaSetDevice(int index) {
   });
 }
 
+cudaError_t cudaInitDevice(int index, unsigned device_flags, unsigned flags) {
+  return call([=](Call& call) {
+    Context& context = primary_context(call.system.device(index));
+    require(flags <= cudaInitDeviceFlagsAreValid);
+    if (flags == cudaInitDeviceFlagsAreValid) {
+      check_flags(device_flags);
+      context.flags = device_flags;
+    }
+    context.is_active = true;
+  });
+}
+
+// Every device can be used, so the first one listed is.
+cudaError_t cudaSetValidDevices(int* indices, int count) {
+  return call([=](Call& call) {
+    require(static_cast<u32>(count) <= call.system.device_count());
+    for (const int index : list_of(indices, count)) call.system.device(index);
+    this_thread().device = count == 0 ? 0 : indices[0];
+  });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* text, int room, int index) {
+  return call([=](Call& call) {
+    require(text != nullptr && room > 0);
+    const std::string id = pci_bus_id_of(call.system.device(index));
+    require(std::snprintf(text, room, "%s", id.c_str()) < room);
+  });
+}
+
+// It takes domain:bus:device.function, without the domain or the function too.
+cudaError_t cudaDeviceGetByPCIBusId(int* index, const char* text) {
+  return call([=](Call& call) {
+    require(index != nullptr && text != nullptr);
+    unsigned domain = 0;
+    unsigned bus = 0;
+    unsigned slot = 0;
+    if (std::sscanf(text, "%x:%x:%x", &domain, &bus, &slot) != 3) {
+      domain = 0;
+      require(std::sscanf(text, "%x:%x", &bus, &slot) == 2);
+    }
+    const std::string wanted = fmt::format("{:04X}:{:02X}:{:02X}.0", domain, bus, slot);
+    // One past the last is an invalid device.
+    int found = 0;
+    while (pci_bus_id_of(call.system.device(found)) != wanted) ++found;
+    *index = found;
+  });
+}
+
 cudaError_t cudaGetDevice(int* index) {
   return call([=](Call& call) { output(index) = static_cast<int>(selected_device(call).index()); });
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return call([](Call& call) { call.synchronise(call.device()); });
+  return call([](Call& call) {
+    forbid_capture(call.context());
+    call.synchronise(call.device());
+    trim_pools();
+  });
 }
 
 cudaError_t cudaDeviceReset() {
@@ -39,7 +168,7 @@ cudaError_t cudaDeviceReset() {
 // The flags say how the host waits, which makes no difference here.
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return call([=](Call& call) {
-    require((flags & ~cudaDeviceMask) == 0);
+    check_flags(flags);
     call.context().flags = flags;
   });
 }
@@ -61,41 +190,58 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
   });
 }
 
+// Banks have had one width since Maxwell.
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* width) {
+  return call([=](Call&) { output(width) = cudaSharedMemBankSizeFourByte; });
+}
+
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig width) {
+  return call([=](Call&) { require(width <= cudaSharedMemBankSizeEightByte); });
+}
+
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-  return call([=](Call& call) {
-    const device::Device::Context& context = call.device().context();
-    switch (limit) {
-      case cudaLimitStackSize:
-        output(value) = context.stack_bytes;
-        return;
-      case cudaLimitPrintfFifoSize:
-        output(value) = context.printf_bytes;
-        return;
-      case cudaLimitMallocHeapSize:
-        output(value) = context.heap.size();
-        return;
-      default:
-        fail(Status::kNotSimulated, "device limit {} is not supported", static_cast<int>(limit));
-    }
-  });
+  return call([=](Call& call) { output(value) = limit_of(call.device(), limit); });
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return call([=](Call& call) { set_limit(call.device(), limit, value); });
+}
+
+// The model keeps no line as persisting.
+cudaError_t cudaCtxResetPersistingL2Cache() {
+  return call([](Call& call) { call.device(); });
+}
+
+cudaError_t cudaDeviceGetHostAtomicCapabilities(unsigned* capabilities,
+                                                const cudaAtomicOperation* operations,
+                                                unsigned count, int index) {
   return call([=](Call& call) {
-    device::Device::Context& context = call.device().context();
-    switch (limit) {
-      case cudaLimitStackSize:
-        require(value <= gpu::kMostLocalPerThread);
-        context.stack_bytes = round_up(value, 16);
-        return;
-      case cudaLimitPrintfFifoSize:
-        context.printf_bytes = value;
-        return;
-      case cudaLimitMallocHeapSize:
-        return context.heap.resize(value);
-      default:
-        fail(Status::kNotSimulated, "device limit {} is not supported", static_cast<int>(limit));
-    }
+    report_atomics(
+        capabilities, operations, count,
+        attribute_of(call.system.device(index), cudaDevAttrHostNativeAtomicSupported) != 0);
+  });
+}
+
+cudaError_t cudaDeviceGetP2PAtomicCapabilities(unsigned* capabilities,
+                                               const cudaAtomicOperation* operations,
+                                               unsigned count, int index, int peer) {
+  return call([=](Call& call) {
+    require_two_devices(call, index, peer);
+    report_atomics(capabilities, operations, count, true);
+  });
+}
+
+// All devices share one address space, as if one switch joined them.
+cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int index,
+                                      int peer) {
+  return call([=](Call& call) {
+    require_two_devices(call, index, peer);
+    require(attribute >= cudaDevP2PAttrPerformanceRank &&
+            attribute <= cudaDevP2PAttrOnlyPartialNativeAtomicSupported);
+    output(value) = attribute >= cudaDevP2PAttrAccessSupported &&
+                            attribute <= cudaDevP2PAttrCudaArrayAccessSupported
+                        ? 1
+                        : 0;
   });
 }
 
@@ -108,7 +254,7 @@ cudaError_t cudaDeviceCanAccessPeer(int* can_access, int index, int peer) {
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return call([=](Call& call) {
     require(flags == 0);
-    require(&call.system.device(peer) != &call.device(), cudaErrorInvalidDevice);
+    require_two_devices(call, call.device().index(), peer);
     require(call.device().context().peers.insert(peer).second, cudaErrorPeerAccessAlreadyEnabled);
   });
 }

@@ -1,12 +1,14 @@
 // Events. The time between two is simulated time.
-#include "common/stream.h"
+#include "common/capture.h"
+#include "common/sharing.h"
 #include "runtime/call.h"
 
 namespace warpsim::cudart {
 namespace {
 
 bool has_happened(Call& call, const Event& event) {
-  const bool is_done = call.system.scheduler().poll(event.mark);
+  forbid_capture(event);
+  const bool is_done = call.system.scheduler().poll(event.latest(call.system.scheduler()));
   throw_fault(event.device);
   return is_done;
 }
@@ -20,12 +22,13 @@ using namespace warpsim::cudart;
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return call([=](Call& call) {
-    if ((flags & cudaEventInterprocess) != 0)
-      fail(Status::kNotSimulated, "events between processes are not supported");
-    require(event != nullptr && flags <= (cudaEventBlockingSync | cudaEventDisableTiming));
-    *event = Events::all().add(
-        std::make_shared<Event>(Event{call.device(), (flags & cudaEventDisableTiming) == 0}),
-        &call.context());
+    const bool keeps_time = (flags & cudaEventDisableTiming) == 0;
+    const bool is_shared = (flags & cudaEventInterprocess) != 0;
+    require(event != nullptr && !(is_shared && keeps_time) &&
+            flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
+    const Event created{call.device(), keeps_time,
+                        is_shared ? std::make_shared<SharedEvent>() : nullptr};
+    *event = Events::all().add(std::make_shared<Event>(created), &call.context());
   });
 }
 
@@ -37,13 +40,10 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return call([=](Call&) { Events::all().remove(event); });
 }
 
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t handle, unsigned flags) {
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
   return call([=](Call& call) {
-    const std::shared_ptr<Stream> stream = call.stream(handle);
-    require(flags == cudaEventRecordDefault);
-    require(&Events::all()[event]->device == &stream->device(), cudaErrorInvalidResourceHandle);
-    const auto mark = submit(call, stream, {});
-    Events::all()[event]->mark = mark;
+    require(flags <= cudaEventRecordExternal);
+    record_event(call, event, call.stream(stream), flags == cudaEventRecordExternal);
   });
 }
 
@@ -60,7 +60,9 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
   return call([=](Call& call) {
     const Event event = *Events::all()[handle];
-    call.wait(event.mark, event.device);
+    forbid_capture(event);
+    call.wait(event.latest(call.system.scheduler()), event.device);
+    trim_pools();
   });
 }
 
@@ -70,6 +72,8 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start_handle,
     require(milliseconds != nullptr);
     const Event start = *Events::all()[start_handle];
     const Event end = *Events::all()[end_handle];
+    forbid_capture(start);
+    forbid_capture(end);
     require(start.mark && end.mark && start.keeps_time && end.keeps_time,
             cudaErrorInvalidResourceHandle);
     if (!has_happened(call, start) || !has_happened(call, end)) return cudaErrorNotReady;
@@ -81,9 +85,7 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start_handle,
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return call([=](Call& call) {
-    require(flags == cudaEventWaitDefault);
-    device::Command wait;
-    wait.after = {Events::all()[event]->mark};
-    submit(call, call.stream(stream), std::move(wait));
+    require(flags <= cudaEventWaitExternal);
+    wait_for_event(call, event, call.stream(stream), flags == cudaEventWaitExternal);
   });
 }

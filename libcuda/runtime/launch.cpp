@@ -1,10 +1,8 @@
-// Launches, and what a program can ask and set of a kernel.
+// Launches.
 #include <array>
-#include <span>
 
 #include "common/kernel.h"
-#include "config/gpu.h"
-#include "runtime/registry.h"
+#include "runtime/call.h"
 
 namespace warpsim::cudart {
 namespace {
@@ -61,13 +59,6 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void*
 
 }  // extern "C"
 
-cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) {
-  return call([=](Call& call) {
-    find_kernel(call, function);
-    return __cudaGetKernel(&output(kernel), function);
-  });
-}
-
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
                              size_t shared_bytes, cudaStream_t stream) {
   return call([=](Call& call) {
@@ -91,72 +82,4 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* how, const void* funct
     require(how != nullptr);
     launch(call, function, *how, arguments);
   });
-}
-
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* host_function) {
-  return call([=](Call& call) {
-    cudaFuncAttributes& out = output(attributes) = {};
-    const device::Module::Function& function = find_kernel(call, host_function);
-    const exec::Kernel& kernel = *function.kernel;
-    out.sharedSizeBytes = kernel.static_shared_bytes;
-    out.constSizeBytes = function.constant_bytes;
-    out.localSizeBytes = kernel.local_bytes;
-    out.maxThreadsPerBlock = static_cast<int>(call.device().most_threads(kernel));
-    out.numRegs = static_cast<int>(kernel.registers_per_thread);
-    out.ptxVersion = static_cast<int>(function.ptx_architecture);
-    out.binaryVersion = static_cast<int>(gpu::architecture(call.device().config()));
-    out.maxDynamicSharedSizeBytes = static_cast<int>(function.most_dynamic_shared);
-    out.preferredShmemCarveout = function.preferred_carve_out;
-  });
-}
-
-cudaError_t cudaFuncSetAttribute(const void* host_function, cudaFuncAttribute attribute,
-                                 int value) {
-  return call([=](Call& call) {
-    device::Module::Function& function = find_kernel(call, host_function);
-    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
-      require(value >= 0 && u64{function.kernel->static_shared_bytes} + value <=
-                                gpu::most_shared_per_block(call.device().config()));
-      function.most_dynamic_shared = value;
-    } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
-      require(value >= -1 && value <= 100);
-      function.preferred_carve_out = value;
-    } else {
-      fail(Status::kNotSimulated, "function attribute {} is not supported",
-           static_cast<int>(attribute));
-    }
-  });
-}
-
-// A preference, which the driver is free to overrule.
-cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncCache preference) {
-  return call([=](Call& call) {
-    find_kernel(call, function);
-    require(preference <= cudaFuncCachePreferEqual);
-  });
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
-                                                                   const void* host_function,
-                                                                   int threads, size_t shared_bytes,
-                                                                   unsigned flags) {
-  return call([=](Call& call) {
-    const device::Module::Function& function = find_kernel(call, host_function);
-    require(threads > 0 && flags <= cudaOccupancyDisableCachingOverride);
-    const exec::Kernel& kernel = *function.kernel;
-    const bool fits = static_cast<u32>(threads) <= gpu::kMostThreadsPerBlock &&
-                      shared_bytes <= function.most_dynamic_shared;
-    output(blocks) =
-        !fits ? 0
-              : static_cast<int>(exec::Occupancy::of(call.device().config(), threads,
-                                                     kernel.registers_per_thread,
-                                                     kernel.dynamic_shared_start + shared_bytes)
-                                     .blocks_per_sm);
-  });
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function,
-                                                          int threads, size_t shared_bytes) {
-  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads,
-                                                                shared_bytes, 0);
 }

@@ -1,5 +1,5 @@
 // Allocation, and what a program can ask of a pointer.
-#include "common/stream.h"
+#include "common/capture.h"
 #include "config/gpu.h"
 #include "runtime/registry.h"
 
@@ -12,6 +12,7 @@ using exec::address_of;
 
 void allocate(Call& call, void** pointer, size_t bytes, MemoryKind kind, unsigned flags = 0) {
   output(pointer) = nullptr;
+  forbid_unsafe_call();
   const Allocation request{.bytes = bytes,
                            .kind = kind,
                            .device = call.device().index(),
@@ -34,9 +35,12 @@ const Allocation& start_of(Call& call, const void* pointer, MemoryKind kind, Mem
 // Work in flight may still use the memory, so this waits for it.
 void release(Call& call, const void* pointer, MemoryKind kind, MemoryKind other_kind,
              cudaError_t otherwise = cudaErrorInvalidValue) {
+  call.device();
+  if (pointer == nullptr) return;
+  forbid_unsafe_call();
   call.system.wait_for_all();
   call.device();
-  if (pointer != nullptr)
+  if (kind != MemoryKind::kDevice || !free_now(call, address_of(pointer)))
     call.system.memory().release(start_of(call, pointer, kind, other_kind, otherwise).address);
 }
 
@@ -44,18 +48,6 @@ const Allocation& host_allocation(Call& call, const void* pointer) {
   const Allocation* allocation = call.system.memory().find(address_of(pointer));
   require(allocation != nullptr && allocation->is_on_host());
   return *allocation;
-}
-
-// Managed memory never moves here, so advice and prefetches have only to be valid.
-void check_managed(Call& call, const void* pointer, size_t bytes) {
-  const Allocation* allocation = call.system.memory().find(address_of(pointer));
-  require(allocation != nullptr && allocation->kind == MemoryKind::kManaged &&
-          bytes <= allocation->address + allocation->bytes - address_of(pointer));
-}
-
-void check_location(Call& call, cudaMemLocation location) {
-  require(location.type != cudaMemLocationTypeInvalid);
-  if (location.type == cudaMemLocationTypeDevice) call.system.device(location.id);
 }
 
 }  // namespace
@@ -72,9 +64,16 @@ cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t 
   return call([=](Call& call) {
     constexpr size_t kPitchAlignment = 512;
     require(u128{width} * height < u64{1} << 60, cudaErrorMemoryAllocation);
-    output(pitch) = round_up(width, kPitchAlignment);
+    output(pitch) = height == 0 ? 0 : round_up(width, kPitchAlignment);
     allocate(call, pointer, *pitch * height, MemoryKind::kDevice);
   });
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
+  if (pointer == nullptr) return cudaMalloc(nullptr, 0);
+  const size_t rows = std::min<u128>(u128{extent.height} * extent.depth, SIZE_MAX);
+  *pointer = {nullptr, 0, extent.width, extent.height};
+  return cudaMallocPitch(&pointer->ptr, &pointer->pitch, extent.width, rows);
 }
 
 cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
@@ -95,13 +94,6 @@ cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
   return cudaHostAlloc(pointer, bytes, cudaHostAllocDefault);
 }
 
-cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-  return call([=](Call& call) {
-    call.stream(stream);
-    allocate(call, pointer, bytes, MemoryKind::kDevice);
-  });
-}
-
 cudaError_t cudaFree(void* pointer) {
   return call(
       [=](Call& call) { release(call, pointer, MemoryKind::kDevice, MemoryKind::kManaged); });
@@ -112,24 +104,12 @@ cudaError_t cudaFreeHost(void* pointer) {
       [=](Call& call) { release(call, pointer, MemoryKind::kPinned, MemoryKind::kPinned); });
 }
 
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
-  return call([=](Call& call) {
-    const std::shared_ptr<Stream> stream = call.stream(handle);
-    if (pointer == nullptr) return;
-    const u64 address =
-        start_of(call, pointer, MemoryKind::kDevice, MemoryKind::kDevice, cudaErrorInvalidValue)
-            .address;
-    device::Command command;
-    command.transfer = [&memory = call.system.memory(), address] {
-      if (memory.find(address) != nullptr) memory.release(memory.find(address)->address);
-    };
-    submit(call, stream, std::move(command));
-  });
-}
-
 cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
   return call([=](Call& call) {
-    require(pointer != nullptr && bytes != 0);
+    constexpr unsigned kKnownFlags = cudaHostRegisterPortable | cudaHostRegisterMapped |
+                                     cudaHostRegisterIoMemory | cudaHostRegisterReadOnly;
+    require(pointer != nullptr && bytes != 0 && (flags & ~kKnownFlags) == 0);
+    forbid_unsafe_call();
     call.system.memory().allocate({address_of(pointer), bytes, MemoryKind::kRegistered,
                                    call.device().index(), flags, false, call.context().id});
   });
@@ -139,7 +119,9 @@ cudaError_t cudaHostUnregister(void* pointer) {
   return call([=](Call& call) {
     require(pointer != nullptr);
     release(call, pointer, MemoryKind::kRegistered, MemoryKind::kRegistered,
-            cudaErrorHostMemoryNotRegistered);
+            call.system.memory().find(address_of(pointer)) == nullptr
+                ? cudaErrorHostMemoryNotRegistered
+                : cudaErrorInvalidValue);
   });
 }
 
@@ -187,34 +169,6 @@ cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
 
 cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
   return call([=](Call& call) { output(bytes) = find_variable(call, symbol).bytes; });
-}
-
-cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation location,
-                                 unsigned flags, cudaStream_t stream) {
-  return call([=](Call& call) {
-    require(flags == 0);
-    check_managed(call, pointer, bytes);
-    check_location(call, location);
-    submit(call, call.stream(stream), {});
-  });
-}
-
-cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice,
-                          cudaMemLocation location) {
-  return call([=](Call& call) {
-    require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy);
-    check_managed(call, pointer, bytes);
-    if (advice > cudaMemAdviseUnsetReadMostly && advice != cudaMemAdviseUnsetPreferredLocation)
-      check_location(call, location);
-  });
-}
-
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes,
-                                     unsigned /*flags*/) {
-  return call([=](Call& call) {
-    check_managed(call, pointer, bytes);
-    submit(call, call.stream(stream), {});
-  });
 }
 
 // It only fills in a structure, and so cannot be left to return "not supported".

@@ -1,5 +1,9 @@
-// cudaDeviceProp, from the attributes.
+// cudaDeviceProp, whose layout is another in each version, from the attributes.
+#include <cuda.h>
+
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 
 #include "common/attributes.h"
 #include "config/gpu.h"
@@ -8,115 +12,184 @@
 namespace warpsim::cudart {
 namespace {
 
-cudaDeviceProp properties_of(const device::Device& device) {
-  const auto get = [&device](cudaDeviceAttr attribute) { return attribute_of(device, attribute); };
-  const auto fill = [&get](int* values, std::initializer_list<cudaDeviceAttr> attributes) {
-    std::ranges::transform(attributes, values, get);
-  };
-  cudaDeviceProp p{};
-  device.config()[gpu::kName].copy(p.name, sizeof p.name - 1);
-  p.uuid = uuid_of(device);
-  p.totalGlobalMem = device.config()[gpu::kDramSize].count;
-  p.pciBusID = get(cudaDevAttrPciBusId);
-  p.sharedMemPerBlock = get(cudaDevAttrMaxSharedMemoryPerBlock);
-  p.regsPerBlock = get(cudaDevAttrMaxRegistersPerBlock);
-  p.warpSize = get(cudaDevAttrWarpSize);
-  p.memPitch = get(cudaDevAttrMaxPitch);
-  p.maxThreadsPerBlock = get(cudaDevAttrMaxThreadsPerBlock);
-  fill(p.maxThreadsDim,
-       {cudaDevAttrMaxBlockDimX, cudaDevAttrMaxBlockDimY, cudaDevAttrMaxBlockDimZ});
-  fill(p.maxGridSize, {cudaDevAttrMaxGridDimX, cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ});
-  p.totalConstMem = get(cudaDevAttrTotalConstantMemory);
-  p.major = get(cudaDevAttrComputeCapabilityMajor);
-  p.minor = get(cudaDevAttrComputeCapabilityMinor);
-  p.textureAlignment = get(cudaDevAttrTextureAlignment);
-  p.texturePitchAlignment = get(cudaDevAttrTexturePitchAlignment);
-  p.multiProcessorCount = get(cudaDevAttrMultiProcessorCount);
-  p.integrated = get(cudaDevAttrIntegrated);
-  p.canMapHostMemory = get(cudaDevAttrCanMapHostMemory);
-  p.maxTexture1D = get(cudaDevAttrMaxTexture1DWidth);
-  p.maxTexture1DMipmap = get(cudaDevAttrMaxTexture1DMipmappedWidth);
-  fill(p.maxTexture2D, {cudaDevAttrMaxTexture2DWidth, cudaDevAttrMaxTexture2DHeight});
-  fill(p.maxTexture2DMipmap,
-       {cudaDevAttrMaxTexture2DMipmappedWidth, cudaDevAttrMaxTexture2DMipmappedHeight});
-  fill(p.maxTexture2DLinear,
-       {cudaDevAttrMaxTexture2DLinearWidth, cudaDevAttrMaxTexture2DLinearHeight,
-        cudaDevAttrMaxTexture2DLinearPitch});
-  fill(p.maxTexture2DGather,
-       {cudaDevAttrMaxTexture2DGatherWidth, cudaDevAttrMaxTexture2DGatherHeight});
-  fill(p.maxTexture3D,
-       {cudaDevAttrMaxTexture3DWidth, cudaDevAttrMaxTexture3DHeight, cudaDevAttrMaxTexture3DDepth});
-  fill(p.maxTexture3DAlt, {cudaDevAttrMaxTexture3DWidthAlt, cudaDevAttrMaxTexture3DHeightAlt,
-                           cudaDevAttrMaxTexture3DDepthAlt});
-  p.maxTextureCubemap = get(cudaDevAttrMaxTextureCubemapWidth);
-  fill(p.maxTexture1DLayered,
-       {cudaDevAttrMaxTexture1DLayeredWidth, cudaDevAttrMaxTexture1DLayeredLayers});
-  fill(p.maxTexture2DLayered,
-       {cudaDevAttrMaxTexture2DLayeredWidth, cudaDevAttrMaxTexture2DLayeredHeight,
-        cudaDevAttrMaxTexture2DLayeredLayers});
-  fill(p.maxTextureCubemapLayered,
-       {cudaDevAttrMaxTextureCubemapLayeredWidth, cudaDevAttrMaxTextureCubemapLayeredLayers});
-  p.maxSurface1D = get(cudaDevAttrMaxSurface1DWidth);
-  fill(p.maxSurface2D, {cudaDevAttrMaxSurface2DWidth, cudaDevAttrMaxSurface2DHeight});
-  fill(p.maxSurface3D,
-       {cudaDevAttrMaxSurface3DWidth, cudaDevAttrMaxSurface3DHeight, cudaDevAttrMaxSurface3DDepth});
-  fill(p.maxSurface1DLayered,
-       {cudaDevAttrMaxSurface1DLayeredWidth, cudaDevAttrMaxSurface1DLayeredLayers});
-  fill(p.maxSurface2DLayered,
-       {cudaDevAttrMaxSurface2DLayeredWidth, cudaDevAttrMaxSurface2DLayeredHeight,
-        cudaDevAttrMaxSurface2DLayeredLayers});
-  p.maxSurfaceCubemap = get(cudaDevAttrMaxSurfaceCubemapWidth);
-  fill(p.maxSurfaceCubemapLayered,
-       {cudaDevAttrMaxSurfaceCubemapLayeredWidth, cudaDevAttrMaxSurfaceCubemapLayeredLayers});
-  p.surfaceAlignment = get(cudaDevAttrSurfaceAlignment);
-  p.concurrentKernels = get(cudaDevAttrConcurrentKernels);
-  p.ECCEnabled = get(cudaDevAttrEccEnabled);
-  p.tccDriver = get(cudaDevAttrTccDriver);
-  p.asyncEngineCount = get(cudaDevAttrAsyncEngineCount);
-  p.unifiedAddressing = get(cudaDevAttrUnifiedAddressing);
-  p.memoryBusWidth = get(cudaDevAttrGlobalMemoryBusWidth);
-  p.l2CacheSize = get(cudaDevAttrL2CacheSize);
-  p.persistingL2CacheMaxSize = get(cudaDevAttrMaxPersistingL2CacheSize);
-  p.maxThreadsPerMultiProcessor = get(cudaDevAttrMaxThreadsPerMultiProcessor);
-  p.streamPrioritiesSupported = get(cudaDevAttrStreamPrioritiesSupported);
-  p.globalL1CacheSupported = get(cudaDevAttrGlobalL1CacheSupported);
-  p.localL1CacheSupported = get(cudaDevAttrLocalL1CacheSupported);
-  p.sharedMemPerMultiprocessor = get(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
-  p.regsPerMultiprocessor = get(cudaDevAttrMaxRegistersPerMultiprocessor);
-  p.managedMemory = get(cudaDevAttrManagedMemory);
-  p.isMultiGpuBoard = get(cudaDevAttrIsMultiGpuBoard);
-  p.multiGpuBoardGroupID = get(cudaDevAttrMultiGpuBoardGroupID);
-  p.hostNativeAtomicSupported = get(cudaDevAttrHostNativeAtomicSupported);
-  p.pageableMemoryAccess = get(cudaDevAttrPageableMemoryAccess);
-  p.concurrentManagedAccess = get(cudaDevAttrConcurrentManagedAccess);
-  p.computePreemptionSupported = get(cudaDevAttrComputePreemptionSupported);
-  p.canUseHostPointerForRegisteredMem = get(cudaDevAttrCanUseHostPointerForRegisteredMem);
-  p.cooperativeLaunch = get(cudaDevAttrCooperativeLaunch);
-  p.sharedMemPerBlockOptin = get(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-  p.pageableMemoryAccessUsesHostPageTables = get(cudaDevAttrPageableMemoryAccessUsesHostPageTables);
-  p.directManagedMemAccessFromHost = get(cudaDevAttrDirectManagedMemAccessFromHost);
-  p.maxBlocksPerMultiProcessor = get(cudaDevAttrMaxBlocksPerMultiprocessor);
-  p.accessPolicyMaxWindowSize = get(cudaDevAttrMaxAccessPolicyWindowSize);
-  p.reservedSharedMemPerBlock = get(cudaDevAttrReservedSharedMemoryPerBlock);
-  p.hostRegisterSupported = get(cudaDevAttrHostRegisterSupported);
-  p.sparseCudaArraySupported = get(cudaDevAttrSparseCudaArraySupported);
-  p.hostRegisterReadOnlySupported = get(cudaDevAttrHostRegisterReadOnlySupported);
-  p.timelineSemaphoreInteropSupported = get(cudaDevAttrTimelineSemaphoreInteropSupported);
-  p.memoryPoolsSupported = get(cudaDevAttrMemoryPoolsSupported);
-  p.gpuDirectRDMASupported = get(cudaDevAttrGPUDirectRDMASupported);
-  p.gpuDirectRDMAFlushWritesOptions = get(cudaDevAttrGPUDirectRDMAFlushWritesOptions);
-  p.gpuDirectRDMAWritesOrdering = get(cudaDevAttrGPUDirectRDMAWritesOrdering);
-  p.memoryPoolSupportedHandleTypes = get(cudaDevAttrMemoryPoolSupportedHandleTypes);
-  p.deferredMappingCudaArraySupported = get(cudaDevAttrDeferredMappingCudaArraySupported);
-  p.ipcEventSupported = get(cudaDevAttrIpcEventSupport);
-  p.clusterLaunch = get(cudaDevAttrClusterLaunch);
-  p.unifiedFunctionPointers = get(cudaDevAttrClusterLaunch);
-  p.deviceNumaConfig = get(cudaDevAttrNumaConfig);
-  p.deviceNumaId = get(cudaDevAttrNumaId);
-  p.mpsEnabled = get(cudaDevAttrMpsEnabled);
-  p.hostNumaId = get(cudaDevAttrHostNumaId);
-  p.hostNumaMultinodeIpcSupported = get(cudaDevAttrHostNumaMultinodeIpcSupported);
-  return p;
+constexpr u32 kInt = sizeof(int);
+constexpr u32 kSize = sizeof(size_t);
+
+struct Member {
+  int attribute;
+  u32 bytes = kInt;
+  int first_version = 11;
+  int last_version = 13;
+};
+
+// The members that follow totalGlobalMem, in order. Those up to it are the same in every version.
+constexpr Member kMembers[] = {
+    {cudaDevAttrMaxSharedMemoryPerBlock, kSize},
+    {cudaDevAttrMaxRegistersPerBlock},
+    {cudaDevAttrWarpSize},
+    {cudaDevAttrMaxPitch, kSize},
+    {cudaDevAttrMaxThreadsPerBlock},
+    {cudaDevAttrMaxBlockDimX},
+    {cudaDevAttrMaxBlockDimY},
+    {cudaDevAttrMaxBlockDimZ},
+    {cudaDevAttrMaxGridDimX},
+    {cudaDevAttrMaxGridDimY},
+    {cudaDevAttrMaxGridDimZ},
+    {cudaDevAttrClockRate, kInt, 11, 12},
+    {cudaDevAttrTotalConstantMemory, kSize},
+    {cudaDevAttrComputeCapabilityMajor},
+    {cudaDevAttrComputeCapabilityMinor},
+    {cudaDevAttrTextureAlignment, kSize},
+    {cudaDevAttrTexturePitchAlignment, kSize},
+    {cudaDevAttrGpuOverlap, kInt, 11, 12},
+    {cudaDevAttrMultiProcessorCount},
+    {cudaDevAttrKernelExecTimeout, kInt, 11, 12},
+    {cudaDevAttrIntegrated},
+    {cudaDevAttrCanMapHostMemory},
+    {cudaDevAttrComputeMode, kInt, 11, 12},
+    {cudaDevAttrMaxTexture1DWidth},
+    {cudaDevAttrMaxTexture1DMipmappedWidth},
+    {cudaDevAttrMaxTexture1DLinearWidth, kInt, 11, 12},
+    {cudaDevAttrMaxTexture2DWidth},
+    {cudaDevAttrMaxTexture2DHeight},
+    {cudaDevAttrMaxTexture2DMipmappedWidth},
+    {cudaDevAttrMaxTexture2DMipmappedHeight},
+    {cudaDevAttrMaxTexture2DLinearWidth},
+    {cudaDevAttrMaxTexture2DLinearHeight},
+    {cudaDevAttrMaxTexture2DLinearPitch},
+    {cudaDevAttrMaxTexture2DGatherWidth},
+    {cudaDevAttrMaxTexture2DGatherHeight},
+    {cudaDevAttrMaxTexture3DWidth},
+    {cudaDevAttrMaxTexture3DHeight},
+    {cudaDevAttrMaxTexture3DDepth},
+    {cudaDevAttrMaxTexture3DWidthAlt},
+    {cudaDevAttrMaxTexture3DHeightAlt},
+    {cudaDevAttrMaxTexture3DDepthAlt},
+    {cudaDevAttrMaxTextureCubemapWidth},
+    {cudaDevAttrMaxTexture1DLayeredWidth},
+    {cudaDevAttrMaxTexture1DLayeredLayers},
+    {cudaDevAttrMaxTexture2DLayeredWidth},
+    {cudaDevAttrMaxTexture2DLayeredHeight},
+    {cudaDevAttrMaxTexture2DLayeredLayers},
+    {cudaDevAttrMaxTextureCubemapLayeredWidth},
+    {cudaDevAttrMaxTextureCubemapLayeredLayers},
+    {cudaDevAttrMaxSurface1DWidth},
+    {cudaDevAttrMaxSurface2DWidth},
+    {cudaDevAttrMaxSurface2DHeight},
+    {cudaDevAttrMaxSurface3DWidth},
+    {cudaDevAttrMaxSurface3DHeight},
+    {cudaDevAttrMaxSurface3DDepth},
+    {cudaDevAttrMaxSurface1DLayeredWidth},
+    {cudaDevAttrMaxSurface1DLayeredLayers},
+    {cudaDevAttrMaxSurface2DLayeredWidth},
+    {cudaDevAttrMaxSurface2DLayeredHeight},
+    {cudaDevAttrMaxSurface2DLayeredLayers},
+    {cudaDevAttrMaxSurfaceCubemapWidth},
+    {cudaDevAttrMaxSurfaceCubemapLayeredWidth},
+    {cudaDevAttrMaxSurfaceCubemapLayeredLayers},
+    {cudaDevAttrSurfaceAlignment, kSize},
+    {cudaDevAttrConcurrentKernels},
+    {cudaDevAttrEccEnabled},
+    {cudaDevAttrPciBusId},
+    {cudaDevAttrPciDeviceId},
+    {cudaDevAttrPciDomainId},
+    {cudaDevAttrTccDriver},
+    {cudaDevAttrAsyncEngineCount},
+    {cudaDevAttrUnifiedAddressing},
+    {cudaDevAttrMemoryClockRate, kInt, 11, 12},
+    {cudaDevAttrGlobalMemoryBusWidth},
+    {cudaDevAttrL2CacheSize},
+    {cudaDevAttrMaxPersistingL2CacheSize},
+    {cudaDevAttrMaxThreadsPerMultiProcessor},
+    {cudaDevAttrStreamPrioritiesSupported},
+    {cudaDevAttrGlobalL1CacheSupported},
+    {cudaDevAttrLocalL1CacheSupported},
+    {cudaDevAttrMaxSharedMemoryPerMultiprocessor, kSize},
+    {cudaDevAttrMaxRegistersPerMultiprocessor},
+    {cudaDevAttrManagedMemory},
+    {cudaDevAttrIsMultiGpuBoard},
+    {cudaDevAttrMultiGpuBoardGroupID},
+    {cudaDevAttrHostNativeAtomicSupported},
+    {cudaDevAttrSingleToDoublePrecisionPerfRatio, kInt, 11, 12},
+    {cudaDevAttrPageableMemoryAccess},
+    {cudaDevAttrConcurrentManagedAccess},
+    {cudaDevAttrComputePreemptionSupported},
+    {cudaDevAttrCanUseHostPointerForRegisteredMem},
+    {cudaDevAttrCooperativeLaunch},
+    {CU_DEVICE_ATTRIBUTE_COOPERATIVE_MULTI_DEVICE_LAUNCH, kInt, 11, 12},
+    {cudaDevAttrMaxSharedMemoryPerBlockOptin, kSize},
+    {cudaDevAttrPageableMemoryAccessUsesHostPageTables},
+    {cudaDevAttrDirectManagedMemAccessFromHost},
+    {cudaDevAttrMaxBlocksPerMultiprocessor},
+    {cudaDevAttrMaxAccessPolicyWindowSize},
+    {cudaDevAttrReservedSharedMemoryPerBlock, kSize},
+    {cudaDevAttrHostRegisterSupported, kInt, 12, 13},
+    {cudaDevAttrSparseCudaArraySupported, kInt, 12, 13},
+    {cudaDevAttrHostRegisterReadOnlySupported, kInt, 12, 13},
+    {cudaDevAttrTimelineSemaphoreInteropSupported, kInt, 12, 13},
+    {cudaDevAttrMemoryPoolsSupported, kInt, 12, 13},
+    {cudaDevAttrGPUDirectRDMASupported, kInt, 12, 13},
+    {cudaDevAttrGPUDirectRDMAFlushWritesOptions, kInt, 12, 13},
+    {cudaDevAttrGPUDirectRDMAWritesOrdering, kInt, 12, 13},
+    {cudaDevAttrMemoryPoolSupportedHandleTypes, kInt, 12, 13},
+    {cudaDevAttrDeferredMappingCudaArraySupported, kInt, 12, 13},
+    {cudaDevAttrIpcEventSupport, kInt, 12, 13},
+    {cudaDevAttrClusterLaunch, kInt, 12, 13},
+    {CU_DEVICE_ATTRIBUTE_UNIFIED_FUNCTION_POINTERS, kInt, 12, 13},
+    {cudaDevAttrNumaConfig, kInt, 13, 13},
+    {cudaDevAttrNumaId, kInt, 13, 13},
+    {cudaDevAttrMpsEnabled, kInt, 13, 13},
+    {cudaDevAttrHostNumaId, kInt, 13, 13},
+    {cudaDevAttrGpuPciDeviceId, kInt, 13, 13},
+    {cudaDevAttrGpuPciSubsystemId, kInt, 13, 13},
+    {cudaDevAttrHostNumaMultinodeIpcSupported, kInt, 13, 13},
+};
+
+// Calls `action(member, offset)` for those of one version.
+template <class Action>
+void for_each_member(int version, Action action) {
+  u32 offset = offsetof(cudaDeviceProp, sharedMemPerBlock);
+  for (const Member& member : kMembers) {
+    if (version < member.first_version || version > member.last_version) continue;
+    offset = round_up(offset, member.bytes);
+    action(member, offset);
+    offset += member.bytes;
+  }
+}
+
+cudaError_t get_properties(void* properties, int index, int version, size_t bytes) {
+  return call([=](Call& call) {
+    require(properties != nullptr);
+    const device::Device& device = call.system.device(index);
+    cudaDeviceProp start{.uuid = uuid_of(device),
+                         .totalGlobalMem = device.config()[gpu::kDramSize].count};
+    device.config()[gpu::kName].copy(start.name, sizeof start.name - 1);
+    std::memset(properties, 0, bytes);
+    std::memcpy(properties, &start, offsetof(cudaDeviceProp, sharedMemPerBlock));
+    for_each_member(version, [&](const Member& member, u32 offset) {
+      const s64 value = attribute_of(device, member.attribute);
+      std::memcpy(static_cast<std::byte*>(properties) + offset, &value, member.bytes);
+    });
+  });
+}
+
+// The first that has the compute capability asked for, else the first with the highest.
+cudaError_t choose_device(int* index, const void* wanted, int version) {
+  return call([=](Call& call) {
+    require(wanted != nullptr);
+    int architecture = 0;
+    for_each_member(version, [&](const Member& member, u32 offset) {
+      const int* value = static_cast<const int*>(wanted) + offset / kInt;
+      if (member.attribute == cudaDevAttrComputeCapabilityMajor)
+        architecture = value[0] * 10 + value[1];
+    });
+    const auto merit = [&](int candidate) {
+      return std::min<int>(gpu::architecture(call.system.device(candidate).config()), architecture);
+    };
+    int& best = output(index) = 0;
+    for (int i = 1; i < static_cast<int>(call.system.device_count()); ++i)
+      best = merit(i) > merit(best) ? i : best;
+  });
 }
 
 }  // namespace
@@ -130,20 +203,21 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int ind
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int index) {
-  return call([=](Call& call) { output(properties) = properties_of(call.system.device(index)); });
+  return get_properties(properties, index, 13, sizeof *properties);
 }
 
-// The first that has the compute capability asked for, else the first with the highest.
+extern "C" cudaError_t cudaGetDeviceProperties_cuda12(void* properties, int index) {
+  return get_properties(properties, index, 12, 1032);
+}
+
+extern "C" cudaError_t cudaGetDeviceProperties_cuda11(void* properties, int index) {
+  return get_properties(properties, index, 11, 728);
+}
+
 cudaError_t cudaChooseDevice(int* index, const cudaDeviceProp* wanted) {
-  return call([=](Call& call) {
-    require(wanted != nullptr);
-    const auto merit = [&](int candidate) {
-      const auto architecture =
-          static_cast<int>(warpsim::gpu::architecture(call.system.device(candidate).config()));
-      return std::min(architecture, wanted->major * 10 + wanted->minor);
-    };
-    int& best = output(index) = 0;
-    for (int i = 1; i < static_cast<int>(call.system.device_count()); ++i)
-      best = merit(i) > merit(best) ? i : best;
-  });
+  return choose_device(index, wanted, 13);
+}
+
+extern "C" cudaError_t cudaChooseDevice_cuda12(int* index, const void* wanted) {
+  return choose_device(index, wanted, 12);
 }

@@ -1,28 +1,7 @@
 // Streams, and the calls on the host that they can hold.
-#include <algorithm>
-#include <thread>
 
-#include "common/stream.h"
+#include "common/capture.h"
 #include "runtime/call.h"
-
-namespace warpsim::cudart {
-namespace {
-
-using StreamPointer = std::shared_ptr<Stream>;
-
-cudaError_t call_on_host(cudaStream_t stream, bool is_valid,
-                         const std::function<void()>& function) {
-  return call([&](Call& call) {
-    require(is_valid);
-    device::Command command;
-    command.host_call = function;
-    submit(call, call.stream(stream), std::move(command));
-  });
-}
-
-}  // namespace
-
-}  // namespace warpsim::cudart
 
 using namespace warpsim;
 using namespace warpsim::cudart;
@@ -44,20 +23,25 @@ cudaError_t cudaStreamCreate(cudaStream_t* stream) {
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return call([=](Call&) { Streams::all().remove(stream); });
+  return call([=](Call&) {
+    abandon_captures(*Streams::all()[stream]);
+    Streams::all().remove(stream);
+  });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   return call([=](Call& call) {
-    const StreamPointer stream = call.stream(handle);
+    const std::shared_ptr<Stream> stream = call.stream(handle);
     // A mark also waits for what the rules of the default stream imply.
     call.wait(submit(call, stream, {}), stream->device());
+    trim_pools();
   });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t handle) {
   return call([=](Call& call) {
-    const StreamPointer stream = call.stream(handle);
+    const std::shared_ptr<Stream> stream = call.stream(handle);
+    forbid_capture(*stream);
     const bool is_done = call.system.scheduler().poll(stream->queue->last);
     throw_fault(stream->device());
     return is_done ? cudaSuccess : cudaErrorNotReady;
@@ -90,20 +74,46 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* index) {
       [=](Call& call) { output(index) = static_cast<int>(call.stream(stream)->device().index()); });
 }
 
-// No capture can begin, so none is under way.
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID id,
+                                   cudaStreamAttrValue* value) {
   return call([=](Call& call) {
-    call.stream(stream);
-    output(status) = cudaStreamCaptureStatusNone;
+    output(value) = attribute_in(call.stream(stream)->attributes, id, AttributeOwner::kStream);
   });
 }
 
-cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return call_on_host(stream, function != nullptr, [=] { function(data); });
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID id,
+                                   const cudaStreamAttrValue* value) {
+  return call([=](Call& call) { call.stream(stream)->set(id, output(value)); });
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
+cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
+  return call([=](Call& call) {
+    const std::shared_ptr<Stream> target = call.stream(to);
+    const std::shared_ptr<Stream> source = call.stream(from);
+    require(&target->context == &source->context);
+    target->attributes = source->attributes;
+    target->queue->priority = source->queue->priority;
+  });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void* data) {
+  return call([=](Call& call) {
+    const std::shared_ptr<Stream> stream = call.stream(handle);
+    require(function != nullptr);
+    if (!capture(call, *stream, HostCall{function, data}))
+      submit(call, stream, command_for([=] { function(data); }));
+  });
+}
+
+// Unlike a host function, it is also called after a fault, which it is told.
+cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t callback, void* data,
                                   unsigned flags) {
-  return call_on_host(stream, callback != nullptr && flags == 0,
-                      [=] { callback(stream, cudaSuccess, data); });
+  return call([=](Call& call) {
+    const std::shared_ptr<Stream> stream = call.stream(handle);
+    require(callback != nullptr && flags == 0);
+    const auto status = std::make_shared<cudaError_t>(cudaSuccess);
+    device::Command command = command_for([=] { callback(handle, *status, data); });
+    command.after_fault = [status, &device = stream->device()] { *status = fault_of(device); };
+    submit(call, stream, std::move(command));
+  });
 }

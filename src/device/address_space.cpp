@@ -1,6 +1,9 @@
 #include "device/address_space.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
 
 #include "base/error.h"
 
@@ -19,15 +22,10 @@ constexpr u64 kSlack = 2 * kPage;
 }  // namespace
 
 AddressSpace::~AddressSpace() {
-  for (const auto& [address, mapping] : mappings_)
-    munmap(mapping.reservation, mapping.bytes + kSlack);
+  while (!mappings_.empty()) unreserve(mappings_.begin()->first);
 }
 
-u64 AddressSpace::map_pages(u64 bytes, const Allocation& purpose) {
-  u64& free = free_bytes_[purpose.device];
-  if (purpose.is_on_device() && bytes > free) {
-    fail(Status::kOutOfMemory, "{} bytes were asked for, and the GPU has {} free", bytes, free);
-  }
+u64 AddressSpace::reserve(u64 bytes) {
   void* reservation = mmap(nullptr, bytes + kSlack, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (reservation == MAP_FAILED)
@@ -35,16 +33,72 @@ u64 AddressSpace::map_pages(u64 bytes, const Allocation& purpose) {
   const u64 address = round_up(exec::address_of(reservation), kPage);
   if (bytes <= kLargestInHugePages) madvise(exec::host_pointer(address), bytes, MADV_HUGEPAGE);
   mappings_[address] = {reservation, bytes};
+  return address;
+}
+
+void AddressSpace::unreserve(u64 address) {
+  const Mapping mapping = mappings_.extract(address).mapped();
+  munmap(mapping.reservation, mapping.bytes + kSlack);
+  if (mapping.file >= 0) close(mapping.file);
+}
+
+u64 AddressSpace::map_pages(u64 bytes, const Allocation& purpose) {
+  const u64 address = reserve(bytes);
+  try {
+    if (purpose.is_on_device()) charge(purpose.device, bytes);
+  } catch (const Error&) {
+    unreserve(address);
+    throw;
+  }
   pages_.map(address, bytes);
-  if (purpose.is_on_device()) free -= bytes;
   return address;
 }
 
 void AddressSpace::unmap_pages(u64 address, const Allocation& purpose) {
-  const Mapping mapping = mappings_.extract(address).mapped();
-  pages_.unmap(address, mapping.bytes);
-  munmap(mapping.reservation, mapping.bytes + kSlack);
-  if (purpose.is_on_device()) free_bytes_[purpose.device] += mapping.bytes;
+  const u64 bytes = mappings_.at(address).bytes;
+  pages_.unmap(address, bytes);
+  unreserve(address);
+  if (purpose.is_on_device()) free_bytes_[purpose.device] += bytes;
+}
+
+void AddressSpace::back_with(u64 address, int file) {
+  Mapping& mapping = mappings_.at(address);
+  mapping.file = file;
+  if (mmap(exec::host_pointer(address), mapping.bytes, PROT_READ | PROT_WRITE,
+           MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED)
+    fail(Status::kOutOfMemory, "the host cannot share {} bytes", mapping.bytes);
+}
+
+AddressSpace::SharedPages AddressSpace::share(u64 address) {
+  const auto& [start, mapping] = *std::prev(mappings_.upper_bound(address));
+  if (mapping.file < 0) {
+    const int file = memfd_create("warpsim", MFD_CLOEXEC);
+    bool is_copied = ftruncate(file, mapping.bytes) == 0;
+    // Pages of zeros stay holes, which cost nothing.
+    for (u64 offset = 0; is_copied && offset < mapping.bytes; offset += kPage) {
+      const std::byte* page = exec::host_pointer(start + offset);
+      const bool is_zero = page[0] == std::byte{} && std::memcmp(page, page + 1, kPage - 1) == 0;
+      is_copied = is_zero || pwrite(file, page, kPage, offset) == kPage;
+    }
+    if (!is_copied) {
+      close(file);
+      fail(Status::kOutOfMemory, "the host cannot share {} bytes", mapping.bytes);
+    }
+    back_with(start, file);
+  }
+  return {mapping.file, start, mapping.bytes};
+}
+
+u64 AddressSpace::adopt(int file, u64 bytes, u32 device) {
+  const u64 address = reserve(bytes);
+  back_with(address, file);
+  return allocate({address, bytes, MemoryKind::kMapped, device, 0, true});
+}
+
+bool AddressSpace::is_private(u64 address) const {
+  const MemoryKind kind = find(address)->kind;
+  return kind != MemoryKind::kMapped && kind != MemoryKind::kRegistered &&
+         std::prev(mappings_.upper_bound(address))->second.file < 0;
 }
 
 void AddressSpace::register_host(const Allocation& request) {
@@ -89,6 +143,7 @@ void AddressSpace::release(u64 address) {
   const Allocation allocation = allocations_.extract(address).mapped();
   if (allocation.kind == MemoryKind::kRegistered || allocation.kind == MemoryKind::kMapped) {
     pages_.unmap(address, allocation.bytes);
+    if (mappings_.contains(address)) unreserve(address);
   } else if (allocation.bytes > kLargestShared) {
     unmap_pages(address, allocation);
   } else {

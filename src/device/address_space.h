@@ -49,6 +49,18 @@ class AddressSpace {
   // Takes from a device's free memory, or if negative gives back. Throws.
   void charge(u32 device, s64 bytes);
 
+  // The whole pages around an allocation, as a file that another process can map.
+  struct SharedPages {
+    int file;
+    u64 address;
+    u64 bytes;
+  };
+  SharedPages share(u64 address);
+  // Maps such a file as one kMapped allocation, and takes it over. Both throw.
+  u64 adopt(int file, u64 bytes, u32 device);
+  // Whether only this range reaches these bytes.
+  [[nodiscard]] bool is_private(u64 address) const;
+
   // The allocation that holds this byte, or null.
   [[nodiscard]] const Allocation* find(u64 address) const;
   // The bytes from here to the end of the allocation, or of kMapped ones that adjoin.
@@ -61,8 +73,12 @@ class AddressSpace {
   struct Mapping {
     void* reservation;
     u64 bytes;
+    int file = -1;  // once they are shared
   };
 
+  u64 reserve(u64 bytes);
+  void unreserve(u64 address);
+  void back_with(u64 address, int file);
   u64 map_pages(u64 bytes, const Allocation& purpose);
   void unmap_pages(u64 address, const Allocation& purpose);
   void register_host(const Allocation& request);

@@ -47,6 +47,10 @@ class Device {
     u32 stack_bytes = 1024;
     u64 printf_bytes = 8650752;
     u32 cache_preference = 0;  // the API's; the model does not follow it
+                               // Limits that are kept, and that the model does not follow either.
+    u64 pending_launches = 2048;
+    u64 l2_fetch_bytes = 64;
+    std::optional<u64> persisting_l2_bytes{};
     std::optional<Error> fault{};
     std::set<u32> peers{};
     std::map<const void*, Module> modules{};

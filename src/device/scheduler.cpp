@@ -74,19 +74,25 @@ void Scheduler::add_implicit_waits(const Stream& stream, Command& command) {
 std::shared_ptr<const Command> Scheduler::submit(const std::shared_ptr<Stream>& stream,
                                                  Command request) {
   if (stream->pending.size() >= kQueueDepth) wait(stream->pending.front());
-  const auto command = std::make_shared<Command>(std::move(request));
-  command->after.push_back(stream->last);
-  add_implicit_waits(*stream, *command);
-  std::erase(command->after, nullptr);
-  command->earliest = host_now_;
-  if (command->grid) command->grid->launch.id = launches_++;
-  if (command->grid || command->host_call) start_helper();
-  polling_since_ = host_now_ += command->grid ? launch_cost_ : call_cost_;
+  add_implicit_waits(*stream, request);
+  request.earliest = host_now_;
+  polling_since_ = host_now_ += request.grid ? launch_cost_ : call_cost_;
+  std::shared_ptr<const Command> command = spawn(stream, std::move(request));
+  catch_up();
+  return command;
+}
 
+std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& stream,
+                                                Command request) {
+  auto command = std::make_shared<Command>(std::move(request));
+  command->after.push_back(stream->last);
+  std::erase(command->after, nullptr);
+  if (command->grid) command->grid->launch.id = launches_++;
+  if (command->grid || command->host_call || command->ready_when) start_helper();
+  if (command->host_call) changed_.notify_all();
   if (stream->pending.empty()) busy_streams_.push_back(stream);
   stream->pending.push_back(command);
   stream->last = command;
-  catch_up();
   return command;
 }
 
@@ -107,8 +113,8 @@ void Scheduler::wait(
     if (step(kForever)) {
       let_others_in();
     } else {
-      changed_.wait_for(mutex_, 10ms);
       start_ready_commands();
+      if (command->state != State::kDone && running_.empty()) changed_.wait_for(mutex_, 10ms);
     }
   }
   polling_since_ = host_now_ = std::max(host_now_ + call_cost_, command ? command->end : Time{});
@@ -120,6 +126,10 @@ void Scheduler::wait_for(const Device& device) {
   for (const std::weak_ptr<Stream>& each : streams_) {
     const std::shared_ptr<Stream> stream = each.lock();
     if (stream && &stream->device == &device && stream->last) lasts.push_back(stream->last);
+  }
+  for (const std::shared_ptr<Stream>& stream : busy_streams_) {
+    const bool is_listed = std::ranges::count(lasts, stream->last) != 0;
+    if (&stream->device == &device && !is_listed) lasts.push_back(stream->last);
   }
   for (const std::shared_ptr<const Command>& last : lasts) wait(last);
 }
@@ -137,7 +147,9 @@ void Scheduler::let_others_in() {
 
 void Scheduler::start_ready_commands() {
   for (bool changed = true; std::exchange(changed, false);) {
-    for (const std::shared_ptr<Stream>& stream : busy_streams_) {
+    // A command may spawn more, so the list can grow.
+    for (std::size_t i = 0; i < busy_streams_.size(); ++i) {  // NOLINT(modernize-loop-convert)
+      const std::shared_ptr<Stream> stream = busy_streams_[i];
       while (!stream->pending.empty()) {
         Command& command = *stream->pending.front();
         if (command.state == State::kWaiting) changed |= try_to_start(*stream, command);
@@ -160,12 +172,23 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
     command.ready_when = nullptr;
     command.earliest = std::max({command.earliest, host_now_, last_end_});
   }
+  if (command.prelude && !stream.device.context().fault) {
+    const auto now =
+        std::make_shared<Command>(Command{.state = State::kDone, .end = command.earliest});
+    if (std::shared_ptr<const Command> more = command.prelude(now)) {
+      command.after.push_back(std::move(more));
+      return true;
+    }
+  }
+  command.prelude = nullptr;
   if (command.grid && running_.size() >= exec::Engine::kMostGrids) return false;
   Device& device = stream.device;
   command.end = command.earliest;
   command.state = State::kDone;
-  if (device.context().fault) {
+  if (device.context().fault && command.after_fault) command.after_fault();
+  if (device.context().fault && !command.after_fault) {
     command.grid.reset();
+    command.transfer = nullptr;
   } else if (command.grid) {
     command.grid->start = device.frequency().cycle_at(command.earliest);
     device.engine().submit(*command.grid);
@@ -173,7 +196,8 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
     command.state = State::kRunning;
   } else if (command.transfer) {
     Time& engine_free = *std::ranges::min_element(device.copy_engines_free);
-    engine_free = command.end = std::max(engine_free, command.earliest) + command.transfer_time;
+    if (command.transfer_time != Time{})
+      engine_free = command.end = std::max(engine_free, command.earliest) + command.transfer_time;
     std::exchange(command.transfer, nullptr)();
   } else if (command.host_call) {
     reporter_.flush_output();
@@ -196,7 +220,8 @@ bool Scheduler::step(Time until) {
   if (device.engine().now() >= limit) return false;
 
   const auto started = std::chrono::steady_clock::now();
-  const std::vector<exec::Grid*> ended = device.engine().run(limit);
+  const Cycle check = reporter_.next_check(device.engine().now());
+  const std::vector<exec::Grid*> ended = device.engine().run(std::min(limit, check));
   const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - started;
   // Grids that run together share the time.
   const auto is_here = [&device](const Running& running) {
@@ -210,6 +235,15 @@ bool Scheduler::step(Time until) {
     if (grid->fault) device.context().fault = grid->fault;
   }
   for (exec::Grid* grid : ended) finish(*grid);
+  if (check != kNever && !device.context().fault) {
+    std::vector<report::Reporter::Unfinished> grids;
+    for (const Running& running : running_) {
+      if (!is_here(running)) continue;
+      grids.push_back(
+          {*running.command->grid, {device.index(), running.stream->id, device.config(), false}});
+    }
+    reporter_.check_limits(device.engine(), grids);
+  }
   start_ready_commands();
   return true;
 }
@@ -256,6 +290,7 @@ void Scheduler::help() {
     } else {
       steps_seen = steps_;
       if (changed_.wait_for(mutex_, kLongSilence) != std::cv_status::timeout) steps_seen = 0;
+      start_ready_commands();
     }
   }
 }

@@ -38,6 +38,12 @@ class Scheduler {
 
   std::shared_ptr<const Command> submit(const std::shared_ptr<Stream>& stream, Command command);
 
+  // Work that the host does not queue piece by piece, such as a graph's. It follows only its own
+  // stream and `after`, and costs the host nothing.
+  std::shared_ptr<const Command> spawn(const std::shared_ptr<Stream>& stream, Command command);
+
+  [[nodiscard]] Time now() const { return host_now_; }
+
   // Whether the host would find the command done. Null stands for one that always is.
   bool poll(const std::shared_ptr<const Command>& command);
   // Other threads may take the lock meanwhile.

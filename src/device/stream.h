@@ -19,11 +19,15 @@ struct Command {
   std::vector<std::shared_ptr<const Command>> after;  // besides the one before it in its stream
 
   std::function<bool()> ready_when;  // a further condition, which is polled
+  // Asked over and over once all that is done, with a mark of that moment. It may spawn work and
+  // return its end, which is then waited for too.
+  std::function<std::shared_ptr<const Command>(const std::shared_ptr<const Command>&)> prelude;
 
   std::unique_ptr<exec::Grid> grid;
   std::function<void()> transfer;
-  Time transfer_time{};
+  Time transfer_time{};  // with none, it needs no copy engine
   std::function<void()> host_call;
+  std::function<void()> after_fault;  // with this, a fault does not cancel the call on the host
 
   State state = State::kWaiting;
   Time earliest{};

@@ -37,8 +37,8 @@ std::vector<u64> capacities_of(const std::vector<config::Config>& configs) {
 
 System::System(const config::Settings& settings) : System(settings, read_devices(settings)) {}
 
-System::System(config::Settings settings, const std::vector<config::Config>& configs)
-    : settings_(std::move(settings)),
+System::System(const config::Settings& settings, const std::vector<config::Config>& configs)
+    : settings_(settings.with(configs[0])),
       memory_(capacities_of(configs)),
       reporter_(settings_, configs),
       scheduler_(configs[0], reporter_) {

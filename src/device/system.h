@@ -27,7 +27,7 @@ class System {
   void wait_for_all();
 
  private:
-  System(config::Settings settings, const std::vector<config::Config>& configs);
+  System(const config::Settings& settings, const std::vector<config::Config>& configs);
 
   const config::Settings settings_;
   AddressSpace memory_;

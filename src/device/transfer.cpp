@@ -99,12 +99,14 @@ Command copy_command(Device& device, const AddressSpace& memory, Region to, Regi
 Command fill_command(Device& device, const AddressSpace& memory, Region to,
                      std::span<const std::byte> pattern, Extent extent) {
   const bool on_device = check(memory, to, extent);
-  // Pages that have other views keep their contents when they go back to the host.
-  const bool is_lazy = on_device && memory.find(to.address)->kind != MemoryKind::kMapped &&
-                       std::ranges::count(pattern, std::byte{}) == std::ssize(pattern);
+
+  const bool is_zero = on_device && std::ranges::count(pattern, std::byte{}) == std::ssize(pattern);
   Command command;
   command.transfer_time = duration_of(device, bytes_in(extent), !on_device);
-  command.transfer = [=, &device, kept = std::vector(pattern.begin(), pattern.end())] {
+  command.transfer = [=, &device, &memory, kept = std::vector(pattern.begin(), pattern.end())] {
+    // Pages that have other views keep their contents when they go back to the host.
+    const bool is_lazy =
+        is_zero && memory.find(to.address) != nullptr && memory.is_private(to.address);
     for (u64 row = 0; row < extent.height * extent.depth; ++row) {
       if (is_lazy) {
         zero_lazily(start_of(to, extent, row), extent.width);

@@ -1,0 +1,157 @@
+#include "common/plan.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace warpsim::cuda {
+namespace {
+
+using device::Command;
+
+std::vector<Command> only(Command command) {
+  std::vector<Command> commands;
+  commands.push_back(std::move(command));
+  return commands;
+}
+
+// Which body runs next; none if it is past the last.
+size_t choice_of(const Conditional& conditional, u64 bodies_run) {
+  const u32 value =
+      *reinterpret_cast<const u32*>(exec::host_pointer(conditional.condition->address));
+  if (bodies_run != 0 && conditional.type != cudaGraphCondTypeWhile) return SIZE_MAX;
+  if (conditional.type == cudaGraphCondTypeSwitch) return value;
+  return value != 0 ? 0 : 1;
+}
+
+void follow_memory(const Graph& graph, bool frees_first, std::map<GraphMemory*, bool>& in_use) {
+  const auto state = [&in_use](GraphMemory& memory) -> bool& {
+    return in_use.try_emplace(&memory, memory.is_in_use()).first->second;
+  };
+  for (const Node* node : in_running_order(graph)) {
+    if (const auto* allocate = std::get_if<Allocate>(&node->work))
+      require(!std::exchange(state(*allocate->memory), true) || frees_first);
+    if (const auto* free = std::get_if<Free>(&node->work))
+      require(std::exchange(state(*free->memory), false));
+    for (const std::shared_ptr<Graph>& inner : graphs_in(node->work))
+      follow_memory(*inner, frees_first, in_use);
+  }
+}
+
+}  // namespace
+
+std::vector<const Node*> in_running_order(const Graph& graph) {
+  std::map<const Node*, size_t> waiting_for;
+  std::map<const Node*, std::vector<const Node*>> dependents;
+  std::vector<const Node*> order;
+  for (const std::unique_ptr<Node>& node : graph.nodes) {
+    waiting_for[node.get()] = node->dependencies.size();
+    if (node->dependencies.empty()) order.push_back(node.get());
+    for (const Node::Dependency& dependency : node->dependencies)
+      dependents[dependency.node].push_back(node.get());
+  }
+  for (size_t i = 0; i < order.size(); ++i) {
+    for (const Node* dependent : dependents[order[i]]) {
+      if (--waiting_for[dependent] == 0) order.push_back(dependent);
+    }
+  }
+  return order;
+}
+
+void claim_memory(const Graph& graph, bool frees_first) {
+  if (!graph.is_unique()) return;
+  std::map<GraphMemory*, bool> in_use;
+  follow_memory(graph, frees_first, in_use);
+  for (const auto& [memory, stays] : in_use) memory->set_in_use(true);
+  for (const auto& [memory, stays] : in_use) memory->set_in_use(stays);
+}
+
+Plan::Plan(Call& call, device::Device& device, const Graph& graph)
+    : scheduler_(call.system.scheduler()), device_(device) {
+  for (const auto& [handle, references] : graph.user_objects)
+    kept_alive_.push_back(references.object);
+  std::map<const Node*, size_t> places;
+  for (const Node* node : in_running_order(graph)) {
+    Step step = node->is_enabled ? step_for(call, node->work) : Step{.device = &device_};
+    for (const Node::Dependency& dependency : node->dependencies)
+      step.after.push_back(places.at(dependency.node));
+    places[node] = steps_.size();
+    steps_.push_back(std::move(step));
+  }
+}
+
+Plan::Step Plan::step_for(Call& call, const Work& work) {
+  Step step{.device = &device_};
+  const auto repeat = [&step](const Command& model) {
+    step.commands = [after = model.after, transfer = model.transfer, time = model.transfer_time,
+                     host_call = model.host_call](u64) {
+      return only(
+          {.after = after, .transfer = transfer, .transfer_time = time, .host_call = host_call});
+    };
+  };
+  std::vector<std::shared_ptr<Plan>> inner;
+  for (const std::shared_ptr<Graph>& graph : graphs_in(work))
+    inner.push_back(std::make_shared<Plan>(call, device_, *graph));
+
+  if (const auto* launch = std::get_if<KernelLaunch>(&work)) {
+    step.device = launch->device;
+    step.commands = [launch = *launch](u64) { return only(command_for(launch)); };
+  } else if (const auto* copy = std::get_if<Copy>(&work)) {
+    repeat(command_for(call, device_, *copy));
+  } else if (const auto* fill = std::get_if<Fill>(&work)) {
+    repeat(command_for(call, device_, *fill));
+  } else if (const auto* host = std::get_if<HostCall>(&work)) {
+    repeat(command_for([host = *host] { host.function(host.data); }));
+  } else if (const auto* record = std::get_if<EventRecord>(&work)) {
+    step.recorded = Events::all()[record->event];
+  } else if (const auto* wait = std::get_if<EventWait>(&work)) {
+    step.commands = [this, event = Events::all()[wait->event]](u64) {
+      return only({.after = {event->latest(scheduler_)}});
+    };
+  } else if (const auto* allocate = std::get_if<Allocate>(&work)) {
+    kept_alive_.push_back(allocate->memory);
+  } else if (const auto* free = std::get_if<Free>(&work)) {
+    kept_alive_.push_back(free->memory);
+  } else if (const auto* other = std::get_if<OtherWork>(&work)) {
+    step.commands = [make = other->commands](u64) { return make(); };
+  } else if (const auto* conditional = std::get_if<Conditional>(&work)) {
+    step.commands = [inner,
+                     choice = Conditional{conditional->condition, conditional->type}](u64 stream) {
+      return only({.prelude = [=, bodies_run = u64{0}](const Mark& start) mutable -> Mark {
+        const size_t body = choice_of(choice, bodies_run++);
+        return body < inner.size() ? inner[body]->run(stream, start) : nullptr;
+      }});
+    };
+  } else if (!inner.empty()) {
+    step.child = inner[0];
+  }
+  return step;
+}
+
+Plan::Mark Plan::run(u64 stream, const Mark& start) const {
+  // A chain of nodes shares one queue.
+  std::vector<std::shared_ptr<device::Stream>> queues;
+  std::vector<Mark> ends;
+  for (const Step& step : steps_) {
+    std::shared_ptr<device::Stream> queue;
+    Command ready{.after = {start}};
+    for (const size_t before : step.after) {
+      ready.after.push_back(ends[before]);
+      if (queues[before]->last == ends[before] && &queues[before]->device == step.device)
+        queue = queues[before];
+    }
+    if (!queue) queue = std::make_shared<device::Stream>(device::Stream{*step.device, stream});
+    const Mark is_ready = scheduler_.spawn(queue, std::move(ready));
+    if (step.child) scheduler_.spawn(queue, {.after = {step.child->run(stream, is_ready)}});
+    if (step.commands) {
+      for (Command& command : step.commands(stream)) scheduler_.spawn(queue, std::move(command));
+    }
+    if (step.recorded) step.recorded->record(scheduler_, is_ready);
+    ends.push_back(queue->last);
+    queues.push_back(queue);
+  }
+  ends.push_back(start);
+  return scheduler_.spawn(std::make_shared<device::Stream>(device::Stream{device_, stream}),
+                          {.after = std::move(ends)});
+}
+
+}  // namespace warpsim::cuda

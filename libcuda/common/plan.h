@@ -1,0 +1,43 @@
+// One launch of a graph. It has all that it needs, so that the body of a conditional node can be
+// queued long after the call that launched it.
+#pragma once
+
+#include "common/graph.h"
+
+namespace warpsim::cuda {
+
+// Each node follows its dependencies. Those in a cycle, and behind one, are left out.
+std::vector<const Node*> in_running_order(const Graph& graph);
+
+// Notes which of its allocations a launch leaves in use. Throws if one already is, or if it would
+// free one that is not.
+void claim_memory(const Graph& graph, bool frees_first);
+
+class Plan {
+ public:
+  using Mark = std::shared_ptr<const device::Command>;
+
+  // Throws if an operand is gone.
+  Plan(Call& call, device::Device& device, const Graph& graph);
+
+  // Queues it all after `start`, under this stream's number, and returns its end.
+  [[nodiscard]] Mark run(u64 stream, const Mark& start) const;
+
+ private:
+  struct Step {
+    std::vector<size_t> after{};
+    device::Device* device = nullptr;
+    std::function<std::vector<device::Command>(u64 stream)> commands{};
+    std::shared_ptr<Event> recorded{};
+    std::shared_ptr<Plan> child{};
+  };
+
+  Step step_for(Call& call, const Work& work);
+
+  device::Scheduler& scheduler_;
+  device::Device& device_;
+  std::vector<Step> steps_;
+  std::vector<std::shared_ptr<void>> kept_alive_;
+};
+
+}  // namespace warpsim::cuda

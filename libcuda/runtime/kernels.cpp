@@ -1,0 +1,186 @@
+// What a program can ask and set of a kernel, and its occupancy.
+#include "common/kernel.h"
+#include "config/gpu.h"
+#include "runtime/call.h"
+
+namespace warpsim::cudart {
+namespace {
+
+using Function = device::Module::Function;
+
+bool has_clusters(Call& call) { return gpu::architecture(call.device().config()) >= 90; }
+
+int resident_blocks(Call& call, const Function& function, int threads, size_t shared_bytes) {
+  require(threads > 0);
+  if (static_cast<u32>(threads) > gpu::kMostThreadsPerBlock ||
+      shared_bytes > function.most_dynamic_shared)
+    return 0;
+  const exec::Kernel& kernel = *function.kernel;
+  return static_cast<int>(exec::Occupancy::of(call.device().config(), threads,
+                                              kernel.registers_per_thread,
+                                              kernel.dynamic_shared_start + shared_bytes)
+                              .blocks_per_sm);
+}
+
+void set_cluster_side(Call& call, Function& function, u32 Dim3::*side, int value) {
+  require(has_clusters(call), cudaErrorNotSupported);
+  require(function.kernel->required_cluster.volume() == 0, cudaErrorNotPermitted);
+  require(value >= 0);
+  function.cluster.*side = value;
+}
+
+template <auto kAsk>
+cudaError_t ask_about_clusters(int* answer, const void* handle, const cudaLaunchConfig_t* how) {
+  return call([=](Call& call) {
+    require(answer != nullptr && how != nullptr);
+    require(has_clusters(call), cudaErrorNotSupported);
+    const KernelLaunch launch = describe_shape(call, handle, *how);
+    const u64 threads = launch.shape.block.volume();
+    require(threads != 0 && threads <= gpu::kMostThreadsPerBlock);
+    *answer =
+        static_cast<int>(kAsk(call.device().config(), *launch.function.kernel, shape_of(launch)));
+  });
+}
+
+}  // namespace
+}  // namespace warpsim::cudart
+
+using namespace warpsim;
+using namespace warpsim::cudart;
+
+cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) {
+  return call([=](Call& call) {
+    find_kernel(call, function);
+    output(kernel) = static_cast<cudaKernel_t>(const_cast<void*>(function));
+  });
+}
+
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* symbol) {
+  return cudaGetKernel(reinterpret_cast<cudaKernel_t*>(function), symbol);
+}
+
+cudaError_t cudaFuncGetName(const char** name, const void* handle) {
+  return call([=](Call& call) { output(name) = find_kernel(call, handle).kernel->symbol.c_str(); });
+}
+
+cudaError_t cudaFuncGetParamInfo(const void* handle, size_t index, size_t* offset, size_t* bytes) {
+  return call([=](Call& call) {
+    const std::vector<exec::Parameter>& parameters = find_kernel(call, handle).kernel->parameters;
+    require(index < parameters.size());
+    output(offset) = parameters[index].offset;
+    output_if_wanted(bytes, parameters[index].bytes);
+  });
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* handle) {
+  return call([=](Call& call) {
+    cudaFuncAttributes& out = output(attributes) = {};
+    const Function& function = find_kernel(call, handle);
+    const exec::Kernel& kernel = *function.kernel;
+    const bool is_fixed = kernel.required_cluster.volume() != 0;
+    const Dim3 cluster = is_fixed ? kernel.required_cluster : function.cluster;
+    out.sharedSizeBytes = kernel.static_shared_bytes;
+    out.constSizeBytes = function.constant_bytes;
+    out.localSizeBytes = kernel.local_bytes;
+    out.maxThreadsPerBlock = static_cast<int>(call.device().most_threads(kernel));
+    out.numRegs = static_cast<int>(kernel.registers_per_thread);
+    out.ptxVersion = static_cast<int>(function.ptx_architecture);
+    out.binaryVersion = static_cast<int>(gpu::architecture(call.device().config()));
+    out.maxDynamicSharedSizeBytes = static_cast<int>(function.most_dynamic_shared);
+    out.preferredShmemCarveout = function.preferred_carve_out;
+    out.clusterDimMustBeSet = kernel.needs_cluster ? 1 : 0;
+    out.requiredClusterWidth = static_cast<int>(cluster.x);
+    out.requiredClusterHeight = static_cast<int>(cluster.y);
+    out.requiredClusterDepth = static_cast<int>(cluster.z);
+    out.clusterSchedulingPolicyPreference = function.cluster_policy;
+    out.nonPortableClusterSizeAllowed = function.allows_large_cluster ? 1 : 0;
+  });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* handle, cudaFuncAttribute attribute, int value) {
+  return call([=](Call& call) {
+    Function& function = find_kernel(call, handle);
+    switch (attribute) {
+      case cudaFuncAttributeMaxDynamicSharedMemorySize:
+        require(value >= 0 && u64{function.kernel->static_shared_bytes} + value <=
+                                  gpu::most_shared_per_block(call.device().config()));
+        function.most_dynamic_shared = value;
+        return;
+      case cudaFuncAttributePreferredSharedMemoryCarveout:
+        require(value >= -1 && value <= 100);
+        function.preferred_carve_out = value;
+        return;
+      case cudaFuncAttributeRequiredClusterWidth:
+        return set_cluster_side(call, function, &Dim3::x, value);
+      case cudaFuncAttributeRequiredClusterHeight:
+        return set_cluster_side(call, function, &Dim3::y, value);
+      case cudaFuncAttributeRequiredClusterDepth:
+        return set_cluster_side(call, function, &Dim3::z, value);
+      case cudaFuncAttributeNonPortableClusterSizeAllowed:
+        function.allows_large_cluster = value != 0;
+        return;
+      case cudaFuncAttributeClusterSchedulingPolicyPreference:
+        require(value >= 0 && value <= cudaClusterSchedulingPolicyLoadBalancing);
+        function.cluster_policy = value;
+        return;
+      default:
+        throw Refusal{cudaErrorInvalidValue};
+    }
+  });
+}
+
+// A preference, which the driver is free to overrule.
+cudaError_t cudaFuncSetCacheConfig(const void* handle, cudaFuncCache preference) {
+  return call([=](Call& call) {
+    find_kernel(call, handle);
+    require(preference <= cudaFuncCachePreferEqual);
+  });
+}
+
+// Banks have had one width since Maxwell.
+cudaError_t cudaFuncSetSharedMemConfig(const void* handle, cudaSharedMemConfig width) {
+  return call([=](Call& call) {
+    find_kernel(call, handle);
+    require(width <= cudaSharedMemBankSizeEightByte);
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* handle,
+                                                                   int threads, size_t shared_bytes,
+                                                                   unsigned flags) {
+  return call([=](Call& call) {
+    const Function& function = find_kernel(call, handle);
+    require(flags <= cudaOccupancyDisableCachingOverride);
+    output(blocks) = resident_blocks(call, function, threads, shared_bytes);
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* handle,
+                                                          int threads, size_t shared_bytes) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, handle, threads,
+                                                                shared_bytes, 0);
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* handle, int blocks,
+                                                      int threads) {
+  return call([=](Call& call) {
+    const Function& function = find_kernel(call, handle);
+    require(blocks > 0 && resident_blocks(call, function, threads, 0) >= blocks);
+    // As the hardware's driver does, this overlooks what each block has reserved.
+    constexpr u64 kGranule = 128;
+    const u64 share =
+        call.device().config()[gpu::kSharedPerSm].count / blocks / kGranule * kGranule;
+    output(bytes) =
+        std::min<u64>(function.most_dynamic_shared, share - function.kernel->static_shared_bytes);
+  });
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* handle,
+                                                 const cudaLaunchConfig_t* how) {
+  return ask_about_clusters<device::largest_cluster>(blocks, handle, how);
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* handle,
+                                           const cudaLaunchConfig_t* how) {
+  return ask_about_clusters<device::resident_clusters>(clusters, handle, how);
+}
