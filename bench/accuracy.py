@@ -20,9 +20,9 @@ COUNTERS = {
 }
 
 
-def launches() -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
+def launches(table: str) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
     """Each measured launch, with the simulated one."""
-    rows = runs.read_table("h100-workloads.csv")
+    rows = runs.read_table(f"h100-{table}.csv")
     programs = sorted({row["program"] for row in rows})
     with ThreadPoolExecutor(2) as pool:
         done = pool.map(
@@ -37,21 +37,30 @@ def error_text(simulated: int, measured: int) -> str:
     return f"{simulated / measured - 1:+.0%}" if measured else "-"
 
 
-def main() -> None:
-    print("Accuracy: default sizes, cold caches, against a real H100")
-    print(f"{'kernel':24}{'measured':>10}{'simulated':>10}{'error':>8}", end="")
-    print("".join(f"{name:>12}" for name in COUNTERS))
+def compare(table: str, *, shows_launches: bool) -> None:
+    print(f"\nAccuracy, {table}: default sizes, cold caches, against a real H100")
+    if shows_launches:
+        print(f"{'kernel':24}{'measured':>10}{'simulated':>10}{'error':>8}", end="")
+        print("".join(f"{name:>12}" for name in COUNTERS))
     errors = []
-    for row, kernel in launches():
+    for row, kernel in launches(table):
         measured = int(row["cycles_cold"])
         errors.append(abs(kernel["cycles"] / measured - 1))
         line = f"{row['kernel']:24}{measured:10}{kernel['cycles']:10}"
         line += f"{error_text(kernel['cycles'], measured):>8}"
         for counter, column in COUNTERS.values():
             line += f"{error_text(kernel['counters'][counter], int(row[column])):>12}"
-        print(line)
+        if shows_launches:
+            print(line)
     print(f"Cycle error over {len(errors)} launches: mean {statistics.mean(errors):.1%}, ", end="")
     print(f"largest {max(errors):.1%}")
+
+
+def main() -> None:
+    compare("workloads", shows_launches=True)
+    compare("varied", shows_launches=True)
+    # These test the model only as long as nobody works from their errors.
+    compare("set-aside", shows_launches=False)
 
 
 if __name__ == "__main__":
