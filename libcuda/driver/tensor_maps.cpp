@@ -72,10 +72,8 @@ CUresult encode(CUtensorMap* place, Make make) {
     require(gpu::architecture(held.device().config()) >= 90, cudaErrorNotSupported);
     require(place != nullptr && exec::address_of(place) % 64 == 0);
     const TensorMap map = make();
-    if (map.interleave == 0) {
-      require(map.row_bytes() % kGrain == 0 &&
-              (map.swizzle == 0 || map.row_bytes() <= kGrain << map.swizzle));
-    }
+    require(map.row_bytes() % kGrain == 0);
+    require(map.interleave != 0 || map.swizzle == 0 || map.row_bytes() <= kGrain << map.swizzle);
     std::memset(place, 0, sizeof *place);
     std::memcpy(place, &map, sizeof map);
   });

@@ -43,9 +43,13 @@ class Box {
                 map.element <= Element::kTf32Ftz && map.swizzle <= 3 && map.box[0] != 0 &&
                 std::all_of(&map.steps[1], &map.steps[dimensions - 1] + 1, std::identity()),
             "this is no tensor map, or one of another rank or mode");
-    require(map.interleave == 0, "interleaved tensors are not simulated", Status::kNotSimulated);
+    require(
+        map.interleave == 0 || (!map.is_im2col && map.steps[0] == 1 && dimensions >= 3),
+        "an interleaved tensor with im2col or with a step along its first axis is not simulated",
+        Status::kNotSimulated);
     for (u32 axis = 0; axis < dimensions; ++axis)
       corner[axis] = Reader<s32>(context, op, first + 1 + axis)[lane];
+    if (map.interleave != 0) count_in_elements();
     require(corner[0] * map.element_bytes() % kGrain == 0,
             "a box must start at a multiple of 16 bytes");
     pitch_ = map.swizzle == 0 ? map.row_bytes() : std::max(map.row_bytes(), kGrain << map.swizzle);
@@ -82,6 +86,16 @@ class Box {
   u32 inside_bytes = 0;
 
  private:
+  // An interleaved tensor counts its first axis in slices of channels, and a box has just one place
+  // along the axis of the slices.
+  void count_in_elements() {
+    const u32 per_slice = kGrain * map.interleave / map.element_bytes();
+    corner[0] *= per_slice;
+    map.box[0] *= per_slice;
+    map.last_index[0] = (map.last_index[0] + 1) * per_slice - 1;
+    map.box[map.last_dimension - 1] = 1;
+  }
+
   u32 pitch_ = 0;
 };
 

@@ -140,6 +140,8 @@ class FunctionTranslator {
       name.replace(start, name.find('.', start + 1) - start, ".local");
       return operands_.bind(choose_form(name), {});
     }
+    if (instruction.opcode == "isspacep.const" && instruction.operands.size() == 2)
+      return test_for_constant(instruction);
     const Form& form = choose_form(instruction.opcode);
     switch (form.flow) {
       case Flow::kBranch:
@@ -156,6 +158,20 @@ class FunctionTranslator {
         if (form.space != Space::kParameter || !read_parameter(instruction, form))
           operands_.bind(form, form.cost);
     }
+  }
+
+  // Constant memory has no window: it is where the module's constants lie.
+  void test_for_constant(const ptx::Instruction& test) {
+    const Value address = operands_.read(test.operands[1], isa::Type::kWide);
+    Value is_inside = Value::literal(0, Width::kPredicate);
+    for (const ptx::Variable& variable : request_.module.variables) {
+      if (variable.space != ptx::Space::kConstant) continue;
+      const Value offset = operands_.compute(
+          "sub.s64", {address, Value::literal(request_.address_of(variable), Width::kWide)});
+      is_inside = operands_.compute(
+          "setp.lt.or.u64", {offset, Value::literal(variable.bytes(), Width::kWide), is_inside});
+    }
+    operands_.write(test.operands[0], is_inside, isa::Type::kPredicate);
   }
 
   // A kernel's parameter at a fixed place is a constant of the launch.

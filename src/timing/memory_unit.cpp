@@ -66,6 +66,8 @@ const config::Constraint kRoomForL1{[](const config::Config& config) {
 
 const Counter kSharedPasses{"shared.passes", "passes",
                             "Over the banks; one for an access without conflicts"};
+const Counter kSharedReplays{"shared.replays", "passes", "Of those, beyond an access's first"};
+const Counter kL1Replays{"l1.replays", "passes", "Beyond an access's first, for its lines' tags"};
 const Counter kLoadSectors{"l1.load_sectors", "sectors", "Asked of L1 by global and local loads"};
 const Counter kLoadHits{"l1.load_hit_sectors", "sectors",
                         "Of those, already in L1 or on their way"};
@@ -112,6 +114,7 @@ MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& 
   if (access.lines.empty()) {
     counts[kSharedPasses] += access.passes;
     const s64 passes = std::max(access.passes, 1U);
+    counts[kSharedReplays] += passes - 1;
     const Cycle start = std::max(access.earliest, data_path_.reserve(now, Cycles{passes}));
     return {start, start + shared_latency_ + replay_latency_ * (passes - 1)};
   }
@@ -127,6 +130,7 @@ MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& 
     bytes += line.bytes;
     sectors += std::popcount(line.sectors);
   }
+  counts[kL1Replays] += passes - 1;
   passes = std::max(passes, divide_up(bytes, kLineBytes));
   const Cycle start = std::max(access.earliest, data_path_.reserve(now, Cycles{passes}));
   Cycle ready = start + l1_latency_ + Cycles{passes - 1};

@@ -37,7 +37,7 @@ const Option<u32> kMemoryQueue{
     "sm.memory_queue", "5", {1, 256}, "Memory instructions that can wait in a sub-core"};
 const Option<Cycles> kTextureLatency{
     "texture.latency", "60", {0, 100000}, "Cycles that a texture fetch takes beyond a load's"};
-const Option<Cycles> kWarpgroupLatency{"warpgroup.latency", "30", kLatencies,
+const Option<Cycles> kWarpgroupLatency{"warpgroup.latency", "49", kLatencies,
                                        "Cycles from the end of a wgmma's work to its results"};
 const Option<double> kWarpgroupInterval{"warpgroup.interval",
                                         "2",

@@ -44,10 +44,11 @@ Wait Sm::issue_background(WarpState& warp, const Step& step, const exec::Record&
   return warp.ready;
 }
 
-// The cluster's barrier has wires of its own.
+// A message goes only one way, and the cluster's barrier has wires of its own.
 void Sm::send(const exec::Signal& signal) {
   const bool is_message = signal.kind == exec::Signal::Kind::kMbarrier;
-  route(now_ + (is_message ? memory_.cluster_latency() : barrier_latency_), signal);
+  route(now_ + (is_message ? Cycles{memory_.cluster_latency().count / 2} : barrier_latency_),
+        signal);
 }
 
 void Sm::route(Cycle at, const exec::Signal& signal) {

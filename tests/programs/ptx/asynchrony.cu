@@ -142,10 +142,11 @@ __global__ void bulk(const uint32_t* in, uint32_t* out) {
   X("add.s32")                                                                                    \
   X("add.u64")                                                                                    \
   X("add.f32")                                                                                    \
-  X("add.f64") X("add.noftz.f16") X("add.noftz.bf16") X("min.u32") X("min.s32") X("min.u64")      \
-      X("min.s64") X("min.f16") X("min.bf16") X("max.u32") X("max.s32") X("max.u64") X("max.s64") \
-          X("max.f16") X("max.bf16") X("inc.u32") X("dec.u32") X("and.b32") X("or.b32")           \
-              X("xor.b32") X("and.b64") X("or.b64") X("xor.b64")
+  X("add.f64")                                                                                    \
+  X("add.noftz.f16") X("add.noftz.bf16") X("min.u32") X("min.s32") X("min.u64") X("min.s64")      \
+      X("min.f16") X("min.bf16") X("max.u32") X("max.s32") X("max.u64") X("max.s64") X("max.f16") \
+          X("max.bf16") X("inc.u32") X("dec.u32") X("and.b32") X("or.b32") X("xor.b32")           \
+              X("and.b64") X("or.b64") X("xor.b64")
 
 __global__ void reduce(const uint32_t* in, uint32_t* out) {
   __shared__ __align__(16) uint32_t tile[kWords];
@@ -186,6 +187,19 @@ __global__ void saved_stack(const uint32_t*, uint32_t* out) {
   }
 }
 
+__constant__ uint32_t first_constant[3], second_constant;
+__device__ uint32_t in_global;
+
+__global__ void spaces(const uint32_t*, uint32_t* out) {
+  __shared__ uint32_t in_block;
+  uint32_t own = 0;
+  const uint32_t* places[] = {&first_constant[2], &second_constant, &in_global, &in_block, &own};
+  PTX("{.reg .pred p, q; isspacep.const p, %1; isspacep.local q, %1; selp.u32 %0, 1, 0, p; @q "
+      "add.u32 %0, %0, 2;}",
+      : "=r"(out[threadIdx.x])
+      : "l"(places[threadIdx.x % 5]));
+}
+
 // None of these may change a result.
 __global__ void hints(const uint32_t* in, uint32_t* out) {
   const uint32_t t = threadIdx.x;
@@ -222,6 +236,7 @@ int main() {
   run("bulk copies", bulk);
 
   run("hints", hints);
+  run("spaces", spaces);
 
 #define NAME(text) text,
   const std::vector<std::string> names{REDUCTIONS(NAME)};

@@ -152,8 +152,10 @@ struct Tensor {
   std::vector<int> lower, upper;
   int interleave = 0;
 
+  uint32_t unit_bytes() const { return interleave == 0 ? element_bytes : 16 * interleave; }
+
   CUresult encode(CUtensorMap* map, void* address) const {
-    cuuint64_t strides[6] = {(sizes[0] * element_bytes + 15) / 16 * 16};
+    cuuint64_t strides[6] = {(sizes[0] * unit_bytes() + 15) / 16 * 16};
     for (size_t axis = 1; axis < sizes.size(); ++axis)
       strides[axis] = strides[axis - 1] * sizes[axis];
     const auto layout = static_cast<CUtensorMapInterleave>(interleave);
@@ -169,9 +171,11 @@ struct Tensor {
   }
 
   uint32_t box_bytes() const {
-    uint32_t bytes = box[0] * element_bytes;
-    for (size_t axis = 1; axis < box.size(); ++axis)
+    uint32_t bytes = box[0] * unit_bytes();
+    for (size_t axis = 1; axis < box.size(); ++axis) {
+      if (interleave != 0 && axis == box.size() - 2) continue;
       bytes *= lower.empty() ? (box[axis] + steps[axis] - 1) / steps[axis] : box[axis];
+    }
     return bytes;
   }
 };
@@ -216,6 +220,11 @@ void copy_boxes() {
     run(verb + "3D with steps", stepping(halves({40, 11, 9}, {16, 7, 6}), {1, 2, 3}), form,
         {8, 6, 2});
     run(verb + "5D", halves({16, 3, 4, 5, 6}, {8, 2, 3, 2, 4}), form, {8, 2, 1, 0, 3});
+    for (const int interleave : {1, 2}) {
+      Tensor tensor = halves({9, 4, 3}, {8, 3, 2}, interleave - 1);
+      tensor.interleave = interleave;
+      run(verb + "interleaved by " + std::to_string(16 * interleave), tensor, form, {3, 1, 0});
+    }
     for (int swizzle = 1; swizzle <= 3; ++swizzle) {
       const std::string name = verb + "swizzled over " + std::to_string(16 << swizzle);
       run(name, halves({96, 50}, {8U << swizzle, 21}, swizzle), form, {16, 3});
