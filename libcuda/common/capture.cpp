@@ -145,7 +145,8 @@ bool capture(Call& call, Stream& stream, const Work& work) {
   if (capture == nullptr) return false;
   CapturePoint& point = stream.captured;
   try {
-    check(call, work);
+    // As on hardware, a wrong fill is found only later.
+    if (!std::holds_alternative<Fill>(work)) check(call, work);
     point.latest = graph_of(capture->graph).add(work, point.nodes, point.edges).handle;
   } catch (...) {
     capture->is_spoiled = true;

@@ -28,6 +28,7 @@ Region region_of(Call& call, const Place& place, Extent extent) {
       require(extent.width <= place.pitch, cudaErrorInvalidPitchValue);
       require(fits(place.x, extent.width, place.pitch));
     }
+    require(extent.depth == 1 || extent.height <= place.rows, cudaErrorInvalidPitchValue);
     require(extent.depth == 1 || fits(place.y, extent.height, place.rows));
   }
   region.address += place.z * region.slice_pitch + place.y * region.pitch + place.x;

@@ -66,7 +66,9 @@ cudaLaunchAttributeValue attribute_in(const Attributes& attributes, cudaLaunchAt
   require(can_have(owner, id));
   if (attributes.contains(id)) return attributes.at(id);
   cudaLaunchAttributeValue value{};
-  if (id == cudaLaunchAttributeSynchronizationPolicy) value.syncPolicy = cudaSyncPolicyAuto;
+  // The driver reports -1, which is no policy, until one is set.
+  if (id == cudaLaunchAttributeSynchronizationPolicy)
+    std::fill_n(value.pad, sizeof value.syncPolicy, -1);
   if (id == cudaLaunchAttributeMemSyncDomainMap) value.memSyncDomainMap = {0, 1};
   return value;
 }

@@ -69,6 +69,7 @@ u64 withdraw(Call& call, u64 address) {
   if (const auto pooled = state().pool_at.extract(address)) {
     pooled.mapped()->usage.used.current -= allocation->bytes;
   } else {
+    require(allocation->kind != MemoryKind::kManaged, cudaErrorNotSupported);
     require(allocation->kind == MemoryKind::kDevice && !allocation->survives_reset);
   }
   return allocation->id;

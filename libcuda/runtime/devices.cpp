@@ -9,6 +9,8 @@
 namespace warpsim::cudart {
 namespace {
 
+constexpr int kSharedMemoryLimit = 7;  // only the driver has a name for it
+
 void check_flags(unsigned flags) {
   const unsigned schedule = flags & cudaDeviceScheduleMask;
   require((flags & ~cudaDeviceMask) == 0 && (schedule & (schedule - 1)) == 0);
@@ -29,6 +31,8 @@ void report_atomics(unsigned* capabilities, const cudaAtomicOperation* operation
 
 u64 limit_of(device::Device& device, cudaLimit limit) {
   const device::Device::Context& context = device.context();
+  if (static_cast<int>(limit) == kSharedMemoryLimit)
+    return gpu::most_shared_per_block(device.config());
   switch (limit) {
     case cudaLimitStackSize:
       return context.stack_bytes;
@@ -65,6 +69,7 @@ void set_limit(device::Device& device, cudaLimit limit, u64 value) {
     require(value <= 128);
     context.l2_fetch_bytes = value;
   } else {
+    require(limit == cudaLimitPersistingL2CacheSize, cudaErrorNotPermitted);
     // The cache is set aside in tenths of the most that can be.
     const u64 most = attribute_of(device, cudaDevAttrMaxPersistingL2CacheSize);
     require(most != 0, cudaErrorUnsupportedLimit);
@@ -254,7 +259,7 @@ cudaError_t cudaDeviceCanAccessPeer(int* can_access, int index, int peer) {
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return call([=](Call& call) {
     require(flags == 0);
-    require_two_devices(call, call.device().index(), peer);
+    require(&call.system.device(peer) != &call.device(), cudaErrorPeerAccessUnsupported);
     require(call.device().context().peers.insert(peer).second, cudaErrorPeerAccessAlreadyEnabled);
   });
 }

@@ -8,6 +8,7 @@ namespace {
 
 bool has_happened(Call& call, const Event& event) {
   forbid_capture(event);
+  forbid_unsafe_call();
   const bool is_done = call.system.scheduler().poll(event.latest(call.system.scheduler()));
   throw_fault(event.device);
   return is_done;
@@ -37,7 +38,10 @@ cudaError_t cudaEventCreate(cudaEvent_t* event) {
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  return call([=](Call&) { Events::all().remove(event); });
+  return call([=](Call&) {
+    throw_fault(Events::all()[event]->device);
+    Events::all().remove(event);
+  });
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
@@ -61,6 +65,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
   return call([=](Call& call) {
     const Event event = *Events::all()[handle];
     forbid_capture(event);
+    forbid_unsafe_call();
     call.wait(event.latest(call.system.scheduler()), event.device);
     trim_pools();
   });

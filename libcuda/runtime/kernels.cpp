@@ -24,8 +24,7 @@ int resident_blocks(Call& call, const Function& function, int threads, size_t sh
 
 void set_cluster_side(Call& call, Function& function, u32 Dim3::*side, int value) {
   require(has_clusters(call), cudaErrorNotSupported);
-  require(function.kernel->required_cluster.volume() == 0, cudaErrorNotPermitted);
-  require(value >= 0);
+  require(value >= 0 && function.kernel->required_cluster.volume() == 0);
   function.cluster.*side = value;
 }
 
@@ -37,8 +36,12 @@ cudaError_t ask_about_clusters(int* answer, const void* handle, const cudaLaunch
     const KernelLaunch launch = describe_shape(call, handle, *how);
     const u64 threads = launch.shape.block.volume();
     require(threads != 0 && threads <= gpu::kMostThreadsPerBlock);
-    *answer =
-        static_cast<int>(kAsk(call.device().config(), *launch.function.kernel, shape_of(launch)));
+    const config::Config& config = call.device().config();
+    const exec::Kernel& kernel = *launch.function.kernel;
+    const device::LaunchShape shape = shape_of(launch);
+    require(shape.cluster.volume() <= device::largest_cluster(config, kernel, shape),
+            cudaErrorInvalidClusterSize);
+    *answer = static_cast<int>(kAsk(config, kernel, shape));
   });
 }
 

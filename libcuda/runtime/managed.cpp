@@ -58,10 +58,11 @@ std::vector<Advice*> advice_for(Call& call, const void* pointer, size_t bytes) {
   return parts;
 }
 
-Location checked(Call& call, cudaMemLocation location) {
+Location checked(Call& call, cudaMemLocation location,
+                 cudaError_t if_no_device = cudaErrorInvalidValue) {
   switch (location.type) {
     case cudaMemLocationTypeDevice:
-      call.system.device(location.id);
+      require(static_cast<u32>(location.id) < call.system.device_count(), if_no_device);
       return {location.type, location.id};
     case cudaMemLocationTypeHost:
       return {location.type, cudaCpuDeviceId};
@@ -106,7 +107,7 @@ void answer(const Advice& advice, cudaMemRangeAttribute attribute, void* data, s
 }
 
 void prefetch(Call& call, const void* pointer, size_t bytes, cudaMemLocation location) {
-  const Location target = checked(call, location);
+  const Location target = checked(call, location, cudaErrorInvalidDevice);
   for (Advice* advice : advice_for(call, pointer, bytes)) advice->last_prefetch = target;
 }
 

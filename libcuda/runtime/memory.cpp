@@ -36,8 +36,8 @@ const Allocation& start_of(Call& call, const void* pointer, MemoryKind kind, Mem
 void release(Call& call, const void* pointer, MemoryKind kind, MemoryKind other_kind,
              cudaError_t otherwise = cudaErrorInvalidValue) {
   call.device();
-  if (pointer == nullptr) return;
   forbid_unsafe_call();
+  if (pointer == nullptr) return;
   call.system.wait_for_all();
   call.device();
   if (kind != MemoryKind::kDevice || !free_now(call, address_of(pointer)))
@@ -109,6 +109,8 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
     constexpr unsigned kKnownFlags = cudaHostRegisterPortable | cudaHostRegisterMapped |
                                      cudaHostRegisterIoMemory | cudaHostRegisterReadOnly;
     require(pointer != nullptr && bytes != 0 && (flags & ~kKnownFlags) == 0);
+    const Allocation* known = call.system.memory().find(address_of(pointer));
+    require(known == nullptr || known->kind == MemoryKind::kRegistered);
     forbid_unsafe_call();
     call.system.memory().allocate({address_of(pointer), bytes, MemoryKind::kRegistered,
                                    call.device().index(), flags, false, call.context().id});

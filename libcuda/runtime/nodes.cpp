@@ -104,7 +104,7 @@ Describe conditional(cudaConditionalNodeParams& p) {
   };
 }
 
-Describe any_kind(cudaGraphNodeParams* parameters, bool is_new, cudaGraph_t parent = nullptr) {
+Describe any_kind(cudaGraphNodeParams* parameters, bool is_new) {
   return [=](Call& call) -> Work {
     cudaGraphNodeParams& p = output(parameters);
     require((p.reserved0[0] | p.reserved0[1] | p.reserved0[2]) == 0 && p.reserved2 == 0);
@@ -118,7 +118,7 @@ Describe any_kind(cudaGraphNodeParams* parameters, bool is_new, cudaGraph_t pare
       case cudaGraphNodeTypeHost:
         return host(&p.host)(call);
       case cudaGraphNodeTypeGraph:
-        require(p.graph.graph != parent);
+
         return child(p.graph.graph,
                      is_new && p.graph.ownership == cudaGraphChildGraphOwnershipMove)(call);
       case cudaGraphNodeTypeEmpty:
@@ -145,6 +145,14 @@ Describe any_kind(cudaGraphNodeParams* parameters, bool is_new, cudaGraph_t pare
   };
 }
 
+bool contains(const Work& work, cudaGraph_t graph) {
+  return std::ranges::any_of(graphs_in(work), [=](const std::shared_ptr<Graph>& inner) {
+    return inner->handle == graph || std::ranges::any_of(inner->nodes, [=](const auto& node) {
+             return contains(node->work, graph);
+           });
+  });
+}
+
 // Only these kinds can be switched off.
 bool& is_enabled(cudaGraphExec_t executable, cudaGraphNode_t original) {
   Node& node = Executables::all()[executable]->node(original);
@@ -161,6 +169,7 @@ cudaError_t add_node(const NewNode& node, const Describe& describe) {
     require(node.handle != nullptr);
     Work work = describe(call);
     check(call, work);
+    require(!contains(work, node.graph));
     const Node& added = graph_of(node.graph)
                             .add(std::move(work), list_of(node.dependencies, node.count),
                                  edges_of(node.edges, node.count));
@@ -189,7 +198,7 @@ using namespace warpsim::cudart;
 cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                              const cudaGraphEdgeData* edges, size_t count,
                              cudaGraphNodeParams* parameters) {
-  return add_node({node, graph, after, count, edges}, any_kind(parameters, true, graph));
+  return add_node({node, graph, after, count, edges}, any_kind(parameters, true));
 }
 
 cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* parameters) {

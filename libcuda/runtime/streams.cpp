@@ -24,6 +24,7 @@ cudaError_t cudaStreamCreate(cudaStream_t* stream) {
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return call([=](Call&) {
+    throw_fault(Streams::all()[stream]->device());
     abandon_captures(*Streams::all()[stream]);
     Streams::all().remove(stream);
   });
@@ -32,6 +33,8 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   return call([=](Call& call) {
     const std::shared_ptr<Stream> stream = call.stream(handle);
+    forbid_capture(*stream);
+    forbid_unsafe_call();
     // A mark also waits for what the rules of the default stream imply.
     call.wait(submit(call, stream, {}), stream->device());
     trim_pools();
@@ -42,6 +45,7 @@ cudaError_t cudaStreamQuery(cudaStream_t handle) {
   return call([=](Call& call) {
     const std::shared_ptr<Stream> stream = call.stream(handle);
     forbid_capture(*stream);
+    forbid_unsafe_call();
     const bool is_done = call.system.scheduler().poll(stream->queue->last);
     throw_fault(stream->device());
     return is_done ? cudaSuccess : cudaErrorNotReady;

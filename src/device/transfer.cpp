@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/log.h"
 #include "config/gpu.h"
 
 namespace warpsim::device {
@@ -37,6 +38,33 @@ bool check(const AddressSpace& memory, Region region, Extent extent) {
   }
   return allocation != nullptr && !allocation->is_on_host();
 }
+
+// A queued transfer's memory may be freed in another stream before it runs. On hardware that is a
+// fault, and here it must not harm the host.
+class Operand {
+ public:
+  Operand(const AddressSpace& memory, u64 address)
+      : memory_(&memory), address_(address), id_(id_now()) {}
+
+  [[nodiscard]] bool is_still_there(Device& device) const {
+    if (id_ == 0 || id_ == id_now()) return true;
+    device.context().fault =
+        Error(Status::kIllegalAddress,
+              fmt::format("a copy or a fill uses {:#x}, which was freed", address_));
+    log::error(device.context().fault->what());
+    return false;
+  }
+
+ private:
+  [[nodiscard]] u64 id_now() const {
+    const Allocation* allocation = memory_->find(address_);
+    return allocation == nullptr ? 0 : allocation->id;
+  }
+
+  const AddressSpace* memory_;
+  u64 address_;
+  u64 id_;
+};
 
 Time duration_of(const Device& device, u64 bytes, bool crosses_link) {
   const config::Config& config = device.config();
@@ -89,7 +117,10 @@ Command copy_command(Device& device, const AddressSpace& memory, Region to, Regi
   }
   Command command;
   command.transfer_time = duration_of(device, within_device ? 2 * bytes : bytes, !within_device);
+  const Operand target(memory, to.address);
+  const Operand source(memory, from.address);
   command.transfer = [=, &device, keep = std::move(staged)] {
+    if (!target.is_still_there(device) || !source.is_still_there(device)) return;
     copy_rows(to, from, extent);
     if (to_device) device.note_write(to.address, span_of(to, extent));
   };
@@ -103,10 +134,11 @@ Command fill_command(Device& device, const AddressSpace& memory, Region to,
   const bool is_zero = on_device && std::ranges::count(pattern, std::byte{}) == std::ssize(pattern);
   Command command;
   command.transfer_time = duration_of(device, bytes_in(extent), !on_device);
+  const Operand target(memory, to.address);
   command.transfer = [=, &device, &memory, kept = std::vector(pattern.begin(), pattern.end())] {
+    if (!target.is_still_there(device)) return;
     // Pages that have other views keep their contents when they go back to the host.
-    const bool is_lazy =
-        is_zero && memory.find(to.address) != nullptr && memory.is_private(to.address);
+    const bool is_lazy = is_zero && memory.is_private(to.address);
     for (u64 row = 0; row < extent.height * extent.depth; ++row) {
       if (is_lazy) {
         zero_lazily(start_of(to, extent, row), extent.width);

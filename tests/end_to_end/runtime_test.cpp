@@ -21,8 +21,8 @@ TEST(Runtime, GivesEachOfSeveralDevicesItsOwnVariablesFaultsAndReset) {
             "cudaFree(values[0]): cudaSuccess\n");
 }
 
-TEST(Runtime, RefusesStaleHandles) {
-  EXPECT_EQ(output_of("runtime_stale"), "400 400 400 400 1 1 1 0 1 ");
+TEST(Runtime, RefusesStaleHandlesAndFreedMemory) {
+  EXPECT_EQ(output_of("runtime_stale"), "400 400 400 400 1 1 1 0 1 700");
 }
 
 TEST(Runtime, ReportsTheMembersThatDifferOnAnH200) {

@@ -195,6 +195,7 @@ void by_capture() {
   std::printf("%d %d\n", value[1], time > 0);
 
   void* pointer;
+  int* managed = shared_array<int>(1);
   SHOW(cudaEventQuery(event));
   SHOW(cudaStreamWaitEvent(other, event));
   SHOW(cudaStreamEndCapture(stream, &graph));
@@ -204,6 +205,11 @@ void by_capture() {
   WHILE_CAPTURING(cudaStreamSynchronize(stream));
   WHILE_CAPTURING(cudaStreamQuery(stream));
   WHILE_CAPTURING(cudaStreamSynchronize(other));
+  WHILE_CAPTURING(cudaStreamQuery(other));
+  WHILE_CAPTURING(cudaEventElapsedTime(&time, earlier, timed));
+  WHILE_CAPTURING(cudaMallocAsync(&pointer, 8, other));
+  WHILE_CAPTURING(cudaMemcpyAsync(&time, value, 4, cudaMemcpyDefault, other));
+  WHILE_CAPTURING(cudaMemPrefetchAsync(managed, 4, {cudaMemLocationTypeDevice, 0}, 0, stream));
   WHILE_CAPTURING(cudaEventSynchronize(earlier));
   WHILE_CAPTURING(cudaEventQuery(earlier));
   WHILE_CAPTURING(cudaDeviceSynchronize());
@@ -289,6 +295,42 @@ void conditional(cudaGraphConditionalNodeType type, unsigned bodies, unsigned st
   run("conditional", instantiate(graph));
 }
 
+// An allocation that another graph frees, a graph that moves into its parent, and edges with data.
+void across_graphs() {
+  cudaGraph_t first = new_graph(), second = new_graph(), parent = new_graph();
+  cudaGraphNode_t node, twice;
+  cudaMemAllocNodeParams request{
+      {cudaMemAllocationTypePinned, {}, {cudaMemLocationTypeDevice}}, nullptr, 0, 64};
+  SHOW(cudaGraphAddMemAllocNode(&node, first, nullptr, 0, &request));
+  SHOW(cudaGraphDestroyNode(node));
+  SHOW(cudaGraphAddMemFreeNode(&node, second, nullptr, 0, value));
+  SHOW(cudaGraphAddMemFreeNode(&node, second, nullptr, 0, request.dptr));
+  SHOW(cudaGraphAddChildGraphNode(&twice, parent, nullptr, 0, first));
+  cudaGraphExec_t frees = instantiate(second);
+  run("allocates", instantiate(first));
+  run("frees", frees);
+  run("frees again", frees);
+
+  cudaGraph_t inner = new_graph();
+  cudaGraphNode_t from = add_step(inner, 6), to = add_step(inner, 0);
+  cudaGraphEdgeData edge{cudaGraphKernelNodePortProgrammatic, 0,
+                         cudaGraphDependencyTypeProgrammatic};
+  size_t count = 1;
+  SHOW(cudaGraphAddDependencies(inner, &from, &to, &edge, 1));
+  SHOW(cudaGraphGetEdges(inner, &node, &twice, nullptr, &count));
+  SHOW(cudaGraphRemoveDependencies(inner, &from, &to, &edge, 1));
+  SHOW(cudaGraphAddDependencies(inner, &from, &to, nullptr, 1));
+  cudaKernelNodeAttrValue attribute{};
+  attribute.priority = -1;
+  SHOW(cudaGraphKernelNodeSetAttribute(from, cudaKernelNodeAttributePriority, &attribute));
+  SHOW(cudaGraphKernelNodeGetAttribute(to, cudaLaunchAttributeSynchronizationPolicy, &attribute));
+  cudaGraphNodeParams moved{cudaGraphNodeTypeGraph};
+  moved.graph = {inner, cudaGraphChildGraphOwnershipMove};
+  SHOW(cudaGraphAddNode(&node, parent, nullptr, nullptr, 0, &moved));
+  SHOW(cudaGraphDestroy(inner));
+  run("moved", instantiate(parent));
+}
+
 void user_objects() {
   static std::atomic<int> destroyed;
   cudaUserObject_t object;
@@ -326,4 +368,5 @@ int main() {
     conditional(cudaGraphCondTypeWhile, 1, start);
     conditional(cudaGraphCondTypeSwitch, 2, start);
   }
+  across_graphs();
 }

@@ -38,6 +38,18 @@ void volumes() {
   SHOW((wrong = in, wrong.dstPtr.ptr = nullptr, cudaMemcpy3D(&wrong)));
   SHOW((wrong = in, wrong.extent.depth = 0, cudaMemcpy3D(&wrong)));
   SHOW((wrong = in, wrong.kind = cudaMemcpyDeviceToHost, cudaMemcpy3D(&wrong)));
+  cudaArray_t array;
+  const cudaChannelFormatDesc pairs = cudaCreateChannelDesc<short>();
+  CHECK(cudaMalloc3DArray(&array, &pairs, {3, 3, 2}));
+  const cudaMemcpy3DParms to_array{nullptr, {}, volume,    array,
+                                   {},      {}, {3, 3, 2}, cudaMemcpyDeviceToDevice};
+  const cudaMemcpy3DParms from_array{array, {1, 1, 1},       {},        nullptr,
+                                     {},    {text, 4, 4, 2}, {2, 2, 1}, cudaMemcpyDeviceToHost};
+  SHOW(cudaMemcpy3D(&to_array));
+  SHOW(cudaMemcpy3D(&from_array));
+  std::printf("%.8s\n", text);
+  SHOW((wrong = from_array, wrong.srcPos.x = 2, cudaMemcpy3D(&wrong)));
+  SHOW((wrong = from_array, wrong.kind = cudaMemcpyHostToHost, cudaMemcpy3D(&wrong)));
   SHOW(cudaMemcpyPeer(volume.ptr, 0, volume.ptr, 99, 1));
 
   char* device = static_cast<char*>(volume.ptr);
@@ -82,8 +94,6 @@ void pools() {
   CHECK(cudaStreamSynchronize(stream));
   show_usage(standard);
   SHOW(cudaFree(small));
-  CHECK(cudaDeviceSynchronize());
-  show_usage(standard);
 
   uint64_t bytes = UINT64_MAX;
   SHOW(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes));

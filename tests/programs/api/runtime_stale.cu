@@ -1,5 +1,20 @@
-// Handles that were destroyed. NVIDIA's driver may crash on them, so this is not recorded.
+// Handles and memory that are gone. NVIDIA's driver may crash on them, so this is not recorded.
 #include "../support.h"
+
+__global__ void slow() { __nanosleep(100000); }
+
+// The fill is still waiting when another stream frees its memory.
+cudaError_t fill_freed_memory() {
+  cudaStream_t late, early;
+  void* pointer;
+  CHECK(cudaStreamCreate(&late));
+  CHECK(cudaStreamCreate(&early));
+  CHECK(cudaMallocAsync(&pointer, 4 << 20, early));
+  slow<<<1, 1, 0, late>>>();
+  CHECK(cudaMemsetAsync(pointer, 1, 4 << 20, late));
+  CHECK(cudaFreeAsync(pointer, early));
+  return cudaDeviceSynchronize();
+}
 
 int main() {
   cudaStream_t stream;
@@ -28,4 +43,5 @@ int main() {
         cudaGraphExecDestroy(executable), cudaGraphExecDestroy(executable)}) {
     std::printf("%d ", status);
   }
+  std::printf("%d", fill_freed_memory());
 }
