@@ -1,0 +1,9 @@
+# Without a run path, so that each test chooses between our libOpenCL and the system's loader.
+foreach(name IN ITEMS api build kernels timing)
+  add_executable(opencl_${name} programs/opencl/opencl_${name}.cpp)
+  set_target_properties(opencl_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/programs" SKIP_BUILD_RPATH ON)
+  target_compile_options(opencl_${name} PRIVATE -O0)
+  target_include_directories(opencl_${name} SYSTEM PRIVATE "${OPENCL_HEADERS}")
+  target_link_libraries(opencl_${name} PRIVATE OpenCL Threads::Threads)
+  add_dependencies(tests opencl_${name})
+endforeach()
