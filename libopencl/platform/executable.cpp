@@ -5,20 +5,12 @@
 
 #include "base/text.h"
 #include "wrapper/job.h"
+#include "wrapper/sources.h"
 
 namespace warpsim::opencl {
 namespace {
 
 using Kind = Parameter::Kind;
-
-// NVIDIA's compiler ends with the kernels' arguments in a form that is not PTX.
-std::string without_metadata(std::string ptx) {
-  const std::size_t start = ptx.find(".metadata_section");
-  if (start == ptx.npos) return ptx;
-  constexpr std::string_view kEnd = "end of .metadata_section";
-  const std::size_t end = ptx.find(kEnd, start);
-  return ptx.erase(start, end == ptx.npos ? end : end + kEnd.size() - start);
-}
 
 Parameter parameter_of(const ptx::Variable& variable) {
   if (variable.type == "samplerref") return {Kind::kSampler};

@@ -3,7 +3,6 @@
 // GPU machine need not have the headers.
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
@@ -192,7 +191,7 @@ Answer build(const Platform& cl, Handle device, const Job& job) {
   std::string ptx(cl.number<std::size_t>(kGetProgramInfo, kBinarySizes, program), '\0');
   char* binary = ptx.data();
   cl.call(-1, kGetProgramInfo, program, Count{kBinaries}, sizeof binary, &binary, nullptr);
-  ptx.resize(std::min(ptx.find('\0'), ptx.size()));
+  ptx = without_metadata(ptx.substr(0, ptx.find('\0')));
   if (ptx.find(".version") == std::string::npos)
     return {Verdict::kBuildFailed, "", log + "nvopencl_wrapper: the program's binary is not PTX\n"};
   ptx += '\n' + (kCompilerNote + compiler) + '\n' + notes_on_kernels(cl, program);

@@ -124,6 +124,14 @@ Includes find_includes(std::string_view source, std::string_view options) {
   return finder.found;
 }
 
+std::string without_metadata(std::string ptx) {
+  const std::size_t start = ptx.find(".metadata_section");
+  if (start == ptx.npos) return ptx;
+  constexpr std::string_view kEnd = "end of .metadata_section";
+  const std::size_t end = ptx.find(kEnd, start);
+  return ptx.erase(start, end == ptx.npos ? end : end + kEnd.size() - start);
+}
+
 std::optional<std::string> read_whole_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::string bytes;

@@ -1,4 +1,5 @@
-// What a build reads besides its source: the words of its options, and the files that it includes.
+// The texts of a build, as the wrapper and the platform both read them: options, included files,
+// PTX.
 #pragma once
 
 #include <map>
@@ -24,6 +25,9 @@ struct Includes {
 
 // It reads no conditions, so it may find more than the compiler will.
 Includes find_includes(std::string_view source, std::string_view options);
+
+// NVIDIA's compiler appends the kernels' arguments in a form that is not PTX.
+std::string without_metadata(std::string ptx);
 
 std::optional<std::string> read_whole_file(const std::string& path);
 // Also makes the folders above it. Throws std::runtime_error.

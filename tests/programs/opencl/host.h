@@ -50,11 +50,16 @@ struct Local {
   size_t bytes;
 };
 
-// The first GPU of the first platform.
+// The first GPU of any platform.
 struct Host {
   Host() {
-    MUST(clGetPlatformIDs(1, &platform, nullptr));
-    MUST(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &device, nullptr));
+    cl_platform_id platforms[8] = {};
+    MUST(clGetPlatformIDs(8, platforms, nullptr));
+    for (cl_platform_id each : platforms) {
+      if (each != nullptr && device == nullptr)
+        error = clGetDeviceIDs(platform = each, CL_DEVICE_TYPE_GPU, 1, &device, nullptr);
+    }
+    must(error, "finding a GPU");
     context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, &error);
     queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &error);
     MUST(error);
