@@ -76,6 +76,14 @@ Words linking(const char* how, const std::string& file) {
   return {"-Xclang", how, "-Xclang", file};
 }
 
+// libclc names its target in other words than clang does, and no option silences the remark.
+std::string without_target_warning(std::string log) {
+  const std::size_t start = log.find("warning: Linking two modules of different target triples");
+  if (start != log.npos)
+    log.erase(start, log.find_first_not_of('\n', log.find('\n', start)) - start);
+  return log;
+}
+
 // The runs of clang for one request. After a failure, each further run does nothing.
 class Session {
  public:
@@ -153,13 +161,12 @@ class Session {
                   "--cuda-feature=+ptx78",
                   "--cuda-path=/nonexistent",  // the result must not depend on a toolkit
                   "-fno-crash-diagnostics",
-                  "-Qunused-arguments",
-                  "-Wno-linker-warnings"};
+                  "-Qunused-arguments"};
     append(command, words);
     append(command, {"-", "-o", workshop_.path("out")});
     const std::optional<ProgramResult> result = run_program(command, input);
     if (!result) throw std::runtime_error("cannot start " + command[0]);
-    product.log += result->output;
+    product.log += without_target_warning(result->output);
     std::optional<std::string> output = workshop_.take("out");
     if (result->succeeded && output) return std::move(*output);
     product.status = kFailed;

@@ -14,7 +14,10 @@ namespace {
 struct State {
   std::unordered_map<const void*, Object*> objects;
   std::vector<std::function<void()>> callbacks;
+  bool is_exiting = false;  // what the callbacks use may be gone
 };
+
+thread_local bool is_calling_back = false;
 
 State& state() {
   static auto* const state = new State;
@@ -37,9 +40,14 @@ cl_int code_of(Status status) {
   }
 }
 
-// A kernel that the program never waited for still gets its statistics.
+// A kernel that the program never waited for still gets its statistics. A callback that ends the
+// program would wait for itself.
 [[gnu::destructor]] void finish_at_exit() {
-  if (device::System::if_started() != nullptr) call([](Call& call) { call.system.wait_for_all(); });
+  if (device::System::if_started() == nullptr || is_calling_back) return;
+  call([](Call& call) {
+    state().is_exiting = true;
+    call.system.wait_for_all();
+  });
 }
 
 }  // namespace
@@ -57,9 +65,11 @@ Call::~Call() {
     retire_events(system.scheduler().now());
     // They hold objects, so they end under the lock.
     const auto callbacks = std::exchange(state().callbacks, {});
-    if (callbacks.empty()) return;
+    if (callbacks.empty() || state().is_exiting) return;
     unlocked([&callbacks] {
+      const bool was_calling_back = std::exchange(is_calling_back, true);
       for (const std::function<void()>& callback : callbacks) callback();
+      is_calling_back = was_calling_back;
     });
   }
 }

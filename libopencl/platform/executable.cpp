@@ -18,7 +18,7 @@ Parameter parameter_of(const ptx::Variable& variable) {
     return {.kind = Kind::kImage, .access = CL_KERNEL_ARG_ACCESS_READ_ONLY};
   if (variable.type == "surfref")
     return {.kind = Kind::kImage, .access = CL_KERNEL_ARG_ACCESS_WRITE_ONLY};
-  if (!variable.pointee) return {Kind::kValue, variable.bytes()};
+  if (!variable.pointee || variable.bytes() != sizeof(u64)) return {Kind::kValue, variable.bytes()};
   return {variable.pointee == ptx::Space::kShared ? Kind::kLocal : Kind::kBuffer};
 }
 
@@ -51,8 +51,11 @@ void read_argument(Parameter& parameter, const std::string& note) {
   fields >> noted.space >> noted.access >> noted.qualifiers >> noted.name >> std::ws;
   if (!std::getline(fields, noted.type)) return;
   // In clang's PTX these two are plain pointers.
-  if (noted.access != CL_KERNEL_ARG_ACCESS_NONE) noted.kind = Kind::kImage;
-  if (noted.type == "sampler_t") noted.kind = Kind::kSampler;
+  const bool has_access = noted.access >= CL_KERNEL_ARG_ACCESS_READ_ONLY &&
+                          noted.access <= CL_KERNEL_ARG_ACCESS_READ_WRITE;
+  if (noted.kind == Kind::kBuffer && has_access && !noted.type.ends_with('*'))
+    noted.kind = Kind::kImage;
+  if (noted.kind == Kind::kBuffer && noted.type == "sampler_t") noted.kind = Kind::kSampler;
   parameter = noted;
 }
 
@@ -60,10 +63,14 @@ void read_argument(Parameter& parameter, const std::string& note) {
 
 Executable::Executable(device::Device& device, const std::string& ptx)
     : device_(device), ptx_(ptx) {
-  for (const ptx::Function& function : module().code().syntax().functions) {
-    if (function.is_kernel && function.has_body) kernels_.push_back(signature_of(function));
-    if (function.has_body || function.name == "vprintf" || function.name == "__assertfail")
-      continue;
+  const std::vector<ptx::Function>& functions = module().code().syntax().functions;
+  std::set<std::string_view> defined{"vprintf", "__assertfail"};
+  for (const ptx::Function& function : functions) {
+    if (function.has_body) defined.insert(function.name);
+    if (function.has_body && function.is_kernel) kernels_.push_back(signature_of(function));
+  }
+  for (const ptx::Function& function : functions) {
+    if (defined.contains(function.name)) continue;
     const std::string name = demangled(std::string(function.name));
     device_.unload(this);
     fail(Status::kInvalidPtx, "error: the function '{}' is called but not defined", name);

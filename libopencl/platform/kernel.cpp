@@ -72,13 +72,15 @@ bool is_alike_everywhere(const Program& program, const Signature& kernel) {
 
 void describe_on_device(const Kernel& kernel, cl_device_id device, cl_kernel_work_group_info query,
                         const Reply& reply) {
-  if (query == CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
-    return reply.list(kernel.signature.required_group);
+  const std::vector<u64>& required = kernel.signature.required_group;
+  if (query == CL_KERNEL_COMPILE_WORK_GROUP_SIZE) return reply.list(required);
   if (query == CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) return reply.wide(exec::kWarpSize);
   const auto code = [&]() -> const exec::Kernel& { return *kernel.function(device).kernel; };
   switch (query) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-      return reply.wide(device->simulated->most_threads(code()));
+      return reply.wide(
+          std::min<u64>(device->simulated->most_threads(code()),
+                        std::max(kUsualGroup, required[0] * required[1] * required[2])));
     case CL_KERNEL_LOCAL_MEM_SIZE:
       return reply.wide(code().static_shared_bytes + LocalLayout(kernel, code()).bytes);
     case CL_KERNEL_PRIVATE_MEM_SIZE:
@@ -223,7 +225,8 @@ cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info qu
   return call([&](Call&) {
     const auto kernel = get<Kernel>(handle);
     const Parameter& parameter = parameter_at(*kernel, index);
-    require(!parameter.name.empty(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+    require(kernel->program->tells_arguments && !parameter.name.empty(),
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     const Reply reply{room, out, size};
     switch (query) {
       case CL_KERNEL_ARG_ADDRESS_QUALIFIER:

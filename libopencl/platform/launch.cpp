@@ -29,17 +29,11 @@ struct Range {
   Triple local;
 };
 
-// For a launch that leaves it open: the largest that divides the range, x first.
+// For a launch that leaves it open, as NVIDIA's driver does: one row that divides the range.
 Triple choose_group(const Triple& global, u64 most_items) {
-  constexpr u64 kUsualItems = 256;
-  u64 room = std::min(most_items, kUsualItems);
-  Triple local{};
-  for (u32 i = 0; i < 3; ++i) {
-    local[i] = std::max<u64>(std::min({room, global[i], triple_of(gpu::kLargestBlock)[i]}), 1);
-    while (global[i] % local[i] != 0) --local[i];
-    room /= local[i];
-  }
-  return local;
+  u64 width = std::clamp<u64>(std::min(global[0], most_items), 1, kUsualGroup);
+  while (global[0] % width != 0) --width;
+  return {width, 1, 1};
 }
 
 void check(const Range& range, const Signature& signature, u64 most_items) {
@@ -115,12 +109,12 @@ cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel handle, cl
 
     const device::Module::Function& function = kernel->function(command.queue().device);
     const u64 most_items = command.device().most_threads(*function.kernel);
-    const std::vector<u64>& required = kernel->signature.required_group;
+    require(local != nullptr || kernel->signature.required_group[0] == 0,
+            CL_INVALID_WORK_GROUP_SIZE);
     Range range{dimensions, triple_of(offset, dimensions, 0),
                 triple_of(global, dimensions, global != nullptr ? 1 : 0)};
-    range.local = local != nullptr   ? triple_of(local, dimensions, 1)
-                  : required[0] != 0 ? triple_of(required.data(), 3, 1)
-                                     : choose_group(range.global, most_items);
+    range.local =
+        local != nullptr ? triple_of(local, dimensions, 1) : choose_group(range.global, most_items);
     check(range, kernel->signature, most_items);
     add_grids(command, *kernel, function, range);
     command.finish();

@@ -52,6 +52,9 @@ cl_int run_step(Call& call, const std::shared_ptr<Program>& program, const Devic
     require(program->builds[device].status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION);
   for (cl_device_id device : devices) program->builds[device].status = CL_BUILD_IN_PROGRESS;
 
+  if (program->source) program->tells_arguments = false;
+  program->tells_arguments |= step.options_text().find("-cl-kernel-arg-info") != std::string::npos;
+
   cl_int code = CL_SUCCESS;
   for (cl_device_id device : devices) {
     Product product;
@@ -231,6 +234,7 @@ cl_program clLinkProgram(cl_context context, cl_uint count, const cl_device_id* 
     require(input_count != 0 && inputs != nullptr);
     std::map<cl_device_id, std::vector<std::string>> objects;
     for (cl_program input : std::span(inputs, input_count)) {
+      program->tells_arguments |= get<Program>(input)->tells_arguments;
       for (const auto& [device, build] : get<Program>(input)->builds) {
         if (can_be_linked(build.binary)) objects[device].push_back(build.binary);
       }

@@ -5,6 +5,9 @@
 
 namespace warpsim::opencl {
 
+// The size of group that NVIDIA's driver advises and chooses, though it runs larger ones.
+constexpr u64 kUsualGroup = 256;
+
 struct Program : Handled<_cl_program, CL_INVALID_PROGRAM> {
   // What it is for one device.
   struct Build {
@@ -23,6 +26,7 @@ struct Program : Handled<_cl_program, CL_INVALID_PROGRAM> {
   std::optional<std::string> source;
   std::map<cl_device_id, Build> builds;
   u32 kernel_objects = 0;
+  bool tells_arguments = false;  // it was built with -cl-kernel-arg-info
 };
 
 struct Kernel : Handled<_cl_kernel, CL_INVALID_KERNEL> {

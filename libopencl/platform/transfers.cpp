@@ -20,10 +20,12 @@ struct Rectangle {
 constexpr size_t kNoOrigin[3] = {};
 constexpr u64 kUnbounded = u64{1} << 62;
 
-Extent extent_of(const size_t* region) {
+// A range may be empty, but a rectangle may not.
+Extent extent_of(const size_t* region, cl_command_type type) {
   require(region != nullptr);
   const Extent extent{region[0], region[1], region[2]};
-  require(!extent.is_empty() && std::max({extent.width, extent.height, extent.depth}) < kUnbounded);
+  require(!extent.is_empty() || type < CL_COMMAND_READ_BUFFER_RECT);
+  require(std::max({extent.width, extent.height, extent.depth}) < kUnbounded);
   return extent;
 }
 
@@ -34,7 +36,7 @@ Region place(u64 base, u64 size, Rectangle side, Extent extent) {
   const u128 row = side.row_pitch != 0 ? side.row_pitch : extent.width;
   const u128 slice = side.slice_pitch != 0 ? side.slice_pitch : row * extent.height;
   require(row >= extent.width && slice >= row * extent.height && slice < kUnbounded);
-  require(slice % row == 0);
+  require(row == 0 || slice % row == 0);
   const u128 start = side.origin[0] + side.origin[1] * row + side.origin[2] * slice;
   require(start + (extent.depth - 1) * slice + (extent.height - 1) * row + extent.width <= size);
   return {base + static_cast<u64>(start), static_cast<u64>(row), static_cast<u64>(slice)};
@@ -75,7 +77,7 @@ cl_int transfer(cl_command_queue queue, const HostTransfer& what, Order order) {
     const auto buffer = use_buffer(command, what.buffer);
     const bool reads =
         what.type == CL_COMMAND_READ_BUFFER || what.type == CL_COMMAND_READ_BUFFER_RECT;
-    const Extent extent = extent_of(what.region);
+    const Extent extent = extent_of(what.region, what.type);
     const Region inside = place(buffer->address, buffer->bytes, what.in_buffer, extent);
     const Region outside = place(address_of(what.host), kUnbounded, what.on_host, extent);
     buffer->check_host_access(reads ? CL_MAP_READ : CL_MAP_WRITE);
@@ -97,7 +99,7 @@ cl_int copy(cl_command_queue queue, cl_command_type type, cl_mem source, cl_mem 
     Enqueuing command(call, queue, type, order);
     const auto from_buffer = use_buffer(command, source);
     const auto to_buffer = use_buffer(command, target);
-    const Extent extent = extent_of(region);
+    const Extent extent = extent_of(region, type);
     const Region from = place(from_buffer->address, from_buffer->bytes, in_source, extent);
     const Region to = place(to_buffer->address, to_buffer->bytes, in_target, extent);
     require(source != target || from.pitch == to.pitch || from.slice_pitch == to.slice_pitch);

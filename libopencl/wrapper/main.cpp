@@ -58,8 +58,13 @@ Job job_from(const Words& words) {
 }
 
 Answer run(const Job& job) {
-  const char* const host = std::getenv("OPENCL_REMOTE_GPU_HOST");
-  Answer answer = host != nullptr && *host != '\0' ? run_remotely(job, host) : run_here(job);
+  const char* const variable = std::getenv("OPENCL_REMOTE_GPU_HOST");
+  const Words host = option_words(variable != nullptr ? variable : "");
+  if (host.size() > 1)
+    throw std::runtime_error(
+        "OPENCL_REMOTE_GPU_HOST must be one word, such as user@host. Put ssh's options in "
+        "~/.ssh/config.");
+  Answer answer = host.empty() ? run_here(job) : run_remotely(job, host[0]);
   std::cerr << answer.log;
   return answer;
 }

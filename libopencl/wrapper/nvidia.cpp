@@ -2,6 +2,7 @@
 // this opens the installed drivers itself. It declares the little of OpenCL that it uses, because a
 // GPU machine need not have the headers.
 #include <dlfcn.h>
+#include <fcntl.h>
 
 #include <cstdint>
 #include <cstdlib>
@@ -19,6 +20,7 @@ namespace fs = std::filesystem;
 using Handle = void*;
 using Count = std::uint32_t;
 
+constexpr int kInvalidValue = -30;
 constexpr int kInvalidBuildOptions = -43;
 constexpr std::uint64_t kGpu = 4;
 
@@ -161,6 +163,21 @@ std::string notes_on_kernels(const Platform& cl, Handle program) {
   return notes.str();
 }
 
+// NVIDIA's compiler refuses a folder with a space in its name, so each gets another name.
+std::string with_plain_folders(const std::string& options) {
+  std::string plain;
+  bool is_folder = false;
+  for (const std::string& word : option_words(options)) {
+    if (!is_folder && word.rfind("-I", 0) != 0) plain += quoted_option(word) + ' ';
+    is_folder = !is_folder && word == "-I";
+  }
+  for (const std::string& folder : include_folders(options)) {
+    const int opened = open(folder.c_str(), O_RDONLY | O_DIRECTORY);
+    if (opened >= 0) plain += "-I /proc/self/fd/" + std::to_string(opened) + ' ';
+  }
+  return plain;
+}
+
 // The process ends after one build, so nothing is released.
 Answer build(const Platform& cl, Handle device, const Job& job) {
   const std::string compiler = "NVIDIA driver " + cl.text(kGetDeviceInfo, kDriverVersion, device) +
@@ -181,12 +198,19 @@ Answer build(const Platform& cl, Handle device, const Job& job) {
                 '\n'};
   }
   const std::string options = job.options + " -cl-kernel-arg-info";
-  error = cl.call(-1, kBuildProgram, program, Count{1}, &device, options.c_str(), nullptr, nullptr);
+  const auto build_with = [&](const std::string& words) {
+    return cl.call(-1, kBuildProgram, program, Count{1}, &device, words.c_str(), nullptr, nullptr);
+  };
+  error = build_with(options);
+  if (error == kInvalidValue) error = build_with(with_plain_folders(options));
   std::string log = cl.text(kGetBuildInfo, kBuildLog, program, device);
   log.erase(log.find_last_not_of(" \n") + 1);
+  if (log.empty() && error != 0)
+    log = "NVIDIA's compiler gave OpenCL error " + std::to_string(error);
   if (!log.empty()) log += '\n';
-  if (error != 0)
-    return {error == kInvalidBuildOptions ? Verdict::kBadOptions : Verdict::kBuildFailed, "", log};
+  const bool has_bad_options =
+      error == kInvalidBuildOptions || log.rfind("Error in processing command line", 0) == 0;
+  if (error != 0) return {has_bad_options ? Verdict::kBadOptions : Verdict::kBuildFailed, "", log};
 
   std::string ptx(cl.number<std::size_t>(kGetProgramInfo, kBinarySizes, program), '\0');
   char* binary = ptx.data();

@@ -81,18 +81,22 @@ class IncludeFinder {
 
 std::vector<std::string> option_words(std::string_view options) {
   std::vector<std::string> words;
-  bool is_quoted = false;
+  char quote = 0;  // that is open
   bool is_in_word = false;
   while (!options.empty()) {
-    const bool separates = !is_quoted && kSpaces.find(options[0]) != kSpaces.npos;
+    const bool separates = quote == 0 && kSpaces.find(options[0]) != kSpaces.npos;
     if (!separates && !is_in_word) words.emplace_back();
     is_in_word = !separates;
-    if (take(options, "\"")) {
-      is_quoted = !is_quoted;
+    const char letter = options[0];
+    const bool opens =
+        quote == 0 && (letter == '"' || letter == '\'') && options.find(letter, 1) != options.npos;
+    if (opens || letter == quote) {
+      quote = opens ? letter : 0;
+      options.remove_prefix(1);
     } else if (take(options, "\\\"")) {
       words.back() += '"';
     } else {
-      if (is_in_word) words.back() += options[0];
+      if (is_in_word) words.back() += letter;
       options.remove_prefix(1);
     }
   }
@@ -102,7 +106,8 @@ std::vector<std::string> option_words(std::string_view options) {
 std::string quoted_option(std::string_view word) {
   std::string text;
   for (const char letter : word) text += letter == '"' ? "\\\"" : std::string(1, letter);
-  return word.find_first_of(kSpaces) == word.npos ? text : '"' + text + '"';
+  const bool is_plain = word.find_first_of(kSpaces) == word.npos && word.find('\'') == word.npos;
+  return is_plain ? text : '"' + text + '"';
 }
 
 std::vector<std::string> include_folders(std::string_view options) {

@@ -10,7 +10,7 @@
 
 namespace warpsim::opencl {
 
-// Spaces separate words, double quotes group them, and \" is a quote that stays.
+// Spaces separate words, a pair of quotes of either kind groups them, and \" is a quote that stays.
 std::vector<std::string> option_words(std::string_view options);
 // The text that option_words reads as this one word.
 std::string quoted_option(std::string_view word);

@@ -68,6 +68,10 @@ TEST_F(WithClang, TheApiAnswersAsOnHardware) {
   }
 }
 
+TEST_F(WithClang, TheApiFollowsTheSpecificationWhereTheHardwareDoesNot) {
+  EXPECT_EQ(run("opencl_api specification").out, "as specified\n");
+}
+
 TEST_F(WithClang, KernelsGiveTheHardwaresResults) {
   for (const std::string part : {"buffers", "images"}) {
     const Outcome outcome =

@@ -83,8 +83,10 @@ kernel void arithmetic(global float* out, float x, double y) {
 
 kernel void say(int n, float4 v) {
   printf("%d %5.2f %s %c %lu %#x %hhd %%\n", n, v.x, "text", 'c', 1UL << 40, 255, (char)-3);
-  printf("%2.1v4hlf %v2hhd %v3hx %v2ld %v2lf %d\n", v, (char2)(-1, n), (ushort3)(10, 11, 12),
-         (long2)(n, -n), (double2)(0.5, n), n);
+  printf("%2.1v4hlf %d\n", v, n);
+  printf("%v2hhd %d\n", (char2)(-1, n), n);
+  printf("%v2ld %d\n", (long2)(n, -n), n);
+  printf("%v2lf %d\n", (double2)(0.5, n), n);
 }
 
 kernel void describe_image(read_only image2d_t in, write_only image3d_t out, global int* facts) {

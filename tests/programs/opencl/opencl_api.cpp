@@ -26,6 +26,10 @@ void wait_until(const std::atomic<int>& value, int wanted) {
   for (int i = 0; i < 5000 && value != wanted; ++i) usleep(1000);
 }
 
+cl_mem part_of(Host& cl, cl_mem whole, cl_buffer_region region) {
+  return clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &cl.error);
+}
+
 void platform(Host& cl) {
   cl_uint count = 0;
   char small[2];
@@ -37,8 +41,6 @@ void platform(Host& cl) {
   SHOW(count);
   SHOW(clGetDeviceInfo(cl.device, 1, 0, nullptr, nullptr));
   SHOW_ERROR(clCreateContext(nullptr, 0, &cl.device, nullptr, nullptr, &cl.error));
-  const cl_context_properties unknown[] = {1, 1, 0};
-  SHOW_ERROR(clCreateContext(unknown, 1, &cl.device, nullptr, nullptr, &cl.error));
   SHOW_ERROR(clCreateCommandQueue(cl.context, cl.device, 1 << 20, &cl.error));
   SHOW(info<cl_uint>(clGetContextInfo, cl.context, CL_CONTEXT_NUM_DEVICES));
   SHOW(info<cl_bitfield>(clGetCommandQueueInfo, cl.queue, CL_QUEUE_PROPERTIES));
@@ -63,16 +65,15 @@ void buffers(Host& cl) {
   SHOW(clEnqueueReadBuffer(cl.queue, a, CL_TRUE, 0, 4, host, 1, nullptr, nullptr));
   SHOW(clEnqueueCopyBuffer(cl.queue, a, a, 0, 4, 8, NO_EVENTS));
   const int pattern[] = {-1, -2};
-  SHOW(clEnqueueFillBuffer(cl.queue, b, pattern, 8, 4, 16, NO_EVENTS));
   SHOW(clEnqueueFillBuffer(cl.queue, b, pattern, 8, 8, 16, NO_EVENTS));
   SHOW(clEnqueueCopyBuffer(cl.queue, a, b, 20, 40, 12, NO_EVENTS));
+  SHOW(clEnqueueReadBuffer(cl.queue, a, CL_TRUE, 0, 0, host, NO_EVENTS));
   cl.print<int>("filled and copied", b);
 
   const Triple from = {4, 0, 0}, to = {0, 1, 0}, zero = {}, region = {4, 2, 2}, wide = {8, 2, 1};
   const Triple beside = {8, 0, 0};
   SHOW(clEnqueueCopyBufferRect(cl.queue, a, b, from, to, region, 8, 32, 4, 16, NO_EVENTS));
   cl.print<int>("after a rectangle", b);
-  SHOW(clEnqueueCopyBufferRect(cl.queue, a, a, zero, from, wide, 16, 0, 16, 0, NO_EVENTS));
   SHOW(clEnqueueCopyBufferRect(cl.queue, a, a, zero, beside, wide, 16, 0, 16, 0, NO_EVENTS));
   SHOW(
       clEnqueueReadBufferRect(cl.queue, a, CL_TRUE, zero, zero, wide, 4, 0, 0, 0, host, NO_EVENTS));
@@ -86,11 +87,7 @@ void buffers(Host& cl) {
 void parts_and_maps(Host& cl) {
   std::vector<int> own = counting(256);
   cl_mem whole = clCreateBuffer(cl.context, CL_MEM_USE_HOST_PTR, 1024, own.data(), &cl.error);
-  const auto part_at = [&](cl_buffer_region region) {
-    return clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &cl.error);
-  };
-  SHOW_ERROR(part_at({512, 513}));
-  cl_mem part = part_at({512, 16});
+  cl_mem part = part_of(cl, whole, {512, 16});
   cl.print<int>("a sub-buffer", part);
   SHOW(info<size_t>(clGetMemObjectInfo, part, CL_MEM_OFFSET));
   SHOW(info<int*>(clGetMemObjectInfo, part, CL_MEM_HOST_PTR) - own.data());
@@ -105,16 +102,6 @@ void parts_and_maps(Host& cl) {
   SHOW(clEnqueueUnmapMemObject(cl.queue, part, mapped + 1, NO_EVENTS));
   SHOW(clEnqueueUnmapMemObject(cl.queue, part, mapped, NO_EVENTS));
   cl.print<int>("after a map", part);
-
-  static std::atomic<int> order;
-  const auto note = [](cl_mem, void* digit) { order = order * 10 + *static_cast<int*>(digit); };
-  int digits[] = {1, 2};
-  for (int& digit : digits) MUST(clSetMemObjectDestructorCallback(whole, note, &digit));
-  MUST(clReleaseMemObject(whole));
-  SHOW(order);
-  MUST(clReleaseMemObject(part));
-  wait_until(order, 21);
-  SHOW(order);
 
   cl.build("kernel void twice(global int* p) { p[get_global_id(0)] *= 2; }");
   auto* shared = static_cast<int*>(clSVMAlloc(cl.context, CL_MEM_READ_WRITE, 16, 0));
@@ -137,7 +124,6 @@ void images(Host& cl) {
                          &cl.error);
   };
   SHOW_ERROR(image(nullptr, {CL_MEM_OBJECT_IMAGE2D, 4, 4}));
-  SHOW_ERROR(image(&format, {CL_MEM_OBJECT_IMAGE2D, 40000, 4}));
   std::vector<int> host = counting(32);
   cl_mem cube = image(&format, {CL_MEM_OBJECT_IMAGE3D, 3, 2, 2, 0, 16, 48}, host.data());
   cl_mem flat = image(&format, {CL_MEM_OBJECT_IMAGE2D, 3, 2}, host.data());
@@ -187,9 +173,6 @@ void events(Host& cl) {
   SHOW(clSetEventCallback(
       cl.event, CL_COMPLETE, [](cl_event, cl_int how, void*) { heard = how; }, nullptr));
   SHOW(status(cl.event) > CL_RUNNING);
-  SHOW(clGetEventProfilingInfo(cl.event, CL_PROFILING_COMMAND_END, 0, nullptr, nullptr));
-  SHOW(clSetUserEventStatus(gate, CL_RUNNING));
-  SHOW(clSetUserEventStatus(written, CL_COMPLETE));
   MUST(clFlush(other));
   std::thread opener([&] {
     usleep(20000);
@@ -200,7 +183,6 @@ void events(Host& cl) {
   opener.join();
   wait_until(heard, CL_COMPLETE);
   SHOW(heard);
-  SHOW(clSetUserEventStatus(gate, CL_COMPLETE));
   cl.print<int>("after the gate", data);
 
   const auto time = [&](cl_profiling_info which) {
@@ -209,7 +191,6 @@ void events(Host& cl) {
   SHOW(time(CL_PROFILING_COMMAND_QUEUED) <= time(CL_PROFILING_COMMAND_SUBMIT));
   SHOW(time(CL_PROFILING_COMMAND_SUBMIT) <= time(CL_PROFILING_COMMAND_START));
   SHOW(time(CL_PROFILING_COMMAND_START) < time(CL_PROFILING_COMMAND_END));
-  SHOW(clGetEventProfilingInfo(written, CL_PROFILING_COMMAND_END, 0, nullptr, nullptr));
   SHOW(info<cl_uint>(clGetEventInfo, cl.event, CL_EVENT_COMMAND_TYPE));
   SHOW(clWaitForEvents(0, nullptr));
 
@@ -220,12 +201,6 @@ void events(Host& cl) {
   MUST(clFlush(cl.queue));
   wait_until(heard, CL_COMPLETE);
   std::printf("a callback with no call to wait in: %d\n", heard.load());
-
-  cl_event doomed = clCreateUserEvent(cl.context, &cl.error);
-  MUST(clEnqueueWriteBuffer(other, data, CL_FALSE, 0, 4, &late, 1, &doomed, &written));
-  SHOW(clSetUserEventStatus(doomed, -1000));
-  SHOW(clWaitForEvents(1, &written) < 0);
-  SHOW(status(written) < 0);
 }
 
 void kernels(Host& cl) {
@@ -249,16 +224,12 @@ void kernels(Host& cl) {
   SHOW(cl.set(k, 5, 0));
   SHOW(cl.set(k, 0, 0));
   SHOW(cl.set(k, 2, 0));
-  SHOW(cl.set(k, 1, Local{0}));
   SHOW(cl.set(k, 2, Local{2}));
-  SHOW(cl.launch(k, {4, 2}, {4, 2}));
 
   cl_mem out = cl.buffer<int>({0});
   cl_kernel other = cl.kernel("other", Local{64}, out);
   SHOW(cl.launch(other, {10}, {4}));
-  SHOW(cl.launch(other, {1, 1, 1, 1}));
   SHOW(cl.launch(other, {64, 64}, {64, 64}));
-  SHOW(cl.launch(cl.kernel("other", Local{1 << 20}, out), {1}));
   SHOW(cl.launch(clCloneKernel(other, &cl.error), {1}));
   cl.print<int>("from a clone", out);
 }
@@ -305,12 +276,75 @@ void programs(Host& cl) {
   cl.print<int>("linked", out);
 }
 
+#define EXPECT(expression, value) must((expression) - (value), #expression " == " #value)
+#define EXPECT_ERROR(call, code) EXPECT(((void)(call), cl.error), code)
+
+// Here NVIDIA's driver accepts what the specification forbids, or crashes, so nothing is recorded.
+void specification(Host& cl) {
+  const cl_context_properties unknown[] = {1, 1, 0};
+  EXPECT_ERROR(clCreateContext(unknown, 1, &cl.device, nullptr, nullptr, &cl.error),
+               CL_INVALID_PROPERTY);
+  EXPECT(clRetainKernel(reinterpret_cast<cl_kernel>(cl.queue)), CL_INVALID_KERNEL);
+  EXPECT_ERROR(clCreateBuffer(cl.context, 0, size_t{1} << 40, nullptr, &cl.error),
+               CL_INVALID_BUFFER_SIZE);
+  cl_mem data = cl.buffer(counting(256));
+  EXPECT_ERROR(part_of(cl, data, {512, 513}), CL_INVALID_VALUE);
+  EXPECT_ERROR(part_of(cl, data, {4, 4}), CL_MISALIGNED_SUB_BUFFER_OFFSET);
+  const cl_long pattern = -1;
+  EXPECT(clEnqueueFillBuffer(cl.queue, data, &pattern, 8, 4, 16, NO_EVENTS), CL_INVALID_VALUE);
+  const Triple zero = {}, near = {4, 0, 0}, far = {0, 0, ~size_t{0}}, region = {8, 2, 1};
+  EXPECT(clEnqueueCopyBufferRect(cl.queue, data, data, zero, near, region, 16, 0, 16, 0, NO_EVENTS),
+         CL_MEM_COPY_OVERLAP);
+  EXPECT(clEnqueueCopyBufferRect(cl.queue, data, data, zero, far, region, 16, 0, 16, 0, NO_EVENTS),
+         CL_INVALID_VALUE);
+  const cl_image_format format{CL_R, CL_FLOAT};
+  const cl_image_desc too_wide{CL_MEM_OBJECT_IMAGE2D, 40000, 4};
+  EXPECT_ERROR(clCreateImage(cl.context, 0, &format, &too_wide, nullptr, &cl.error),
+               CL_INVALID_IMAGE_SIZE);
+
+  cl.build("kernel void k(local int* p, global int* out) { p[*out] = 1; *out = p[0]; }");
+  cl_kernel k = cl.kernel("k", Local{1 << 20});
+  EXPECT(cl.set(k, 0, Local{0}), CL_INVALID_ARG_SIZE);
+  EXPECT(cl.launch(k, {1}), CL_INVALID_KERNEL_ARGS);
+  MUST(cl.set(k, 1, data));
+  EXPECT(cl.launch(k, {1, 1, 1, 1}), CL_INVALID_WORK_DIMENSION);
+  EXPECT(cl.launch(k, {1, 1, 128}, {1, 1, 128}), CL_INVALID_WORK_ITEM_SIZE);
+  EXPECT(cl.launch(k, {1}), CL_OUT_OF_RESOURCES);
+
+  cl_event gate = clCreateUserEvent(cl.context, &cl.error);
+  cl_event fill = nullptr;
+  MUST(clEnqueueFillBuffer(cl.queue, data, &pattern, 8, 0, 8, 1, &gate, &fill));
+  EXPECT(clGetEventProfilingInfo(fill, CL_PROFILING_COMMAND_END, 0, nullptr, nullptr),
+         CL_PROFILING_INFO_NOT_AVAILABLE);
+  EXPECT(clSetUserEventStatus(gate, CL_RUNNING), CL_INVALID_VALUE);
+  EXPECT(clSetUserEventStatus(fill, CL_COMPLETE), CL_INVALID_EVENT);
+  MUST(clSetUserEventStatus(gate, -1000));
+  EXPECT(clSetUserEventStatus(gate, CL_COMPLETE), CL_INVALID_OPERATION);
+  EXPECT(clWaitForEvents(1, &fill), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+  EXPECT(cl.read<int>(data)[1], 1);
+
+  // A buffer ends with its last sub-buffer, and calls back in reverse order.
+  static int order;
+  const auto note = [](cl_mem, void* digit) { order = order * 10 + *static_cast<int*>(digit); };
+  int digits[] = {1, 2};
+  for (int& digit : digits) MUST(clSetMemObjectDestructorCallback(data, note, &digit));
+  cl_mem part = part_of(cl, data, {512, 16});
+  MUST(clReleaseMemObject(data));
+  EXPECT(order, 0);
+  MUST(clReleaseMemObject(part));
+  EXPECT(order, 21);
+  EXPECT(clReleaseMemObject(part), CL_INVALID_MEM_OBJECT);
+  std::puts("as specified");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)(Host&)> parts{
-      {"platform", platform}, {"buffers", buffers}, {"maps", parts_and_maps}, {"images", images},
-      {"events", events},     {"kernels", kernels}, {"programs", programs}};
+      {"platform", platform},   {"buffers", buffers},
+      {"maps", parts_and_maps}, {"images", images},
+      {"events", events},       {"kernels", kernels},
+      {"programs", programs},   {"specification", specification}};
   must(argc != 2 || parts.count(argv[1]) == 0, "reading the arguments");
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   Host cl;

@@ -16,6 +16,8 @@ void work_items(Host& cl) {
     MUST(cl.launch(last, global, local, offset));
     cl.print<int>("last item", out);
   }
+  MUST(cl.launch(last, {1000, 6}));
+  cl.print<int>("last item, with no local size", out);
   cl_mem count = cl.buffer(std::vector<int>(1));
   MUST(cl.launch(cl.kernel("count_items", count), {1031, 3}));
   cl.print<int>("items, with no local size", count);
