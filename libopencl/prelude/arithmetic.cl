@@ -34,3 +34,17 @@ NATIVE(powr, BINARY, native_exp2(y * native_log2(x)))
   VECTORS(T, ctz, UNARY)
 TRAILING_ZEROS(char) TRAILING_ZEROS(short) TRAILING_ZEROS(int) TRAILING_ZEROS(long)
 TRAILING_ZEROS(uchar) TRAILING_ZEROS(ushort) TRAILING_ZEROS(uint) TRAILING_ZEROS(ulong)
+
+// libclc has this only as a macro in its own headers.
+#define MAD_HI(T) BUILT_IN T mad_hi(T a, T b, T c) { return mul_hi(a, b) + c; }
+#define MAD_HIS(T) MAD_HI(T) MAD_HI(T##2) MAD_HI(T##3) MAD_HI(T##4) MAD_HI(T##8) MAD_HI(T##16)
+MAD_HIS(char) MAD_HIS(short) MAD_HIS(int) MAD_HIS(long)
+MAD_HIS(uchar) MAD_HIS(ushort) MAD_HIS(uint) MAD_HIS(ulong)
+
+// The back end loads sixteen bytes in one aligned access, whatever their alignment.
+#define LOAD_16(T, space)                               \
+  BUILT_IN T##16 vload16(size_t i, const space T* p) {  \
+    return (T##16)(vload8(2 * i, p), vload8(2 * i + 1, p)); \
+  }
+#define LOADS_16(T) LOAD_16(T, global) LOAD_16(T, local) LOAD_16(T, constant) LOAD_16(T, private)
+LOADS_16(char) LOADS_16(uchar)

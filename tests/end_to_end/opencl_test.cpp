@@ -99,6 +99,14 @@ TEST_F(WithClang, CompilesWhatProgramsExpectToWork) {
   EXPECT_EQ(outcome.err, "");
 }
 
+TEST_F(WithClang, HasTheBuiltInsThatLibclcLacksOrHasWrong) {
+  const Outcome outcome = build(R"(kernel void k(global int* p) {
+      local uchar bytes[32] __attribute__((aligned(16)));
+      for (int i = 0; i < 32; ++i) bytes[i] = i;
+      *p = mad_hi((int2)(1 << 30), 400, vload16(0, bytes + 1 + *p).sf).y; })");
+  EXPECT_EQ(outcome.out, "status 0\nresult: 116\n") << outcome.err;
+}
+
 TEST_F(WithClang, CompilesVersionThree) {
   const Outcome outcome = build(R"(kernel void k(global atomic_int* p) {
       int expected = ctz(8 + (int)get_global_linear_id());
