@@ -15,8 +15,7 @@ using exec::Descriptor;
 u64 limit(Call& call, cudaDeviceAttr attribute) { return attribute_of(call.device(), attribute); }
 
 void take_array(Descriptor& descriptor, const device::Array& array) {
-  require(descriptor.kind == ObjectKind::kTexture ||
-          (array.flags & cudaArraySurfaceLoadStore) != 0);
+  descriptor.dimensions = array.dimensions;
   descriptor.image = array.image;
   descriptor.levels = std::max(array.levels, 1U);
   descriptor.is_cubemap = (array.flags & cudaArrayCubemap) != 0;
@@ -26,8 +25,7 @@ void take_memory(Call& call, Descriptor& descriptor, const void* start, u64 widt
   exec::Image& image = descriptor.image;
   image.address = exec::address_of(start);
   require(call.system.memory().find(image.address) != nullptr &&
-          image.address % limit(call, cudaDevAttrTextureAlignment) == 0 && width != 0 &&
-          height != 0);
+          image.address % limit(call, cudaDevAttrTextureAlignment) == 0);
   image.width = width;
   image.height = height;
 }
@@ -43,9 +41,10 @@ void take_resource(Call& call, Descriptor& descriptor, const cudaResourceDesc& r
     const auto& buffer = resource.res.linear;
     image.format = format_of(buffer.desc).texel;
     const u64 width = buffer.sizeInBytes / image.format.bytes();
-    require(width <= limit(call, cudaDevAttrMaxTexture1DLinearWidth));
+    require(width <= widest_buffer(image.format));
     take_memory(call, descriptor, buffer.devPtr, width, 1);
     descriptor.is_buffer = true;
+    descriptor.dimensions = 1;
   } else {
     require(resource.resType == cudaResourceTypePitch2D);
     const auto& rows = resource.res.pitch2D;
@@ -53,11 +52,11 @@ void take_resource(Call& call, Descriptor& descriptor, const cudaResourceDesc& r
     require(rows.width <= limit(call, cudaDevAttrMaxTexture2DLinearWidth) &&
             rows.height <= limit(call, cudaDevAttrMaxTexture2DLinearHeight) &&
             rows.pitchInBytes <= limit(call, cudaDevAttrMaxTexture2DLinearPitch) &&
-            rows.pitchInBytes % limit(call, cudaDevAttrTexturePitchAlignment) == 0 &&
-            rows.width * image.format.bytes() <= rows.pitchInBytes);
+            rows.pitchInBytes % limit(call, cudaDevAttrTexturePitchAlignment) == 0);
     take_memory(call, descriptor, rows.devPtr, rows.width, rows.height);
     image.row_pitch = rows.pitchInBytes;
     descriptor.is_pitched = true;
+    descriptor.dimensions = 2;
   }
 }
 
@@ -77,18 +76,17 @@ exec::TexelFormat texel_of(cudaResourceViewFormat format) {
 void take_view(Descriptor& descriptor, const cudaResourceViewDesc& view) {
   exec::Image& image = descriptor.image;
   require(!descriptor.is_buffer && !descriptor.is_pitched);
-  if (view.format != cudaResViewFormatNone) {
-    const exec::TexelFormat format = texel_of(view.format);
-    require(format.bytes() == image.format.bytes());
-    image.format = format;
-  }
+  const exec::TexelFormat format = texel_of(view.format);
+  require(format.bytes() == image.format.bytes());
+  image.format = format;
   require(view.width == image.width && std::max<u64>(view.height, 1) == image.height &&
           std::max<u64>(view.depth, 1) == image.slices());
   require(view.firstMipmapLevel <= view.lastMipmapLevel &&
-          view.lastMipmapLevel < descriptor.levels);
+          view.firstMipmapLevel < descriptor.levels);
   require(view.firstLayer <= view.lastLayer && view.lastLayer < std::max(image.layers, 1U));
   image = image.level(view.firstMipmapLevel);
-  descriptor.levels = view.lastMipmapLevel - view.firstMipmapLevel + 1;
+  descriptor.levels =
+      std::min(view.lastMipmapLevel, descriptor.levels - 1) - view.firstMipmapLevel + 1;
   if (image.layers == 0 || (descriptor.is_cubemap && image.layers == 6)) return;
   descriptor.layers_before = view.firstLayer;
   descriptor.layers_after = image.layers - 1 - view.lastLayer;
@@ -115,6 +113,7 @@ void take_sampler(Descriptor& descriptor, const cudaTextureDesc& from) {
     sampler.address_modes[axis] =
         std::array{kWrap, kClamp, kMirror, kBorder}[from.addressMode[axis]];
   }
+  require(from.seamlessCubemap == 0 || descriptor.is_cubemap);
   sampler.is_normalised = from.normalizedCoords != 0;
   sampler.is_seamless = from.seamlessCubemap != 0;
   sampler.filter = filter_of(from.filterMode);
@@ -125,9 +124,9 @@ void take_sampler(Descriptor& descriptor, const cudaTextureDesc& from) {
   sampler.most_level = from.maxMipmapLevelClamp;
 }
 
-void check_object(Call& call, ObjectKind kind, u64 handle) {
+bool exists(Call& call, ObjectKind kind, u64 handle) {
   const Descriptor* found = device::find_object(call.system.memory(), handle);
-  require(found != nullptr && found->kind == kind);
+  return found != nullptr && found->kind == kind;
 }
 
 }  // namespace
@@ -156,19 +155,17 @@ u64 create_object(Call& call, const Descriptor& descriptor, const Recipe& recipe
 }
 
 Recipe recipe_of(Call& call, ObjectKind kind, u64 handle) {
-  check_object(call, kind, handle);
+  require(exists(call, kind, handle));
   Recipe recipe;
   std::memcpy(&recipe, device::note_of_object(handle), sizeof recipe);
   return recipe;
 }
 
 void destroy_object(Call& call, ObjectKind kind, u64 handle) {
-  if (handle == 0) return;
-  check_object(call, kind, handle);
+  if (!exists(call, kind, handle)) return;
   call.synchronise(call.system.device(call.system.memory().find(handle)->device));
   // Another thread may have destroyed it during the wait.
-  check_object(call, kind, handle);
-  device::destroy_object(call.system.memory(), handle);
+  if (exists(call, kind, handle)) device::destroy_object(call.system.memory(), handle);
 }
 
 }  // namespace warpsim::cuda

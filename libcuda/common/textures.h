@@ -14,6 +14,11 @@ struct Recipe {
 
 using ObjectKind = exec::Descriptor::Kind;
 
+// The most texels of a texture in linear memory.
+inline u64 widest_buffer(const exec::TexelFormat& format) {
+  return 4 * kGiB / std::max(format.bytes(), 4U);
+}
+
 // Throws for what the driver would refuse.
 exec::Descriptor descriptor_for(Call& call, ObjectKind kind, const Recipe& recipe);
 
@@ -22,8 +27,9 @@ exec::Descriptor descriptor_for(Call& call, ObjectKind kind, const Recipe& recip
 void bind_reference(Call& call, u64 address, ObjectKind kind, const Recipe& recipe);
 
 u64 create_object(Call& call, const exec::Descriptor& descriptor, const Recipe& recipe);
-// Both throw for a stale handle.
+// Throws for a stale handle.
 Recipe recipe_of(Call& call, ObjectKind kind, u64 handle);
+// As on hardware, a stale handle is no error.
 void destroy_object(Call& call, ObjectKind kind, u64 handle);
 
 }  // namespace warpsim::cuda

@@ -28,10 +28,9 @@ template <class Handle>
 CUresult find(Handle* handle, CUmodule module, const char* name, ObjectKind kind) {
   return guarded([=] {
     CUdeviceptr address = 0;
-    size_t bytes = 0;
-    pass_on(cuModuleGetGlobal(&address, &bytes, module, name));
+    pass_on(cuModuleGetGlobal(&address, nullptr, module, name));
     Call call;
-    require(bytes == sizeof(exec::Descriptor) &&
+    require(call.system.memory().find(address)->bytes == sizeof(exec::Descriptor) &&
                 static_cast<const exec::Descriptor*>(pointer_to(address))->kind == kind,
             CUDA_ERROR_NOT_FOUND);
     const u64 allocation = call.system.memory().find(address)->id;

@@ -224,8 +224,10 @@ CUresult cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC* sampler, CUtexObject textu
   return locked([=](Call& call) {
     const cudaTextureDesc from = recipe_of(call, ObjectKind::kTexture, texture).sampler;
     output(sampler) = common_fields<CUDA_TEXTURE_DESC>(from);
+    const bool is_integer =
+        device::find_object(call.system.memory(), texture)->image.format.is_integer();
     sampler->flags =
-        (from.readMode == cudaReadModeElementType ? CU_TRSF_READ_AS_INTEGER : 0) |
+        (is_integer ? CU_TRSF_READ_AS_INTEGER : 0) |
         (from.normalizedCoords != 0 ? CU_TRSF_NORMALIZED_COORDINATES : 0) |
         (from.sRGB != 0 ? CU_TRSF_SRGB : 0) |
         (from.disableTrilinearOptimization != 0 ? CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION : 0) |

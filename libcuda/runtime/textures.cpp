@@ -4,7 +4,6 @@
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 #include "common/textures.h"
-#include "common/attributes.h"
 #include "common/variants.h"
 
 using namespace warpsim;
@@ -14,13 +13,14 @@ namespace {
 
 Place place_at(const void* memory, u64 pitch = 0) { return {exec::address_of(memory), pitch}; }
 
-// A fetch that returns floats needs integers of at most 16 bits, and only floats can be filtered.
+// Only floats can be filtered, and only integers of at most 16 bits can be normalised.
 void check_reading(const exec::Descriptor& texture, const cudaTextureDesc& sampler) {
-  const exec::TexelFormat& stored = texture.image.format;
-  require(sampler.readMode != cudaReadModeNormalizedFloat ||
-              (stored.kind != exec::ChannelKind::kFloat && stored.bits[0] < 32),
+  const exec::TexelFormat& read = texture.image.format;
+  const bool is_normalised =
+      !read.is_integer() && read.kind != exec::ChannelKind::kFloat && read.bits[0] % 8 == 0;
+  require(is_normalised == (sampler.readMode == cudaReadModeNormalizedFloat),
           cudaErrorInvalidNormSetting);
-  require(!stored.is_integer() || texture.sampler.filter == exec::Filter::kNearest,
+  require(!read.is_integer() || texture.sampler.filter == exec::Filter::kNearest,
           cudaErrorInvalidFilterSetting);
 }
 
@@ -116,8 +116,8 @@ cudaError_t cudaMipmappedArrayGetMemoryRequirements(cudaArrayMemoryRequirements*
 cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t* width, const cudaChannelFormatDesc* format,
                                                  int device) {
   return call([=](Call& call) {
-    format_of(output(format));
-    output(width) = attribute_of(call.system.device(device), cudaDevAttrMaxTexture1DLinearWidth);
+    call.system.device(device);
+    output(width) = widest_buffer(format_of(output(format)).texel);
   });
 }
 
@@ -213,7 +213,8 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaReso
                                     const cudaResourceViewDesc* view) {
   return call([=](Call& call) {
     require(texture != nullptr);
-    Recipe recipe{output(resource), output(sampler)};
+    require(sampler != nullptr, cudaErrorInvalidResourceHandle);
+    Recipe recipe{output(resource), *sampler};
     if (view != nullptr) recipe.view = *view;
     const exec::Descriptor descriptor = descriptor_for(call, ObjectKind::kTexture, recipe);
     check_reading(descriptor, *sampler);
@@ -241,9 +242,8 @@ cudaError_t cudaGetTextureObjectTextureDesc(cudaTextureDesc* sampler, cudaTextur
 cudaError_t cudaGetTextureObjectResourceViewDesc(cudaResourceViewDesc* view,
                                                  cudaTextureObject_t texture) {
   return call([=](Call& call) {
-    const Recipe recipe = recipe_of(call, ObjectKind::kTexture, texture);
-    require(recipe.view.has_value());
-    output(view) = *recipe.view;
+    output(view) =
+        recipe_of(call, ObjectKind::kTexture, texture).view.value_or(cudaResourceViewDesc{});
   });
 }
 

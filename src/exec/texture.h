@@ -108,7 +108,8 @@ struct Descriptor {
   // A view may leave out layers at either end.
   u32 layers_before = 0;
   u32 layers_after = 0;
-  bool is_reference = false;  // a variable of a module, or an argument of a PTX type, not an object
+  bool is_reference = false;  // a variable of a module, not an object
+  u32 dimensions = 3;         // not counting layers
 
   [[nodiscard]] u32 layers() const { return image.layers - layers_before - layers_after; }
 };

@@ -9,10 +9,9 @@ using exec::AddressMode;
 using exec::Filter;
 using exec::Image;
 
-// Positions, levels and weights have eight bits of fraction.
-constexpr s64 kOne = 256;
-
-u32 share_of(u32 whole, u32 fraction) { return (whole * fraction + kOne / 2) / kOne; }
+u32 share_of(u32 whole, u32 fraction) {
+  return (whole * fraction + kWholeWeight / 2) / kWholeWeight;
+}
 
 u32 extent_of(const Image& image, u32 axis) {
   return axis == 0 ? image.width : axis == 1 ? image.height : image.depth;
@@ -38,25 +37,31 @@ struct Face {
 constexpr Face kFaces[] = {{{2, 1}, {-1, -1}}, {{2, 1}, {1, -1}}, {{0, 2}, {1, 1}},
                            {{0, 2}, {1, -1}},  {{0, 1}, {1, -1}}, {{0, 1}, {-1, -1}}};
 
-// Returns the face that `direction` points at, and leaves in it the place there, from 0 to 1.
+// Where a direction meets the plane of a face, which runs from 0 to 1.
+Vector place_on(u32 face, const Vector& direction) {
+  const f32 scale = 1 / std::abs(direction[face / 2]);
+  const auto along = [&](u32 i) {
+    return (direction[kFaces[face].axes[i]] * scale * kFaces[face].signs[i] + 1) / 2;
+  };
+  return {along(0), along(1), 0};
+}
+
+// Returns the face that `direction` points at, and leaves in it the place there.
 u32 project(Vector& direction) {
   u32 major = 2;
   for (const u32 axis : {1, 0}) {
     if (std::abs(direction[axis]) > std::abs(direction[major])) major = axis;
   }
   const u32 face = 2 * major + (direction[major] < 0 ? 1 : 0);
-  const f32 scale = 1 / std::abs(direction[major]);
-  const auto along = [&](u32 i) {
-    return (direction[kFaces[face].axes[i]] * scale * kFaces[face].signs[i] + 1) / 2;
-  };
-  direction = {along(0), along(1), 0};
+  direction = place_on(face, direction);
   return face;
 }
 
-u32 from_srgb(u32 bits) {
-  const f64 value = from_stored<f32>(bits);
-  return to_stored(
-      static_cast<f32>(value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4)));
+// The hardware's estimate of a vector's length.
+f32 length_of(Vector vector) {
+  for (f32& part : vector) part = std::isnan(part) ? 0 : std::abs(part);
+  std::ranges::sort(vector);
+  return vector[2] + vector[1] * (11.0F / 32) + vector[0] / 4;
 }
 
 }  // namespace
@@ -83,7 +88,7 @@ Texel TexelReader::read(const exec::TexelFormat& format, u64 address, u32 lane) 
     }
     trace->lines[at - 1].sectors |= 1 << physical % exec::kLineBytes / exec::kSectorBytes;
   }
-  return decode_texel(format, exec::host_pointer(address));
+  return unpack_texel(format, exec::host_pointer(address));
 }
 
 Sampling::Sampling(const exec::Descriptor& texture, const exec::Sampler& sampler,
@@ -103,6 +108,7 @@ Sampling::Sampling(const exec::Descriptor& texture, const exec::Sampler& sampler
     axes_ = 2;
     sampler_.is_normalised = true;
   }
+  if (texture.image.format.is_integer()) sampler_.filter = sampler_.level_filter = Filter::kNearest;
   sampler_.is_seamless &= faces == 6;
   for (AddressMode& mode : sampler_.address_modes) {
     // Only normalised coordinates repeat.
@@ -119,32 +125,47 @@ Texel Sampling::load(bool obeys_address_modes) {
     sampler_.address_modes.fill(AddressMode::kBorder);
     sampler_.border = {};
   }
-  return arranged(texel_at(texture_.image, point));
+  return arranged(unfiltered(texture_, texel_at(texture_.image, point)));
 }
 
 Texel Sampling::sample(f32 level) {
   const f32 bounded =
       std::fmin(std::fmax(level + sampler_.level_bias, sampler_.least_level), sampler_.most_level);
   const f32 most = static_cast<f32>(texture_.levels - 1);
-  u32 fixed = static_cast<u32>(std::fmin(std::fmax(bounded, 0.0F), most) * kOne);
-  if (sampler_.level_filter == Filter::kNearest || texture_.image.format.is_integer())
-    fixed = (fixed + kOne / 2) / kOne * kOne;
-  Taps taps;
-  weigh(fixed / kOne, kOne - fixed % kOne, taps);
-  if (fixed % kOne != 0) weigh(fixed / kOne + 1, fixed % kOne, taps);
-  return arranged(blend(taps));
+  u32 fixed = static_cast<u32>(std::clamp(bounded > 0 ? bounded : 0, 0.0F, most) * kWholeWeight);
+  if (sampler_.level_filter == Filter::kNearest) fixed = share_of(fixed, 1) * kWholeWeight;
+  const Image image = texture_.image.level(fixed / kWholeWeight);
+  const u32 next_share = fixed % kWholeWeight;
+  if (sampler_.filter == Filter::kNearest && next_share == 0) {
+    Point point{};
+    for (u32 axis = 0; axis < axes_; ++axis) point[axis] = position(image, axis, false) >> 8;
+    return arranged(unfiltered(texture_, texel_at(image, point)));
+  }
+  std::array<Tap, 16> taps;
+  Tap* end = weigh(image, kWholeWeight - next_share, taps.data());
+  if (next_share != 0) end = weigh(image.level(1), next_share, end);
+  return arranged(filtered(texture_, {taps.data(), end}));
 }
 
-f32 Sampling::level_of_gradients(const Vector& along_x, const Vector& along_y) const {
-  const auto squared_length = [this](const Vector& gradient) {
-    f32 sum = 0;
-    for (u32 axis = 0; axis < axes_; ++axis) {
-      const f32 texels = gradient[axis] * static_cast<f32>(extent_of(texture_.image, axis));
-      sum += texels * texels;
+f32 Sampling::level_of_gradients(Vector along_x, Vector along_y) const {
+  for (Vector* gradient : {&along_x, &along_y}) {
+    if (lookup_.geometry >= Geometry::kCube) {
+      // From here to where the neighbour's direction meets the plane of this face.
+      for (u32 axis = 0; axis < 3; ++axis) (*gradient)[axis] += from_stored<f32>(lookup_.at[axis]);
+      const Vector there = place_on(face_, *gradient);
+      *gradient = {there[0] - at_[0], there[1] - at_[1], 0};
     }
-    return sum;
+    for (u32 axis = 0; axis < 3; ++axis) {
+      const u32 extent = sampler_.is_normalised ? extent_of(texture_.image, axis) : 1;
+      (*gradient)[axis] = axis < axes_ ? (*gradient)[axis] * static_cast<f32>(extent) : 0;
+    }
+  }
+  const auto diagonal = [&](f32 sign) {
+    return length_of({along_x[0] + sign * along_y[0], along_x[1] + sign * along_y[1],
+                      along_x[2] + sign * along_y[2]}) *
+           (11.0F / 16);
   };
-  return std::log2(std::max(squared_length(along_x), squared_length(along_y))) / 2;
+  return std::log2(std::max({length_of(along_x), length_of(along_y), diagonal(1), diagonal(-1)}));
 }
 
 Texel Sampling::gather(u32 component) {
@@ -152,7 +173,7 @@ Texel Sampling::gather(u32 component) {
   const s64 x = position(image, 0, true) >> 8;
   const s64 y = position(image, 1, true) >> 8;
   const auto at = [&](s64 column, s64 row) {
-    return arranged(texel_at(image, {column, row, 0}))[component];
+    return arranged(unfiltered(texture_, texel_at(image, {column, row, 0})))[component];
   };
   return {at(x, y + 1), at(x + 1, y + 1), at(x + 1, y), at(x, y)};
 }
@@ -166,35 +187,56 @@ u32 Sampling::rounds() const {
 
 // In 256ths of a texel. For filtering, 0 is the centre of the first texel and not its edge.
 s64 Sampling::position(const Image& image, u32 axis, bool is_linear) const {
-  const f64 extent = extent_of(image, axis);
-  f64 texels = std::isnan(at_[axis]) ? 0 : at_[axis];
-  texels = std::clamp(texels, -0x1p32, 0x1p32) * (sampler_.is_normalised ? extent : 1);
+  const u32 extent = extent_of(image, axis);
+  f64 texels = std::abs(at_[axis]) >= 0x1p-126F ? std::clamp(at_[axis], -0x1p24F, 0x1p24F) : 0;
+  if (sampler_.is_normalised) {
+    // The coordinate becomes a fixed-point number before it is scaled.
+    const auto steps =
+        static_cast<f64>(u64{1} << std::max<u32>(21, std::bit_width(extent - 1) + 7));
+    texels = std::floor(texels * steps) / steps * extent;
+  }
   texels = std::clamp(texels, -0x1p52, 0x1p52) + lookup_.offsets[axis];
-  return static_cast<s64>(std::floor(is_linear ? (texels - 0.5) * kOne + 0.5 : texels * kOne));
+  return static_cast<s64>(
+      std::floor(is_linear ? (texels - 0.5) * kWholeWeight + 0.5 : texels * kWholeWeight));
 }
 
-void Sampling::weigh(u32 level, u32 share, Taps& taps) {
-  const Image image = texture_.image.level(level);
-  const bool is_linear = sampler_.filter == Filter::kLinear && !image.format.is_integer();
-  // Each axis splits every corner so far in two.
-  std::array<std::pair<Point, u32>, 8> corners;
-  corners[0] = {{}, share};
-  u32 count = 1;
-  for (u32 axis = axes_; axis-- != 0;) {
-    const s64 fixed = position(image, axis, is_linear);
-    for (u32 i = 0; i < count; ++i) corners[i].first[axis] = fixed >> 8;
-    if (!is_linear) continue;
-    for (u32 i = 0; i < count; ++i) {
-      auto& [point, weight] = corners[count + i] = corners[i];
-      ++point[axis];
-      weight = share_of(weight, fixed & (kOne - 1));
-      corners[i].second -= weight;
-    }
-    count *= 2;
+// Each weight is rounded to eight bits: first along z, then x, then y.
+Tap* Sampling::weigh(const Image& image, u32 share, Tap* taps) {
+  const bool is_linear = sampler_.filter == Filter::kLinear;
+  Point corner{};
+  for (u32 axis = 0; axis < axes_; ++axis) {
+    corner[axis] = position(image, axis, is_linear);
+    if (!is_linear) corner[axis] &= ~s64{0xFF};
   }
-  for (const auto& [point, weight] : std::span(corners).first(count)) {
-    if (weight != 0) taps.taps[taps.count++] = {texel_at(image, point), weight};
+  const u32 behind = share_of(share, corner[2] & 0xFF);
+  taps = weigh_plane(image, corner, share - behind, taps);
+  corner[2] += kWholeWeight;
+  return behind == 0 ? taps : weigh_plane(image, corner, behind, taps);
+}
+
+Tap* Sampling::weigh_plane(const Image& image, Point corner, u32 share, Tap* taps) {
+  const u32 right = share_of(share, corner[0] & 0xFF);
+  const u32 top_left = share_of(share - right, kWholeWeight - (corner[1] & 0xFF));
+  const u32 bottom_right = share_of(right, corner[1] & 0xFF);
+  std::array<u32, 4> weights{top_left, right - bottom_right, share - right - top_left,
+                             bottom_right};
+  const auto point_of = [&corner](u32 i) {
+    return Point{(corner[0] >> 8) + i % 2, (corner[1] >> 8) + i / 2, corner[2] >> 8};
+  };
+  // Only three texels meet at a corner of a cube, and they share the fourth one's weight.
+  for (u32 i = 0; i < 4 && sampler_.is_seamless; ++i) {
+    const Point point = point_of(i);
+    if (addressed(point[0], image.width, AddressMode::kBorder) >= 0 ||
+        addressed(point[1], image.height, AddressMode::kBorder) >= 0)
+      continue;
+    const u32 third = (weights[i] + 1) / 3;
+    weights[i ^ 1] += third;
+    weights[i ^ 2] += third;
+    weights[i ^ 3] += std::exchange(weights[i], 0) - 2 * third;
   }
+  for (u32 i = 0; i < 4; ++i)
+    *taps++ = {weights[i] == 0 ? Texel{} : texel_at(image, point_of(i)), weights[i]};
+  return taps;
 }
 
 Texel Sampling::texel_at(const Image& image, Point point) {
@@ -204,7 +246,7 @@ Texel Sampling::texel_at(const Image& image, Point point) {
     if (point[axis] >= 0) continue;
     std::array<std::byte, 16> border;
     encode_texel(image.format, sampler_.border, border.data());
-    return decode_texel(image.format, border.data());
+    return unpack_texel(image.format, border.data());
   }
   return read(image, point, face_);
 }
@@ -227,24 +269,10 @@ Texel Sampling::texel_across_edges(const Image& image, Point point) {
 
 Texel Sampling::read(const Image& image, const Point& point, u32 face) {
   const u64 slice = std::min<u64>(point[2] + layer_ + face, image.slices() - 1);
-  Texel texel = reader_.read(image.format,
-                             image.address + slice * image.slice_pitch +
-                                 point[1] * image.row_pitch + point[0] * image.format.bytes(),
-                             lane_);
-  for (u32 i = 0; i < 3 && texture_.is_srgb; ++i) texel[i] = from_srgb(texel[i]);
-  return texel;
-}
-
-Texel Sampling::blend(const Taps& taps) const {
-  if (taps.count == 1) return taps.taps[0].texel;
-  Texel result{};
-  for (u32 i = 0; i < 4 && texture_.image.format.bits[i] != 0; ++i) {
-    f64 sum = 0;
-    for (const Tap& tap : std::span(taps.taps).first(taps.count))
-      sum += f64{from_stored<f32>(tap.texel[i])} * tap.weight;
-    result[i] = to_stored(static_cast<f32>(sum / kOne));
-  }
-  return result;
+  return reader_.read(image.format,
+                      image.address + slice * image.slice_pitch + point[1] * image.row_pitch +
+                          point[0] * image.format.bytes(),
+                      lane_);
 }
 
 Texel Sampling::arranged(const Texel& texel) const {

@@ -1,7 +1,7 @@
 // What the texture unit does for one lane: from coordinates to texels, and from those to a result.
 #pragma once
 
-#include "isa/texels.h"
+#include "isa/filtering.h"
 
 namespace warpsim::isa {
 
@@ -37,7 +37,7 @@ class Sampling {
   Texel load(bool obeys_address_modes);
   // Filtered, at a level of detail.
   Texel sample(f32 level);
-  [[nodiscard]] f32 level_of_gradients(const Vector& along_x, const Vector& along_y) const;
+  [[nodiscard]] f32 level_of_gradients(Vector along_x, Vector along_y) const;
   // One component of each of the four texels that linear filtering would weigh.
   Texel gather(u32 component);
 
@@ -47,22 +47,13 @@ class Sampling {
  private:
   using Point = std::array<s64, 3>;
 
-  // A texel, and its share of the result in 256ths.
-  struct Tap {
-    Texel texel;
-    u32 weight;
-  };
-  struct Taps {
-    std::array<Tap, 16> taps;
-    u32 count = 0;
-  };
-
-  void weigh(u32 level, u32 share, Taps& taps);
+  // Appends four taps for each plane that it weighs, and returns the end.
+  Tap* weigh(const exec::Image& image, u32 share, Tap* taps);
+  Tap* weigh_plane(const exec::Image& image, Point corner, u32 share, Tap* taps);
   [[nodiscard]] s64 position(const exec::Image& image, u32 axis, bool is_linear) const;
   Texel texel_at(const exec::Image& image, Point point);
   Texel texel_across_edges(const exec::Image& image, Point point);
   Texel read(const exec::Image& image, const Point& point, u32 face);
-  [[nodiscard]] Texel blend(const Taps& taps) const;
   [[nodiscard]] Texel arranged(const Texel& texel) const;
 
   const exec::Descriptor& texture_;

@@ -11,27 +11,6 @@ namespace {
 using exec::ChannelKind;
 using exec::Descriptor;
 
-u32 ones(u32 bits) { return (u64{1} << bits) - 1; }
-s32 sign_extended(u32 value, u32 bits) {
-  return static_cast<s32>(value << (32 - bits)) >> (32 - bits);
-}
-
-u32 decode_channel(ChannelKind kind, u32 bits, u32 stored) {
-  switch (kind) {
-    case ChannelKind::kUnsigned:
-      return stored;
-    case ChannelKind::kSigned:
-      return sign_extended(stored, bits);
-    case ChannelKind::kUnsignedNormal:
-      return to_stored(static_cast<f32>(stored) / static_cast<f32>(ones(bits)));
-    case ChannelKind::kSignedNormal:
-      return to_stored(std::max(
-          static_cast<f32>(sign_extended(stored, bits)) / static_cast<f32>(ones(bits - 1)), -1.0F));
-    default:
-      return bits == 32 ? stored : to_stored(half_to_float(stored));
-  }
-}
-
 u32 encode_channel(ChannelKind kind, u32 bits, u32 value) {
   const f64 real = std::isnan(from_stored<f32>(value)) ? 0 : from_stored<f32>(value);
   const s32 most_signed = static_cast<s32>(ones(bits - 1));
@@ -60,7 +39,7 @@ bool is_sound(const Descriptor& descriptor) {
 
 }  // namespace
 
-Texel decode_texel(const exec::TexelFormat& format, const std::byte* from) {
+Texel unpack_texel(const exec::TexelFormat& format, const std::byte* from) {
   Texel texel{};
   if (format.bits[0] == 32) {
     for (u32 i = 0; i < 4 && format.bits[i] != 0; ++i)
@@ -69,8 +48,12 @@ Texel decode_texel(const exec::TexelFormat& format, const std::byte* from) {
   }
   u64 rest = 0;
   for (u32 i = 0; i < std::min(format.bytes(), 8U); ++i) rest |= static_cast<u64>(from[i]) << 8 * i;
-  for (u32 i = 0; i < 4 && format.bits[i] != 0; rest >>= format.bits[i++])
-    texel[i] = decode_channel(format.kind, format.bits[i], rest & ones(format.bits[i]));
+  const bool is_signed =
+      format.kind == ChannelKind::kSigned || format.kind == ChannelKind::kSignedNormal;
+  for (u32 i = 0; i < 4 && format.bits[i] != 0; rest >>= format.bits[i++]) {
+    const u32 sign = is_signed ? 1U << (format.bits[i] - 1) : 0;
+    texel[i] = ((rest & ones(format.bits[i])) ^ sign) - sign;
+  }
   return texel;
 }
 
@@ -93,13 +76,16 @@ const Descriptor* find_descriptor(const Context& context, u64 handle) {
              : nullptr;
 }
 
-const Descriptor& descriptor_of(const Context& context, const MicroOp& op, u32 lane, u64 handle) {
+const Descriptor* find_image(const Context& context, u64 handle) {
   const Descriptor* found = find_descriptor(context, handle);
-  if (found == nullptr || !is_sound(*found)) {
+  return found != nullptr && is_sound(*found) ? found : nullptr;
+}
+
+const Descriptor& descriptor_of(const Context& context, const MicroOp& op, u32 lane, u64 handle) {
+  const Descriptor* found = find_image(context, handle);
+  if (found == nullptr) {
     context.fault(Status::kIllegalAddress, op, lane,
-                  found != nullptr && found->is_reference
-                      ? "no memory is bound to this texture or surface reference"
-                      : fmt::format("{:#x} is not a texture or surface object", handle));
+                  fmt::format("{:#x} is no texture or surface, or has no memory bound", handle));
   }
   return *found;
 }

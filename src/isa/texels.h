@@ -6,11 +6,13 @@
 
 namespace warpsim::isa {
 
-// Four channels as registers hold them: floats, unless the format is of integers.
 using Texel = std::array<u32, 4>;
 
-Texel decode_texel(const exec::TexelFormat& format, const std::byte* from);
-// It rounds to the nearest value that the format has.
+constexpr u32 ones(u32 bits) { return (u64{1} << bits) - 1; }
+
+// The bits of each channel, with the sign extended where the format has one.
+Texel unpack_texel(const exec::TexelFormat& format, const std::byte* from);
+// From floats, unless the format is of integers, to the nearest value that the format has.
 void encode_texel(const exec::TexelFormat& format, const Texel& texel, std::byte* to);
 
 // The cycles for which a warp holds the texture unit, when its coordinates are whole and when they
@@ -37,7 +39,9 @@ constexpr u32 axes_of(Geometry geometry) {
 
 // Null if `handle` leads to none.
 const exec::Descriptor* find_descriptor(const Context& context, u64 handle);
-// Faults unless it is a texture or a surface that has memory.
+// Null unless it is a texture or a surface that has memory.
+const exec::Descriptor* find_image(const Context& context, u64 handle);
+// The same, but it faults.
 const exec::Descriptor& descriptor_of(const Context& context, const MicroOp& op, u32 lane,
                                       u64 handle);
 // That of a texture or a sampler. Faults.

@@ -1,5 +1,6 @@
 // Texture fetches, and the queries of textures, samplers and surfaces. The operands are in the
 // shape that ptx/textures.h gives them.
+#include "base/log.h"
 #include "isa/formats.h"
 #include "isa/sampling.h"
 
@@ -33,7 +34,14 @@ Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane, TexelReader&
 
   const u64 handle = Reader<u64>(context, op, 0)[lane];
   const u64 sampler = Reader<u64>(context, op, 1)[lane];
-  const Descriptor& texture = descriptor_of(context, op, lane, handle);
+  const Descriptor* found = find_image(context, handle);
+  if (found == nullptr) {
+    log::warning_once(
+        "a kernel fetched from a texture that does not exist or is not bound; as on hardware, it "
+        "gets zeros");
+    return {};
+  }
+  const Descriptor& texture = *found;
   Lookup lookup{fetch.geometry};
   u32 next = kCoordinates;
   if (is_layered(fetch.geometry)) lookup.layer = word(next++);
@@ -43,6 +51,9 @@ Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane, TexelReader&
     lookup.at[axis] = word(next++);
     lookup.offsets[axis] = static_cast<s32>(word(op.source_count - 4 + axis) << unused) >> unused;
   }
+  // CUDA samples a row as the top edge of a plane, which shows where a border is filtered in.
+  if (fetch.geometry == Geometry::k1d && sampler == handle && fetch.method != Method::kByIndex)
+    lookup.geometry = Geometry::k2d;
   Sampling sampling(texture,
                     sampler == handle ? texture.sampler : sampler_of(context, op, lane, sampler),
                     lookup, reader, lane);
@@ -112,6 +123,8 @@ std::optional<Semantics> bind_fetch(const Modifiers& modifiers) {
   if (fetch.method == Method::kLevel) slots.push_back(source(Type::kFloat));
   if (fetch.method == Method::kGradients) slots.insert(slots.end(), 2, source(Type::kFloat, 4));
   slots.push_back(source(Type::kSigned, 4));
+  // No sampler of CUDA's or OpenCL's compares depths, so the hardware ignores a reference value.
+  slots.push_back(kHint);
   return Semantics{.handlers = exec::scalar(run_fetch),
                    .slots = std::move(slots),
                    .cost = cost_of(fetch),
@@ -137,14 +150,18 @@ enum class Query : u8 {
 };
 
 u32 answer(Query query, const Descriptor& descriptor, u32 level) {
-  const exec::Image image = descriptor.image.level(std::min(level, descriptor.levels - 1));
+  if (level >= descriptor.levels) return 0;
+  const exec::Image image = descriptor.image.level(level);
+  // The layers take the place of the first dimension that is not used.
+  const bool has_rows = descriptor.dimensions == 1 && image.layers != 0;
   switch (query) {
     case Query::kWidth:
       return image.width;
     case Query::kHeight:
-      return image.height;
+      return has_rows ? descriptor.layers() : image.height;
     case Query::kDepth:
-      return image.depth;
+      if (descriptor.is_cubemap) return image.layers == 6 ? 0 : descriptor.layers() / 6;
+      return has_rows ? 0 : descriptor.dimensions < 3 ? descriptor.layers() : image.depth;
     case Query::kDataType:
       return descriptor.channel_data_type;
     case Query::kOrder:

@@ -33,7 +33,8 @@ __global__ void tiles(const int* in, int* out) {
   out[kAll] = cg::inclusive_scan(eight, value) + eight.shfl_down(value, 3);
   out[2 * kAll] = eight.ballot(value & 1) + warp.match_any(value & 3);
   out[3 * kAll] = cg::exclusive_scan(cg::labeled_partition(warp, value & 3), value);
-  out[4 * kAll] = cg::reduce(cg::binary_partition(warp, value > 500), float(value), cg::less<float>());
+  out[4 * kAll] =
+      cg::reduce(cg::binary_partition(warp, value > 500), float(value), cg::less<float>());
   if (value % 3 == 0) {
     // Which lanes are together is not promised, but each is counted once.
     const cg::coalesced_group active = cg::coalesced_threads();
@@ -71,11 +72,13 @@ __device__ cuda::binary_semaphore<cuda::thread_scope_device> lock(1);
 
 __global__ void atomics(const int* in, int* out) {
   const int value = in[rank()];
-  cuda::atomic_ref<int, cuda::thread_scope_device>(out[0]).fetch_add(value, cuda::memory_order_relaxed);
+  cuda::atomic_ref<int, cuda::thread_scope_device>(out[0]).fetch_add(value,
+                                                                     cuda::memory_order_relaxed);
   cuda::atomic_ref<int, cuda::thread_scope_system>(out[1]).fetch_max(value);
   cuda::atomic_ref<float>(reinterpret_cast<float&>(out[2])).fetch_add(value);
   cuda::atomic_ref<short>(reinterpret_cast<short&>(out[3])).fetch_xor(value);
-  cuda::atomic_ref<long long, cuda::thread_scope_device> product(reinterpret_cast<long long&>(out[4]));
+  cuda::atomic_ref<long long, cuda::thread_scope_device> product(
+      reinterpret_cast<long long&>(out[4]));
   if (threadIdx.x % 16 == 0) {
     long long seen = product.load(cuda::memory_order_acquire);
     while (!product.compare_exchange_weak(seen, ((seen | 1) * (value | 1)) & 0xFFFF'FFFF'FFFF)) {
@@ -131,8 +134,8 @@ __global__ void pipelines(const int* in, int* out) {
   for (int row = 0, fetched = 0; row < kRows; ++row) {
     for (; fetched < kRows && fetched < row + kStages; ++fetched) {
       pipeline.producer_acquire();
-      cuda::memcpy_async(block, tiles[fetched % kStages], in + fetched * kAll + blockIdx.x * kThreads,
-                         sizeof tiles[0], pipeline);
+      cuda::memcpy_async(block, tiles[fetched % kStages],
+                         in + fetched * kAll + blockIdx.x * kThreads, sizeof tiles[0], pipeline);
       pipeline.producer_commit();
     }
     pipeline.consumer_wait();

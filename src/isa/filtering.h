@@ -1,0 +1,25 @@
+// The texture unit's arithmetic, as measured on an H100: from stored texels and weights to a
+// result.
+#pragma once
+
+#include <span>
+
+#include "isa/texels.h"
+
+namespace warpsim::isa {
+
+// Positions, levels and weights have eight bits of fraction.
+constexpr u32 kWholeWeight = 256;
+
+// A texel as it is stored, and its share of the result.
+struct Tap {
+  Texel texel;
+  u32 weight;
+};
+
+// Floats, unless the format is of integers.
+Texel unfiltered(const exec::Descriptor& texture, const Texel& stored);
+// The taps come in fours, each from one plane of the texture.
+Texel filtered(const exec::Descriptor& texture, std::span<const Tap> taps);
+
+}  // namespace warpsim::isa

@@ -1,0 +1,118 @@
+// What CUDA programs cannot show of textures: samplers of their own, swizzles, bad handles and the
+// sectors that a fetch asks for. The programs in ../programs compare the rest with hardware.
+#include "device/textures.h"
+
+#include <cstring>
+#include <numeric>
+
+#include "config/reader.h"
+#include "device/module.h"
+#include "support/scratch.h"
+#include "timing/gpu.h"
+
+namespace warpsim::test {
+namespace {
+
+using exec::AddressMode;
+using exec::Component;
+using exec::Descriptor;
+
+// A texture of 64 x 4 floats, each its own index, and a warp that runs a body with it.
+class Textures : public testing::Test {
+ protected:
+  Textures() {
+    const exec::Image image{.width = 64, .height = 4, .format = {exec::ChannelKind::kFloat, {32}}};
+    texture.image = device::find_array(memory, device::create_array(memory, {image}))->image;
+    auto* texels = reinterpret_cast<f32*>(exec::host_pointer(texture.image.address));
+    std::iota(texels, texels + 256, 0.0F);
+  }
+
+  // Returns what the body leaves in f0 to f3.
+  std::vector<f32> run(const std::string& body, u64 sampler = 0,
+                       const std::string& variables = "") {
+    const config::Config config = config::read_gpu("h100");
+    device::ManagedVariables managed;
+    device::Module module(
+        {".version 9.0 .target sm_90, texmode_independent .address_size 64 " + variables +
+             ".entry k(.param .texref t, .param .samplerref s, .param .u64 out) {"
+             ".reg .f32 f<4>; .reg .b32 x; .reg .b64 a; .reg .pred p; mov.u32 x, %tid.x;" +
+             body + "ld.param.u64 a, [out]; st.global.v4.f32 [a], {f0, f1, f2, f3}; }",
+         "test.ptx"},
+        {config, memory, 0, exec::Simd::kPortable}, managed);
+    const u64 out = memory.allocate({.bytes = 16});
+    const u64 arguments[] = {device::create_object(memory, 0, texture), sampler, out};
+    exec::Launch launch{module.function("k").kernel, {}, {32}};
+    launch.arguments.resize(sizeof arguments);
+    std::memcpy(launch.arguments.data(), arguments, sizeof arguments);
+    exec::Grid grid(launch, config);
+    timing::Gpu gpu(config, memory.pages(), {});
+    gpu.submit(grid);
+    while (gpu.run(kNever).empty()) {
+    }
+    counts = grid.counts;
+    fault = grid.fault ? grid.fault->what() : "";
+    const auto* results = reinterpret_cast<const f32*>(exec::host_pointer(out));
+    return {results, results + 4};
+  }
+
+  device::AddressSpace memory{{kGiB}};
+  Descriptor texture{.kind = Descriptor::Kind::kTexture};
+  Counts counts;
+  std::string fault;
+};
+
+constexpr u64 kNearest = exec::literal_sampler(false, exec::Filter::kNearest, AddressMode::kClamp);
+constexpr u64 kLinear = exec::literal_sampler(false, exec::Filter::kLinear, AddressMode::kClamp);
+
+TEST_F(Textures, TakeTheSamplerThatAFetchNames) {
+  const std::string fetch = "tex.2d.v4.f32.f32 {f0, f1, f2, f3}, [t, s, {2.0, 1.5}];";
+  EXPECT_EQ(run(fetch, kNearest)[0], 66);
+  EXPECT_EQ(run(fetch, kLinear)[0], 65.5);
+  const Descriptor repeating{
+      .kind = Descriptor::Kind::kSampler,
+      .sampler = {.is_normalised = true,
+                  .address_modes = {AddressMode::kWrap, AddressMode::kWrap}}};
+  EXPECT_EQ(run(fetch, device::create_object(memory, 0, repeating))[0], 128);
+}
+
+TEST_F(Textures, TakeAModulesSamplerWithItsFields) {
+  EXPECT_THAT(run("tex.2d.v4.f32.f32 {f0, f1, f2, f3}, [t, own, {64.0, 0.5}];"
+                  "txq.addr_mode_0.b32 x, [own]; cvt.rn.f32.u32 f1, x;"
+                  "mov.u64 a, own; istypep.samplerref p, a; selp.f32 f2, 1.0, 0.0, p;"
+                  "istypep.texref p, a; selp.f32 f3, 1.0, 0.0, p;",
+                  0,
+                  ".global .samplerref own = {addr_mode_0 = clamp_to_border, filter_mode = linear, "
+                  "force_unnormalized_coords = 1};"),
+              ElementsAre(31.5, 4, 1, 0));
+  EXPECT_THAT(error_of([&] { run("", 0, ".global .samplerref own = {filter_mode = cubic};"); }),
+              HasSubstr("'cubic' is not a value of 'filter_mode'"));
+}
+
+TEST_F(Textures, ArrangeTheirComponents) {
+  texture.components = {Component::kZero, Component::kFirst, Component::kFirst, Component::kOne};
+  EXPECT_THAT(run("tex.2d.v4.f32.s32 {f0, f1, f2, f3}, [t, s, {70, 0}];", kNearest),
+              ElementsAre(0, 63, 63, 1));
+}
+
+TEST_F(Textures, AskL1ForEachSectorOnce) {
+  const std::string fetch =
+      "cvt.rn.f32.u32 f0, x; tex.2d.v4.f32.f32 {f0, f1, f2, f3}, [t, s, {f0, 2.0}];";
+  run(fetch, kNearest);
+  EXPECT_EQ(counts.named("l1.load_sectors"), 4);
+  run(fetch, kLinear);
+  EXPECT_EQ(counts.named("l1.load_sectors"), 8);
+}
+
+TEST_F(Textures, FaultOnWhatIsNoTextureOrHasNoMemory) {
+  const std::string fetch = "tex.2d.v4.f32.s32 {f0, f1, f2, f3}, [t, s, {0, 0}];";
+  run(fetch, 77);
+  EXPECT_THAT(fault, HasSubstr("0x4d is not a sampler"));
+  run("tex.1d.v4.f32.s32 {f0, f1, f2, f3}, [loose, s, {0}];", kNearest, ".global .texref loose;");
+  EXPECT_THAT(fault, HasSubstr("no memory is bound"));
+  texture.image.address = 4096;
+  run(fetch, kNearest);
+  EXPECT_THAT(fault, HasSubstr("texel at unmapped address 0x1000"));
+}
+
+}  // namespace
+}  // namespace warpsim::test
