@@ -1,0 +1,161 @@
+// Programs under GPGPU-Sim's config files, and the lines that its users' scripts read.
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "support/scratch.h"
+
+namespace warpsim::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::EndsWith;
+
+const std::string kExitLine = "\nGPGPU-Sim: *** exit detected ***\n";
+const std::string kSmallGpu = R"(-gpgpu_n_clusters 4 -gpgpu_n_cores_per_cluster 1
+  -gpgpu_compute_capability_major 9 -gpgpu_shader_registers 65536 -gpgpu_num_reg_banks 8
+  -gpgpu_shader_core_pipeline 2048:32 -gpgpu_kernel_launch_latency 500
+  -gpgpu_n_mem 2 -gpgpu_cache:dl2 S:32:128:8,L:B:m:L:P,A:192:4,32:0,32
+)";
+
+// Of each line that is `name = value`.
+std::vector<double> values_in(const std::string& output, const std::string& name) {
+  std::vector<double> values;
+  for (const std::string& line : split(output, '\n')) {
+    if (line.starts_with(name + " = ")) values.push_back(std::stod(line.substr(name.size() + 3)));
+  }
+  return values;
+}
+
+class Gpgpusim : public testing::Test, public Scratch {
+ protected:
+  Outcome run_with(const std::string& more, const std::string& variables = "") const {
+    write("gpgpusim.config", kSmallGpu + more);
+    return run(variables + R"( warpsim run --stats stats -- "$PROGRAMS/rereads")");
+  }
+
+  [[nodiscard]] nlohmann::json record(std::size_t index) const {
+    return nlohmann::json::parse(split(read("stats"), '\n').at(index));
+  }
+};
+
+TEST_F(Gpgpusim, TheLinesAgreeWithTheStatistics) {
+  const Outcome outcome = run_with("");
+  const std::string& out = outcome.out;
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(out, ContainsRegex("^GPGPU-Sim.*\\[build .*\\]"));
+  EXPECT_THAT(out, HasSubstr("\nkernel_name = _Z3sumPKiPi \nkernel_launch_uid = 2\n"));
+  EXPECT_THAT(out, EndsWith(kExitLine));
+  const double first = record(1)["cycles"];
+  const double second = record(2)["cycles"];
+  const double warp_instructions = record(1)["ptx_warp_instructions"];
+  EXPECT_THAT(values_in(out, "gpu_sim_cycle"), ElementsAre(first, second));
+  EXPECT_THAT(values_in(out, "gpu_tot_sim_cycle"), ElementsAre(first, first + second));
+  EXPECT_THAT(values_in(out, "gpgpu_n_tot_w_icount"),
+              ElementsAre(warp_instructions, 2 * warp_instructions));
+  EXPECT_THAT(values_in(out, "gpu_tot_issued_cta"), ElementsAre(64, 128));
+  // No lane of this kernel is ever inactive, though a few guards are false.
+  const double instructions = values_in(out, "gpu_sim_insn").at(0);
+  EXPECT_NEAR(instructions, 31 * warp_instructions, warp_instructions);
+  EXPECT_NEAR(values_in(out, "gpu_tot_ipc").at(1), 2 * instructions / (first + second), 1e-4);
+  EXPECT_THAT(out, HasSubstr("\n\tL2_cache_stats_breakdown[GLOBAL_ACC_W][TOTAL_ACCESS] = 2048\n"));
+
+  const std::string notice = "no counterpart, and no effect: -gpgpu_num_reg_banks\n";
+  EXPECT_THAT(outcome.err, HasSubstr(notice));
+  EXPECT_EQ(outcome.err.find(notice), outcome.err.rfind(notice));
+  // Accel-Sim takes these for a verdict.
+  EXPECT_THAT(lowercase(out + outcome.err),
+              Not(ContainsRegex("passed|failed|assertion|aborted|deadlock")));
+}
+
+TEST_F(Gpgpusim, MoreSmsOrMoreL2ShowInThePropertiesAndTheCycles) {
+  const std::string base = run_with("").out;
+  const std::string more_sms = run_with("-gpgpu_n_clusters 8").out;
+  const std::string more_l2 = run_with("-gpgpu_cache:dl2 S:64:128:8,L:B:m:L:P,A:192:4,32:0,32").out;
+  EXPECT_THAT(base, HasSubstr("4 SMs, 64 KiB of L2\n"));
+  EXPECT_THAT(more_sms, HasSubstr("8 SMs, 64 KiB of L2\n"));
+  EXPECT_THAT(more_l2, HasSubstr("4 SMs, 128 KiB of L2\n"));
+  const auto cycles = [](const std::string& out) {
+    return values_in(out, "gpu_tot_sim_cycle").at(1);
+  };
+  EXPECT_NE(cycles(more_sms), cycles(base));
+  EXPECT_LT(cycles(more_l2), cycles(base));
+}
+
+TEST_F(Gpgpusim, TheVariableBeatsTheFilesModeAndOurOwnBeatsBoth) {
+  const auto mode = [this](const std::string& option, const std::string& variables) {
+    run_with("-gpgpu_ptx_sim_mode " + option, variables);
+    return record(1)["mode"];
+  };
+  EXPECT_EQ(mode("1", ""), "functional");
+  EXPECT_EQ(mode("1", "PTX_SIM_MODE_FUNC=0"), "timing");
+  EXPECT_EQ(mode("0", "PTX_SIM_MODE_FUNC=0 WARPSIM_FUNCTIONAL=1"), "functional");
+  const std::string out = run_with("", "PTX_SIM_MODE_FUNC=1").out;
+  EXPECT_THAT(out,
+              ContainsRegex("Done functional simulation \\([1-9][0-9]* instructions simulated\\)"));
+  EXPECT_THAT(out, Not(HasSubstr("gpu_sim_cycle")));
+  EXPECT_THAT(out, EndsWith(kExitLine));
+}
+
+TEST_F(Gpgpusim, ALimitStopsTheRunWithinAKernel) {
+  const std::string whole = run_with("").out;
+  for (const auto& [limit, line, least] :
+       {std::tuple{"-gpgpu_max_cycle 3000", "gpu_tot_sim_cycle", 3000},
+        {"-gpgpu_max_insn 50000", "gpu_tot_sim_insn", 50000},
+        {"-gpgpu_max_completed_cta 2", "gpu_tot_issued_cta", 2}}) {
+    const Outcome outcome = run_with(limit);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(
+        outcome.out,
+        EndsWith("GPGPU-Sim: ** break due to reaching the maximum cycles (or instructions) **" +
+                 kExitLine));
+    EXPECT_THAT(values_in(outcome.out, line), ElementsAre(testing::Ge(least)));
+    EXPECT_LT(values_in(outcome.out, "gpu_sim_cycle"), values_in(whole, "gpu_sim_cycle"));
+    EXPECT_EQ(record(1)["type"], "stopped");
+    EXPECT_EQ(record(2)["type"], "limit");
+  }
+  EXPECT_EQ(values_in(run_with("-gpgpu_max_cycle 1000000000").out, "gpu_sim_cycle"),
+            values_in(whole, "gpu_sim_cycle"));
+}
+
+TEST_F(Gpgpusim, TheLinesComeOnRequestAndIncludeKernelsInFlightAtExit) {
+  const std::string out =
+      run(R"(WARPSIM_GPGPUSIM_STATS=1 LD_LIBRARY_PATH=$ROOT/lib "$PROGRAMS/report" unfinished)")
+          .out;
+  EXPECT_THAT(values_in(out, "gpu_tot_issued_cta"), ElementsAre(4, 4100));
+  EXPECT_THAT(out, EndsWith(kExitLine));
+  EXPECT_THAT(run(R"(WARPSIM_GPGPUSIM_STATS=1 warpsim run -- "$PROGRAMS/report" killed)").out,
+              Not(HasSubstr("exit detected")));
+}
+
+TEST_F(Gpgpusim, KernelsThatOverlapCountTheirCyclesOnce) {
+  write("gpgpusim.config", kSmallGpu);
+  const std::string out = run(R"(warpsim run --stats stats -- "$PROGRAMS/rereads" together)").out;
+  const auto end = [this](std::size_t i) {
+    return record(i)["start_cycle"].get<double>() + record(i)["cycles"].get<double>();
+  };
+  const double start =
+      std::min(record(1)["start_cycle"].get<double>(), record(2)["start_cycle"].get<double>());
+  const double total = values_in(out, "gpu_tot_sim_cycle").at(1);
+  EXPECT_EQ(total, std::max(end(1), end(2)) - start);
+  EXPECT_LT(total, values_in(out, "gpu_sim_cycle").at(0) + values_in(out, "gpu_sim_cycle").at(1));
+}
+
+TEST_F(Gpgpusim, RunsUnderTheFilesThatGpgpusimShips) {
+  const char* folder = std::getenv("GPGPUSIM_TESTED_CONFIGS");
+  if (folder == nullptr)
+    GTEST_SKIP() << "GPGPUSIM_TESTED_CONFIGS does not name a folder of GPGPU-Sim's configs";
+  int count = 0;
+  for (const std::filesystem::path& gpu : std::filesystem::directory_iterator(folder)) {
+    if (!exists(gpu / "gpgpusim.config")) continue;
+    ++count;
+    const Outcome outcome =
+        run("warpsim run --gpu '" + gpu.string() + R"(' -- "$PROGRAMS/rereads")");
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(values_in(outcome.out, "gpu_ipc"), ElementsAre(testing::Gt(0), testing::Gt(0)))
+        << gpu;
+  }
+  EXPECT_GT(count, 0);
+}
+
+}  // namespace
+}  // namespace warpsim::test

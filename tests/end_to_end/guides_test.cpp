@@ -1,0 +1,46 @@
+// The commands in the guides, run as they are written.
+#include "support/scratch.h"
+
+namespace warpsim::test {
+namespace {
+
+using testing::ContainsRegex;
+
+class Guides : public testing::Test, public Scratch {
+ protected:
+  Outcome follow(const std::string& page) const {
+    return run("sed -n '/^```sh$/,/^```$/{/^```/!p}' '" SOURCE_FOLDER "/docs/" + page +
+               "' >guide && WARPSIM=$ROOT bash -euo pipefail guide");
+  }
+};
+
+TEST_F(Guides, MovingFromGpgpusim) {
+  write("gpgpusim.config", "-gpgpu_n_clusters 2\n-gpgpu_shader_registers 65536\n");
+  run(R"(cp "$PROGRAMS/rereads" app)");
+  const Outcome outcome = follow("from-gpgpusim.md");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, ContainsRegex("gpu_tot_sim_insn = [1-9][0-9]*\ngpu_tot_ipc = "));
+  EXPECT_THAT(outcome.out, HasSubstr("Done functional simulation"));
+  EXPECT_THAT(outcome.out, ContainsRegex("132 SMs.*gpu_sim_cycle"));
+  EXPECT_THAT(read("study/results.csv"), HasSubstr("\ngreedy_oldest,ok,1,"));
+}
+
+// In a copy of the built checkout, whose `make` adds new policies to the objects that exist.
+TEST_F(Guides, HeavyFirstStudy) {
+  run(R"(cp -a "$ROOT"/{bin,lib,configs} . && mkdir -p src/timing/policies build &&
+         ln -s "$PROGRAMS" build/programs && cp "$PROGRAMS/with_policies.mk" Makefile)");
+  const Outcome outcome = follow("first-study.md");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("Both transposes are right."));
+  const auto cycles = [&outcome](const std::string& row) {
+    const std::size_t start = outcome.out.find('\n' + row + ' ');
+    return start == std::string::npos ? 0 : std::stoi(outcome.out.substr(start + row.size() + 2));
+  };
+  EXPECT_GT(cycles("least_issued 16MiB tiled"), 0);
+  EXPECT_NE(cycles("least_issued 16MiB tiled"), cycles("greedy_oldest 16MiB tiled"));
+  EXPECT_LT(cycles("least_issued 16MiB tiled"), cycles("least_issued 2MiB tiled"));
+  EXPECT_THAT(read("study/results.html"), HasSubstr("least_issued"));
+}
+
+}  // namespace
+}  // namespace warpsim::test

@@ -1,0 +1,186 @@
+// `warpsim sweep`, on this machine and on Slurm.
+#include "base/text.h"
+#include "support/scratch.h"
+#include "sweep/results.h"
+
+namespace warpsim::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::StartsWith;
+
+const std::string kSweep = "warpsim sweep --gpu t4 --vary sm.count=2,4 --vary l2.size=64KiB,1MiB ";
+const std::string kFirstPoint = "sm.count=2+l2.size=64KiB";
+
+class Sweep : public testing::Test, public Scratch {
+ protected:
+  // `app` notes each start in `starts`. The point with four SMs and the small L2 first does what
+  // the file `trouble` says.
+  Sweep() {
+    write("app", R"(#!/bin/bash
+      top=$(dirname "$0"); echo "${PWD##*/}" >>"$top/starts"; printf '%s\n' "$@" >arguments
+      if [[ $PWD == *sm.count=4+l2.size=64KiB && -f $top/trouble ]]; then . "$top/trouble"; fi
+      exec "$PROGRAMS/rereads")");
+    run("chmod +x app");
+  }
+
+  [[nodiscard]] std::size_t starts() const { return split(read("starts"), '\n').size(); }
+
+  // In the order of the rows.
+  [[nodiscard]] std::vector<std::string> column(const std::string& name) const {
+    const Outcome outcome =
+        run("python3 -c 'import csv, sys\nfor row in csv.DictReader(open(\"out/results.csv\")): "
+            "print(\"=\" + row[sys.argv[1]])' " +
+            name);
+    std::vector<std::string> fields = split(outcome.out, '\n');
+    for (std::string& field : fields) field.erase(0, 1);
+    return fields;
+  }
+
+  [[nodiscard]] std::string undisturbed_table() const {
+    EXPECT_EQ(run("rm -f trouble; " + kSweep + "--jobs 1 --out plain -- ./app").status, 0);
+    return read("plain/results.csv");
+  }
+};
+
+TEST_F(Sweep, HasARowForEachPointAndKernelWithTheCyclesOfASingleRun) {
+  const Outcome outcome = run(kSweep + "--out out -- ./app");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, HasSubstr("[4/4 at "));
+  EXPECT_THAT(column("sm.count"), ElementsAre("2", "2", "2", "2", "4", "4", "4", "4"));
+  EXPECT_THAT(column("l2.size"),
+              ElementsAre("64KiB", "64KiB", "1MiB", "1MiB", "64KiB", "64KiB", "1MiB", "1MiB"));
+  EXPECT_THAT(column("kernel"), testing::Each("sum(int const*, int*)"));
+  EXPECT_THAT(column("l2.write_sectors"), testing::Each("1024"));
+  EXPECT_THAT(run("warpsim run --gpu t4 --set sm.count=4 --set l2.size=1MiB -- ./app").err,
+              HasSubstr(": " + column("cycles").at(7) + " cycles"));
+  EXPECT_EQ(read("out/points/" + kFirstPoint + "/stdout.txt"), "2 SMs, 64 KiB of L2\n");
+  EXPECT_THAT(read("out/results.html"), HasSubstr(R"("keys":["sm.count","l2.size"])"));
+  EXPECT_THAT(read("out/results.html"), Not(ContainsRegex("<(script|link)[^>]* (src|href)=")));
+}
+
+TEST_F(Sweep, MarksAPointThatFailsAndThenRunsOnlyThatAgain) {
+  for (const auto& [trouble, status] :
+       {std::pair{"exit 3", "failed"}, {"kill -KILL $$", "killed"}}) {
+    write("trouble", trouble);
+    EXPECT_EQ(run(kSweep + "--out out -- ./app").status, 1);
+    EXPECT_THAT(column("status"), ElementsAre("ok", "ok", "ok", "ok", status, "ok", "ok"));
+    EXPECT_EQ(column("cycles").at(4), "");
+  }
+  EXPECT_EQ(run("rm trouble; " + kSweep + "--out out -- ./app").status, 0);
+  EXPECT_EQ(starts(), 6);
+  EXPECT_EQ(read("out/results.csv"), undisturbed_table());
+}
+
+TEST_F(Sweep, GivesTheSameTableAfterItWasKilled) {
+  const std::string sweep = "(echo $BASHPID >pid; exec " + kSweep + "--jobs 1 --out out -- ./app)";
+  write("trouble", R"sh("$PROGRAMS/rereads"; kill -KILL $(<"$top/pid"); exec sleep 60)sh");
+  EXPECT_EQ(run(sweep).status, 128 + 9);
+  write("trouble", R"sh(kill -TERM $(<"$top/pid"); exec sleep 60)sh");
+  EXPECT_EQ(run(sweep).status, 128 + 15);
+  EXPECT_THAT(column("status"), ElementsAre("ok", "ok", "ok", "ok", "killed", "not run"));
+  EXPECT_EQ(run("rm trouble; " + kSweep + "--out out -- ./app").status, 0);
+  EXPECT_EQ(starts(), 6);
+  EXPECT_EQ(read("out/results.csv"), undisturbed_table());
+}
+
+TEST_F(Sweep, ChecksEveryPointBeforeItStartsAny) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"--vary sm.count=2,0 -- ./app", "--vary sm.count=0: sm.count must be"},
+      {"--vary sm.count=2 --vary l2.slices=80,81 -- ./app",
+       "at the point sm.count=2, l2.slices=81"},
+      {"--vary sm.cuont=2 -- ./app", "the nearest is 'sm.count'"},
+      {"--vary gpu=t4,t5 -- ./app", "'t5' is neither a file nor a shipped GPU"},
+      {"--vary sm.count -- ./app", "expected KEY=A,B"},
+      {"--vary sm.count=2,2 -- ./app", "'2' is given twice"},
+      {"--vary sm.count=2 --vary SM.count=3 -- ./app", "varied twice"},
+      {"--vary sm.count=$(seq -s, 101) --vary l1.latency=$(seq -s, 100) -- ./app", "at most 10000"},
+      {"--vary sm.count=2 --jobs 0 -- ./app", "--jobs must be"},
+      {"--vary sm.count=2 --time 5 -- ./app", "add --slurm"},
+      {"--vary sm.count=2 --link absent -- ./app", "--link absent"},
+      {"--vary sm.count=2 -- ./absent", "cannot run ./absent"}};
+  for (const auto& [words, message] : cases) {
+    const Outcome outcome = run("warpsim sweep --out out " + words);
+    EXPECT_NE(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+  EXPECT_EQ(run("ls").out, "app\n");
+}
+
+TEST_F(Sweep, NeverOverwritesAnotherSweepButCanGrow) {
+  const std::string sweep = "warpsim sweep --gpu t4 --out out ";
+  run(sweep + "--vary sm.count=2,4 -- ./app");
+  const std::string table = read("out/results.csv");
+  for (const auto& [words, reason] :
+       {std::pair{"--vary sm.count=2,8 -- ./app", "is not in this one"},
+        {"--vary sm.count=2,4 --functional -- ./app", "another config"},
+        {"--vary sm.count=2,4 --set l2.ways=8 -- ./app", "another config"},
+        {"--vary sm.count=2,4 -- ./app more", "another command"}}) {
+    EXPECT_THAT(run(sweep + words).err, HasSubstr(reason));
+  }
+  EXPECT_THAT(run("flock out/.lock " + sweep + "--vary sm.count=2,4 -- ./app").err,
+              HasSubstr("another sweep is running"));
+  EXPECT_EQ(read("out/results.csv"), table);
+  EXPECT_EQ(run(sweep + "--vary sm.count=2,4,8 -- ./app").status, 0);
+  EXPECT_THAT(read("out/results.csv"), StartsWith(table));
+  EXPECT_EQ(starts(), 3);
+  EXPECT_THAT(run("echo >>app; " + sweep + "--vary sm.count=2,4,8 -- ./app").err,
+              HasSubstr("another build of it"));
+  write("mine/results.csv", "kept");
+  EXPECT_THAT(run(kSweep + "--out mine -- ./app").err, HasSubstr("would be overwritten"));
+}
+
+TEST_F(Sweep, ArgumentsAndNamesStayText) {
+  const Outcome outcome = run(
+      R"sh(warpsim sweep --gpu t4 --out out --vary 'device.name==1+1,a "b" </script>,../c' -- ./app '$(touch x)' "it's" '*' '' $'a\nb')sh");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(column("device.name"), testing::IsSupersetOf({"'=1+1", "a \"b\" </script>", "../c"}));
+  EXPECT_EQ(run("cat out/points/device.name=_1*/arguments").out, "$(touch x)\nit's\n*\n\na\nb\n");
+  EXPECT_THAT(read("out/results.html"), Not(HasSubstr("\" </script>")));
+  EXPECT_EQ(sweep::csv_field("@a,\"b\""), R"("'@a,""b""")");
+}
+
+TEST_F(Sweep, APointFindsItsInputsAndKeepsItsOutputs) {
+  write("work/data/first", "1");
+  write("work/second", "2");
+  write("work/third", "3");
+  write("fourth", "4");
+  EXPECT_EQ(
+      run(R"sh(cd work; warpsim sweep --vary gpu=t4,a100 --link third --out ../out -- sh -c 'cat "$0" "${1#*=}" third "$2" >made' ./data/first --in=second ../fourth)sh")
+          .status,
+      0);
+  EXPECT_EQ(read("out/points/gpu=a100/made"), "1234");
+  EXPECT_THAT(column("note"), ElementsAre("no kernel ran", "no kernel ran"));
+}
+
+TEST_F(Sweep, APointThatALimitStopsHasAResult) {
+  EXPECT_EQ(
+      run("warpsim sweep --gpu t4 --set sm.count=1 --vary limit.cycles=0,6000 --out out -- ./app")
+          .status,
+      0);
+  EXPECT_THAT(column("status"), ElementsAre("ok", "ok", "limit"));
+  EXPECT_EQ(column("note").at(2), "stopped at limit.cycles = 6000");
+}
+
+TEST_F(Sweep, HeavyGivesTheSameTableOnSlurm) {
+  write(
+      "trouble",
+      R"(scontrol show job "$SLURM_JOB_ID" >"$top/job"; scancel "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"; exec sleep 60)");
+  write("script", "sweep() { " + kSweep + R"sh(--slurm --out 'on %j $(slurm)' "$@" -- ./app; }
+    sweep --partition absent 2>refusal
+    sweep --partition other --account mine --time 7 --mem 200M --sbatch=--comment=noted --jobs 3
+    cp on*/results.csv first.csv; rm trouble
+    sweep && cp on*/results.csv second.csv)sh");
+  const Outcome outcome = run("'" SOURCE_FOLDER "/tests/with_slurm.sh' bash script");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(read("refusal"), ContainsRegex("Slurm refused the jobs:.*partition"));
+  for (const char* request : {"Partition=other", "Account=mine", "TimeLimit=00:07:00",
+                              "MinMemoryNode=200M", "Comment=noted", "ArrayTaskThrottle=3"})
+    EXPECT_THAT(read("job"), HasSubstr(request));
+  EXPECT_THAT(read("first.csv"), HasSubstr("\n4,64KiB,killed,"));
+  EXPECT_EQ(starts(), 5);
+  EXPECT_EQ(read("second.csv"), undisturbed_table());
+}
+
+}  // namespace
+}  // namespace warpsim::test
