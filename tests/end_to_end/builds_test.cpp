@@ -119,6 +119,13 @@ TEST_F(Builds, HeavyANativeBuildRuns) {
   expect_clean(run_set_up(R"(nvcc -arch=native "$SOURCES/host.cu" && ./a.out)"), kOwnKernel);
 }
 
+TEST_F(Builds, HeavyTheStaticRuntimeOfCuda12WorksBesideThatOf13) {
+  if (std::getenv("CUDA12_NVCC") == nullptr) GTEST_SKIP() << "CUDA12_NVCC names no nvcc of CUDA 12";
+  expect_clean(run_set_up(R"("$CUDA12_NVCC" -ccbin g++ -arch=sm_90 "$SOURCES/host.cu" &&
+                             ./a.out ./libplugin.so)"),
+               kOwnKernel + "opened: 25 cudaSuccess\n");
+}
+
 TEST_F(Builds, HeavySeparateCompilationWorksWithEveryKindOfObject) {
   for (const std::string flags :
        {"-arch=sm_90 -dlto", "-arch=sm_90 -G", "-arch=native", "-arch=native -dlto"}) {
