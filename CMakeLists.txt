@@ -23,7 +23,18 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(BINARY_FORMATS REQUIRED IMPORTED_TARGET libelf liblz4 libzstd)
 
-add_compile_options(-O2 -Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
+# What runs for each simulated instruction needs vectorising, and what runs once needs little.
+set(hot_optimisation -O3)
+set(usual_optimisation -O2)
+set(cold_optimisation -O1)
+if(WARPSIM_SANITIZERS)
+  # Optimising instrumented code would take longer than running its tests does.
+  foreach(level IN ITEMS hot usual cold)
+    set(${level}_optimisation -O0)
+  endforeach()
+endif()
+
+add_compile_options(${usual_optimisation} -Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
 # Results must be the same on every back end: no contraction, and registers are viewed as any type.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

@@ -5,6 +5,7 @@ build=$1
 python_tools=$build/python-tools
 
 mapfile -t sources < <(find src libcuda libopencl tests bench examples -name '*.cpp' -o -name '*.h' -o -name '*.cu' | sort)
+mapfile -t scripts < <(find scripts tests examples packaging -name '*.sh')
 if [[ ! -x $python_tools/bin/mypy ]]; then
   python3 -m venv "$python_tools"
   "$python_tools/bin/pip" install --quiet --disable-pip-version-check 'ruff~=0.14.0' 'mypy~=1.18.0'
@@ -17,13 +18,14 @@ if [[ ${2:-} == --format ]]; then
 fi
 
 clang-format --dry-run --Werror "${sources[@]}"
-shellcheck .ci/run setup_environment scripts/*.sh tests/*.sh
+shellcheck .ci/run setup_environment packaging/completion/warpsim.bash "${scripts[@]}"
 "$python_tools/bin/ruff" format --check
 "$python_tools/bin/ruff" check
 "$python_tools/bin/mypy"
 
-# clang cannot read GCC's precompiled headers, so it gets commands of its own.
-cmake -S . -B "$build/lint" -G Ninja -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
-cmake --build "$build/lint" --target src/generated/ptx/{grammar,scanner}.cpp >/dev/null
+# clang cannot read GCC's precompiled headers, so it gets commands and headers of its own. From
+# version 22 on clang-tidy skips the system's headers, which makes it several times as fast.
+cmake -S . -B "$build/lint" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DWARPSIM_ROOT="$(realpath "$build")/lint" >/dev/null
+ninja -C "$build/lint" -t targets all | grep -o '^[^:]*\.pch' | xargs ninja --quiet -C "$build/lint"
 printf '%s\n' "${sources[@]}" | grep '\.cpp$' |
-  xargs -P "$(nproc)" -n 1 clang-tidy -p "$build/lint" --quiet 2> >(grep -v 'warnings\? generated' >&2)
+  xargs -P "$(nproc)" -n 1 clang-tidy-22 -p "$build/lint" --quiet 2> >(grep -v 'warnings\? generated' >&2)

@@ -21,10 +21,12 @@ target_link_libraries(warpsim_core
 target_link_options(warpsim_core PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic-functions,-z,defs,-z,nodelete")
 
-# The lane loops and the cycle model need vectorising, and -O2 does too little of it.
-set(hot_sources ${core_sources})
-list(FILTER hot_sources INCLUDE REGEX "/src/(exec|isa|timing)/")
-set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3)
+function(optimise folders level)
+  list(FILTER core_sources INCLUDE REGEX "/src/(${folders})/")
+  set_source_files_properties(${core_sources} PROPERTIES COMPILE_OPTIONS ${level})
+endfunction()
+optimise("exec|isa|timing" ${hot_optimisation})
+optimise("base|config|device|report|sweep" ${cold_optimisation})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(warpsim ${cli_sources})
