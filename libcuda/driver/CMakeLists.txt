@@ -24,7 +24,7 @@ exported_functions(functions "${CUDA_cuda_driver_LIBRARY}" "cu")
 foreach(name IN ITEMS
     cuCtxCreate cuCtxDestroy cuCtxPopCurrent cuCtxPushCurrent cuDeviceGetUuid cuDevicePrimaryCtxRelease
     cuDevicePrimaryCtxReset cuDevicePrimaryCtxSetFlags cuEventDestroy cuEventElapsedTime cuLinkAddData
-    cuLinkAddFile cuLinkCreate cuMemHostRegister cuStreamDestroy)
+    cuLinkAddFile cuLinkCreate cuIpcOpenMemHandle cuMemHostRegister cuStreamDestroy)
   list(APPEND functions ${name}=${name}_v2)
 endforeach()
 foreach(name IN ITEMS cuStreamBatchMemOp cuStreamWaitValue32 cuStreamWaitValue64 cuStreamWriteValue32
@@ -40,8 +40,8 @@ foreach(name IN ITEMS
     cuGraphRemoveDependencies cuMemAdvise cuMemGetInfo)
   list(APPEND functions ${name}=${name}_v1)
 endforeach()
-foreach(name IN ITEMS cuMemPrefetchAsync cuStreamBeginCapture cuStreamGetCaptureInfo
-                      cuStreamUpdateCaptureDependencies)
+foreach(name IN ITEMS cuMemcpy3DBatchAsync cuMemcpyBatchAsync cuMemPrefetchAsync cuStreamBeginCapture
+                      cuStreamGetCaptureInfo cuStreamUpdateCaptureDependencies)
   list(APPEND functions ${name}=${name}_v1 ${name}_ptsz=${name}_v1_ptsz)
 endforeach()
 

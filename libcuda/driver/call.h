@@ -64,18 +64,43 @@ Context& context_of(Call& call, CUcontext handle);
 Context* owner_of(Call& call, const device::Allocation& allocation);
 inline CUcontext handle_of(Context* context) { return reinterpret_cast<CUcontext>(context); }
 
-// Makes a context current for a call that names it. Create it without the lock.
+// Throws also for one that was destroyed.
+Context& active_context(Call& call, CUcontext handle);
+
+// Makes a context current for the length of a call. Null leaves the current one, if there is any.
 class ContextScope {
  public:
-  explicit ContextScope(CUcontext handle);
+  explicit ContextScope(Context* context);
   // For a call that names a device and needs no context.
-  explicit ContextScope(CUdevice device);
+  explicit ContextScope(device::Device& device);
   ContextScope(const ContextScope&) = delete;
-  ~ContextScope() { set_current(nullptr); }
+  ~ContextScope();
 
  private:
   std::optional<Context> stand_in_;
+  bool has_pushed_ = true;
 };
+
+// Returns what `entry_point()` does in the context, or on the device, that `find(Call&)` gives.
+template <class Find, class EntryPoint>
+CUresult within(Find find, EntryPoint entry_point) {
+  return guarded([&] {
+    const ContextScope scope = [&] {
+      Call call;
+      return ContextScope(find(call));
+    }();
+    pass_on(entry_point());
+  });
+}
+
+// For `within`.
+inline auto context_named(CUcontext handle) {
+  return [=](Call& call) { return handle == nullptr ? nullptr : &active_context(call, handle); };
+}
+
+inline auto device_named(CUdevice device) {
+  return [=](Call& call) -> device::Device& { return call.system.device(device); };
+}
 
 inline void* pointer_to(CUdeviceptr address) { return exec::host_pointer(address); }
 

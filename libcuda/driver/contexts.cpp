@@ -18,12 +18,6 @@ u32 checked_flags(unsigned flags) {
   return flags;
 }
 
-Context& active_context(Call& call, CUcontext handle) {
-  Context& context = context_of(call, handle);
-  require(context.is_active, CUDA_ERROR_CONTEXT_IS_DESTROYED);
-  return context;
-}
-
 void destroy_created(Call& call, Context& context) {
   require(!context.is_primary && context.is_active, CUDA_ERROR_INVALID_CONTEXT);
   destroy_context(call, context);
@@ -52,14 +46,23 @@ Context* owner_of(Call& call, const device::Allocation& allocation) {
              : &primary_context(call.system.device(allocation.device));
 }
 
-ContextScope::ContextScope(CUcontext handle) {
-  Call call;
-  push_current(active_context(call, handle));
+Context& active_context(Call& call, CUcontext handle) {
+  Context& context = context_of(call, handle);
+  require(context.is_active, CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  return context;
 }
 
-ContextScope::ContextScope(CUdevice device) {
-  Call call;
-  push_current(stand_in_.emplace(Context{.device = call.system.device(device), .is_active = true}));
+ContextScope::ContextScope(Context* context) : has_pushed_(context != nullptr) {
+  if (has_pushed_) push_current(*context);
+}
+
+ContextScope::ContextScope(device::Device& device)
+    : stand_in_(Context{.device = device, .is_active = true}) {
+  push_current(*stand_in_);
+}
+
+ContextScope::~ContextScope() {
+  if (has_pushed_) set_current(nullptr);
 }
 
 }  // namespace warpsim::driver
@@ -198,7 +201,7 @@ CUresult cuCtxGetId(CUcontext handle, unsigned long long* id) {
 CUresult cuCtxGetApiVersion(CUcontext handle, unsigned* version) {
   constexpr unsigned kWithWidePointers = 3020;
   return locked([=](Call& call) {
-    active_context(call, handle);
+    require(context_of(call, handle).is_active, CUDA_ERROR_INVALID_CONTEXT);
     output(version) = kWithWidePointers;
   });
 }
@@ -214,10 +217,7 @@ SAME_AS(cuCtxGetStreamPriorityRange, cudaDeviceGetStreamPriorityRange)
 SAME_AS(cuCtxResetPersistingL2Cache, cudaCtxResetPersistingL2Cache)
 
 CUresult cuCtxSynchronize_v2(CUcontext handle) {
-  return guarded([=] {
-    const ContextScope scope(handle);
-    pass_on(cudaDeviceSynchronize());
-  });
+  return within(context_named(handle), cudaDeviceSynchronize);
 }
 
 CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {

@@ -1,6 +1,4 @@
 // Starting the driver, and what it says of its devices.
-#include <algorithm>
-
 #include "common/attributes.h"
 #include "config/gpu.h"
 #include "driver/call.h"
@@ -13,6 +11,8 @@ SAME_AS(cuDeviceGetPCIBusId, cudaDeviceGetPCIBusId)
 SAME_AS(cuDeviceGetByPCIBusId, cudaDeviceGetByPCIBusId)
 SAME_AS(cuDeviceCanAccessPeer, cudaDeviceCanAccessPeer)
 SAME_AS(cuDeviceGetP2PAttribute, cudaDeviceGetP2PAttribute)
+SAME_AS(cuDeviceGetP2PAtomicCapabilities, cudaDeviceGetP2PAtomicCapabilities)
+SAME_AS(cuDeviceGetHostAtomicCapabilities, cudaDeviceGetHostAtomicCapabilities)
 
 CUresult cuInit(unsigned flags) {
   return guarded([=] {
@@ -44,14 +44,6 @@ CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
   return locked([=](Call& call) {
     output(bytes) = call.system.device(device).config()[gpu::kDramSize].count;
-  });
-}
-
-extern "C" CUresult cuDeviceTotalMem_v1(unsigned* bytes, CUdevice device) {
-  return guarded([=] {
-    size_t all = 0;
-    pass_on(cuDeviceTotalMem(&all, device));
-    output(bytes) = std::min<size_t>(all, UINT32_MAX);
   });
 }
 

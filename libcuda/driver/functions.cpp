@@ -29,7 +29,7 @@ s64 field_of(const cudaFuncAttributes& all, CUfunction_attribute attribute) {
   return fields[attribute];
 }
 
-const Image& home_of(const void* kernel) {
+const Image& image_with(const void* kernel) {
   const Entry* entry = find_entry(kernel);
   require(entry != nullptr, CUDA_ERROR_INVALID_HANDLE);
   return *entry->image;
@@ -43,16 +43,32 @@ int of_current_device(cudaDeviceAttr attribute) { return attribute_of(Call().dev
 using namespace warpsim;
 using namespace warpsim::driver;
 
-SAME_AS(cuFuncSetAttribute, cudaFuncSetAttribute)
-SAME_AS(cuFuncSetCacheConfig, cudaFuncSetCacheConfig)
-SAME_AS(cuFuncSetSharedMemConfig, cudaFuncSetSharedMemConfig)
-
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
-  return guarded([=] {
+  return within(home_of(function), [=] {
     cudaFuncAttributes all{};
     pass_on(cudaFuncGetAttributes(&all, function));
     output(value) = field_of(all, attribute);
+    return CUDA_SUCCESS;
   });
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  return within(home_of(function), [=] {
+    return cudaFuncSetAttribute(function, static_cast<cudaFuncAttribute>(attribute), value);
+  });
+}
+
+CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache preference) {
+  return within(home_of(function), [=] {
+    return cudaFuncSetCacheConfig(function, static_cast<cudaFuncCache>(preference));
+  });
+}
+
+SAME_AS(cuFuncSetSharedMemConfig, cudaFuncSetSharedMemConfig)
+
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* bytes) {
+  return within(home_of(function),
+                [=] { return cudaFuncGetParamInfo(function, index, offset, bytes); });
 }
 
 CUresult cuFuncGetName(const char** name, CUfunction function) {
@@ -64,16 +80,7 @@ CUresult cuFuncGetName(const char** name, CUfunction function) {
 }
 
 CUresult cuFuncGetModule(CUmodule* module, CUfunction function) {
-  return locked([=](Call&) { output(module) = as<CUmodule>(home_of(function).handle); });
-}
-
-CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* bytes) {
-  return locked([=](Call& call) {
-    const auto& parameters = find_kernel(call, function).kernel->parameters;
-    require(index < parameters.size());
-    output(offset) = parameters[index].offset;
-    output_if_wanted(bytes, parameters[index].bytes);
-  });
+  return locked([=](Call&) { output(module) = as<CUmodule>(image_with(function).handle); });
 }
 
 CUresult cuFuncLoad(CUfunction function) {
@@ -98,8 +105,8 @@ CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
 
 CUresult cuKernelGetLibrary(CUlibrary* library, CUkernel kernel) {
   return locked([=](Call&) {
-    require(home_of(kernel).is_library(), CUDA_ERROR_INVALID_HANDLE);
-    output(library) = as<CUlibrary>(home_of(kernel).handle);
+    require(image_with(kernel).is_library(), CUDA_ERROR_INVALID_HANDLE);
+    output(library) = as<CUlibrary>(image_with(kernel).handle);
   });
 }
 
@@ -108,34 +115,25 @@ CUresult cuKernelGetName(const char** name, CUkernel kernel) {
 }
 
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t* offset, size_t* bytes) {
-  return guarded([=] {
-    Context* current = current_context();
-    const ContextScope scope(current == nullptr ? 0 : CUdevice(current->device.index()));
-    pass_on(cuFuncGetParamInfo(as<CUfunction>(kernel), index, offset, bytes));
-  });
+  return within(selected_device,
+                [=] { return cuFuncGetParamInfo(as<CUfunction>(kernel), index, offset, bytes); });
 }
 
 CUresult cuKernelGetAttribute(int* value, CUfunction_attribute attribute, CUkernel kernel,
                               CUdevice device) {
-  return guarded([=] {
-    const ContextScope scope(device);
-    pass_on(cuFuncGetAttribute(value, attribute, as<CUfunction>(kernel)));
-  });
+  return within(device_named(device),
+                [=] { return cuFuncGetAttribute(value, attribute, as<CUfunction>(kernel)); });
 }
 
 CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel kernel,
                               CUdevice device) {
-  return guarded([=] {
-    const ContextScope scope(device);
-    pass_on(cudaFuncSetAttribute(kernel, static_cast<cudaFuncAttribute>(attribute), value));
-  });
+  return within(device_named(device),
+                [=] { return cuFuncSetAttribute(as<CUfunction>(kernel), attribute, value); });
 }
 
 CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache preference, CUdevice device) {
-  return guarded([=] {
-    const ContextScope scope(device);
-    pass_on(cudaFuncSetCacheConfig(kernel, static_cast<cudaFuncCache>(preference)));
-  });
+  return within(device_named(device),
+                [=] { return cuFuncSetCacheConfig(as<CUfunction>(kernel), preference); });
 }
 
 cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute,

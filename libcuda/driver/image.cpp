@@ -3,8 +3,47 @@
 #include "config/gpu.h"
 
 namespace warpsim::driver {
+namespace {
+
+// The driver itself, or the device's runtime, provides these.
+bool is_provided(std::string_view name) {
+  return name == "vprintf" || name == "malloc" || name == "free" || name.starts_with("cuda") ||
+         name.starts_with("__");
+}
+
+bool is_missing(const ptx::Module& module, ptx::Symbol symbol) {
+  if (symbol.kind == ptx::Symbol::Kind::kFunction) {
+    const ptx::Function& function = module.functions[symbol.index];
+    return !function.has_body && function.linkage == ptx::Linkage::kExtern;
+  }
+  if (symbol.kind != ptx::Symbol::Kind::kModuleVariable) return false;
+  const ptx::Variable& variable = module.variables[symbol.index];
+  return variable.linkage == ptx::Linkage::kExtern && variable.space != ptx::Space::kShared;
+}
+
+void require_defined(const ptx::Module& module, const std::vector<ptx::Operand>& operands,
+                     u32 line) {
+  for (const ptx::Operand& operand : operands) {
+    if (is_missing(module, operand.symbol) && !is_provided(operand.name)) {
+      fail(Status::kInvalidPtx, "{}: '{}' is declared .extern, and no linked PTX defines it",
+           module.place(line), operand.name);
+    }
+    require_defined(module, operand.items, line);
+  }
+}
+
+}  // namespace
+
+void require_linked(const device::Code& code) {
+  for (const ptx::Function* kernel : code.kernels()) {
+    for (const ptx::Instruction& instruction : kernel->code)
+      require_defined(code.syntax(), instruction.operands, instruction.line);
+  }
+}
 
 device::Module::Function& Entry::operator()(Call& call) const {
+  call.device();
+  require(image->is_library() || image->owner() == current_context(), CUDA_ERROR_INVALID_HANDLE);
   return image->module(call).function(name);
 }
 
@@ -13,7 +52,7 @@ Entry* find_entry(const void* handle) {
   return finder == nullptr ? nullptr : finder->target<Entry>();
 }
 
-Image::Image(Call& call, std::string bytes, std::string name, const Context* owner)
+Image::Image(Call& call, std::string bytes, std::string name, Context* owner)
     : system_(call.system), bytes_(std::move(bytes)), name_(std::move(name)), owner_(owner) {
   for (const ptx::Function* kernel : load_on(selected_device(call)).code().kernels()) {
     const std::string symbol(kernel->name);
@@ -29,14 +68,17 @@ Image::~Image() {
 }
 
 device::Module& Image::module(Call& call) {
-  device::Device& current = call.device();
-  require(is_library() || &owner_->device == &current, CUDA_ERROR_INVALID_HANDLE);
-  return load_on(current);
+  return load_on(is_library() ? call.device() : owner_->device);
 }
 
 device::Module& Image::load_on(device::Device& device) {
   return device.module(this, managed_, [&] {
-    return device::Code::from_image(bytes_, gpu::architecture(device.config()), name_);
+    const bool is_text = ptx::is_text(bytes_);
+    if (is_text && bytes_.find(".version") == std::string::npos)
+      fail(Status::kInvalidImage, "{} is not PTX, a cubin or a fatbinary", name_);
+    auto code = device::Code::from_image(bytes_, gpu::architecture(device.config()), name_);
+    if (is_text) require_linked(code);
+    return code;
   });
 }
 

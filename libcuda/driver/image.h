@@ -27,12 +27,13 @@ Entry* find_entry(const void* handle);
 class Image {
  public:
   // Loads it on the current device, or throws. A library has no `owner`.
-  Image(Call& call, std::string bytes, std::string name, const Context* owner);
+  Image(Call& call, std::string bytes, std::string name, Context* owner);
   Image(const Image&) = delete;
   // Its kernels must have finished.
   ~Image();
 
   [[nodiscard]] bool is_library() const { return owner_ == nullptr; }
+  [[nodiscard]] Context* owner() const { return owner_; }
   // The handle of each kernel, by name.
   [[nodiscard]] const std::map<std::string, const void*>& kernels() const { return kernels_; }
   [[nodiscard]] bool is_managed(const char* variable) const { return managed_.contains(variable); }
@@ -49,12 +50,23 @@ class Image {
   device::System& system_;
   const std::string bytes_;
   const std::string name_;
-  const Context* const owner_;
+  Context* const owner_;
   device::ManagedVariables managed_;
   std::map<std::string, const void*> kernels_;
 };
 
 using Images = Handles<const void*, std::unique_ptr<Image>>;
+
+// For `within`: the context of a module's kernel, which need not be current to be asked about.
+inline auto home_of(const void* kernel) {
+  return [=](Call&) {
+    const Entry* entry = find_entry(kernel);
+    return entry == nullptr ? nullptr : entry->image->owner();
+  };
+}
+
+// Throws Status::kInvalidPtx if a kernel uses a name that only linking could give it.
+void require_linked(const device::Code& code);
 
 // A handle under the type that the API gives it.
 template <class Handle>

@@ -33,7 +33,10 @@ using namespace warpsim::driver;
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* how, CUfunction function, void** arguments,
                           void** extra) {
-  return locked([=](Call& call) { launch(call, function, converted(how), arguments, extra); });
+  return locked([=](Call& call) {
+    const ContextScope scope(&call.stream(output(how).hStream)->context);
+    launch(call, function, converted(how), arguments, extra);
+  });
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -47,8 +50,10 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
                                    unsigned grid_z, unsigned block_x, unsigned block_y,
                                    unsigned block_z, unsigned shared_bytes, CUstream stream,
                                    void** arguments) {
-  return through(cudaLaunchCooperativeKernel, function, {grid_x, grid_y, grid_z},
-                 {block_x, block_y, block_z}, arguments, shared_bytes, stream);
+  CUlaunchAttribute cooperative{.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}};
+  const CUlaunchConfig how{grid_x,  grid_y,       grid_z, block_x,      block_y,
+                           block_z, shared_bytes, stream, &cooperative, 1};
+  return cuLaunchKernelEx(&how, function, arguments, nullptr);
 }
 
 PER_THREAD(cuLaunchKernelEx, _ptsz)

@@ -1,6 +1,7 @@
 // Linking images into one that can be loaded.
-#include "common/handles.h"
+#include "base/log.h"
 #include "config/gpu.h"
+#include "driver/image.h"
 #include "driver/jit_options.h"
 #include "ptx/image.h"
 
@@ -9,7 +10,8 @@ namespace {
 
 struct Link {
   JitOptions options;
-  ptx::Linker linker;
+  u32 architecture;
+  ptx::Linker linker{architecture};
   std::string image{};
 };
 
@@ -31,8 +33,7 @@ using namespace warpsim::driver;
 CUresult cuLinkCreate(unsigned count, CUjit_option* options, void** values, CUlinkState* state) {
   return locked([=](Call& call) {
     CUlinkState& out = output(state);
-    out = Links::all().add(
-        {{count, options, values}, ptx::Linker(gpu::architecture(call.device().config()))});
+    out = Links::all().add({{count, options, values}, gpu::architecture(call.device().config())});
   });
 }
 
@@ -58,7 +59,16 @@ CUresult cuLinkAddFile(CUlinkState state, CUjitInputType type, const char* path,
 CUresult cuLinkComplete(CUlinkState state, void** image, size_t* bytes) {
   return locked([=](Call&) {
     Link& link = Links::all()[state];
-    link.options.run([&] { link.image = link.linker.complete(); });
+    try {
+      link.options.run([&] {
+        link.image = link.linker.complete();
+        require_linked(device::Code::from_image(link.image, link.architecture, "the linked image"));
+      });
+    } catch (const Error& error) {
+      // The hardware has no better code for a link that fails.
+      log::error_once(error.what());
+      pass_on(CUDA_ERROR_UNKNOWN);
+    }
     output(image) = link.image.data();
     output_if_wanted(bytes, link.image.size() + 1);
   });

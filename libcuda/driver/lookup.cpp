@@ -24,6 +24,8 @@ constexpr Revision kRevisions[] = {
     {"cuProfilerStop", 4000},
 };
 
+constexpr int kFirstWithThreadStreams = 7000;
+
 void* exported(const std::string& name) {
   static void* const library = dlopen((installation_root() / "lib/libcuda.so.1").c_str(), RTLD_NOW);
   if (library == nullptr) fail(Status::kBadSetting, "cannot open warpsim's lib/libcuda.so.1");
@@ -36,7 +38,8 @@ void* find_revision(std::string name, int version, bool is_per_thread) {
   if (revision == 0) return nullptr;
   if (revision > 1) name += fmt::format("_v{}", revision);
   for (const char* suffix : {"_ptsz", "_ptds"}) {
-    if (void* variant = is_per_thread ? exported(name + suffix) : nullptr) return variant;
+    if (void* variant = is_per_thread ? exported(name + suffix) : nullptr)
+      return version < kFirstWithThreadStreams ? nullptr : variant;
   }
   return exported(name);
 }

@@ -1,21 +1,22 @@
-// Allocation, advice on managed memory, and pools.
-#include <algorithm>
-
+// Allocation, advice on managed memory, pools, and sharing with other processes.
 #include "driver/call.h"
+
+using namespace warpsim;
+using namespace warpsim::driver;
 
 namespace {
 
 void** as_pointer(CUdeviceptr* address) { return reinterpret_cast<void**>(address); }
 
-// Before CUDA 12.2 a place was a device's number, with -1 for the host.
-cudaMemLocation location_of(CUdevice device) {
-  return {device == CU_DEVICE_CPU ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, device};
+// Any thread may free memory, with or without a context.
+auto allocator_of(CUdeviceptr address) {
+  return [=](Call& call) {
+    const device::Allocation* allocation = call.system.memory().find(address);
+    return allocation == nullptr ? nullptr : owner_of(call, *allocation);
+  };
 }
 
 }  // namespace
-
-using namespace warpsim;
-using namespace warpsim::driver;
 
 // Unlike the runtime, the driver refuses to allocate nothing.
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
@@ -45,24 +46,20 @@ CUresult cuMemAllocHost(void** pointer, size_t bytes) {
   return through(cudaHostAlloc, pointer, bytes, 0);
 }
 
-SAME_AS(cuMemFree_v2, cudaFree)
+CUresult cuMemFree(CUdeviceptr address) {
+  return within(allocator_of(address), [=] { return cudaFree(pointer_to(address)); });
+}
+
+CUresult cuMemFreeHost(void* pointer) {
+  return within(allocator_of(exec::address_of(pointer)), [=] { return cudaFreeHost(pointer); });
+}
+
 SAME_AS(cuMemGetInfo_v2, cudaMemGetInfo)
 SAME_AS(cuMemHostAlloc, cudaHostAlloc)
-SAME_AS(cuMemFreeHost, cudaFreeHost)
 SAME_AS(cuMemHostRegister_v2, cudaHostRegister)
 SAME_AS(cuMemHostUnregister, cudaHostUnregister)
 SAME_AS(cuMemHostGetDevicePointer_v2, cudaHostGetDevicePointer)
 SAME_AS(cuMemHostGetFlags, cudaHostGetFlags)
-
-extern "C" CUresult cuMemGetInfo_v1(unsigned* free, unsigned* total) {
-  return guarded([=] {
-    size_t wide_free = 0;
-    size_t wide_total = 0;
-    pass_on(cudaMemGetInfo(&wide_free, &wide_total));
-    output_if_wanted(free, std::min<size_t>(wide_free, UINT32_MAX));
-    output_if_wanted(total, std::min<size_t>(wide_total, UINT32_MAX));
-  });
-}
 
 SAME_AS(cuMemAdvise_v2, cudaMemAdvise)
 SAME_AS(cuMemPrefetchAsync_v2, cudaMemPrefetchAsync)
@@ -70,17 +67,13 @@ SAME_AS(cuMemRangeGetAttribute, cudaMemRangeGetAttribute)
 SAME_AS(cuMemRangeGetAttributes, cudaMemRangeGetAttributes)
 SAME_AS(cuStreamAttachMemAsync, cudaStreamAttachMemAsync)
 
-extern "C" CUresult cuMemAdvise_v1(const void* pointer, size_t bytes, cudaMemoryAdvise advice,
-                                   CUdevice device) {
-  return through(cudaMemAdvise, pointer, bytes, advice, location_of(device));
-}
+SAME_AS(cuMemPrefetchBatchAsync, cudaMemPrefetchBatchAsync)
+SAME_AS(cuMemDiscardBatchAsync, cudaMemDiscardBatchAsync)
+SAME_AS(cuMemDiscardAndPrefetchBatchAsync, cudaMemDiscardAndPrefetchBatchAsync)
 
-extern "C" CUresult cuMemPrefetchAsync_v1(const void* pointer, size_t bytes, CUdevice device,
-                                          CUstream stream) {
-  return through(cudaMemPrefetchAsync, pointer, bytes, location_of(device), 0, stream);
-}
-
-PER_THREAD(cuMemPrefetchAsync_v1, _ptsz)
+PER_THREAD(cuMemPrefetchBatchAsync, _ptsz)
+PER_THREAD(cuMemDiscardBatchAsync, _ptsz)
+PER_THREAD(cuMemDiscardAndPrefetchBatchAsync, _ptsz)
 PER_THREAD(cuMemPrefetchAsync_v2, _ptsz)
 PER_THREAD(cuStreamAttachMemAsync, _ptsz)
 
@@ -104,3 +97,11 @@ SAME_AS(cuMemPoolSetAccess, cudaMemPoolSetAccess)
 PER_THREAD(cuMemAllocAsync, _ptsz)
 PER_THREAD(cuMemAllocFromPoolAsync, _ptsz)
 PER_THREAD(cuMemFreeAsync, _ptsz)
+
+SAME_AS(cuIpcGetMemHandle, cudaIpcGetMemHandle)
+SAME_AS(cuIpcOpenMemHandle_v2, cudaIpcOpenMemHandle)
+SAME_AS(cuIpcCloseMemHandle, cudaIpcCloseMemHandle)
+SAME_AS(cuMemPoolExportToShareableHandle, cudaMemPoolExportToShareableHandle)
+SAME_AS(cuMemPoolImportFromShareableHandle, cudaMemPoolImportFromShareableHandle)
+SAME_AS(cuMemPoolExportPointer, cudaMemPoolExportPointer)
+SAME_AS(cuMemPoolImportPointer, cudaMemPoolImportPointer)

@@ -1,10 +1,8 @@
-// Stream memory operations: a stream writes a word, or waits until one has a value.
-#include <atomic>
-#include <span>
+#include "driver/memory_operations.h"
 
-#include "common/copy.h"
-#include "common/stream.h"
-#include "driver/call.h"
+#include <atomic>
+
+#include "common/capture.h"
 
 namespace warpsim::driver {
 namespace {
@@ -14,8 +12,8 @@ using Operation = CUstreamBatchMemOpParams;
 constexpr u32 kLongestBatch = 255;
 
 template <class Word>
-void check_word(Call& call, CUdeviceptr address) {
-  require(address % sizeof(Word) == 0 && call.system.memory().reach(address) >= sizeof(Word));
+void check_word(const device::AddressSpace& memory, CUdeviceptr address) {
+  require(address % sizeof(Word) == 0 && memory.reach(address) >= sizeof(Word));
 }
 
 template <class Word>
@@ -34,12 +32,13 @@ bool is_met(u32 condition, Word found, Word value) {
 }
 
 template <class Word>
-device::Command wait_for(Call& call, CUdeviceptr address, Word value, u32 flags) {
-  check_word<Word>(call, address);
+device::Command wait_for(const device::AddressSpace& memory, CUdeviceptr address, Word value,
+                         u32 flags) {
+  check_word<Word>(memory, address);
   require((flags & CU_STREAM_WAIT_VALUE_FLUSH) == 0, CUDA_ERROR_NOT_SUPPORTED);
   require(flags <= CU_STREAM_WAIT_VALUE_NOR);
   device::Command command;
-  command.ready_when = [=, &memory = call.system.memory()] {
+  command.ready_when = [=, &memory] {
     return memory.find(address) == nullptr ||
            is_met(flags, std::atomic_ref(*static_cast<Word*>(pointer_to(address))).load(), value);
   };
@@ -47,26 +46,27 @@ device::Command wait_for(Call& call, CUdeviceptr address, Word value, u32 flags)
 }
 
 template <class Word>
-device::Command write(Call& call, device::Device& device, CUdeviceptr address, Word value,
-                      u32 flags) {
-  check_word<Word>(call, address);
+device::Command write(const device::AddressSpace& memory, device::Device& device,
+                      CUdeviceptr address, Word value, u32 flags) {
+  check_word<Word>(memory, address);
   require(flags <= CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER);
-  return device::fill_command(device, call.system.memory(), {address},
-                              std::as_bytes(std::span(&value, 1)), {sizeof value});
+  return device::fill_command(device, memory, {address}, std::as_bytes(std::span(&value, 1)),
+                              {sizeof value});
 }
 
-device::Command command_for(Call& call, device::Device& device, const Operation& operation) {
+device::Command command_for(const device::AddressSpace& memory, device::Device& device,
+                            const Operation& operation) {
   const auto& wait = operation.waitValue;
   const auto& store = operation.writeValue;
   switch (operation.operation) {
     case CU_STREAM_MEM_OP_WAIT_VALUE_32:
-      return wait_for(call, wait.address, wait.value, wait.flags);
+      return wait_for(memory, wait.address, wait.value, wait.flags);
     case CU_STREAM_MEM_OP_WAIT_VALUE_64:
-      return wait_for(call, wait.address, wait.value64, wait.flags);
+      return wait_for(memory, wait.address, wait.value64, wait.flags);
     case CU_STREAM_MEM_OP_WRITE_VALUE_32:
-      return write(call, device, store.address, store.value, store.flags);
+      return write(memory, device, store.address, store.value, store.flags);
     case CU_STREAM_MEM_OP_WRITE_VALUE_64:
-      return write(call, device, store.address, store.value64, store.flags);
+      return write(memory, device, store.address, store.value64, store.flags);
     case CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES:
       throw Refusal{cudaErrorNotSupported};
     default:
@@ -74,19 +74,6 @@ device::Command command_for(Call& call, device::Device& device, const Operation&
       require(operation.operation == CU_STREAM_MEM_OP_BARRIER);
       return {};
   }
-}
-
-std::vector<device::Command> commands_for(Call& call, device::Device& device,
-                                          std::span<const Operation> operations) {
-  std::vector<device::Command> commands;
-  for (const Operation& operation : operations)
-    commands.push_back(command_for(call, device, operation));
-  return commands;
-}
-
-std::vector<Operation> batch_of(const Operation* operations, unsigned count, unsigned flags) {
-  require(flags == 0 && count <= kLongestBatch && (operations != nullptr || count == 0));
-  return {operations, operations + count};
 }
 
 // Waits and writes have the same fields, and the low half of `value64` is `value`.
@@ -98,6 +85,20 @@ CUresult submit_one(CUstream stream, CUstreamBatchMemOpType type, CUdeviceptr ad
 }
 
 }  // namespace
+
+OtherWork work_for(Call& call, device::Device& device, const Operation* operations, unsigned count,
+                   unsigned flags) {
+  require(flags == 0 && count <= kLongestBatch && (operations != nullptr || count == 0));
+  const auto batch = std::make_shared<Batch>(operations, operations + count);
+  const auto commands = [batch, &device, &memory = call.system.memory()] {
+    std::vector<device::Command> all;
+    for (const Operation& operation : *batch) all.push_back(command_for(memory, device, operation));
+    return all;
+  };
+  commands();
+  return {static_cast<cudaGraphNodeType>(CU_GRAPH_NODE_TYPE_BATCH_MEM_OP), commands, batch};
+}
+
 }  // namespace warpsim::driver
 
 using namespace warpsim;
@@ -107,8 +108,9 @@ CUresult cuStreamBatchMemOp(CUstream handle, unsigned count, Operation* operatio
                             unsigned flags) {
   return locked([=](Call& call) {
     const std::shared_ptr<Stream> stream = call.stream(handle);
-    for (auto& command : commands_for(call, stream->device(), batch_of(operations, count, flags)))
-      submit(call, stream, std::move(command));
+    const OtherWork work = work_for(call, stream->device(), operations, count, flags);
+    if (capture(call, *stream, work)) return;
+    for (device::Command& command : work.commands()) submit(call, stream, std::move(command));
   });
 }
 

@@ -16,7 +16,7 @@ std::string copy_of(const void* image) {
 template <class Handle>
 void load(Call& call, Handle* handle, std::string bytes, const char* name, JitOptions options) {
   Handle& out = output(handle);
-  const Context* owner = nullptr;
+  Context* owner = nullptr;
   if constexpr (std::is_same_v<Handle, CUmodule>) {
     throw_fault(call.context().device);
     owner = &call.context();
@@ -31,7 +31,6 @@ void load(Call& call, Handle* handle, std::string bytes, const char* name, JitOp
 Image& image_of(const void* handle) { return *Images::all()[handle]; }
 
 Image& library_of(CUlibrary handle) {
-  require(handle != nullptr);
   require(image_of(handle).is_library(), CUDA_ERROR_INVALID_HANDLE);
   return image_of(handle);
 }
@@ -61,7 +60,8 @@ void enumerate(Handle* handles, unsigned room, const Image& image) {
 }
 
 void find_global(Call& call, CUdeviceptr* address, size_t* bytes, Image& image, const char* name) {
-  require(name != nullptr && (address != nullptr || bytes != nullptr));
+  require(name != nullptr && (address != nullptr || bytes != nullptr) &&
+          !image.kernels().contains(name));
   try {
     const device::Module::Variable variable = image.module(call).variable(name);
     output_if_wanted(address, variable.address);

@@ -1,7 +1,9 @@
 // What a program can ask and set of a pointer.
 #include <set>
 
+#include "common/pool.h"
 #include "driver/call.h"
+#include "driver/virtual_memory.h"
 
 namespace warpsim::driver {
 namespace {
@@ -20,12 +22,14 @@ void put(void* value, T answer) {
   *static_cast<T*>(value) = answer;
 }
 
-// Of memory that the GPU does not know, every attribute is null.
+// Of memory that the GPU does not know, every attribute but the host's pointer is null.
 void describe(Call& call, void* value, CUpointer_attribute attribute, CUdeviceptr address) {
   const Allocation* known = call.system.memory().find(address);
   require(value != nullptr);
   const Allocation allocation = known == nullptr ? Allocation{} : *known;
-  const bool is_host_visible = known != nullptr && !allocation.is_on_device();
+  const bool is_host_visible = known == nullptr || !allocation.is_on_device();
+  const bool is_managed = allocation.kind == MemoryKind::kManaged;
+  const Range range = reservation_at(address).value_or(Range{allocation.address, allocation.bytes});
   switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT:
       return put(value, handle_of(owner_of(call, allocation)));
@@ -38,26 +42,32 @@ void describe(Call& call, void* value, CUpointer_attribute attribute, CUdevicept
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
       return put<u64>(value, is_host_visible ? address : 0);
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
-      return put<u32>(value, synchronous_buffers().count(allocation.id));
+      return put<u32>(value, is_managed || synchronous_buffers().contains(allocation.id) ? 1 : 0);
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
     case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID:
       return put(value, allocation.id);
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
-      return put<u32>(value, allocation.kind == MemoryKind::kManaged ? 1 : 0);
+      return put<u32>(value, is_managed ? 1 : 0);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
       return put<int>(value, known == nullptr ? CU_DEVICE_INVALID : allocation.device);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+      return put(value, range.start);
     case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
       return put(value, allocation.address);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+      return put(value, range.bytes);
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
       return put(value, allocation.bytes);
     case CU_POINTER_ATTRIBUTE_MAPPED:
       return put<u32>(value, known == nullptr ? 0 : 1);
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
       return put<u32>(value, known == nullptr ? 0 : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE);
-    // No other process or device can reach simulated memory.
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+      return put(value, pool_of(allocation.address));
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+      return put<u32>(value,
+                      allocation.kind == MemoryKind::kDevice && allocation.owner != 0 ? 1 : 0);
+    // No other kind of device can reach simulated memory.
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:

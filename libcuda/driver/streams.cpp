@@ -14,6 +14,8 @@ SAME_AS(cuEventDestroy_v2, cudaEventDestroy)
 SAME_AS(cuEventQuery, cudaEventQuery)
 SAME_AS(cuEventSynchronize, cudaEventSynchronize)
 SAME_AS(cuEventElapsedTime_v2, cudaEventElapsedTime)
+SAME_AS(cuIpcGetEventHandle, cudaIpcGetEventHandle)
+SAME_AS(cuIpcOpenEventHandle, cudaIpcOpenEventHandle)
 
 SAME_AS(cuThreadExchangeStreamCaptureMode, cudaThreadExchangeStreamCaptureMode)
 
@@ -54,33 +56,5 @@ CUresult cuStreamGetCtx_v2(CUstream stream, CUcontext* context, CUgreenCtx* gree
   });
 }
 
-extern "C" {
-
-CUresult cuStreamBeginCapture_v1(CUstream stream) {
-  return through(cudaStreamBeginCapture, stream, cudaStreamCaptureModeGlobal);
-}
-
-CUresult cuStreamGetCaptureInfo_v2(CUstream stream, cudaStreamCaptureStatus* status,
-                                   unsigned long long* id, CUgraph* graph,
-                                   const CUgraphNode** nodes, size_t* count) {
-  return through(cudaStreamGetCaptureInfo, stream, status, id, graph, nodes, nullptr, count);
-}
-
-CUresult cuStreamGetCaptureInfo_v1(CUstream stream, cudaStreamCaptureStatus* status,
-                                   unsigned long long* id) {
-  return cuStreamGetCaptureInfo_v2(stream, status, id, nullptr, nullptr, nullptr);
-}
-
-CUresult cuStreamUpdateCaptureDependencies_v1(CUstream stream, CUgraphNode* nodes, size_t count,
-                                              unsigned flags) {
-  return through(cudaStreamUpdateCaptureDependencies, stream, nodes, nullptr, count, flags);
-}
-
-}  // extern "C"
-
 PER_THREAD(cuStreamGetCtx, _ptsz)
 PER_THREAD(cuStreamGetCtx_v2, _ptsz)
-PER_THREAD(cuStreamBeginCapture_v1, _ptsz)
-PER_THREAD(cuStreamGetCaptureInfo_v1, _ptsz)
-PER_THREAD(cuStreamGetCaptureInfo_v2, _ptsz)
-PER_THREAD(cuStreamUpdateCaptureDependencies_v1, _ptsz)

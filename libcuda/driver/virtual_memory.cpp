@@ -1,5 +1,5 @@
-// Virtual memory management: ranges of addresses, memory without an address, and the mappings
-// between them. Each is the host's own kind of the same thing.
+#include "driver/virtual_memory.h"
+
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -81,11 +81,11 @@ u64 reserve_aligned(u64 wanted, u64 bytes, u64 alignment) {
 
 // Whether reservations, which may adjoin, cover the range.
 bool is_reserved(u64 address, u64 bytes) {
-  for (const auto& [start, size] : layout().ranges) {
-    if (address - start >= size) continue;
-    if (bytes <= start + size - address) return true;
-    bytes -= start + size - address;
-    address = start + size;
+  while (const std::optional<Range> range = reservation_at(address)) {
+    const u64 rest = range->start + range->bytes - address;
+    if (bytes <= rest) return true;
+    bytes -= rest;
+    address += rest;
   }
   return false;
 }
@@ -168,6 +168,14 @@ void require_file_handle(CUmemAllocationHandleType type) {
 }
 
 }  // namespace
+
+std::optional<Range> reservation_at(u64 address) {
+  const auto after = layout().ranges.upper_bound(address);
+  if (after == layout().ranges.begin()) return std::nullopt;
+  const auto [start, bytes] = *std::prev(after);
+  return address - start < bytes ? std::optional(Range{start, bytes}) : std::nullopt;
+}
+
 }  // namespace warpsim::driver
 
 using namespace warpsim;

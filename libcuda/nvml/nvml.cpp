@@ -175,6 +175,8 @@ const char* nvmlErrorString(Result result) {
       return "Not Found";
     case Result::kInsufficientSize:
       return "Insufficient Size";
+    case Result::kFunctionNotFound:
+      return "Function Not Found";
     case Result::kVersionMismatch:
       return "Argument version mismatch";
     default:
@@ -255,7 +257,7 @@ Result nvmlDeviceGetMemoryInfo(const Device* handle, Memory* memory) {
 Result nvmlDeviceGetMemoryInfo_v2(const Device* handle, DetailedMemory* detailed) {
   return about(handle, [=](const Device& device) {
     require(output(detailed).version == (sizeof(DetailedMemory) | 2 << 24),
-            Result::kVersionMismatch);
+            Result::kFunctionNotFound);
     const Memory memory = memory_of(device);
     *detailed = {detailed->version, memory.total, 0, memory.free, memory.used};
   });

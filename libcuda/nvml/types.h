@@ -12,6 +12,7 @@ enum class Result : int {
   kNotSupported = 3,
   kNotFound = 6,
   kInsufficientSize = 7,
+  kFunctionNotFound = 13,
   kVersionMismatch = 25,
   kUnknown = 999,
 };
