@@ -179,7 +179,7 @@ std::optional<Semantics> bind(const Operation& operation, const Modifiers& modif
 void add(Table& table, const Operation& operation) {
   const std::string rest =
       "{.relaxed|.acquire|.release|.acq_rel}{.cta|.cluster|.gpu|.sys}"
-      "{.global|.shared|.shared::cta}{.L2::cache_hint}" +
+      "{.global|.shared|.shared::cta|.shared::cluster}{.L2::cache_hint}" +
       operation.modifiers;
   table.add("atom" + rest, [operation](const Modifiers& m) { return bind(operation, m, true); });
   table.add("red" + rest, [operation](const Modifiers& m) { return bind(operation, m, false); });
@@ -238,11 +238,19 @@ void define_floating(Table& table) {
   add<f32>(table, ".add.f32", in_l2, [](u32 old, u32 a, u32) {
     return to_stored(canonical(from_stored<f32>(old) + from_stored<f32>(a)));
   });
-  add<f64>(table, ".add.f64", [](u64 old, u64 a, u64) {
-    const auto x = from_stored<f64>(old);
-    const auto y = from_stored<f64>(a);
-    return to_stored(with_nans(x + y, y, x));
-  });
+  // L2 also passes on a NaN as it is.
+  add<f64>(
+      table, ".add.f64",
+      [](u64 old, u64 a, u64) {
+        const auto x = from_stored<f64>(old);
+        const auto y = from_stored<f64>(a);
+        return std::isnan(y) ? a : std::isnan(x) ? old : to_stored(with_nans(x + y, x));
+      },
+      [](u64 old, u64 a, u64) {
+        const auto x = from_stored<f64>(old);
+        const auto y = from_stored<f64>(a);
+        return to_stored(with_nans(x + y, x, y));
+      });
   define_halves<false>(table, ".f16");
   define_halves<true>(table, ".bf16");
   table.since(90);

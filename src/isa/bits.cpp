@@ -41,7 +41,8 @@ T insert_field(T field, T base, u32 position, u32 length) {
 
 u32 nth_set_bit(u32 mask, u32 base, s32 offset) {
   if (offset == 0) return base < 32 && (mask >> base) % 2 != 0 ? base : ~0U;
-  s64 left = std::abs(s64{offset});
+  if (offset == std::numeric_limits<s32>::min()) return 0;  // as on an H100
+  s32 left = std::abs(offset);
   for (u32 at = base; at<32; at += offset> 0 ? 1 : -1) {
     if ((mask >> at) % 2 != 0 && --left == 0) return at;
   }

@@ -78,31 +78,41 @@ void compare(Context& context, const MicroOp& op, LaneMask mask) {
   }
 }
 
-template <Relation kRelation>
+template <Relation kRelation, u32 kWidth>
 void compare_halves(Context& context, const MicroOp& op, LaneMask mask) {
   const auto comparison = std::bit_cast<Comparison>(op.mode);
-  LaneMask outcomes[2] = {};
-  for (u32 half = 0; half < (comparison.is_pair ? 2 : 1); ++half) {
-    Lanes<f32> values[2];
+  FloatPairs values[2];
 #pragma GCC unroll 1
-    for (u32 i = 0; i < 2; ++i) {
-      read_halves(context.lanes<u32>(op.source(i)), 16 * half, comparison.is_brain,
-                  comparison.flushes, values[comparison.swaps ? 1 - i : i]);
-    }
+  for (u32 i = 0; i < 2; ++i) {
+    const u32* words = context.lanes<u32>(op.source(comparison.swaps ? 1 - i : i));
+    Halves<kWidth>::unpack(words, comparison.is_brain, values[i]);
+    if (comparison.flushes) flush_halves(values[i]);
+  }
+  LaneMask outcomes[2] = {};
+  for (u32 half = 0; half < 2; ++half) {
     LaneMask outcome = 0;
     for (u32 lane = 0; lane < kWarpSize; ++lane)
-      outcome |= kLaneBit[lane] & -u32{holds<kRelation>(values[0][lane], values[1][lane])};
+      outcome |=
+          kLaneBit[lane] & -u32{holds<kRelation>(values[0][half][lane], values[1][half][lane])};
     outcomes[half] = comparison.inverts ? ~outcome : outcome;
   }
   deliver(context, op, mask, outcomes[0], comparison.is_pair ? outcomes[1] : ~outcomes[0]);
 }
 
-struct Halves {};
+template <Relation kRelation>
+struct CompareHalves {
+  template <u32 kWidth>
+  struct Kernel {
+    static constexpr exec::Handler run = compare_halves<kRelation, kWidth>;  // NOLINT(*-naming)
+  };
+};
+
+struct Half {};
 
 template <class T, bool kFlush, Relation kRelation>
 exec::Handlers handlers() {
-  if constexpr (std::is_same_v<T, Halves>) {
-    return exec::vectorised<compare_halves<kRelation>>();
+  if constexpr (std::is_same_v<T, Half>) {
+    return by_width<CompareHalves<kRelation>::template Kernel>();
   } else if constexpr (std::is_integral_v<T> && kRelation > Relation::kLess) {
     return {};
   } else {
@@ -240,10 +250,10 @@ const Family kCompare{[](Table& table) {
   const std::string ordered = "(.eq|.ne|.lt|.le|.gt|.ge|.equ|.neu|.ltu|.leu|.gtu|.geu|.num|.nan)";
   add_comparisons<f32>(table, ordered + "{.ftz}", ".f32");
   add_comparisons<f64>(table, ordered, ".f64");
-  add_comparisons<Halves>(table, ordered + "{.ftz}", "(.f16|.f16x2)");
+  add_comparisons<Half>(table, ordered + "{.ftz}", "(.f16|.f16x2)");
   define_selection(table);
   table.since(90);
-  add_comparisons<Halves>(table, ordered, "(.bf16|.bf16x2)");
+  add_comparisons<Half>(table, ordered, "(.bf16|.bf16x2)");
 }};
 
 }  // namespace

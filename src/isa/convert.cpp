@@ -178,6 +178,10 @@ std::optional<Semantics> vectorised(const Conversion& c) {
   const auto is = [&c](Kind to, Kind from) { return c.to == to && c.from == from; };
   if (c.saturates && is(Kind::kF32, Kind::kF32) && !c.to_whole && !c.flushes)
     return lanewise([](f32 a) { return to_unit_interval(a); });
+  if (c.to == c.from && c.to >= Kind::kF32 && !c.to_whole && !c.saturates && !c.flushes) {
+    return c.to == Kind::kF32 ? lanewise([](u32 a) { return a; })
+                              : lanewise([](u64 a) { return a; });
+  }
   // Rounding to a whole number takes a subnormal to zero anyway, unless it goes up or down.
   const bool flushes = c.flushes && !(c.to_whole && c.rounding <= Rounding::kZero);
   if (c.saturates || c.relu || c.finite || flushes) return std::nullopt;

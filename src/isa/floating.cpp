@@ -60,7 +60,7 @@ void add_basic(Table& table, std::string name, F /*function*/) {
 
 void define_fused(Table& table) {
   for (std::string name : {"fma", "mad"}) {
-    name += kRounding;
+    name += name == "mad" ? kOptionalRounding : kRounding;  // old PTX leaves it out
     add_single<Fused, f32, f32, f32>(table, name + "{.ftz}{.sat}", Unit::kFp32);
     add_double(table, name, Unit::kFp64,
                lanewise([](f64 a, f64 b, f64 c) { return with_nans(std::fma(a, b, c), b, c, a); }));

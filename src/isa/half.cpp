@@ -84,29 +84,27 @@ void clamp_results(Mode mode, Lanes<f32>& values) {
   }
 }
 
-void compute(Context& context, const MicroOp& op, LaneMask mask) {
-  const Mode mode{op.mode};
-  Lanes<u32> words{};
-  for (u32 shift = 0; shift < (mode.has(kIsPair) ? 32 : 16); shift += 16) {
-    Lanes<f32> values[3];
+template <u32 kWidth>
+struct Compute {
+  static void run(Context& context, const MicroOp& op, LaneMask mask) {
+    const Mode mode{op.mode};
+    FloatPairs values[3];
 #pragma GCC unroll 1
     for (u32 i = 0; i < op.source_count; ++i) {
-      read_halves(context.lanes<u32>(op.source(i)), shift, mode.has(kIsBrain), mode.has(kFlush),
-                  values[i]);
+      Halves<kWidth>::unpack(context.lanes<u32>(op.source(i)), mode.has(kIsBrain), values[i]);
+      if (mode.has(kFlush)) flush_halves(values[i]);
     }
-    operate(mode, values[0], values[1], values[2]);
-    if (mode.has(kSaturate | kRelu | kFlush)) clamp_results(mode, values[0]);
-    if (mode.has(kChecksBounds)) clear_out_of_bounds(context, op, shift, values[0]);
-    if (mode.has(kIsBrain)) {
-      for (u32 lane = 0; lane < kWarpSize; ++lane)
-        words[lane] |= float_to_brain(values[0][lane]) << shift;
-    } else {
-      for (u32 lane = 0; lane < kWarpSize; ++lane)
-        words[lane] |= float_to_half(values[0][lane]) << shift;
+    for (u32 half = 0; half < (mode.has(kIsPair) ? 2 : 1); ++half) {
+      Lanes<f32>& results = values[0][half];
+      operate(mode, results, values[1][half], values[2][half]);
+      if (mode.has(kSaturate | kRelu | kFlush)) clamp_results(mode, results);
+      if (mode.has(kChecksBounds)) clear_out_of_bounds(context, op, 16 * half, results);
     }
+    Lanes<u32> words;
+    Halves<kWidth>::pack(values[0], mode.has(kIsBrain), words);
+    write_lanes<u32>(context, op.result(), mask, [&words](u32 lane) { return words[lane]; });
   }
-  write_lanes<u32>(context, op.result(), mask, [&words](u32 lane) { return words[lane]; });
-}
+};
 
 struct Spelling {
   std::string half;   // the modifiers for f16
@@ -120,7 +118,7 @@ void add(Table& table, const std::string& name, const Spelling& spelling, const 
   const auto bind = [=, larger = name == "max"](const Modifiers& modifiers) {
     const std::string_view type = modifiers.types()[0];
     const auto flag = [&](std::string_view word, u32 bit) { return modifiers.has(word) ? bit : 0; };
-    Semantics semantics{.handlers = exec::vectorised<compute>(),
+    Semantics semantics{.handlers = by_width<Compute>(),
                         .slots = std::vector(1 + sources, source(Type::kUnsigned)),
                         .cost = cost,
                         .mode = static_cast<u32>(operation) << kOperationShift |

@@ -149,19 +149,20 @@ struct Steps {
   }
 
   // Tile `k` of a step, where `words(k)` gives the registers along k.
-  template <class Source>
+  template <u32 kWidth, class Source>
   void decode(const Product& p, Element type, u32 step, u32 k, Source words, Factors& out) const {
     if (type == Element::kTf32) {
       const bool is_alone = p.shape.k_tiles == count;
       out.decode_tf32(words(2 * k + step).data(),
                       is_alone ? kNothing.data() : words(2 * k + 1).data());
     } else if (type == Element::kBf16) {
-      out.decode_pairs<true>(words(k).data());
+      out.decode_pairs<true, kWidth>(words(k).data());
     } else if (type == Element::kF16) {
-      out.decode_pairs<false>(words(k).data());
+      out.decode_pairs<false, kWidth>(words(k).data());
     } else {
       const auto bytes = words(p.is_sparse ? k / 2 : k);
-      out.decode_pairs<false>(unpacked(bytes.data(), type, p.is_sparse ? k % 2 : step).data());
+      out.decode_pairs<false, kWidth>(
+          unpacked(bytes.data(), type, p.is_sparse ? k % 2 : step).data());
     }
   }
 
@@ -184,15 +185,17 @@ struct Steps {
   }
 }
 
+template <u32 kWidth>
 void read_sums(const Product& p, u32 tile, Sums& sums) {
+  if (static_cast<Element>(p.shape.sum) == Element::kF16)
+    return Halves<kWidth>::unpack(p.addend(tile), false, sums);
   for (u32 odd = 0; odd < 2; ++odd) {
-    if (static_cast<Element>(p.shape.sum) == Element::kF32) {
-      std::memcpy(sums[odd].data(), p.addend(2 * tile + odd), sizeof sums[odd]);
-      continue;
+    const f32* addends = p.addend<f32>(2 * tile + odd);
+    for (u32 first = 0; first < kWarpSize; first += kWidth) {
+      Vector<f32, kWidth> some;
+      std::memcpy(&some, addends + first, sizeof some);
+      vector_at<kWidth>(sums[odd][first]) = some;
     }
-    const u32* pairs = p.addend(tile);
-    for (u32 lane = 0; lane < kWarpSize; ++lane)
-      sums[odd][lane] = half_to_float(pairs[lane] >> 16 * odd);
   }
 }
 
@@ -202,12 +205,13 @@ void round_to_halves(Sums& sums) {
   }
 }
 
+template <u32 kWidth>
 void write_sums(const Context& context, const MicroOp& op, LaneMask mask, bool is_half, u32 tile,
                 const Sums& sums) {
   if (is_half) {
-    write_lanes<u32>(context, op.result(tile), mask, [&](u32 lane) {
-      return float_to_half(sums[0][lane]) | float_to_half(sums[1][lane]) << 16;
-    });
+    Lanes<u32> pairs;
+    Halves<kWidth>::pack(sums, false, pairs);
+    write_lanes<u32>(context, op.result(tile), mask, [&](u32 lane) { return pairs[lane]; });
     return;
   }
   for (u32 odd = 0; odd < 2; ++odd) {
@@ -231,7 +235,7 @@ struct FloatingProduct {
       if (adds_last) {
         sums[tile] = {};
       } else {
-        read_sums(p, tile, sums[tile]);
+        read_sums<kWidth>(p, tile, sums[tile]);
       }
     });
 
@@ -241,12 +245,12 @@ struct FloatingProduct {
       for (u32 k = 0; k < steps.tiles; ++k) {
         for (u32 row = 0; row < p.shape.m_tiles; ++row) {
           const auto words = [&](u32 i) { return std::span(p.left(row, i), kWarpSize); };
-          steps.decode(p, p.left_type, step, k, words, left[row * steps.tiles + k]);
+          steps.decode<kWidth>(p, p.left_type, step, k, words, left[row * steps.tiles + k]);
           if (p.is_sparse) mark_gaps(p, step, row, k, left[row * steps.tiles + k]);
         }
         for (u32 column = 0; column < p.shape.n_tiles; ++column) {
           const auto words = [&](u32 i) { return tensor::by_columns(p.right(column, i)); };
-          steps.decode(p, p.right_type, step, k, words, right[column * steps.tiles + k]);
+          steps.decode<kWidth>(p, p.right_type, step, k, words, right[column * steps.tiles + k]);
         }
       }
       p.for_each_sum([&](u32 tile, u32 row, u32 column) {
@@ -258,29 +262,34 @@ struct FloatingProduct {
 
     for (u32 tile = 0; adds_last && tile < p.shape.m_tiles; ++tile) {
       Sums addends;
-      read_sums(p, tile, addends);
+      read_sums<kWidth>(p, tile, addends);
       for (u32 odd = 0; odd < 2; ++odd) {
         for (u32 lane = 0; lane < kWarpSize; ++lane) sums[tile][odd][lane] += addends[odd][lane];
       }
     }
-    p.for_each_sum(
-        [&](u32 tile, u32, u32) { write_sums(context, op, mask, gives_halves, tile, sums[tile]); });
+    p.for_each_sum([&](u32 tile, u32, u32) {
+      write_sums<kWidth>(context, op, mask, gives_halves, tile, sums[tile]);
+    });
   }
 };
 
-// Element `index` of each word.
-Lanes<f32> integers_at(const u32* words, Element type, u32 index) {
+using IntegerSums = std::array<Lanes<s32>, 2>;
+
+// Element `index` of each half of each word, as 16 bits.
+Lanes<s32> integers_at(const u32* words, Element type, u32 index) {
   const u32 bits = type == Element::kS8 || type == Element::kU8 ? 8 : 4;
-  const s32 sign = type == Element::kS8 || type == Element::kS4 ? 1 << (bits - 1) : 0;
-  Lanes<f32> values;
+  const u32 sign = type == Element::kS8 || type == Element::kS4 ? 0x10001 << (bits - 1) : 0;
+  const u32 ones = 0x10001 * ((1U << bits) - 1);
+  Lanes<s32> pairs;
   for (u32 lane = 0; lane < kWarpSize; ++lane) {
-    const auto field = static_cast<s32>(words[lane] >> index * bits & ((1U << bits) - 1));
-    values[lane] = static_cast<f32>((field ^ sign) - sign);
+    // The top bits keep a borrow within its half.
+    const u32 biased = ((words[lane] >> index * bits & ones) ^ sign) | 0x8000'8000;
+    pairs[lane] = static_cast<s32>((biased - sign) ^ 0x8000'8000);
   }
-  return values;
+  return pairs;
 }
 
-void count_bits(const Product& p, u32 row, u32 column, u32 k, Sums& sums) {
+void count_bits(const Product& p, u32 row, u32 column, u32 k, IntegerSums& sums) {
   const u32* a = p.left(row, k);
   const u32* b = p.right(column, k);
   for (u32 i = 0; i < 2 * kWarpSize; ++i) {
@@ -290,7 +299,7 @@ void count_bits(const Product& p, u32 row, u32 column, u32 k, Sums& sums) {
       const u32 y = b[i % 8 * 4 + quarter];
       count += std::popcount(p.shape.counts_differences != 0 ? x ^ y : x & y);
     }
-    sums[i % 2][i / 2] += static_cast<f32>(count);
+    sums[i % 2][i / 2] += count;
   }
 }
 
@@ -298,8 +307,8 @@ template <u32 kWidth>
 struct IntegerProduct {
   static void run(Context& context, const MicroOp& op, LaneMask mask) {
     const Product p(context, op);
-    const u32 elements = 32 / bits_of(p.left_type);
-    Sums sums[kMostSums];
+    const u32 elements = p.left_type == Element::kS8 || p.left_type == Element::kU8 ? 2 : 4;
+    IntegerSums sums[kMostSums];
     p.for_each_sum([&](u32 tile, u32 row, u32 column) {
       sums[tile] = {};
       for (u32 k = 0; k < p.shape.k_tiles; ++k) {
@@ -309,9 +318,9 @@ struct IntegerProduct {
         }
         const Words columns = tensor::by_columns(p.right(column, k));
         for (u32 i = 0; i < elements; ++i) {
-          tensor::Core<kWidth>::accumulate_exactly(integers_at(p.left(row, k), p.left_type, i),
-                                                   integers_at(columns.data(), p.right_type, i),
-                                                   sums[tile]);
+          tensor::Core<kWidth>::accumulate_integers(integers_at(p.left(row, k), p.left_type, i),
+                                                    integers_at(columns.data(), p.right_type, i),
+                                                    sums[tile]);
         }
       }
     });
@@ -320,7 +329,7 @@ struct IntegerProduct {
     for (u32 i = 0; i < op.result_count; ++i) {
       const u32* addends = p.addend(i);
       for (u32 lane = 0; lane < kWarpSize; ++lane) {
-        const u32 term = static_cast<s32>(sums[i / 2][i % 2][lane]);
+        const u32 term = sums[i / 2][i % 2][lane];
         const u32 sum = addends[lane] + term;
         const bool overflows =
             (static_cast<s32>((sum ^ term) & (sum ^ addends[lane])) & saturates) < 0;
@@ -400,16 +409,16 @@ Semantics multiply_accumulate(const Modifiers& modifiers, Interface interface) {
   const auto count = [&](const Fragment& fragment) -> u8 {
     return is_padded ? 8 : fragment.registers();
   };
-  Semantics semantics{.handlers = d.element == Element::kF64 ? exec::vectorised<double_product>()
-                                  : d.element == Element::kS32
-                                      ? tensor::by_width<IntegerProduct>()
-                                      : tensor::by_width<FloatingProduct>(),
+  Semantics semantics{.handlers = d.element == Element::kF64   ? exec::vectorised<double_product>()
+                                  : d.element == Element::kS32 ? by_width<IntegerProduct>()
+                                                               : by_width<FloatingProduct>(),
                       .slots = {result(register_type(d.element), d.registers()),
                                 source(register_type(a.element), count(a)),
                                 source(register_type(b.element), count(b)),
                                 source(register_type(c.element), c.registers())},
                       .cost = cost_of(shape, a, b, is_sparse),
                       .mode = std::bit_cast<u32>(packed),
+                      .flow = Flow::kAligned,
                       .effect = Effect::kUsesLanes};
   if (is_sparse) semantics.slots.insert(semantics.slots.end(), 2, source(Type::kUnsigned));
   return std::move(semantics).rounded(modifiers.rounding());

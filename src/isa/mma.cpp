@@ -64,6 +64,7 @@ Semantics bind_transfer(const Modifiers& modifiers) {
                            : std::vector{result(Type::kUnsigned, tiles), address(space)},
           .cost = kStores ? Unit::kStore : Unit::kLoad,
           .mode = modifiers.has("trans") ? kTransposes : 0,
+          .flow = Flow::kAligned,
           .effect = kStores ? Effect::kWrites : Effect::kReads,
           .space = space};
 }
@@ -130,6 +131,7 @@ std::optional<Semantics> bind_quads(const Modifiers& modifiers) {
                 source(Type::kUnsigned, 2), sums(Slot::Role::kSource, types[3])},
       .cost = Unit::kTensor,
       .mode = (layouts[0] == "col" ? kLeftByColumns : 0) | (layouts[1] == "row" ? kRightByRows : 0),
+      .flow = Flow::kAligned,
       .effect = Effect::kUsesLanes};
 }
 
@@ -175,6 +177,7 @@ void define_products(Table& table) {
   add_sparse(80, "(.m16n8k32|.m16n8k64)", bytes);
   add_sparse(80, "(.m16n8k64|.m16n8k128)", nibbles);
   add_sparse(89, ".m16n8k64", ".f32" + eighths + ".f32");
+  add_sparse(120, ".m16n8k64", ".f16" + eighths + ".f16");  // before that, only as a part of wgmma
 }
 
 const Family kMma{[](Table& table) {
@@ -185,6 +188,7 @@ const Family kMma{[](Table& table) {
   table.add("movmatrix.sync.aligned.m8n8.trans.b16", Unit::kShuffle,
             {.handlers = exec::scalar(move_transposed),
              .slots = {result(Type::kUnsigned), source(Type::kUnsigned)},
+             .flow = Flow::kAligned,
              .effect = Effect::kUsesLanes});
   table.since(90);
   table.add("stmatrix" + tiles, bind_transfer<true>);

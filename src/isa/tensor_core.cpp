@@ -29,15 +29,15 @@ f32 accumulate_one(const Factors* left, const Factors* right, u32 count, u32 lan
   if (!std::isfinite(rough)) return static_cast<f32>(rough);
 
   const f64 scale = std::ldexp(1., kKeptBits - top);
-  f64 total = 0;
-  total += std::trunc(addend * scale);
+  f64 total = std::trunc(addend * scale);
   for_each_product([&](f64 product, s32 /*exponent*/) { total += std::trunc(product * scale); });
   total /= scale;
-  if (is_half) return half_to_float(kHalf.encode(total));
   // Unlike IEEE's truncation, this one overflows to infinity.
-  const bool overflows = std::abs(total) >= 0x1p128;
-  return std::bit_cast<f32>(
-      kSingle.encode(total, overflows ? exec::Rounding::kNearest : exec::Rounding::kZero));
+  const bool truncates = !is_half && std::abs(total) < 0x1p128;
+  const u32 bits =
+      format.encode(total, truncates ? exec::Rounding::kZero : exec::Rounding::kNearest);
+  if (bits == format.sign()) return 0;
+  return is_half ? half_to_float(bits) : std::bit_cast<f32>(bits);
 }
 
 }  // namespace warpsim::isa::tensor

@@ -9,13 +9,52 @@
 #include <cstring>
 #include <utility>
 
-#include "exec/simd.h"
-#include "isa/formats.h"
+#include "isa/halves.h"
 
 namespace warpsim::isa::tensor {
 
 using exec::kWarpSize;
 using exec::Lanes;
+
+// The binary digits that some numbers have between them, from 2^-12 up. Where the terms of a sum
+// have few, nothing is cut off, and plain multiply-adds give the same result much sooner.
+struct Digits {
+  static constexpr s32 kFraction = 12;
+  static constexpr s32 kMany = -1;
+
+  static s32 of(f32 value) {
+    constexpr auto kLimit = std::bit_cast<s32>(0x1p18F);
+    const s32 magnitude = std::bit_cast<s32>(value) & 0x7FFF'FFFF;
+    const auto whole = static_cast<s32>(std::bit_cast<f32>(std::min(magnitude, kLimit)) * 0x1p12F);
+    // The mask hides from the compiler that this is a rounding, which it would not vectorise.
+    const f32 again = static_cast<f32>(whole & 0x7FFF'FFFF) * 0x1p-12F;
+    return whole | (std::bit_cast<s32>(again) == magnitude ? 0 : kMany);
+  }
+
+  static u32 of(const FloatPairs& values) {
+    s32 digits = 0;
+    for (u32 lane = 0; lane < kWarpSize; ++lane)
+      digits |= of(values[0][lane]) | of(values[1][lane]);
+    return digits;
+  }
+
+  // A look at two numbers spares most real data the full count.
+  static u32 of_factors(const FloatPairs& values) {
+    const bool is_long =
+        (std::bit_cast<u32>(values[0][0]) | std::bit_cast<u32>(values[1][0])) % 0x4000 != 0;
+    return is_long ? kMany : of(values);
+  }
+
+  // Whether a float holds every partial sum of an addend and 16 products.
+  static bool are_few(u32 a, u32 b, const FloatPairs& addends) {
+    if (static_cast<s32>(a | b) == kMany) return false;
+    const u32 c = of(addends);
+    const auto width = [](u32 digits) { return 32 - std::countl_zero(digits); };
+    const s32 lowest =
+        std::min(std::countr_zero(a) + std::countr_zero(b) - kFraction, std::countr_zero(c));
+    return std::max(width(a) + width(b) - kFraction + 4, width(c)) - lowest < 24;
+  }
+};
 
 // Two numbers for each lane, of A or of B. Which k they stand for matters only in that the two
 // matrices agree.
@@ -26,39 +65,42 @@ struct Factors {
   static constexpr s16 kAbsent = -3000;  // a gap in a sparse matrix, which not even a NaN can fill
   static constexpr s16 kNotFinite = 5000;
 
-  Lanes<f32> values[2];
+  FloatPairs values;
   alignas(64) s16 exponents[kWarpSize][2];
+  u32 digits;
 
-  static s16 exponent_of(Format format, u16 bits) {
+  // All in 16 bits, for twice the elements to a vector.
+  template <bool kIsBrain>
+  static s16 exponent_of(u16 bits) {
+    constexpr s16 kShift = kIsBrain ? kBrain.fraction_bits : kHalf.fraction_bits;
+    constexpr s16 kBias = kIsBrain ? kBrain.bias() : kHalf.bias();
     const auto magnitude = static_cast<s16>(bits & 0x7FFF);
-    const auto field = static_cast<s16>(magnitude >> format.fraction_bits);
-    const auto exponent = static_cast<s16>((field > 1 ? field : 1) - format.bias());
-    return magnitude == 0                                     ? kZero
-           : magnitude >= static_cast<s16>(format.infinity()) ? kNotFinite
-                                                              : exponent;
+    const auto field = static_cast<s16>(magnitude >> kShift);
+    const auto exponent = static_cast<s16>(field - kBias);
+    const s16 subnormal = magnitude == 0 ? kZero : s16{1 - kBias};
+    const s16 finite = field == 0 ? subnormal : exponent;
+    return field == 2 * kBias + 1 ? kNotFinite : finite;
   }
 
-  template <bool kIsBrain>
+  template <bool kIsBrain, u32 kWidth>
   void decode_pairs(const u32* __restrict words) {
     const auto* halves = reinterpret_cast<const u16*>(words);
-    for (u32 i = 0; i < 2 * kWarpSize; ++i)
-      (&exponents[0][0])[i] = exponent_of(kIsBrain ? kBrain : kHalf, halves[i]);
-    for (u32 lane = 0; lane < kWarpSize; ++lane) {
-      values[0][lane] = kIsBrain ? brain_to_float(words[lane]) : half_to_float(words[lane]);
-      values[1][lane] =
-          kIsBrain ? brain_to_float(words[lane] >> 16) : half_to_float(words[lane] >> 16);
-    }
+    auto* out = reinterpret_cast<s16*>(exponents);
+    for (u32 i = 0; i < 2 * kWarpSize; ++i) out[i] = exponent_of<kIsBrain>(halves[i]);
+    Halves<kWidth>::unpack(words, kIsBrain, values);
+    digits = Digits::of_factors(values);
   }
 
   void decode_tf32(const u32* __restrict first, const u32* __restrict second) {
     const auto decode = [this](u32 lane, u32 which, u32 word) {
       values[which][lane] = std::bit_cast<f32>(word >> 13 << 13);
-      exponents[lane][which] = exponent_of(kBrain, word >> 16 | (word >> 13 & 7));
+      exponents[lane][which] = exponent_of<true>(word >> 16 | (word >> 13 & 7));
     };
     for (u32 lane = 0; lane < kWarpSize; ++lane) {
       decode(lane, 0, first[lane]);
       decode(lane, 1, second[lane]);
     }
+    digits = Digits::of_factors(values);
   }
 };
 
@@ -85,7 +127,7 @@ inline Words by_columns(const u32* lanes) {
 }
 
 // A tile of the accumulator: its even columns, then its odd ones.
-using Sums = std::array<Lanes<f32>, 2>;
+using Sums = FloatPairs;
 
 // One step for one element, whatever the numbers are.
 f32 accumulate_one(const Factors* left, const Factors* right, u32 count, u32 lane, u32 odd,
@@ -94,14 +136,6 @@ f32 accumulate_one(const Factors* left, const Factors* right, u32 count, u32 lan
 constexpr s32 kKeptBits = 25;
 constexpr s32 kLeastExponent = -133;  // to which terms are ever aligned
 
-#ifdef __x86_64__
-// GCC would build this vector on the stack.
-template <class Part, class Whole>
-[[gnu::target("avx512f")]] void repeat_four_times(const Part& part, Whole& whole) {
-  asm("vbroadcastf32x4 %1, %0" : "=v"(whole) : "m"(part));
-}
-#endif
-
 // The loops that a compiler does not vectorise by itself, for vectors of `kWidth` words.
 template <u32 kWidth>
 class Core {
@@ -109,13 +143,67 @@ class Core {
   // One step on `count` tiles along k. With `is_half` the sums are halves, held as floats.
   static void accumulate(const Factors* left, const Factors* right, u32 count, Sums& sums,
                          bool is_half) {
+    u32 a = 0;
+    u32 b = 0;
+    for (u32 k = 0; k < count; ++k) {
+      a |= left[k].digits;
+      b |= right[k].digits;
+    }
+    if (Digits::are_few(a, b, sums)) {
+      add_whole_products(left, right, count, sums);
+    } else {
+      align_and_add(left, right, count, sums, is_half);
+    }
+  }
+
+  // For signed 16-bit numbers, two to a word. `right` is in the order of by_columns.
+  static void accumulate_integers(const Lanes<s32>& left, const Lanes<s32>& right,
+                                  std::array<Lanes<s32>, 2>& sums) {
+    for (u32 first = 0; first < kWarpSize; first += kWidth) {
+      for_each_pair(&left[first], right.data(), [&](u32 odd, const Floats& a, const Floats& b) {
+        Integers dot;
+        Vectors<kWidth>::dot_pairs(reinterpret_cast<Integers>(a), reinterpret_cast<Integers>(b),
+                                   dot);
+        vector_at<kWidth>(sums[odd][first]) += dot;
+      });
+    }
+  }
+
+ private:
+  using Floats = Vector<f32, kWidth>;
+  using Integers = Vector<s32, kWidth>;
+  using Shorts = Vector<s16, 2 * kWidth>;
+  using Quad = Vector<f32, 4>;
+
+  static void add_whole_products(const Factors* left, const Factors* right, u32 count, Sums& sums) {
+    for (u32 first = 0; first < kWarpSize; first += kWidth) {
+      // Two chains for each sum hide the latency. Starting one at +0 leaves no -0.
+      Floats low[2] = {vector_at<kWidth>(sums[0][first]), vector_at<kWidth>(sums[1][first])};
+      Floats high[2] = {};
+      const auto add_to = [](Floats* chain) {
+        return [chain](u32 odd, const Floats& a, const Floats& b) {
+          Vectors<kWidth>::add_product(a, b, chain[odd]);
+        };
+      };
+      for (u32 k = 0; k < count; ++k) {
+        for_each_pair(&left[k].values[0][first], right[k].values[0].data(), add_to(low));
+        for_each_pair(&left[k].values[1][first], right[k].values[1].data(), add_to(high));
+      }
+      for (u32 odd = 0; odd < 2; ++odd) vector_at<kWidth>(sums[odd][first]) = low[odd] + high[odd];
+    }
+  }
+
+  static void align_and_add(const Factors* left, const Factors* right, u32 count, Sums& sums,
+                            bool is_half) {
     Lanes<s32> tops[2];
     Lanes<s32> totals[2];
     Sums scales;
     find_largest_exponents(left, right, count, tops);
     const s32 least = is_half ? 1 - kHalf.bias() : 1 - kSingle.bias();
+    const f32 vanishing = is_half ? 0x1p-25F : 0;  // what rounds to zero gives +0
     s32 is_unusual = 0;
     for (u32 odd = 0; odd < 2; ++odd) {
+#pragma GCC ivdep
       for (u32 lane = 0; lane < kWarpSize; ++lane) {
         const s32 magnitude = std::bit_cast<s32>(sums[odd][lane]) & 0x7FFF'FFFF;
         const s32 own = magnitude == 0 ? Factors::kZero : std::max((magnitude >> 23) - 127, least);
@@ -137,31 +225,14 @@ class Core {
           sums[odd][lane] = accumulate_one(left, right, count, lane, odd, sums[odd][lane], is_half);
         continue;
       }
+#pragma GCC ivdep
       for (u32 lane = 0; lane < kWarpSize; ++lane) {
         const s32 total = totals[odd][lane] + static_cast<s32>(sums[odd][lane] * scales[odd][lane]);
-        sums[odd][lane] = shortened(total, is_half) * power_of_two(tops[odd][lane] - kKeptBits);
+        const f32 sum = shortened(total, is_half) * power_of_two(tops[odd][lane] - kKeptBits);
+        sums[odd][lane] = std::abs(sum) > vanishing ? sum : 0;
       }
     }
   }
-
-  // For small whole numbers, whose sums a float holds exactly. `right` is in the order by_columns.
-  static void accumulate_exactly(const Lanes<f32>& left, const Lanes<f32>& right, Sums& sums) {
-    for (u32 first = 0; first < kWarpSize; first += kWidth) {
-      for_each_pair(&left[first], right.data(), [&](u32 odd, const Floats& a, const Floats& b) {
-        *reinterpret_cast<Floats*>(&sums[odd][first]) += a * b;
-      });
-    }
-  }
-
- private:
-  template <class T, u32 kBytes>
-  struct Vector {
-    using Type [[gnu::vector_size(kBytes)]] = T;
-  };
-  using Floats = typename Vector<f32, 4 * kWidth>::Type;
-  using Integers = typename Vector<s32, 4 * kWidth>::Type;
-  using Shorts = typename Vector<s16, 4 * kWidth>::Type;
-  using Quad = typename Vector<f32, 16>::Type;
 
   // Within these, no product or result leaves the range of a float, and no total that of a word.
   static constexpr s32 kWidestExponent = 100;
@@ -184,13 +255,8 @@ class Core {
                             std::index_sequence<kLane...> /*lanes*/) {
     const Floats a = __builtin_shufflevector(rows, rows, (kLane / 4 * 4 + kQuarter)...);
     for (u32 odd = 0; odd < 2; ++odd) {
-      const Quad& four = columns[4 * odd + kQuarter];
       Floats b;
-      if constexpr (kWidth == 16) {
-        repeat_four_times(four, b);
-      } else {
-        b = Floats{four[kLane % 4]...};
-      }
+      Vectors<kWidth>::repeat(columns[4 * odd + kQuarter], b);
       visit(odd, a, b);
     }
   }
@@ -231,28 +297,16 @@ class Core {
     for (u32 first = 0; first < kWarpSize; first += kWidth) {
       Integers total[2] = {};
       const auto add = [&](u32 odd, const Floats& a, const Floats& b) {
-        const Floats scale = *reinterpret_cast<const Floats*>(&scales[odd][first]);
+        const Floats scale = vector_at<kWidth>(scales[odd][first]);
         total[odd] += __builtin_convertvector(a * b * scale, Integers);
       };
       for (u32 k = 0; k < count; ++k) {
         for (u32 which = 0; which < 2; ++which)
           for_each_pair(&left[k].values[which][first], right[k].values[which].data(), add);
       }
-      for (u32 odd = 0; odd < 2; ++odd)
-        *reinterpret_cast<Integers*>(&totals[odd][first]) = total[odd];
+      for (u32 odd = 0; odd < 2; ++odd) vector_at<kWidth>(totals[odd][first]) = total[odd];
     }
   }
 };
-
-// The handlers of `Kernel<kWidth>::run`, each with the width of its back end.
-template <template <u32> class Kernel>
-constexpr exec::Handlers by_width() {
-#ifdef __x86_64__
-  return {exec::Backends<Kernel<4>::run>::portable, exec::Backends<Kernel<8>::run>::avx2,
-          exec::Backends<Kernel<16>::run>::avx512};
-#else
-  return exec::vectorised<Kernel<4>::run>();
-#endif
-}
 
 }  // namespace warpsim::isa::tensor

@@ -87,22 +87,31 @@ s64 operate(const Video& v, s64 a, s64 b) {
   }
 }
 
+// No GPU since Pascal has the scalar instructions, and the assembler's stand-ins stray from the
+// manual when they saturate, compare with c or merge. These functions follow what an H100 gives.
+s64 saturated(const Video& v, s64 value, u32 width) {
+  if (v.operation == Operation::kShiftLeft) value = field(value, 0, 34, true);
+  if (v.operation >= Operation::kShiftLeft) return clamped(value, 32, v.signed_result);
+  if (width == 32) return v.signed_result ? clamped(value, 32, true) : std::max<s64>(value, 0);
+  const s64 most = clamped(s64{1} << width, width, v.signed_result);
+  return value < 0 ? most : std::min(value, most);
+}
+
 u32 scalar(const Video& v, u32 a, u32 b, u32 c, u64 selectors) {
   const Mode place = selector_at(selectors, 0);
+  const u32 width = width_of(place);
   s64 value = operate(v, selected(a, selector_at(selectors, 1), v.signed_a),
                       selected(b, selector_at(selectors, 2), v.signed_b));
-  if (v.saturates) value = clamped(value, width_of(place), v.signed_result);
-  const s64 third = field(c, 0, 32, v.signed_result);
-  switch (v.second) {
-    case Second::kAdd:
-      return value + third;
-    case Second::kLeast:
-      return std::min(value, third);
-    case Second::kMost:
-      return std::max(value, third);
-    default:
-      return merged(c, value, place.bits % 4, width_of(place));
+  if (v.saturates) value = saturated(v, value, width);
+  if (v.second == Second::kAdd) return value + c;
+  if (v.second == Second::kNone) {
+    const u32 index = place.bits % 4;
+    return merged(c, width == 16 ? value >> 16 * index : value, index, width);
   }
+  if (v.operation <= Operation::kSubtract) value = static_cast<s32>(value);
+  const bool is_signed = v.operation == Operation::kCompare ? v.signed_a : v.signed_result;
+  const bool is_less = is_signed ? value < static_cast<s32>(c) : static_cast<u64>(value) < c;
+  return is_less == (v.second == Second::kLeast) ? static_cast<u32>(value) : c;
 }
 
 u32 multiply_add(const Video& v, u32 a, u32 b, u32 c, u64 selectors) {
@@ -111,11 +120,13 @@ u32 multiply_add(const Video& v, u32 a, u32 b, u32 c, u64 selectors) {
   const bool negates_product = first.has(kNegated) != second.has(kNegated);
   const bool negates_addend = selector_at(selectors, 3).has(kNegated);
   const bool is_signed = v.signed_a || v.signed_b || negates_product || negates_addend;
-  const s128 product = s128{selected(a, first, v.signed_a)} * selected(b, second, v.signed_b);
-  const s128 sum = (negates_product ? ~product : product) +
-                   field(negates_addend ? ~c : c, 0, 32, is_signed) +
-                   (negates_product || negates_addend || v.plus_one ? 1 : 0);
-  const auto value = static_cast<s64>(sum >> v.scale);
+  // Whole words count as signed, whatever their type.
+  const s64 product = s64{static_cast<s32>(selected(a, first, v.signed_a))} *
+                      static_cast<s32>(selected(b, second, v.signed_b));
+  const s64 addend = static_cast<s32>(c);
+  const s64 sum = (negates_product ? -product : product) + (negates_addend ? -addend : addend) +
+                  (v.plus_one ? 1 : 0);
+  const s64 value = is_signed ? sum >> v.scale : static_cast<s64>(static_cast<u64>(sum) >> v.scale);
   return v.saturates ? clamped(value, 32, is_signed) : value;
 }
 

@@ -118,7 +118,7 @@ std::optional<Semantics> bind_transfer(const Modifiers& modifiers) {
   const u8 count =
       role != Role::kAccumulator && element == Element::kF16 ? 8 : fragment.registers();
   const Space space = modifiers.space();
-  Semantics semantics{.mode = std::bit_cast<u32>(t), .space = space};
+  Semantics semantics{.mode = std::bit_cast<u32>(t), .flow = Flow::kAligned, .space = space};
   if (modifiers.has("store")) {
     semantics.handlers = exec::vectorised<transfer<true>>();
     semantics.slots = {address(space), source(register_type(element), count), stride};

@@ -40,6 +40,8 @@ void Builder::set_version(std::string_view number) {
     fail(Status::kInvalidPtx, "PTX version {} is not known; the newest is 9", number);
   }
   module_.version = *major * 10 + *minor;
+  // Before there was `.address_size`, addresses were the host's.
+  if (module_.version < 23) module_.address_bits = 64;
 }
 
 void Builder::add_target(std::string_view word) {
@@ -47,7 +49,8 @@ void Builder::add_target(std::string_view word) {
     module_.target = word;
   } else if (word == "debug") {
     module_.is_debug = true;
-  } else if (word != "texmode_unified" && word != "texmode_independent") {
+  } else if (word != "texmode_unified" && word != "texmode_independent" &&
+             word != "map_f64_to_f32") {
     fail(Status::kInvalidPtx, "unknown target '{}'", word);
   }
 }

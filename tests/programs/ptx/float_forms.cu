@@ -44,6 +44,23 @@ GROUP(Halves,
   FLAGGED("fma.rn", "ha, hb, hc", "x, y, z") FOUR("fma.rn.relu", "ha, hb, hc", "x, y, z")
   FOUR("neg", "ha", "x") FOUR("abs", "ha", "x") FOUR("min", "ha, hb", "x, y") FOUR("max", "ha, hb", "x, y")
   FOUR("min.NaN", "ha, hb", "x, y") FOUR("max.xorsign.abs", "ha, hb", "x, y"))
+
+// Makes the NaN with which a tensor copy fills what is out of bounds, in either half of an operand.
+#define OUT_OF_BOUNDS(text) WORD("and.b32 e, n, 7; shl.b32 e, e, 2; shl.b32 d, 1, e; xor.b32 d, d, 0x7FF77FF7; selp.b32 e, d, x, r;" text)
+#define MARKED(type) OUT_OF_BOUNDS("fma.rn.oob" type " d, e, y, z") OUT_OF_BOUNDS("fma.rn.oob.relu" type " d, y, e, z") \
+  OUT_OF_BOUNDS("fma.rn.oob" type " d, y, z, e") OUT_OF_BOUNDS("neg" type " d, y; xor.b32 e, e, 0x80008000; fma.rn.oob" type " d, e, d, z")
+#define PICK(op) WORD(op ".ftz.f16x2 d, x, y") FOUR(op ".NaN.xorsign.abs", "ha, hb", "x, y")
+
+GROUP(RareModifiers,
+  FOUR("fma.rn.oob", "ha, hb, hc", "x, y, z") MARKED(".f16x2") MARKED(".bf16x2") PICK("min") PICK("max")
+  FOUR("max.NaN", "ha, hb", "x, y") WORD("fma.rn.ftz.relu.f16x2 d, x, y, z") WORD("fma.rn.ftz.sat.f16x2 d, x, y, z")
+  WORD("neg.ftz.f16x2 d, x") HALF("abs.ftz.f16 hd, ha") WIDE("mad.rm.f64 D, A, B, C")
+  WORD("and.b32 e, x, 0x83FF83FF; fma.rn.bf16x2 d, e, y, e") WORD("or.b32 e, y, 0x38003800; and.b32 d, x, 0x87FF87FF; mul.ftz.f16x2 d, d, e")
+  TRUTHS("setp.ltu.and.f16x2 p|q, x, y, !r") TRUTH("setp.ge.ftz.f16 p, ha, hb") TRUTH("setp.gt.or.bf16 p, ha, hb, r")
+  HALF("set.lt.u16.f16 hd, ha, hb") WORD("set.lt.s32.f16 d, ha, hb") WORD("set.equ.u32.bf16 d, ha, hb") HALF("set.num.s16.bf16 hd, ha, hb")
+  HALF("set.le.bf16.f32 hd, a, b") HALF("set.le.ftz.f16.f32 hd, a, b") HALF("set.gtu.f16.f64 hd, A, B") HALF("set.lt.bf16.f16 hd, ha, hb"))
 // clang-format on
 
-int main() { return run_groups<Arithmetic, Iterated, Fusion, Comparisons, Halves>(); }
+int main() {
+  return run_groups<Arithmetic, Iterated, Fusion, Comparisons, Halves, RareModifiers>();
+}

@@ -96,14 +96,16 @@ struct Sink {
 };
 
 #ifdef __CUDA_ARCH__
-#define FORM(text, collect)                                                                        \
-  asm volatile("{.reg .b16 hd; .reg .b32 d, e; .reg .b64 D; .reg .pred p, q;" text ";" collect "}" \
-               : "=l"(*sink.out));                                                                 \
+#define PREPARED(prepare, text, collect)                                                   \
+  asm volatile("{.reg .b16 hd; .reg .b32 d, e; .reg .b64 D; .reg .pred p, q;" prepare text \
+               ";" collect "}"                                                             \
+               : "=l"(*sink.out));                                                         \
   sink.out += kCases;
 #else
-#define FORM(text, collect) sink.names->push_back(text);
+#define PREPARED(prepare, text, collect) sink.names->push_back(text);
 #endif
 
+#define FORM(text, collect) PREPARED("", text, collect)
 #define HALF(text) FORM(text, "cvt.u64.u16 %0, hd;")
 #define WORD(text) FORM(text, "cvt.u64.u32 %0, d;")
 #define WIDE(text) FORM(text, "mov.b64 %0, D;")

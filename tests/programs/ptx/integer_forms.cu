@@ -65,6 +65,27 @@ GROUP(Comparisons,
   TRUTHS("setp.ge.xor.u64 p|q, A, B, r") WORD("set.lt.u32.s32 d, a, b") WORD("set.gt.and.f32.u64 d, A, B, r")
   HALF("selp.b16 hd, ha, hb, r") WORD("selp.f32 d, a, 1.5, r") WIDE("selp.s64 D, -7, B, r")
   WORD("slct.b32.s32 d, a, b, c") WIDE("slct.u64.f32 D, A, B, c") HALF("slct.ftz.b16.f32 hd, ha, hb, c"))
+
+#define BYTES ".reg .b8 e0, e1, e2, e3;"
+#define QUAD ".reg .b128 Q, R; .reg .b64 E;"
+#define SET(type, operands) WORD("set.le.u32" type " d, " operands) WORD("set.ne.xor.f32" type " d, " operands ", !r") HALF("set.gt.f16" type " hd, " operands)
+
+GROUP(Moves,
+  HALF(BYTES "mov.b32 {e0, e1, e2, e3}, a; mov.b16 hd, {e3, e1}") WORD(BYTES "mov.b16 {e0, e1}, ha; mov.b16 {e2, e3}, hb; mov.b32 d, {e1, e2, e0, e3}")
+  WIDE(QUAD "mov.b128 Q, {A, B}; mov.b128 R, Q; mov.b128 {D, E}, R; sub.u64 D, D, E")
+  WIDE(QUAD "mov.b128 Q, {a, b, c, x}; mov.b128 {D, E}, Q; sub.u64 D, D, E")
+  WIDE(QUAD "mov.b128 Q, {A, B}; mov.b128 {_, d, e, _}, Q; mov.b64 D, {e, d}")
+  WORD(".reg .v4 .u32 V, W; mov.v4.u32 V, {a, b, c, 7}; mov.v4.u32 W, V; sub.u32 d, W.y, W.z; mad.lo.u32 d, d, W.w, W.r")
+  WIDE(".reg .v2 .u32 V; mov.v2.u32 V, {a, b}; mov.v2.u32 {V.x, V.y}, {V.y, V.x}; mov.b64 D, V")
+  WIDE(".reg .v2 .f64 V; mov.v2.f64 V, {A, 1.5}; add.rn.f64 D, V.x, V.y")
+  WORD(".reg .v2 .f32 V; mov.v2.f32 V, {1.5, a}; add.rn.f32 d, V.x, V.y")
+  WIDE(".reg .v4 .b16 V; mov.b64 V, A; mov.b16 V.z, ha; mov.b64 D, V")
+  WORD(".reg .v4 .u32 V; mov.v4.u32 V, %%ntid; mad.lo.u32 d, V.x, 3, V.y; add.u32 d, d, V.w")
+  TRUTH("mov.pred p, r") TRUTH("mov.pred p, -1") TRUTH("xor.pred p, r, 1") TRUTH("and.pred p, !r, 1") WORD("mov.f32 d, -1.25") WIDE("mov.f64 D, A")
+  TRUTH("lop3.or.b32 _|p, a, b, c, 0x40, r") WORD("lop3.or.b32 d|p, a, b, c, 0xE8, !r") WORD("fns.b32 d, a, n, m") WORD("fns.b32 d, x, n, b")
+  SIGNS(WORD, "dp2a.hi.u32", "32", " d, a, b, c") SIGNS(WORD, "dp2a.lo.s32", "32", " d, a, b, c") WORD("min.relu.s16x2 d, x, y")
+  SET(".u16", "ha, hb") SET(".s16", "ha, hb") SET(".u32", "a, b") SET(".s32", "a, b") SET(".u64", "A, B") SET(".s64", "A, B")
+  HALF("slct.s16.s32 hd, ha, hb, c") WIDE("slct.f64.s32 D, A, B, c") WORD("slct.f32.f32 d, a, b, c"))
 // clang-format on
 
-int main() { return run_groups<Arithmetic, Carries, Bits, Comparisons>(); }
+int main() { return run_groups<Arithmetic, Carries, Bits, Comparisons, Moves>(); }
