@@ -6,7 +6,7 @@ target_include_directories(warpsim-cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIR
 target_precompile_headers(warpsim-cuda PRIVATE ../src/base/precompiled.h common/call.h)
 target_link_libraries(warpsim-cuda PRIVATE warpsim_core ${CMAKE_DL_LIBS})
 # These only translate, so more optimising would slow the build and gain nothing.
-target_compile_options(warpsim-cuda PRIVATE -O1)
+target_compile_options(warpsim-cuda PRIVATE ${cold_optimisation})
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: warpsim_*; local: *; };")
 target_link_options(warpsim-cuda PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map,-z,defs,-z,nodelete")
