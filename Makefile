@@ -47,11 +47,7 @@ test: all
 test-all: test
 	@scripts/install_dependencies.sh test-all
 	$(CTEST) --test-dir $(BUILD) --label-regex heavy
-	cmake -S . -B $(BUILD)/sanitized -G Ninja $(CMAKE_FLAGS) \
-	  -DWARPSIM_SANITIZERS=address,undefined -DWARPSIM_ROOT=$(abspath $(BUILD)/sanitized)
-	ln -sfn $(abspath configs) $(BUILD)/sanitized/configs
-	cmake --build $(BUILD)/sanitized --target unit_tests
-	$(BUILD)/sanitized/tests/unit_tests --gtest_brief=1
+	scripts/sanitize.sh $(BUILD) $(CMAKE_FLAGS)
 
 lint: all
 	@scripts/install_dependencies.sh lint
@@ -62,7 +58,7 @@ format:
 	scripts/lint.sh $(BUILD) --format
 
 bench: all
-	$(NINJA) workloads allocation_meter
+	$(NINJA) workloads more_workloads allocation_meter
 	python3 bench/speed.py
 	python3 bench/accuracy.py
 
