@@ -194,11 +194,11 @@ void reductions() {
 
 // The other queries need a surface reference.
 void queries() {
-  const Form form =
+  const Form query =
       PTX("suq", "suq.width.b32 %0, [%4]; suq.height.b32 %1, [%4]; suq.depth.b32 %2, [%4]");
   for (const Shape& shape : {kRow, kPlane, kBox, kRows, kPlanes}) {
     Access* access = shared_array<Access>(kThreads);
-    form.launch(Surface(texel_of(8), shape).object, access);
+    query.launch(Surface(texel_of(8), shape).object, access);
     finish();
     std::printf("%zu x %zu x %zu, flags %u: %u %u %u\n", shape.width, shape.height, shape.depth,
                 shape.flags, access->words[0], access->words[1], access->words[2]);
