@@ -101,7 +101,7 @@ TEST_F(Driver, FindsEveryFunctionThatTheToolkitDeclares) {
   const Outcome outcome = run(R"(
 import re
 declared = open(")" TOOLKIT_FOLDER R"(/../include/cudaTypedefs.h").read()
-revisions = re.findall(r"PFN_(cu[A-Za-z0-9]+)_v(\d+)(_pt..)?\)", declared)
+revisions = re.findall(r"PFN_(cu[A-Za-z0-9]+)_v(\d+)(_pt..)?[)]", declared)
 found = {made(lambda out: cu.cuGetProcAddress_v2(name.encode(), out, int(version),
                                                  c_uint64(2 if own else 1), None)).value
          for name, version, own in revisions}

@@ -94,7 +94,7 @@ TEST_F(WithClang, CompilesWhatProgramsExpectToWork) {
       "\xEF\xBB\xBFinline __attribute__((noinline)) int one(void) { return 1; }\r\n"
       "kernel void inner(global int* p) { *p += one() + sizeof(TEXT); }\r\n"
       "kernel void k(global int* p) { inner(p); *p += SUM * 100; }",
-      R"('-cl-opt-disable -g -D SUM="(1 + 2)" - DTEXT =\"abc\"')");
+      R"sh('-cl-opt-disable -g -D SUM="(1 + 2)" -DTEXT=\"abc\"')sh");
   EXPECT_EQ(outcome.out, "status 0\nresult: 305\n") << outcome.err;
   EXPECT_EQ(outcome.err, "");
 }

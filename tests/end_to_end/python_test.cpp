@@ -38,7 +38,7 @@ TEST_P(HeavyPython, RunsItsOwnKernelWithRightResultsAndCycles) {
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("right"));
   EXPECT_THAT(outcome.err, Not(HasSubstr("warpsim: error")));
-  std::vector<u64> cycles;
+  std::vector<int> cycles;
   for (const std::string& line : split(scratch.read("stats.jsonl"), '\n')) {
     const auto record = nlohmann::json::parse(line);
     if (record["type"] == "kernel" &&
