@@ -186,6 +186,7 @@ u64 allocate_async(Call& call, const std::shared_ptr<Pool>& pool, u64 bytes, Str
     capture(call, stream, Allocate{memory});
     return exec::address_of(memory->parameters().dptr);
   }
+  forbid_unsafe_call();
   const u64 most = round_up(pool->properties.maxSize, kReservationStep);
   require(most == 0 || bytes <= most - pool->usage.used.current, cudaErrorMemoryAllocation);
   const u64 address = allocate(call, pool->properties, bytes);

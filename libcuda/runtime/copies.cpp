@@ -151,6 +151,12 @@ Copy copy_of(Call& call, const cudaMemcpy3DParms& p) {
                {p.extent.width, p.extent.height, p.extent.depth},
                p.kind};
   request.extent.width *= element_bytes(call, request.to, request.from);
+  // Unlike the two-dimensional calls, these do not blame the direction for an array on the host.
+  const auto puts_on_host = [&p](cudaMemcpyKind kind) {
+    return p.kind == kind || p.kind == cudaMemcpyHostToHost;
+  };
+  require(p.srcArray == nullptr || !puts_on_host(cudaMemcpyHostToDevice));
+  require(p.dstArray == nullptr || !puts_on_host(cudaMemcpyDeviceToHost));
   return request;
 }
 

@@ -7,8 +7,6 @@ namespace warpsim::cudart {
 namespace {
 
 bool has_happened(Call& call, const Event& event) {
-  forbid_capture(event);
-  forbid_unsafe_call();
   const bool is_done = call.system.scheduler().poll(event.latest(call.system.scheduler()));
   throw_fault(event.device);
   return is_done;
@@ -57,6 +55,8 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return call([=](Call& call) {
+    forbid_capture(*Events::all()[event]);
+    forbid_unsafe_call();
     return has_happened(call, *Events::all()[event]) ? cudaSuccess : cudaErrorNotReady;
   });
 }

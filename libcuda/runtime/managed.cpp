@@ -162,8 +162,8 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocat
   return call([=](Call& call) {
     const std::shared_ptr<Stream> stream = call.stream(handle);
     require(flags == 0);
+    submit(call, stream, {});
     prefetch(call, pointer, bytes, location);
-    if (!capture(call, *stream, {})) submit(call, stream, {});
   });
 }
 

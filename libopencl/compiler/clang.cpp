@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 using enum Product::Status;
 using Words = std::vector<std::string>;
 
-constexpr u32 kRevision = 1;  // of the commands below and of ir.cpp; raise it with any change
+constexpr u32 kRevision = 2;  // of the commands below and of ir.cpp; raise it with any change
 
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
@@ -84,6 +84,14 @@ std::string without_target_warning(std::string log) {
   return log;
 }
 
+// With line information, clang 19 may put one of these labels in the middle of a call. Nothing
+// refers to them.
+std::string without_debugging_labels(std::string ptx) {
+  for (std::size_t at = 0; (at = ptx.find("\n$L__tmp", at)) != ptx.npos;)
+    ptx.erase(at, ptx.find('\n', at + 1) - at);
+  return ptx;
+}
+
 // The runs of clang for one request. After a failure, each further run does nothing.
 class Session {
  public:
@@ -124,7 +132,7 @@ class Session {
     }
     append(words, linking("-mlink-builtin-bitcode", workshop_.write("prelude.bc", prelude())));
     append(words, linking("-mlink-builtin-bitcode", libclc_path()));
-    return run(words, ir::as_whole_program(ir)) + ir::notes(ir);
+    return without_debugging_labels(run(words, ir::as_whole_program(ir))) + ir::notes(ir);
   }
 
   Product product;

@@ -12,7 +12,7 @@ static __global__ void compute(int* out) {
 
 int main() {
   int* out = nullptr;
-  cudaMallocManaged(&out, 3 * sizeof(int));
+  if (cudaMallocManaged(&out, 3 * sizeof(int)) != cudaSuccess) return 1;
   const int three = 3;
   cudaMemcpyToSymbol(factor, &three, sizeof three);
   compute<<<1, 1>>>(out);
