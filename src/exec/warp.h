@@ -42,6 +42,11 @@ class Warp {
   [[nodiscard]] u32 index() const { return index_; }
   [[nodiscard]] u32 next_op() const { return groups_.running().op; }
   [[nodiscard]] const Executed& executed() const { return executed_; }
+  // An unrolled loop counts all its trips before it starts.
+  void count_ahead(u64 by_warps, u64 by_threads) {
+    executed_.by_warps += by_warps;
+    executed_.by_threads += by_threads;
+  }
   // Whether lanes that are elsewhere could run while these wait.
   [[nodiscard]] bool has_other_lanes_to_run() const { return groups_.has_others_to_run(); }
   // The running lanes have looked for news in vain.
