@@ -19,8 +19,7 @@ Region region_of(Call& call, const Place& place, Extent extent) {
     const ArrayStorage array = storage_of(call, place.array);
     require(fits(place.x, extent.width, array.extent.width) &&
             fits(place.y, extent.height, array.extent.height) &&
-            fits(place.z, extent.depth, array.extent.depth) &&
-            (place.x | extent.width) % array.element_bytes == 0);
+            fits(place.z, extent.depth, array.extent.depth));
     region = array.region;
   } else {
     require(place.address != 0);
@@ -48,12 +47,16 @@ device::Command command_for(Call& call, device::Device& device, const Copy& requ
   const cudaMemcpyKind kind = request.kind;
   require(static_cast<u32>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   if (request.extent.is_empty()) return {};
+  const auto says = [kind](cudaMemcpyKind way) {
+    return kind == way || kind == cudaMemcpyDeviceToDevice;
+  };
+  require(kind == cudaMemcpyDefault ||
+              ((request.to.array == nullptr || says(cudaMemcpyHostToDevice)) &&
+               (request.from.array == nullptr || says(cudaMemcpyDeviceToHost))),
+          cudaErrorInvalidMemcpyDirection);
   const auto check = [&](const Place& place, cudaMemcpyKind if_on_device) {
-    const bool is_said_on_device = kind == if_on_device || kind == cudaMemcpyDeviceToDevice;
-    require(place.array == nullptr || is_said_on_device || kind == cudaMemcpyDefault,
-            cudaErrorInvalidMemcpyDirection);
     const Region region = region_of(call, place, request.extent);
-    require(!is_said_on_device || allocation_of(call, place) != nullptr);
+    require(!says(if_on_device) || allocation_of(call, place) != nullptr);
     return region;
   };
   const Region to = check(request.to, cudaMemcpyHostToDevice);

@@ -136,6 +136,8 @@ Descriptor descriptor_for(Call& call, ObjectKind kind, const Recipe& recipe) {
   take_resource(call, descriptor, recipe.resource);
   if (recipe.view) take_view(descriptor, *recipe.view);
   if (kind == ObjectKind::kTexture) take_sampler(descriptor, recipe.sampler);
+  // The coordinates of a mipmap are always normalised.
+  descriptor.sampler.is_normalised |= recipe.resource.resType == cudaResourceTypeMipmappedArray;
   return descriptor;
 }
 

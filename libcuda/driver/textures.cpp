@@ -222,10 +222,12 @@ CUresult cuTexObjectGetResourceDesc(CUDA_RESOURCE_DESC* resource, CUtexObject te
 
 CUresult cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC* sampler, CUtexObject texture) {
   return locked([=](Call& call) {
-    const cudaTextureDesc from = recipe_of(call, ObjectKind::kTexture, texture).sampler;
+    const auto [resource, from, view] = recipe_of(call, ObjectKind::kTexture, texture);
     output(sampler) = common_fields<CUDA_TEXTURE_DESC>(from);
-    const bool is_integer =
-        device::find_object(call.system.memory(), texture)->image.format.is_integer();
+    // The flag follows the resource's own format, not a view's.
+    const bool is_integer = (view ? descriptor_for(call, ObjectKind::kTexture, {resource, from})
+                                  : *device::find_object(call.system.memory(), texture))
+                                .image.format.is_integer();
     sampler->flags =
         (is_integer ? CU_TRSF_READ_AS_INTEGER : 0) |
         (from.normalizedCoords != 0 ? CU_TRSF_NORMALIZED_COORDINATES : 0) |

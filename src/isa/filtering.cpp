@@ -32,8 +32,9 @@ constexpr std::array<u16, 256> kSrgb{
     13504, 13632, 13760, 13888, 14016, 14144, 14272, 14400, 14528, 14656, 14848, 14976, 15104,
     15232, 15360, 15488, 15616, 15744, 16000, 16128, 16256, 16384};
 
+// The last of two or four channels is opacity.
 bool is_srgb(const exec::Descriptor& texture, u32 channel) {
-  return texture.is_srgb && channel < 3;
+  return texture.is_srgb && channel < (texture.image.format.bits[2] != 0 ? 3 : 1);
 }
 
 f32 value_of(const exec::Descriptor& texture, u32 channel, u32 stored) {
@@ -96,6 +97,22 @@ f32 filter_floats(const exec::Descriptor& texture, u32 channel, std::span<const 
 }
 
 }  // namespace
+
+Texel as_stored(const exec::Descriptor& texture, Texel colour) {
+  exec::TexelFormat format = texture.image.format;
+  for (u32 i = 0; i < 4; ++i) {
+    // An integer is cut off, not saturated.
+    if (format.is_integer() && format.bits[i] != 0) colour[i] &= ones(format.bits[i]);
+    if (!is_srgb(texture, i)) continue;
+    const f32 light = from_stored<f32>(colour[i]);
+    colour[i] = to_stored(light <= 0.0031308F ? 12.92F * light
+                                              : 1.055F * std::pow(light, 1 / 2.4F) - 0.055F);
+  }
+  if (format.is_integer()) format.kind = ChannelKind::kUnsigned;
+  std::array<std::byte, 16> bytes;
+  encode_texel(format, colour, bytes.data());
+  return unpack_texel(texture.image.format, bytes.data());
+}
 
 Texel unfiltered(const exec::Descriptor& texture, const Texel& stored) {
   const exec::TexelFormat& format = texture.image.format;

@@ -17,6 +17,8 @@ struct Tap {
   u32 weight;
 };
 
+// The texel that stands for a border colour.
+Texel as_stored(const exec::Descriptor& texture, Texel colour);
 // Floats, unless the format is of integers.
 Texel unfiltered(const exec::Descriptor& texture, const Texel& stored);
 // The taps come in fours, each from one plane of the texture.

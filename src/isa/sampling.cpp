@@ -122,6 +122,10 @@ Texel Sampling::load(bool obeys_address_modes) {
   for (u32 axis = 0; axis < axes_; ++axis)
     point[axis] = s64{static_cast<s32>(lookup_.at[axis])} + lookup_.offsets[axis];
   if (texture_.is_buffer || !obeys_address_modes) {
+    const bool is_absent = lookup_.geometry == Geometry::k1d
+                               ? !texture_.is_buffer
+                               : lookup_.layer >= std::max(texture_.layers(), 1U);
+    if (is_absent) return arranged({});
     sampler_.address_modes.fill(AddressMode::kBorder);
     sampler_.border = {};
   }
@@ -139,7 +143,7 @@ Texel Sampling::sample(f32 level) {
   if (sampler_.filter == Filter::kNearest && next_share == 0) {
     Point point{};
     for (u32 axis = 0; axis < axes_; ++axis) point[axis] = position(image, axis, false) >> 8;
-    return arranged(unfiltered(texture_, texel_at(image, point)));
+    return arranged(unfiltered(texture_, texel_at(image, point, false)));
   }
   std::array<Tap, 16> taps;
   Tap* end = weigh(image, kWholeWeight - next_share, taps.data());
@@ -207,6 +211,9 @@ Tap* Sampling::weigh(const Image& image, u32 share, Tap* taps) {
   for (u32 axis = 0; axis < axes_; ++axis) {
     corner[axis] = position(image, axis, is_linear);
     if (!is_linear) corner[axis] &= ~s64{0xFF};
+    // It is the position that is clamped, so the weights are too.
+    if (sampler_.address_modes[axis] == AddressMode::kClamp && !sampler_.is_seamless)
+      corner[axis] = std::clamp<s64>(corner[axis], 0, s64{extent_of(image, axis) - 1} << 8);
   }
   const u32 behind = share_of(share, corner[2] & 0xFF);
   taps = weigh_plane(image, corner, share - behind, taps);
@@ -239,14 +246,11 @@ Tap* Sampling::weigh_plane(const Image& image, Point corner, u32 share, Tap* tap
   return taps;
 }
 
-Texel Sampling::texel_at(const Image& image, Point point) {
-  if (sampler_.is_seamless) return texel_across_edges(image, point);
+Texel Sampling::texel_at(const Image& image, Point point, bool crosses_edges) {
+  if (sampler_.is_seamless && crosses_edges) return texel_across_edges(image, point);
   for (u32 axis = 0; axis < axes_; ++axis) {
     point[axis] = addressed(point[axis], extent_of(image, axis), sampler_.address_modes[axis]);
-    if (point[axis] >= 0) continue;
-    std::array<std::byte, 16> border;
-    encode_texel(image.format, sampler_.border, border.data());
-    return unpack_texel(image.format, border.data());
+    if (point[axis] < 0) return as_stored(texture_, sampler_.border);
   }
   return read(image, point, face_);
 }

@@ -51,7 +51,7 @@ class Sampling {
   Tap* weigh(const exec::Image& image, u32 share, Tap* taps);
   Tap* weigh_plane(const exec::Image& image, Point corner, u32 share, Tap* taps);
   [[nodiscard]] s64 position(const exec::Image& image, u32 axis, bool is_linear) const;
-  Texel texel_at(const exec::Image& image, Point point);
+  Texel texel_at(const exec::Image& image, Point point, bool crosses_edges = true);
   Texel texel_across_edges(const exec::Image& image, Point point);
   Texel read(const exec::Image& image, const Point& point, u32 face);
   [[nodiscard]] Texel arranged(const Texel& texel) const;

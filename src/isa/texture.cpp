@@ -52,8 +52,11 @@ Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane, TexelReader&
     lookup.offsets[axis] = static_cast<s32>(word(op.source_count - 4 + axis) << unused) >> unused;
   }
   // CUDA samples a row as the top edge of a plane, which shows where a border is filtered in.
-  if (fetch.geometry == Geometry::k1d && sampler == handle && fetch.method != Method::kByIndex)
+  if (fetch.geometry == Geometry::k1d && sampler == handle && fetch.method != Method::kByIndex) {
     lookup.geometry = Geometry::k2d;
+    // The assembler does not mask a row's offset, so its next bits move along the plane.
+    lookup.offsets[1] = static_cast<s32>(word(op.source_count - 4) << 24) >> 28;
+  }
   Sampling sampling(texture,
                     sampler == handle ? texture.sampler : sampler_of(context, op, lane, sampler),
                     lookup, reader, lane);
@@ -68,7 +71,8 @@ Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane, TexelReader&
     case Method::kGradients:
       return sampling.sample(sampling.level_of_gradients(vector(kDetail), vector(kDetail + 4)));
     case Method::kByIndex:
-      return sampling.load(true);
+      // CUDA's own sampler has no say in such a fetch, but one that the instruction names does.
+      return sampling.load(sampler != handle);
     default:
       return sampling.gather(fetch.component);
   }
