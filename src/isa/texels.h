@@ -16,7 +16,7 @@ Texel unpack_texel(const exec::TexelFormat& format, const std::byte* from);
 void encode_texel(const exec::TexelFormat& format, const Texel& texel, std::byte* to);
 
 // The cycles for which a warp holds the texture unit, when its coordinates are whole and when they
-// are not (bench/micro/fetches.cu). Wide texels, and filtering beyond four, take further rounds.
+// are not (calibrate/textures.cu). Wide texels, and filtering beyond four, take further rounds.
 constexpr u32 kPassesByIndex = 4;
 constexpr u32 kPassesBySampling = 8;
 

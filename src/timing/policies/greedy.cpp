@@ -1,5 +1,5 @@
 // Stays on one warp while it can issue, and then takes the oldest or the youngest that can.
-// An H100 favours its older warps (bench/micro/scheduler.cu); Huerta et al. (MICRO 2025) found
+// An H100 favours its older warps (calibrate/scheduler.cu); Huerta et al. (MICRO 2025) found
 // the youngest favoured on Ampere.
 #include <array>
 #include <limits>

@@ -20,22 +20,18 @@ __global__ void compete(float* values, long long* spans, int* count, int rounds)
   span[1] = end;
 }
 
-void measure(const std::string& name, int blocks_per_sm, int threads) {
+// How long the first warp to start took, over how long the last did.
+double first_over_last(int blocks_per_sm, int threads) {
   auto* spans = zeroed<long long>(256);
   compete<<<sm_count() * blocks_per_sm, threads>>>(zeroed<float>(1), spans, zeroed<int>(1), 100);
   std::vector<std::pair<long long, long long>> all(128);
   check(cudaMemcpy(all.data(), spans, 256 * sizeof *spans, cudaMemcpyDeviceToHost));
   all.erase(std::find(all.begin(), all.end(), std::pair(0LL, 0LL)), all.end());
   std::sort(all.begin(), all.end());
-  std::printf("%s, ends in order of starting:", name.c_str());
-  for (const auto& span : all) std::printf(" %lld", span.second - all[0].first);
-  std::printf("\n");
+  return 1.0 * (all.front().second - all[0].first) / (all.back().second - all[0].first);
 }
 
-int main() {
-  for (int run = 0; run < 2; ++run) {
-    measure("one block", 1, 1024);
-    measure("8 blocks", 8, 128);
-    measure("32 blocks, 16 resident", 32, 128);
-  }
+void measure_all() {
+  figure("scheduler.first_over_last", "of the time to end",
+         [] { return median([] { return first_over_last(8, 128); }); });
 }

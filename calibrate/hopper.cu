@@ -1,5 +1,5 @@
 // Bulk copies, mbarriers, clusters and warpgroup products.
-#include "../../tests/programs/ptx/hopper.h"
+#include "hopper.h"
 #include "measure.h"
 
 constexpr int kTurns = 200;
@@ -110,11 +110,11 @@ __global__ void products(float* out) {
   for (int i = 0; i < kN / 2; ++i) out[i] = d[i];
 }
 
-int main() {
+void measure_all() {
   constexpr int kShared = 32768;
   uint8_t* in = zeroed<uint8_t>(kShared * kMaxSms);
   const auto each = [](const char* name, double count, auto launch) {
-    report(name, cycles(launch) / (count * kTurns), "cycles");
+    figure(name, "cycles", [&] { return cycles(launch) / (count * kTurns); });
   };
   each("cp.async.latency", 1, [&] { small_copies<<<1, 1, kShared>>>(in); });
   each("bulk.latency", 1, [&] { bulk_loads<<<1, 1, kShared>>>(in, 16, 1); });
@@ -128,7 +128,7 @@ int main() {
   auto* out = reinterpret_cast<uint32_t*>(in);
   each("cluster.load.latency", 1, [&] { launch_clusters(remote_loads, 2, 2, 32, 0, out); });
   each("cluster.load.interval", 32, [&] { launch_clusters(remote_loads, 2, 2, 1024, 0, out); });
-  report("mbarrier.time_limit", cycles([] { time_out<<<1, 1>>>(); }), "cycles");
+  figure("mbarrier.time_limit", "cycles", [] { return cycles([] { time_out<<<1, 1>>>(); }); });
   auto* sums = reinterpret_cast<float*>(in);
   each("wgmma.n16.alone", 1, [&] { products<16, 1><<<1, 128, kShared>>>(sums); });
   each("wgmma.n16.batch_of_16", 1, [&] { products<16, 16><<<1, 128, kShared>>>(sums); });

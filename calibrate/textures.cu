@@ -63,21 +63,20 @@ void measure(const std::string& name, cudaTextureFilterMode filter = cudaFilterM
   cudaTextureObject_t object = 0;
   check(K == Kind::kSurface ? cudaCreateSurfaceObject(&object, &resource)
                             : cudaCreateTextureObject(&object, &resource, &sampler, nullptr));
-  report("latency, " + name, cycles([&] { chase<K><<<1, 32>>>(object, memory, kCount); }) / kCount,
-         "cycles");
-  report("interval, " + name,
-         cycles([&] { stream<K><<<1, 1024>>>(object, memory, kCount); }) / kCount / 32,
-         "cycles a warp");
+  figure("texture." + name + ".latency", "cycles",
+         [&] { return cycles([&] { chase<K><<<1, 32>>>(object, memory, kCount); }) / kCount; });
+  figure("texture." + name + ".interval", "cycles a warp",
+         [&] { return cycles([&] { stream<K><<<1, 1024>>>(object, memory, kCount); }) / kCount / 32; });
 }
 
-int main() {
+void measure_all() {
   measure<Kind::kLoad>("load");
   measure<Kind::kBuffer>("buffer");
   measure<Kind::kPlane>("2D");
-  measure<Kind::kPlane>("2D filtered", cudaFilterModeLinear);
-  measure<Kind::kPlaneWide>("2D float4");
-  measure<Kind::kPlaneWide>("2D float4 filtered", cudaFilterModeLinear);
+  measure<Kind::kPlane>("2D_filtered", cudaFilterModeLinear);
+  measure<Kind::kPlaneWide>("2D_float4");
+  measure<Kind::kPlaneWide>("2D_float4_filtered", cudaFilterModeLinear);
   measure<Kind::kBox>("3D");
-  measure<Kind::kBox>("3D filtered", cudaFilterModeLinear);
+  measure<Kind::kBox>("3D_filtered", cudaFilterModeLinear);
   measure<Kind::kSurface>("surface");
 }

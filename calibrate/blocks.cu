@@ -1,0 +1,59 @@
+// How fast blocks start, and what a short one costs an SM that holds few at a time.
+#include "measure.h"
+
+enum Work { kNothing, kStore, kLoad, kLoadAndStore, kBarrier };
+
+template <Work kWork>
+__global__ void short_block(int* data) {
+  int* own = data + (blockIdx.x % 512) * blockDim.x + threadIdx.x;
+  if (kWork == kStore) *own = 0;
+  if (kWork == kLoad && __ldcg(own) != 0) *own = 0;
+  if (kWork == kLoadAndStore) *own = __ldcg(own);
+  if (kWork == kBarrier) __syncthreads();
+}
+
+// What `blocks` more add to a launch that has as many.
+template <Work kWork>
+double added_cycles(int blocks, int threads, int shared_bytes) {
+  static int* data = zeroed<int>(512 * 1024);
+  check(cudaFuncSetAttribute(short_block<kWork>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             shared_bytes));
+  cudaEvent_t marks[4];
+  for (cudaEvent_t& mark : marks) check(cudaEventCreate(&mark));
+  const auto read = [&] {
+    for (int i = 0; i < 4; ++i) {
+      short_block<kWork><<<blocks*(i == 3 ? 2 : 1), threads, shared_bytes>>>(data);
+      check(cudaEventRecord(marks[i]));
+    }
+    check(cudaDeviceSynchronize());
+    float once = 0, twice = 0;
+    check(cudaEventElapsedTime(&once, marks[1], marks[2]));
+    check(cudaEventElapsedTime(&twice, marks[2], marks[3]));
+    return (twice - once) * attribute(cudaDevAttrClockRate);
+  };
+  return median(read, runs > 2 ? runs : 1);
+}
+
+template <Work kWork>
+void measure(const std::string& name, int resident) {
+  constexpr int kWaves = 60;
+  const int shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) * 7 / 8 / resident;
+  figure("block." + std::to_string(resident) + "_resident." + name, "cycles a wave", [&] {
+    return added_cycles<kWork>(sm_count() * resident * kWaves, 256, shared_bytes) / kWaves;
+  });
+}
+
+void measure_all() {
+  for (const int threads : {32, 256, 1024}) {
+    const int blocks = sm_count() * 100;
+    figure("block." + std::to_string(threads) + "_threads.interval", "cycles a block on the GPU",
+           [&] { return added_cycles<kNothing>(blocks, threads, 0) / blocks; });
+  }
+  for (const int resident : {1, 3}) {
+    measure<kNothing>("nothing", resident);
+    measure<kBarrier>("barrier", resident);
+    measure<kStore>("store", resident);
+    measure<kLoad>("load", resident);
+    measure<kLoadAndStore>("load_and_store", resident);
+  }
+}
