@@ -117,5 +117,6 @@ double chase_once(char* data, size_t footprint, int count) {
 
 template <Step S>
 void latency(const std::string& name, char* data, size_t footprint, int count) {
-  figure(name, "cycles", [&] { return median([&] { return chase_once<S>(data, footprint, count); }); });
+  figure(name, "cycles",
+         [&] { return median([&] { return chase_once<S>(data, footprint, count); }); });
 }

@@ -37,7 +37,8 @@ double added_cycles(int blocks, int threads, int shared_bytes) {
 template <Work kWork>
 void measure(const std::string& name, int resident) {
   constexpr int kWaves = 60;
-  const int shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) * 7 / 8 / resident;
+  const int shared_bytes =
+      attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) * 7 / 8 / resident;
   figure("block." + std::to_string(resident) + "_resident." + name, "cycles a wave", [&] {
     return added_cycles<kWork>(sm_count() * resident * kWaves, 256, shared_bytes) / kWaves;
   });

@@ -1,7 +1,9 @@
 // The cost of branches, of divergence, and of code that is too long for the instruction caches.
 #include "measure.h"
 
-__device__ inline void multiply_add(float& x) { asm volatile("fma.rn.f32 %0, %0, %0, %0;" : "+f"(x)); }
+__device__ inline void multiply_add(float& x) {
+  asm volatile("fma.rn.f32 %0, %0, %0, %0;" : "+f"(x));
+}
 
 // An iteration is an FMA beside a dependent chain of add, compare and taken branch.
 __global__ void short_loop(float* out, int count) {
@@ -46,7 +48,9 @@ __global__ void long_loop(float* out, int count) {
 template <int KiB>
 void measure_code(float* out) {
   const std::string name = "code." + std::to_string(KiB) + "KiB";
-  const auto run = [out](int count) { return cycles_once([&] { long_loop<KiB><<<1, 32>>>(out, count); }); };
+  const auto run = [out](int count) {
+    return cycles_once([&] { long_loop<KiB><<<1, 32>>>(out, count); });
+  };
   figure(name + ".first_run", "cycles an instruction", [&] { return run(1) / (KiB * 64); });
   figure(name + ".again", "cycles an instruction",
          [&] { return median([&] { return run(9) - run(1); }) / (8 * KiB * 64); });

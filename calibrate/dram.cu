@@ -53,16 +53,19 @@ void under_load(int warps) {
   const int count = bytes / (sm_count() * warps * 128 * (Depth + Writes));
   figure(name, "cycles a round", [&] {
     return cold_cycles([&](char* region) {
-             rounds<Depth, Writes><<<sm_count() * warps / 4, 128>>>(reinterpret_cast<uint32_t*>(region), count, 0);
-           }) / count;
+             rounds<Depth, Writes>
+                 <<<sm_count() * warps / 4, 128>>>(reinterpret_cast<uint32_t*>(region), count, 0);
+           }) /
+           count;
   });
 }
 
 // The rate falls once lines no longer stay in L2 from one read to the next.
 static void rereads() {
   for (const size_t mib : {16, 32, 64}) {
-    rate<Kind::kLoadWide>("l2.reread_" + std::to_string(mib) + "MiB", data, {mib * kMiB, 32, 512, true},
-                          std::max<size_t>(8, 2 * mib * kMiB / (all_blocks() * 16384)), all_blocks());
+    rate<Kind::kLoadWide>(
+        "l2.reread_" + std::to_string(mib) + "MiB", data, {mib * kMiB, 32, 512, true},
+        std::max<size_t>(8, 2 * mib * kMiB / (all_blocks() * 16384)), all_blocks());
   }
 }
 
@@ -73,13 +76,15 @@ void measure_all() {
   });
   for (const int warps : {4, 16, 32, 64}) under_load<1>(warps);
   for (const int warps : {16, 64}) under_load<2>(warps), under_load<4>(warps), under_load<8>(warps);
-  cold_rate<Kind::kLoadWide>("dram.load_512B", {128 * kMiB, 32, 512, false}, 128 * kMiB / (all_blocks() * 16384));
+  cold_rate<Kind::kLoadWide>("dram.load_512B", {128 * kMiB, 32, 512, false},
+                             128 * kMiB / (all_blocks() * 16384));
   cold_rate<Kind::kLoad>("dram.load_128B_random", {kRegion, 32, 128, true}, 32);
   cold_rate<Kind::kLoad>("dram.load_32B_random", {kRegion, 8, 32, true}, 12);
   rereads();
   // From here on L2 is full of lines that are yet to be written, as it is in a long kernel.
   const int sweep = 128 * kMiB / (all_blocks() * 16384);
-  stream<Kind::kStoreWide><<<all_blocks(), 1024>>>(cold_region(), {128 * kMiB, 32, 512, false}, sweep / 2);
+  stream<Kind::kStoreWide>
+      <<<all_blocks(), 1024>>>(cold_region(), {128 * kMiB, 32, 512, false}, sweep / 2);
   cold_rate<Kind::kStoreWide>("dram.store_512B", {128 * kMiB, 32, 512, false}, sweep);
   cold_rate<Kind::kCopy>("dram.copy_512B", {128 * kMiB, 32, 512, false}, sweep);
   under_load<1, true>(64);

@@ -58,7 +58,8 @@ void measure_all() {
   auto* words = reinterpret_cast<uint32_t*>(data);
   figure("l1.capacity", "KiB", [&] { return l1_capacity(words) / kKiB; });
   figure("l1.latency", "cycles", [&] {
-    return cycles([&] { follow_pointer<<<1, 1>>>(reinterpret_cast<void**>(data + kMiB / 2)); }) / kTurns;
+    return cycles([&] { follow_pointer<<<1, 1>>>(reinterpret_cast<void**>(data + kMiB / 2)); }) /
+           kTurns;
   });
   latency<Step::kLoadL1>("l1.latency_with_address", data, kKiB, 4 * kTurns);
   latency<Step::kLoadL1AfterStore>("l1.latency_after_store", data, kKiB, kTurns);
@@ -69,7 +70,8 @@ void measure_all() {
   rate<Kind::kLoadL1>("l1.load_4B_line_and_word_apart", data, {132 * 256, 1, 132, false}, 128, 1);
   rate<Kind::kLoadL1>("l1.load_4B_random", data, {32 * kKiB, 1, 4, true}, 128, 1);
   rate<Kind::kStore>("l1.store_4B_line_apart", data, {32 * kKiB, 1, 128, false}, 32, 1);
-  rate<Kind::kStoreAndLoadL1>("l1.store_and_load_4B_line_apart", data, {32 * kKiB, 1, 128, false}, 32, 1);
+  rate<Kind::kStoreAndLoadL1>("l1.store_and_load_4B_line_apart", data, {32 * kKiB, 1, 128, false},
+                              32, 1);
   rate<Kind::kStoreAndLoadL1>("l1.store_and_load_128B", data, {32 * kKiB, 32, 128, false}, 256, 1);
 
   for (const uint32_t bytes : {1024, 32768}) {
@@ -77,7 +79,6 @@ void measure_all() {
       return cycles([&] { read_constants<<<1, 32>>>(words, bytes / 4 - 1, 0); }) / (kTurns / 4);
     });
   }
-  figure("constant.interval_32_addresses", "cycles a warp on one sub-core", [&] {
-    return cycles([&] { read_constants<<<1, 512>>>(words, 255, 1); }) / kTurns;
-  });
+  figure("constant.interval_32_addresses", "cycles a warp on one sub-core",
+         [&] { return cycles([&] { read_constants<<<1, 512>>>(words, 255, 1); }) / kTurns; });
 }

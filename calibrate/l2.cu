@@ -41,10 +41,12 @@ static void rates(const std::string& who, int blocks, int scale, bool is_cluster
     cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension};
     cluster.val.clusterDim = {static_cast<unsigned>(blocks), 1, 1};
     const cudaLaunchConfig_t launch{dim3(blocks), dim3(1024), 0, nullptr, &cluster, is_cluster};
-    if (is_cluster) check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+    if (is_cluster)
+      check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
     figure(who + "." + name, "pieces a cycle", [&] {
-      return pieces_of(pattern, count * scale, blocks) /
-             cycles([&] { check(cudaLaunchKernelEx(&launch, kernel, data, pattern, count * scale)); });
+      return pieces_of(pattern, count * scale, blocks) / cycles([&] {
+               check(cudaLaunchKernelEx(&launch, kernel, data, pattern, count * scale));
+             });
     });
   });
 }

@@ -29,7 +29,8 @@ void measure_all() {
   host_cost("host.launch_and_wait", 500, [] { empty<<<1, 32>>>(), cudaDeviceSynchronize(); });
   host_cost("host.query", 500, [] { cudaStreamQuery(nullptr); });
   host_cost("host.copy_4B", 500, [&] { cudaMemcpy(pinned, device, 4, cudaMemcpyDefault); });
-  host_cost("host.copy_64MiB_pinned", 2, [&] { cudaMemcpy(device, pinned, kBytes, cudaMemcpyDefault); });
+  host_cost("host.copy_64MiB_pinned", 2,
+            [&] { cudaMemcpy(device, pinned, kBytes, cudaMemcpyDefault); });
   host_cost("host.copy_64MiB_pageable", 2,
             [&] { cudaMemcpy(device, pageable.data(), kBytes, cudaMemcpyDefault); });
 }

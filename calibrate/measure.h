@@ -41,7 +41,7 @@ inline std::string wanted;
 template <class Measure>
 void figure(const std::string& name, const char* unit, Measure measure) {
   if (name.find(wanted) == std::string::npos) return;
-  std::printf("%-44s %12.3f %s\n", name.c_str(), static_cast<double>(measure()), unit);
+  std::printf("%-44s  %12.3f  %s\n", name.c_str(), static_cast<double>(measure()), unit);
   std::fflush(stdout);
 }
 

@@ -45,7 +45,8 @@ OPERATION(Divide, uint32_t, "r", "div.u32 %0, %1, %0;");
 OPERATION(DivideFp32, float, "f", "{add.rn.f32 %0, %0, %1; div.rn.f32 %0, %1, %0;}");
 OPERATION(DivideFp64, double, "d", "{add.rn.f64 %0, %0, %1; div.rn.f64 %0, %1, %0;}");
 OPERATION(RootFp32, float, "f", "{add.rn.f32 %0, %0, %1; sqrt.rn.f32 %0, %0;}");
-OPERATION(Vote, uint32_t, "r", "{.reg .pred p; setp.lt.u32 p, %0, %1; vote.sync.ballot.b32 %0, p, -1;}");
+OPERATION(Vote, uint32_t, "r",
+          "{.reg .pred p; setp.lt.u32 p, %0, %1; vote.sync.ballot.b32 %0, p, -1;}");
 OPERATION(Barrier, uint32_t, "r", "bar.sync 0;");
 
 __constant__ uint32_t zeros[64];

@@ -38,9 +38,9 @@ __global__ void shared_access(uint32_t* out, int share, int stride) {
 
 enum class Access { kLoad, kStore, kGlobalLoad };
 
-#define GUARDED(text, address)                                     \
+#define GUARDED(text, address)                                      \
   asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; @p " text ";}" \
-               : "+r"(values[i])                                   \
+               : "+r"(values[i])                                    \
                : "r"(takes_part(i)), address)
 
 // Accesses that do not depend on each other, for the lanes below `lanes`.
@@ -49,7 +49,9 @@ __global__ void guarded_access(uint32_t* out, uint32_t lanes, uint32_t nothing) 
   __shared__ uint32_t words[2048];
   uint32_t own = __cvta_generic_to_shared(words + threadIdx.x);
   // With one guard for all, the assembler would branch around them.
-  const auto takes_part = [=](int i) -> uint32_t { return threadIdx.x % 32 + i % 4 * nothing < lanes; };
+  const auto takes_part = [=](int i) -> uint32_t {
+    return threadIdx.x % 32 + i % 4 * nothing < lanes;
+  };
   uint32_t* row = out + threadIdx.x;
   uint32_t values[8] = {}, sum = 0;
   {
@@ -60,8 +62,7 @@ __global__ void guarded_access(uint32_t* out, uint32_t lanes, uint32_t nothing) 
       for (int i = 0; i < 8; ++i) {
         if (A == Access::kLoad) GUARDED("ld.shared.u32 %0, [%2]", "r"(own + 128 * i));
         if (A == Access::kStore) GUARDED("st.shared.u32 [%2], %0", "r"(own + 128 * i));
-        if (A == Access::kGlobalLoad)
-          GUARDED("ld.global.ca.u32 %0, [%2]", "l"(row + 32 * i));
+        if (A == Access::kGlobalLoad) GUARDED("ld.global.ca.u32 %0, [%2]", "l"(row + 32 * i));
       }
     }
   }
@@ -86,8 +87,9 @@ template <Access A>
 void measure_guarded(const std::string& name) {
   auto* out = zeroed<uint32_t>(2048);
   for (const uint32_t lanes : {0, 32}) {
-    figure(name + "_by_" + std::to_string(lanes) + "_lanes.interval", kPerSm,
-           [&] { return cycles([&] { guarded_access<A><<<1, 1024>>>(out, lanes, 0); }) / (kCount * 32); });
+    figure(name + "_by_" + std::to_string(lanes) + "_lanes.interval", kPerSm, [&] {
+      return cycles([&] { guarded_access<A><<<1, 1024>>>(out, lanes, 0); }) / (kCount * 32);
+    });
   }
 }
 

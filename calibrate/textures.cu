@@ -65,8 +65,9 @@ void measure(const std::string& name, cudaTextureFilterMode filter = cudaFilterM
                             : cudaCreateTextureObject(&object, &resource, &sampler, nullptr));
   figure("texture." + name + ".latency", "cycles",
          [&] { return cycles([&] { chase<K><<<1, 32>>>(object, memory, kCount); }) / kCount; });
-  figure("texture." + name + ".interval", "cycles a warp",
-         [&] { return cycles([&] { stream<K><<<1, 1024>>>(object, memory, kCount); }) / kCount / 32; });
+  figure("texture." + name + ".interval", "cycles a warp", [&] {
+    return cycles([&] { stream<K><<<1, 1024>>>(object, memory, kCount); }) / kCount / 32;
+  });
 }
 
 void measure_all() {
