@@ -16,10 +16,10 @@ int resident_blocks(Call& call, const Function& function, int threads, size_t sh
       shared_bytes > function.most_dynamic_shared)
     return 0;
   const exec::Kernel& kernel = *function.kernel;
-  return static_cast<int>(exec::Occupancy::of(call.device().config(), threads,
-                                              kernel.registers_per_thread,
-                                              kernel.dynamic_shared_start + shared_bytes)
-                              .blocks_per_sm);
+  return static_cast<int>(
+      exec::Occupancy::of(call.device().config(), threads, kernel.registers_per_thread,
+                          kernel.dynamic_shared_start - kernel.shared_gaps + shared_bytes)
+          .blocks_per_sm);
 }
 
 void set_cluster_side(Call& call, Function& function, u32 Dim3::*side, int value) {

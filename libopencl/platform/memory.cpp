@@ -145,6 +145,8 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties*
     if (host != nullptr) {
       std::memmove(exec::host_pointer(buffer->address), host, bytes);
       buffer->context->home().note_write(buffer->address, bytes);
+      if (observe::Observer* observer = call.system.observer())
+        observer->on_write({buffer->address, exec::address_of(host), bytes});
     }
     return buffer->hand_out();
   });

@@ -11,15 +11,20 @@ namespace warpsim {
 
 class Counter {
  public:
-  Counter(std::string_view name, std::string_view unit, std::string_view help)
-      : name(name), unit(unit), help(help), index(enrolled<Counter>().size()) {
+  Counter(std::string_view name, std::string_view unit, std::string_view help,
+          std::string_view nsight = {})
+      : name(name), unit(unit), help(help), nsight(nsight), index(enrolled<Counter>().size()) {
     enrolled<Counter>().push_back(this);
   }
   Counter(const Counter&) = delete;
 
+  // For readers that do not see the declaration. Throws Status::kNotFound.
+  static const Counter& named(std::string_view name);
+
   const std::string_view name;
   const std::string_view unit;
   const std::string_view help;
+  const std::string_view nsight;  // Nsight Compute's nearest metric, if it has one
   const std::size_t index;
 };
 

@@ -12,6 +12,7 @@
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/environment.h"
+#include "cli/observing.h"
 #include "config/reader.h"
 #include "config/settings.h"
 #include "device/bypass.h"
@@ -30,6 +31,7 @@ void add_options(po::options_description& options) {
       "stats", po::value<std::string>()->value_name("FILE"), "Writes statistics as JSON Lines")(
       "gpgpusim-stats", "Also prints GPGPU-Sim's statistics lines on standard output")(
       "quiet", "Prints only warnings and errors");
+  add_observer_options(options);
 }
 
 // The program may change directory before it first uses the GPU.
@@ -89,7 +91,7 @@ std::string make_unreached_folder() {
                       " never reached the simulator: it made no CUDA or OpenCL call "
                       "that warpsim could take");
   }
-  end_like(status);
+  end_like(with_verdict(status));
 }
 
 void run(const Arguments& arguments) {
@@ -102,6 +104,7 @@ void run(const Arguments& arguments) {
     set_variable("WARPSIM_THREADS", options["threads"].as<std::string>());
   if (options.count("stats") != 0)
     set_variable("WARPSIM_STATS", options["stats"].as<std::string>());
+  export_observer_options(arguments);
   apply_gpu_options(arguments);
   const config::Settings settings = config::Settings::from_environment();
   pin_gpus(config::gpus_or_default(settings.gpus));
@@ -110,6 +113,7 @@ void run(const Arguments& arguments) {
   const std::string& program = arguments.operands[0];
   if (!can_run(program)) refuse(program);
   if (!settings.statistics_file.empty()) empty_statistics(settings.statistics_file);
+  prepare_observers(settings);
 
   for (const auto& [name, value] : simulator_environment()) set_variable(name, value);
   run_and_watch(arguments.operands);

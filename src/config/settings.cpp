@@ -1,5 +1,6 @@
 #include "config/settings.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -59,11 +60,27 @@ u32 thread_count() {
   return count;
 }
 
+void read_observers(Settings& settings) {
+  std::vector<std::string> names = split(variable("WARPSIM_SANITIZE"), ',');
+  for (const std::string& name : names) {
+    if (name != "memory" && name != "race") {
+      fail(Status::kBadSetting,
+           "--sanitize (WARPSIM_SANITIZE) takes memory, race or memory,race, not '{}'", name);
+    }
+  }
+  std::ranges::copy(split(variable("WARPSIM_OBSERVE"), ','), std::back_inserter(names));
+  settings.trace_file = variable("WARPSIM_TRACE");
+  if (!settings.trace_file.empty()) names.emplace_back("trace");
+  for (const std::string& name : names) {
+    if (!settings.observes(name)) settings.observers.push_back(name);
+  }
+  if (!settings.observers.empty()) settings.threads = 1;
+}
+
 }  // namespace
 
 Settings Settings::from_environment() {
-  for (const char* name :
-       {"WARPSIM_TIME_KERNELS", "WARPSIM_TIME_LAUNCHES", "WARPSIM_SANITIZE", "WARPSIM_TRACE"}) {
+  for (const char* name : {"WARPSIM_TIME_KERNELS", "WARPSIM_TIME_LAUNCHES"}) {
     if (!variable(name).empty()) fail(Status::kBadSetting, "{} is not supported", name);
   }
   Settings settings{.gpus = split(variable("WARPSIM_GPU"), ','),
@@ -73,7 +90,12 @@ Settings Settings::from_environment() {
                     .statistics_file = variable("WARPSIM_STATS"),
                     .simd = lowercase(variable("WARPSIM_SIMD"))};
   for (const Mode& mode : kModes) settings.*mode.setting = mode.from_variables().value_or(false);
+  read_observers(settings);
   return settings;
+}
+
+bool Settings::observes(std::string_view name) const {
+  return std::ranges::count(observers, name) != 0;
 }
 
 Settings Settings::with(const Config& config) const {

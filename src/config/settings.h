@@ -22,6 +22,12 @@ struct Settings {
 
   bool gpgpusim_stats = false;  // WARPSIM_GPGPUSIM_STATS
 
+  // WARPSIM_OBSERVE and WARPSIM_SANITIZE, and "trace" with a file. With any, a run uses one thread.
+  std::vector<std::string> observers{};
+  std::string trace_file{};  // WARPSIM_TRACE
+
+  [[nodiscard]] bool observes(std::string_view name) const;
+
   // Throws an Error that names a malformed variable.
   static Settings from_environment();
   // Adds what the config's `simulation` section asks for, unless a variable says otherwise.

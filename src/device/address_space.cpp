@@ -18,6 +18,8 @@ constexpr u64 kLargestAllocation = u64{1} << 46;
 constexpr u64 kLargestInHugePages = kGiB;
 // Room to align the start, and an unmapped page after the end.
 constexpr u64 kSlack = 2 * kPage;
+constexpr u64 kSlackApart = 256 * kMiB;
+constexpr std::size_t kLongestQuarantine = 4096;
 
 }  // namespace
 
@@ -25,20 +27,26 @@ AddressSpace::~AddressSpace() {
   while (!mappings_.empty()) unreserve(mappings_.begin()->first);
 }
 
+u64 AddressSpace::slack() const { return keeps_apart ? kSlackApart : kSlack; }
+
 u64 AddressSpace::reserve(u64 bytes) {
-  void* reservation = mmap(nullptr, bytes + kSlack, PROT_READ | PROT_WRITE,
+  void* reservation = mmap(nullptr, bytes + slack(), PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (reservation == MAP_FAILED)
     fail(Status::kOutOfMemory, "the host cannot reserve {} bytes", bytes);
   const u64 address = round_up(exec::address_of(reservation), kPage);
-  if (bytes <= kLargestInHugePages) madvise(exec::host_pointer(address), bytes, MADV_HUGEPAGE);
+  if (keeps_apart) {
+    madvise(reservation, bytes + slack(), MADV_NOHUGEPAGE);
+  } else if (bytes <= kLargestInHugePages) {
+    madvise(exec::host_pointer(address), bytes, MADV_HUGEPAGE);
+  }
   mappings_[address] = {reservation, bytes};
   return address;
 }
 
 void AddressSpace::unreserve(u64 address) {
   const Mapping mapping = mappings_.extract(address).mapped();
-  munmap(mapping.reservation, mapping.bytes + kSlack);
+  munmap(mapping.reservation, mapping.bytes + slack());
   if (mapping.file >= 0) close(mapping.file);
 }
 
@@ -59,6 +67,26 @@ void AddressSpace::unmap_pages(u64 address, const Allocation& purpose) {
   pages_.unmap(address, bytes);
   unreserve(address);
   if (purpose.is_on_device()) free_bytes_[purpose.device] += bytes;
+}
+
+// A stray access within a page of it does no harm, so the kernel can go on to its next mistake.
+u64 AddressSpace::place_apart(const Allocation& request) {
+  if (request.is_on_device()) charge(request.device, round_up(request.bytes, kAlignment));
+  const u64 bytes = round_up(request.bytes, kPage) + 2 * kPage;
+  const u64 start = reserve(bytes);
+  pages_.map(start, bytes);
+  return start + kPage;
+}
+
+void AddressSpace::release_apart(const Allocation& allocation) {
+  if (allocation.is_on_device())
+    free_bytes_[allocation.device] += round_up(allocation.bytes, kAlignment);
+  const u64 start = quarantine_.emplace_back(allocation.address - kPage);
+  madvise(exec::host_pointer(start), mappings_.at(start).bytes, MADV_DONTNEED);
+  if (quarantine_.size() <= kLongestQuarantine) return;
+  pages_.unmap(quarantine_.front(), mappings_.at(quarantine_.front()).bytes);
+  unreserve(quarantine_.front());
+  quarantine_.pop_front();
 }
 
 void AddressSpace::back_with(u64 address, int file) {
@@ -122,6 +150,8 @@ u64 AddressSpace::allocate(Allocation request) {
     register_host(request);
   } else if (request.kind == MemoryKind::kMapped) {
     pages_.map(request.address, request.bytes);
+  } else if (keeps_apart) {
+    request.address = place_apart(request);
   } else if (request.bytes > kLargestShared) {
     request.address = map_pages(round_up(request.bytes, kPage), request);
   } else {
@@ -136,14 +166,18 @@ u64 AddressSpace::allocate(Allocation request) {
   }
   request.id = ++allocations_made_;
   allocations_[request.address] = request;
+  if (observer != nullptr) observer->on_allocate(request);
   return request.address;
 }
 
 void AddressSpace::release(u64 address) {
   const Allocation allocation = allocations_.extract(address).mapped();
+  if (observer != nullptr) observer->on_release(allocation);
   if (allocation.kind == MemoryKind::kRegistered || allocation.kind == MemoryKind::kMapped) {
     pages_.unmap(address, allocation.bytes);
     if (mappings_.contains(address)) unreserve(address);
+  } else if (keeps_apart) {
+    release_apart(allocation);
   } else if (allocation.bytes > kLargestShared) {
     unmap_pages(address, allocation);
   } else {

@@ -2,11 +2,13 @@
 // is reserved rather than committed, so a GPU costs only what the program touches.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <vector>
 
 #include "device/range_allocator.h"
 #include "exec/page_table.h"
+#include "observe/observer.h"
 
 namespace warpsim::device {
 
@@ -17,6 +19,7 @@ enum class MemoryKind : u8 {
   kManaged,
   kPinned,
   kRegistered,  // the program's own
+  kHeapBlock,   // from a kernel's `malloc`; only observers see these
 };
 
 struct Allocation {
@@ -68,6 +71,11 @@ class AddressSpace {
   [[nodiscard]] u64 free_bytes(u32 device) const { return free_bytes_[device]; }
   [[nodiscard]] const exec::PageTable& pages() const { return pages_; }
 
+  // For the sanitizer: each allocation lies far from all others, between pages that are nobody's,
+  // and a freed one's addresses are not soon used again.
+  bool keeps_apart = false;
+  observe::Observer* observer = nullptr;
+
  private:
   // Whole pages from the host.
   struct Mapping {
@@ -82,6 +90,9 @@ class AddressSpace {
   u64 map_pages(u64 bytes, const Allocation& purpose);
   void unmap_pages(u64 address, const Allocation& purpose);
   void register_host(const Allocation& request);
+  [[nodiscard]] u64 slack() const;
+  u64 place_apart(const Allocation& request);
+  void release_apart(const Allocation& allocation);
 
   exec::PageTable pages_;
   std::vector<u64> free_bytes_;
@@ -90,6 +101,7 @@ class AddressSpace {
   std::map<u64, Mapping> mappings_;
   // Small allocations share pages, as on hardware. By device and kind.
   std::map<std::pair<u32, MemoryKind>, RangeAllocator> shared_pages_;
+  std::deque<u64> quarantine_;  // mappings that were kept apart, oldest first
 };
 
 }  // namespace warpsim::device

@@ -23,6 +23,7 @@ class Device {
   [[nodiscard]] u32 index() const { return index_; }
   [[nodiscard]] const config::Config& config() const { return config_; }
   [[nodiscard]] const exec::Frequency& frequency() const { return frequency_; }
+  [[nodiscard]] const AddressSpace& memory() const { return memory_; }
   exec::Engine& engine();
 
   // The module that `key` stands for; `load` is called the first time.

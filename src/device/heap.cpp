@@ -11,9 +11,13 @@ u64 Heap::allocate(u64 bytes) {
               size_);
     is_reserved_ = true;
   }
-  const u64 size = round_up(std::max<u64>(bytes, 1), 16);
+  const u64 gap = memory_.keeps_apart ? 64 : 0;
+  const u64 size = round_up(std::max<u64>(bytes, 1), 16) + gap;
   const u64 address = free_.take(size).value_or(0);
-  if (address != 0) sizes_[address] = size;
+  if (address == 0) return 0;
+  sizes_[address] = size;
+  if (memory_.observer != nullptr)
+    memory_.observer->on_allocate({address, bytes, MemoryKind::kHeapBlock, device_});
   return address;
 }
 
@@ -22,6 +26,8 @@ void Heap::release(u64 address) {
   const auto after = sizes_.upper_bound(address);
   const auto block = after == sizes_.begin() ? sizes_.end() : std::prev(after);
   if (block != sizes_.end() && address - block->first < block->second) {
+    if (memory_.observer != nullptr)
+      memory_.observer->on_release({block->first, block->second, MemoryKind::kHeapBlock, device_});
     free_.add(block->first, block->second);
     sizes_.erase(block);
   } else if (address != 0) {

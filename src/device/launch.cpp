@@ -19,9 +19,9 @@ constexpr u32 kPortableClusterBlocks = 8;
 
 u32 blocks_per_sm(const config::Config& config, const exec::Kernel& kernel,
                   const LaunchShape& shape) {
-  return exec::Occupancy::of(config, std::max<u32>(shape.block.volume(), 1),
-                             kernel.registers_per_thread,
-                             kernel.dynamic_shared_start + shape.dynamic_shared_bytes)
+  return exec::Occupancy::of(
+             config, std::max<u32>(shape.block.volume(), 1), kernel.registers_per_thread,
+             kernel.dynamic_shared_start - kernel.shared_gaps + shape.dynamic_shared_bytes)
       .blocks_per_sm;
 }
 
@@ -103,9 +103,9 @@ void Device::check(const Module::Function& function, const LaunchShape& shape) c
     fail(Status::kInvalidValue, "it may have {} bytes of dynamic shared memory, not {}",
          function.most_dynamic_shared, shape.dynamic_shared_bytes);
   }
-  const exec::Occupancy occupancy =
-      exec::Occupancy::of(config_, threads, kernel.registers_per_thread,
-                          kernel.dynamic_shared_start + shape.dynamic_shared_bytes);
+  const exec::Occupancy occupancy = exec::Occupancy::of(
+      config_, threads, kernel.registers_per_thread,
+      kernel.dynamic_shared_start - kernel.shared_gaps + shape.dynamic_shared_bytes);
   if (occupancy.blocks_per_sm == 0) {
     fail(Status::kLaunchOutOfResources,
          "an SM has too little room for one block: it is short of {}", occupancy.limiter);

@@ -150,6 +150,7 @@ Module::Function& Module::function(const std::string& symbol) {
         {code_.syntax(), *source, home_.config,
          [this](const ptx::Variable& v) { return address_of(v); }, known.resources, home_.simd});
     kernel->registers_source = known.source;
+    kernel->ptx = code_.syntax().text;
     const u32 limit =
         std::min(gpu::kDefaultSharedPerBlock, gpu::most_shared_per_block(home_.config));
     const u32 dynamic = limit - std::min(limit, kernel->static_shared_bytes);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 #include <utility>
 
 namespace warpsim::device {
@@ -27,17 +28,23 @@ Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler) {
   --scheduler_.contenders_;
   std::fegetenv(&program_state_);
   std::fesetenv(FE_DFL_ENV);
+  entered_ = scheduler_.host_now_;
 }
 
 Scheduler::Lock::~Lock() {
+  if (scheduler_.observer_ != nullptr)
+    scheduler_.observer_->on_call(entered_, scheduler_.host_now_);
   std::fesetenv(&program_state_);
   scheduler_.mutex_.unlock();
 }
 
-Scheduler::Scheduler(const config::Config& host, report::Reporter& reporter)
+Scheduler::Scheduler(const config::Config& host, report::Reporter& reporter,
+                     observe::Observer* observer)
     : call_cost_(std::chrono::nanoseconds(host[kCallCost])),
       launch_cost_(std::chrono::nanoseconds(host[kLaunchCost])),
-      reporter_(reporter) {}
+      reporter_(reporter),
+      observer_(observer),
+      spins_(host) {}
 
 Scheduler::~Scheduler() {
   if (!helper_.joinable()) return;
@@ -111,6 +118,7 @@ void Scheduler::wait(
     std::shared_ptr<const Command> command) {  // NOLINT(*-value-param): its owner may change
   while (command && command->state != State::kDone) {
     if (step(kForever)) {
+      look_for_spins();
       let_others_in();
     } else {
       start_ready_commands();
@@ -138,6 +146,18 @@ void Scheduler::catch_up() {
   start_ready_commands();
   while (step(host_now_)) {
   }
+}
+
+// While the host waits. Kernels that only wait too can be freed by a call on the host.
+void Scheduler::look_for_spins() {
+  if (!spins_.is_due()) return;
+  std::set<Device*> devices;
+  for (const Running& running : running_) devices.insert(&running.stream->device);
+  const bool is_in_callback = std::ranges::any_of(busy_streams_, [](const auto& stream) {
+    return stream->pending.front()->host_call && stream->pending.front()->state == State::kRunning;
+  });
+  if (is_in_callback) devices.clear();
+  spins_.look(devices, host_now_);
 }
 
 // A mutex is not fair, and a kernel may be waiting for what another thread is about to do.
@@ -191,6 +211,8 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
     command.transfer = nullptr;
   } else if (command.grid) {
     command.grid->start = device.frequency().cycle_at(command.earliest);
+    command.grid->observer = observer_;
+    reporter_.kernel_starts(*command.grid, observer_ != nullptr && observer_->needs_profiles);
     device.engine().submit(*command.grid);
     running_.push_back({&command, &stream});
     command.state = State::kRunning;
@@ -199,6 +221,8 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
     if (command.transfer_time != Time{})
       engine_free = command.end = std::max(engine_free, command.earliest) + command.transfer_time;
     std::exchange(command.transfer, nullptr)();
+    if (observer_ != nullptr && command.transfer_time != Time{})
+      observer_->on_transfer({device, stream.id}, command.end - command.transfer_time, command.end);
   } else if (command.host_call) {
     reporter_.flush_output();
     host_calls_.push_back(&command);
@@ -256,6 +280,7 @@ void Scheduler::finish(exec::Grid& grid) {
   Device& device = stream->device;
   reporter_.kernel_ended(
       grid, {device.index(), stream->id, device.config(), device.context().fault.has_value()});
+  if (observer_ != nullptr) observer_->on_kernel_end(grid, {device, stream->id});
   last_end_ = command->end = device.frequency().time_at(grid.end);
   command->state = State::kDone;
   command->grid.reset();

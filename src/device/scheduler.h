@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "device/device.h"
+#include "device/spin_detector.h"
 #include "report/reporter.h"
 
 namespace warpsim::device {
@@ -28,9 +29,10 @@ class Scheduler {
    private:
     Scheduler& scheduler_;
     std::fenv_t program_state_{};
+    Time entered_{};
   };
 
-  Scheduler(const config::Config& host, report::Reporter& reporter);
+  Scheduler(const config::Config& host, report::Reporter& reporter, observe::Observer* observer);
   Scheduler(const Scheduler&) = delete;
   ~Scheduler();
 
@@ -63,6 +65,7 @@ class Scheduler {
   bool step(Time until);
   void finish(exec::Grid& grid);
   void catch_up();
+  void look_for_spins();
   void let_others_in();
 
   void start_helper();
@@ -71,6 +74,8 @@ class Scheduler {
   const Time call_cost_;
   const Time launch_cost_;
   report::Reporter& reporter_;
+  observe::Observer* const observer_;  // or null
+  SpinDetector spins_;
 
   Time host_now_{};
   Time last_end_{};  // of a kernel

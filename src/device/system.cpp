@@ -9,6 +9,8 @@
 #include "config/gpu.h"
 #include "config/reader.h"
 #include "device/bypass.h"
+#include "lower/pass.h"
+#include "observe/observers.h"
 
 namespace warpsim::device {
 namespace {
@@ -16,11 +18,24 @@ namespace {
 std::atomic<System*> started_system;
 pid_t starting_process;
 
+// Switches off every optimising pass but those that are known to leave accesses and branches alone.
+void keep_accesses_as_written(std::vector<std::string>& overrides) {
+  constexpr std::string_view kHarmless[] = {"propagate_copies", "remove_dead_code",
+                                            "fuse_multiply_add", "fold_integers"};
+  for (const lower::Pass* pass : enrolled<lower::Pass>()) {
+    if (pass->enabled && std::ranges::count(kHarmless, pass->name) == 0)
+      overrides.push_back(fmt::format("{}=false", pass->enabled->name));
+  }
+}
+
 // One for each device.
 std::vector<config::Config> read_devices(const config::Settings& settings) {
   exec::choose_simd(settings.simd);
+  std::vector<std::string> overrides = settings.overrides;
+  if (settings.observes("memory") || settings.observes("race")) keep_accesses_as_written(overrides);
+  if (settings.observes("memory")) overrides.emplace_back("lower.shared_gap=128");
   std::vector<config::Config> configs;
-  for (const config::Config& config : config::read_gpus(settings.gpus, settings.overrides)) {
+  for (const config::Config& config : config::read_gpus(settings.gpus, overrides)) {
     configs.insert(configs.end(), config[gpu::kCount], config);
   }
   return configs;
@@ -33,6 +48,14 @@ std::vector<u64> capacities_of(const std::vector<config::Config>& configs) {
   return capacities;
 }
 
+// The APIs' libraries depend on this one, so they have already waited for their kernels.
+[[gnu::destructor]] void hear_verdict() {
+  System* const system = System::if_started();
+  if (system == nullptr || system->observer() == nullptr || system->observer()->on_exit()) return;
+  std::fflush(nullptr);
+  std::_Exit(EXIT_FAILURE);
+}
+
 }  // namespace
 
 System::System(const config::Settings& settings) : System(settings, read_devices(settings)) {}
@@ -40,8 +63,11 @@ System::System(const config::Settings& settings) : System(settings, read_devices
 System::System(const config::Settings& settings, const std::vector<config::Config>& configs)
     : settings_(settings.with(configs[0])),
       memory_(capacities_of(configs)),
+      observer_(observe::make_observer({settings_, configs[0], memory_})),
       reporter_(settings_, configs),
-      scheduler_(configs[0], reporter_) {
+      scheduler_(configs[0], reporter_, observer_.get()) {
+  memory_.observer = observer_.get();
+  memory_.keeps_apart = settings_.observes("memory");
   for (const config::Config& config : configs)
     devices_.emplace_back(devices_.size(), config, settings_, memory_);
 }

@@ -23,6 +23,7 @@ class System {
   Device& device(s64 index);
   AddressSpace& memory() { return memory_; }
   Scheduler& scheduler() { return scheduler_; }
+  observe::Observer* observer() { return observer_.get(); }
 
   void wait_for_all();
 
@@ -31,6 +32,7 @@ class System {
 
   const config::Settings settings_;
   AddressSpace memory_;
+  const std::unique_ptr<observe::Observer> observer_;  // or null
   report::Reporter reporter_;
   std::deque<Device> devices_;
   Scheduler scheduler_;

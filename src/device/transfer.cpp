@@ -83,6 +83,14 @@ void copy_rows(Region to, Region from, Extent extent) {
     std::memmove(start_of(to, extent, row), start_of(from, extent, row), extent.width);
 }
 
+void tell_observer(const AddressSpace& memory, Region to, Region from, Extent extent) {
+  if (memory.observer == nullptr) return;
+  for (u64 row = 0; row < extent.height * extent.depth; ++row) {
+    memory.observer->on_write({exec::address_of(start_of(to, extent, row)),
+                               exec::address_of(start_of(from, extent, row)), extent.width});
+  }
+}
+
 // Whole pages go back to the host, which zeroes them again only if they are touched.
 void zero_lazily(std::byte* start, u64 bytes) {
   constexpr u64 kPage = exec::PageTable::kPageBytes;
@@ -119,9 +127,10 @@ Command copy_command(Device& device, const AddressSpace& memory, Region to, Regi
   command.transfer_time = duration_of(device, within_device ? 2 * bytes : bytes, !within_device);
   const Operand target(memory, to.address);
   const Operand source(memory, from.address);
-  command.transfer = [=, &device, keep = std::move(staged)] {
+  command.transfer = [=, &device, &memory, keep = std::move(staged)] {
     if (!target.is_still_there(device) || !source.is_still_there(device)) return;
     copy_rows(to, from, extent);
+    tell_observer(memory, to, from, extent);
     if (to_device) device.note_write(to.address, span_of(to, extent));
   };
   return command;
@@ -146,6 +155,7 @@ Command fill_command(Device& device, const AddressSpace& memory, Region to,
         repeat(kept, start_of(to, extent, row), extent.width);
       }
     }
+    tell_observer(memory, to, {}, extent);
     if (on_device) device.note_write(to.address, span_of(to, extent));
   };
   return command;

@@ -212,6 +212,8 @@ class Resolver {
 
 Resolved resolve(Context& context, const MicroOp& op, Access access, LaneMask lanes,
                  Lanes<u64>& addresses) {
+  if (context.observer != nullptr)
+    context.observer->on_access(context, op, access, lanes, addresses);
   Resolver resolver(context, op, access, addresses);
   resolver.check_alignment(lanes);
   const LanesBySpace split = classify(access.space, lanes, addresses);
@@ -252,8 +254,10 @@ void read_for_lane(Context& context, const MicroOp& op, u32 lane, u64 address, v
   Lanes<u64> addresses;
   addresses[lane] = address;
   Trace* const trace = std::exchange(context.trace, nullptr);
+  observe::Observer* const observer = std::exchange(context.observer, nullptr);
   const Resolved resolved =
       resolve(context, op, {Space::kGeneric, bytes}, kLaneBit[lane], addresses);
+  context.observer = observer;
   context.trace = trace;
   if (context.log != nullptr) context.log->redirect_reads(addresses, resolved.global);
   std::memcpy(to, host_pointer(addresses[lane]), bytes);

@@ -33,6 +33,9 @@ void Block::start(Grid& grid, u32 sm) {
   // Zeroed, so that even a kernel that reads it too early gives the same result every time.
   if (rank_ == 0) shared.assign(shape.volume() * shared_bytes_ / sizeof shared[0], {});
   shared_data_ = reinterpret_cast<std::byte*>(shared.data()) + u64{rank_} * shared_bytes_;
+  observer_ =
+      grid.observer != nullptr && grid.observer->watches_execution ? grid.observer : nullptr;
+  if (observer_ != nullptr) observer_->on_block_start(*this);
 }
 
 void Block::join_cluster() {
@@ -51,6 +54,7 @@ const std::shared_ptr<Cluster>& Block::cluster() {
 void Block::arrive(const Warp& warp, const Arrival& arrival) {
   Barrier& barrier = barriers_[arrival.barrier];
   ++barrier.arrived_warps;
+  barrier.arrived |= 1U << warp.index();
   barrier.expected_warps = divide_up(arrival.threads, kWarpSize);
   barrier.votes += arrival.votes;
   barrier.voters += arrival.voters;
@@ -67,6 +71,7 @@ void Block::retire(const Warp& warp, Completions& completions) {
     announce_arrivals(completions);
     if (live_ == 0) cluster_->members[rank_].block = nullptr;
   }
+  if (live_ == 0 && observer_ != nullptr) observer_->on_block_end(*this);
   if (blocked_ == 0) return;
   for (Barrier& barrier : barriers_) release_if_complete(barrier);
 }
@@ -140,30 +145,10 @@ void Block::release_if_complete(Barrier& barrier) {
       warps_[index].barrier_voters = barrier.voters;
     }
   }
+  if (observer_ != nullptr) observer_->on_barrier(*this, barrier.arrived, barrier.waiting);
   blocked_ &= ~barrier.waiting;
   released_ |= barrier.waiting;
   barrier = {};
-}
-
-Error Block::deadlock() const {
-  std::string text = fmt::format("deadlock in block ({},{},{})", id_.x, id_.y, id_.z);
-  for (const u32 index : SetBits(live_)) {
-    const auto* barrier = std::ranges::find_if(
-        barriers_, [index](const Barrier& each) { return (each.waiting >> index) % 2 != 0; });
-    const u32 op = warps_[index].next_op();
-    if (is_suspended(warps_[index])) {
-      text += fmt::format("\n  warp {} waits at {} for arrivals or bytes that do not come", index,
-                          grid_->kernel().place(op));
-    } else if (barrier == barriers_.end()) {
-      text += fmt::format("\n  warp {} waits at {} for its other lanes", index,
-                          grid_->kernel().place(op));
-    } else {
-      text += fmt::format("\n  warp {} waits at {} on barrier {}, which {} warps have reached",
-                          index, grid_->kernel().place(op - 1), barrier - barriers_.begin(),
-                          barrier->arrived_warps);
-    }
-  }
-  return {Status::kDeadlock, text};
 }
 
 }  // namespace warpsim::exec

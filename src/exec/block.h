@@ -32,6 +32,7 @@ class Block {
     context.block = this;
     context.shared = shared_data_;
     context.shared_bytes = shared_bytes_;
+    context.observer = observer_;
   }
 
   [[nodiscard]] Grid& grid() const { return *grid_; }
@@ -72,24 +73,28 @@ class Block {
   // The warps that barriers have let go since the last call.
   WarpMask take_released() { return std::exchange(released_, 0); }
 
-  // Says where each warp waits, for a block that cannot go on.
+  // For a block that cannot go on: where each warp waits, and for what.
+  [[nodiscard]] std::string waits() const;
   [[nodiscard]] Error deadlock() const;
 
  private:
   struct Barrier {
     u32 arrived_warps = 0;
     u32 expected_warps = 0;  // 0 for all that are live
+    WarpMask arrived = 0;
     WarpMask waiting = 0;
     u32 votes = 0;
     u32 voters = 0;
   };
 
+  [[nodiscard]] std::string wait_of(const Warp& warp) const;
   void join_cluster();
   void release_if_complete(Barrier& barrier);
   void wake(WarpMask warps);
   void announce_arrivals(Completions& completions);
 
   Grid* grid_ = nullptr;
+  observe::Observer* observer_ = nullptr;  // if it watches execution
   Dim3 id_;
   u32 sm_ = 0;
   u32 rank_ = 0;

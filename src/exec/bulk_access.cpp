@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "exec/footprint.h"
+#include "exec/access.h"
+#include "observe/observer.h"
 
 namespace warpsim::exec {
 namespace {
@@ -21,6 +22,12 @@ void for_each_piece(u64 address, u32 bytes, u64 unit, Visit visit) {
 }  // namespace
 
 void BulkAccess::touch(u64 address, u32 bytes) {
+  if (context_.observer != nullptr) {
+    const Intent intent = transfer_.kind == Transfer::Kind::kLoad    ? Intent::kRead
+                          : transfer_.kind == Transfer::Kind::kStore ? Intent::kWrite
+                                                                     : Intent::kUpdate;
+    context_.observer->on_range(context_, op_, {Space::kGlobal, bytes, intent}, lane_, address);
+  }
   for_each_piece(address, bytes, PageTable::kPageBytes, [&](u32 done, u32 length) {
     const u64 physical = context_.pages->translate(address + done, length);
     if (physical == 0) {

@@ -1,5 +1,6 @@
 #include "exec/cluster.h"
 
+#include "exec/access.h"
 #include "exec/block.h"
 
 namespace warpsim::exec {
@@ -10,6 +11,9 @@ SharedPlace locate_shared(Context& context, const MicroOp& op, u32 lane, u64 add
     context.fault(status, op, lane,
                   fmt::format("access of {} bytes at {} address {:#x}", bytes, kind, address));
   };
+  if (context.observer != nullptr)
+    context.observer->on_range(context, op, {Space::kShared, bytes, Intent::kUpdate}, lane,
+                               address);
   if (window_of(address) != 0 && window_of(address) != kSharedWindow)
     reject(Status::kInvalidAddressSpace, "non-shared");
   Block& block = *context.block;

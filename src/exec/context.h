@@ -10,6 +10,10 @@
 #include "exec/register_file.h"
 #include "exec/store_log.h"
 
+namespace warpsim::observe {
+class Observer;
+}  // namespace warpsim::observe
+
 namespace warpsim::exec {
 
 class Block;
@@ -58,6 +62,8 @@ struct Context {
   const PageTable* pages = nullptr;
   const Clock* clock = nullptr;
   Completions* completions = nullptr;
+  // If it watches execution. Every access must then go through resolve().
+  observe::Observer* observer = nullptr;
 
   // In timing mode only.
   Trace* trace = nullptr;

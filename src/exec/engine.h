@@ -22,6 +22,8 @@ class Frequency {
   s64 kilohertz_;
 };
 
+class Block;
+
 class Engine {
  public:
   // How many grids it can hold at once, as the hardware can.
@@ -42,6 +44,9 @@ class Engine {
 
   // Of a grid that is still running: the instructions of its PTX.
   [[nodiscard]] virtual Counts counts_so_far(const Grid& grid) const = 0;
+
+  // Those that have started and not finished.
+  [[nodiscard]] virtual std::vector<Block*> blocks() = 0;
 
   // A copy or a fill has written these physical addresses.
   virtual void host_wrote(u64 /*physical*/, u64 /*bytes*/) {}

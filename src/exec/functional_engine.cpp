@@ -74,6 +74,16 @@ std::vector<Grid*> FunctionalEngine::run(Cycle until) {
   return {};
 }
 
+std::vector<Block*> FunctionalEngine::blocks() {
+  std::vector<Block*> all;
+  for (Resident& resident : residents_) {
+    for (Blocks& cluster : resident.clusters) {
+      for (Block& block : cluster) all.push_back(&block);
+    }
+  }
+  return all;
+}
+
 void FunctionalEngine::start(const Warp& /*warp*/, Transfer transfer) {
   for (const Signal& signal : transfer.signals) send(signal);
 }

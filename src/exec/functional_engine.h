@@ -19,6 +19,7 @@ class FunctionalEngine : public Engine, private Clock, private Completions {
   [[nodiscard]] Cycle now() const override { return now_; }
 
   [[nodiscard]] Counts counts_so_far(const Grid& grid) const override { return grid.counts; }
+  [[nodiscard]] std::vector<Block*> blocks() override;
 
  private:
   using Blocks = std::vector<Block>;  // of one cluster

@@ -10,13 +10,13 @@ namespace warpsim::exec {
 const Counter kPtxInstructions{"ptx_warp_instructions", "warp instructions",
                                "Instructions of the PTX, as written, that a warp executed"};
 const Counter kPtxThreadInstructions{"ptx_thread_instructions", "thread instructions",
-                                     "The same, times the lanes that came to them"};
+                                     "Instructions of the PTX, times the lanes that came to them"};
 
 Grid::Grid(Launch launched, const config::Config& config)
     : launch(std::move(launched)),
       shared_bytes(kernel().dynamic_shared_start + launch.dynamic_shared_bytes),
       occupancy(Occupancy::of(config, launch.block.volume(), kernel().registers_per_thread,
-                              shared_bytes)),
+                              shared_bytes - kernel().shared_gaps)),
       constants_(divide_up<std::size_t>(kernel().constant_bytes, sizeof(Lanes<u32>))),
       thread_ids_(3 * std::size_t{occupancy.per_block.warps}) {
   for (const auto& [constant, offset] : kernel().constants) {

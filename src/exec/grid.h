@@ -10,6 +10,8 @@
 #include "base/error.h"
 #include "exec/kernel.h"
 #include "exec/occupancy.h"
+#include "exec/profile.h"
+#include "observe/observer.h"
 
 namespace warpsim::exec {
 
@@ -77,6 +79,10 @@ class Grid {
   std::vector<Message> messages;
   std::optional<Error> fault;
   double host_seconds = 0;
+
+  // Set before it is submitted, where anything asks for them.
+  observe::Observer* observer = nullptr;
+  std::unique_ptr<Profile> profile;
 
  private:
   [[nodiscard]] u64 value_of(const Constant& constant, const config::Config& config) const;

@@ -1,6 +1,7 @@
 // A kernel as micro-ops: what lowering makes, and all that execution and timing know of a program.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -78,6 +79,7 @@ struct MicroOpInfo {
   u32 ptx_line = 0;
   u32 source_file = 0;  // in Kernel::source_files
   u32 source_line = 0;
+  u8 access_bytes = 0;  // for each lane of a load, a store or an atomic
 };
 
 // The facts of a launch that are the same for all its threads.
@@ -133,6 +135,12 @@ struct Parameter {
   u32 pointee_alignment = 0;
 };
 
+struct SharedVariable {
+  std::string name;
+  u32 offset = 0;
+  u32 bytes = 0;
+};
+
 // What a launch must know before there is any code.
 struct KernelInterface {
   std::string symbol;
@@ -140,7 +148,9 @@ struct KernelInterface {
   u32 parameter_bytes = 0;
   u32 static_shared_bytes = 0;
   u32 dynamic_shared_start = 0;  // past the reserved and the static shared memory
-  u32 most_threads = 0;          // of a block; 0 if the kernel does not say
+  u32 shared_gaps = 0;           // of that, what the sanitizer leaves between variables
+  std::vector<SharedVariable> shared_variables;  // the static ones, by offset
+  u32 most_threads = 0;                          // of a block; 0 if the kernel does not say
   Dim3 required_block{0, 0, 0};
   Dim3 required_cluster{0, 0, 0};
   u32 most_cluster_blocks = 0;  // 0 if the kernel does not say
@@ -160,6 +170,7 @@ struct Kernel : KernelInterface {
   std::vector<Function> functions;  // the first is the kernel itself
   std::vector<std::vector<u32>> jump_tables;
   std::vector<std::string> source_files;
+  std::shared_ptr<const std::string> ptx;  // of its module, for reports; it may be null
 
   u32 registers_per_thread = 0;
   std::string registers_source;  // "cubin", "ptxas" or "estimate"

@@ -42,6 +42,7 @@ class LaneGroups {
   [[nodiscard]] LaneGroup& running() { return running_; }
   [[nodiscard]] const LaneGroup& running() const { return running_; }
   [[nodiscard]] std::vector<LaneGroup>& parked() { return parked_; }
+  [[nodiscard]] const std::vector<LaneGroup>& parked() const { return parked_; }
   [[nodiscard]] bool is_converged() const { return parked_.empty(); }
   [[nodiscard]] bool has_others_to_run() const;
   [[nodiscard]] LaneMask live() const { return live_; }

@@ -1,6 +1,7 @@
 // One warp's registers, stored register by register with the 32 lanes together.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "exec/kernel.h"
@@ -17,6 +18,7 @@ class RegisterFile {
   }
 
   [[nodiscard]] bool is_allocated() const { return !storage_.empty(); }
+  [[nodiscard]] std::span<const Lanes<u32>> all() const { return storage_; }
 
   // Where register number `index` of a width starts.
   [[nodiscard]] std::byte* at(std::size_t width, u32 index) {

@@ -41,6 +41,7 @@ void Warp::start(Block& block, u32 index, LaneMask lanes) {
   has_timed_out = false;
   futile_waits = cluster_arrivals = warpgroup_commits = 0;
   dynamic_stack.reset();
+  watch.reset();
   local_bytes_ = 0;
   local_.clear();
 }
@@ -88,8 +89,15 @@ Stop Warp::run(Context& context, bool at_issue) {
   reserve_local(entry.stack_bytes);
   bind_frame(context);
 
-  const Stop stop = context.trace != nullptr ? interpret<true>(context, at_issue)
-                                             : interpret<false>(context, at_issue);
+  const bool is_traced = context.trace != nullptr;
+  Stop stop = Stop::kNone;
+  if (context.observer == nullptr) {
+    stop = is_traced ? interpret<true, false>(context, at_issue)
+                     : interpret<false, false>(context, at_issue);
+  } else {
+    stop = is_traced ? interpret<true, true>(context, at_issue)
+                     : interpret<false, true>(context, at_issue);
+  }
   if (stop == Stop::kFinished) {
     context.spare_registers.push_back(std::exchange(registers_, {}));
     block_->retire(*this, *context.completions);
@@ -97,7 +105,7 @@ Stop Warp::run(Context& context, bool at_issue) {
   return stop;
 }
 
-template <bool kTraced>
+template <bool kTraced, bool kObserved>
 Stop Warp::interpret(Context& context, bool at_issue) {
   const Kernel& kernel = context.grid->kernel();
   const MicroOp* const ops = kernel.ops.data();
@@ -105,6 +113,7 @@ Stop Warp::interpret(Context& context, bool at_issue) {
   LaneGroup& group = groups_.running();
   const auto record = [&](u32 at, LaneMask mask) {
     if constexpr (kTraced) context.trace->records.push_back({at, mask});
+    if constexpr (kObserved) context.observer->on_execute(context, ops[at], mask);
   };
 
   for (;; at_issue = false) {
@@ -161,6 +170,10 @@ Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
   LaneGroup& group = groups_.running();
   ++group.op;
   if (mask == 0) return Stop::kNone;
+  if (watch) [[unlikely]] {
+    if (is_ordered(op.flow)) watch->on_ordered(context, op, mask);
+    if (op.flow == Flow::kBranch && op.immediate < group.op) watch->on_turn(context, op);
+  }
   switch (op.flow) {
     case Flow::kBranch:
       return branch(op.immediate, mask);

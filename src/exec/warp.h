@@ -6,6 +6,7 @@
 #include "exec/context.h"
 #include "exec/dynamic_stack.h"
 #include "exec/lane_groups.h"
+#include "exec/loop_watch.h"
 
 namespace warpsim::exec {
 
@@ -47,6 +48,8 @@ class Warp {
     executed_.by_warps += by_warps;
     executed_.by_threads += by_threads;
   }
+  [[nodiscard]] const LaneGroups& groups() const { return groups_; }
+  [[nodiscard]] const RegisterFile& registers() const { return registers_; }
   // Whether lanes that are elsewhere could run while these wait.
   [[nodiscard]] bool has_other_lanes_to_run() const { return groups_.has_others_to_run(); }
   // The running lanes have looked for news in vain.
@@ -71,9 +74,10 @@ class Warp {
   u32 cluster_arrivals = 0;
   u32 warpgroup_commits = 0;
   std::unique_ptr<DynamicStack> dynamic_stack;  // from the first `alloca` on
+  std::shared_ptr<LoopWatch> watch;
 
  private:
-  template <bool kTraced>
+  template <bool kTraced, bool kObserved>
   Stop interpret(Context& context, bool at_issue);
   void bind_frame(Context& context);
   void reserve_local(u32 bytes);

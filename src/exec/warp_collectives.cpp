@@ -37,6 +37,7 @@ bool Warp::meet(Context& context, const MicroOp& op, LaneMask mask) {
     missing &= named;
   }
   if (missing == 0) {
+    if (context.observer != nullptr) context.observer->on_meet(context, op, mask);
     op.handler(context, op, mask);
     return true;
   }
@@ -50,6 +51,7 @@ bool Warp::meet(Context& context, const MicroOp& op, LaneMask mask) {
     }
   }
   if ((missing & ~partners) == 0) {
+    if (context.observer != nullptr) context.observer->on_meet(context, op, mask | partners);
     run_together(context, op, mask, partners);
     return true;
   }

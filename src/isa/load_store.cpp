@@ -71,7 +71,8 @@ bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access acc
   u32 highest = 0;
   for (u32 lane = 0; lane < kWarpSize; ++lane) highest = std::max(highest, places.offsets[lane]);
   places.base = context.shared;
-  if (highest >= context.shared_bytes || ((highest | spread) & (access.bytes - 1)) != 0) {
+  if (highest >= context.shared_bytes || ((highest | spread) & (access.bytes - 1)) != 0 ||
+      context.observer != nullptr) {
     places.base = context.block->cluster_shared();
     return locate_each(context, op, mask, access, places);
   }
@@ -89,7 +90,7 @@ bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access acc
   const u64 spread = places.gather(context, op, mask, access.bytes);
   const u64 first = places.offsets[0];
   const bool may_be_global = op.space != Space::kLocal && op.space != Space::kParameter;
-  if (may_be_global && spread < exec::PageTable::kPageBytes &&
+  if (may_be_global && context.observer == nullptr && spread < exec::PageTable::kPageBytes &&
       ((first | spread) & (access.bytes - 1)) == 0) {
     const u64 physical = context.pages->translate_page(first);
     // The next warp or the next turn of a loop nearly always goes on from here.

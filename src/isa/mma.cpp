@@ -13,7 +13,7 @@ constexpr u32 kTransposes = 1;
 
 // Checks rows in the block's own shared memory all at once. Returns false for any others.
 bool locate_shared(Context& context, const MicroOp& op, LaneMask lanes, Lanes<u64>& rows) {
-  if (op.space != Space::kShared) return false;
+  if (op.space != Space::kShared || context.observer != nullptr) return false;
   const u32* bases = context.lanes<u32>(op.source());
   Lanes<u32> offsets;
   u32 highest = 0;

@@ -91,6 +91,7 @@ class Emitter {
                            .index = static_cast<u32>(kernel_.ops.size())});
     exec::MicroOpInfo info = kernel_.infos.empty() ? exec::MicroOpInfo{} : kernel_.infos.back();
     info.cost = instruction.cost;
+    info.access_bytes = form.access_bytes;
     if (const ptx::Instruction* origin = instruction.origin) {
       info.ptx_line = origin->line;
       info.source_line = origin->source.line;

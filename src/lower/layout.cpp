@@ -14,6 +14,9 @@ using Kind = ptx::Symbol::Kind;
 
 constexpr u64 kMostParameterBytes = 32764;
 
+const config::Option<Bytes> kSharedGap{
+    "lower.shared_gap", "0", {0, 4096}, "Left after each shared variable; --sanitize sets it"};
+
 exec::Space pointee_of(const ptx::Variable& parameter) {
   switch (parameter.pointee.value_or(ptx::Space::kRegister)) {
     case ptx::Space::kGlobal:
@@ -68,11 +71,15 @@ class Planner {
       if (is_dynamic(variable)) {
         dynamic_alignment = std::max({dynamic_alignment, variable->alignment(), 16U});
       } else {
-        place(*variable, end, variable->alignment(), 16 * kMiB);
+        const u32 offset = place(*variable, end, variable->alignment(), 16 * kMiB);
+        layout_.interface.shared_variables.push_back(
+            {std::string(variable->name), offset, static_cast<u32>(variable->bytes())});
+        end += request_.config[kSharedGap].count;
+        layout_.interface.shared_gaps += request_.config[kSharedGap].count;
       }
     }
     end = round_up(end, dynamic_alignment);
-    layout_.interface.static_shared_bytes = end - reserved;
+    layout_.interface.static_shared_bytes = end - reserved - layout_.interface.shared_gaps;
     layout_.interface.dynamic_shared_start = end;
     for (const ptx::Variable* variable : shared_) {
       if (is_dynamic(variable)) layout_.offsets[variable] = end;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -156,8 +158,33 @@ void Builder::add_pragma(std::string_view text) {
   if (in_function_ && text == "nounroll") function().no_unroll.push_back(function().code.size());
 }
 
-void Builder::set_source(u64 file, u64 line) {
-  source_ = {static_cast<u32>(file), static_cast<u32>(line)};
+void Builder::set_caller(Position position) {
+  callers_.push_back(
+      {static_cast<u32>(position[0]), static_cast<u32>(position[1]), last_inlined_at_[position]});
+  caller_ = callers_.size();
+}
+
+void Builder::set_source(Position position) {
+  last_inlined_at_[position] = caller_;
+  source_ = {static_cast<u32>(position[0]), static_cast<u32>(position[1]),
+             std::exchange(caller_, 0)};
+}
+
+void Builder::attribute_to_callers() {
+  std::set<u32> headers;
+  for (const auto& [index, name] : module_.files) {
+    for (const char* sign : {"/usr/include/", "-linux/include/", "/../include/", "/nvidia/"}) {
+      if (name.find(sign) != std::string_view::npos) headers.insert(index);
+    }
+  }
+  for (Function& function : module_.functions) {
+    for (Instruction& instruction : function.code) {
+      SourceLine caller = instruction.source;
+      while (caller.inlined_at != 0 && headers.contains(caller.file))
+        caller = callers_[caller.inlined_at - 1];
+      if (!headers.contains(caller.file)) instruction.source = caller;
+    }
+  }
 }
 
 void Builder::add_instruction(Instruction instruction, std::string_view guard, bool negated) {

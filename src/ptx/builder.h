@@ -1,6 +1,7 @@
 // Collects what the parser reads into a Module, so that the grammar holds no logic.
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -42,7 +43,11 @@ class Builder {
   void close_scope();
   void add_label(std::string_view name, std::vector<Operand> targets = {});
   void add_pragma(std::string_view text);
-  void set_source(u64 file, u64 line);
+  using Position = std::array<u64, 3>;  // file, line and column
+  void set_caller(Position position);
+  void set_source(Position position);
+  // What was inlined from the toolkit's or the system's headers gets the line that called it.
+  void attribute_to_callers();
   void add_instruction(Instruction instruction, std::string_view guard = {}, bool negated = false);
 
   // For the checker: each alias and the function that it stands for.
@@ -59,6 +64,9 @@ class Builder {
   bool in_function_ = false;
   u32 scope_ = 0;
   SourceLine source_;
+  u32 caller_ = 0;
+  std::vector<SourceLine> callers_;
+  std::map<Position, u32> last_inlined_at_;
 };
 
 }  // namespace warpsim::ptx

@@ -179,7 +179,7 @@ statement:
   | file
   | pragma
   | declarators ';'
-  | LOC INTEGER INTEGER INTEGER inlining  { builder.set_source($2.bits, $3.bits); }
+  | LOC INTEGER INTEGER INTEGER inlining  { builder.set_source({$2.bits, $3.bits, $4.bits}); }
   | WORD ':'                              { builder.add_label($1); }
   | WORD ':' TARGETS operand_list ';'     { builder.add_label($1, $4); }
   | WORD ':' CALLPROTOTYPE parameters '_' parameters prototype_tunings ';'  { builder.add_label($1); }
@@ -190,8 +190,8 @@ statement:
 
 inlining:
     %empty
-  | ',' WORD WORD name_offset ',' WORD INTEGER INTEGER INTEGER
-  | ',' WORD MODIFIER name_offset ',' WORD INTEGER INTEGER INTEGER
+  | ',' WORD WORD name_offset ',' WORD INTEGER INTEGER INTEGER      { builder.set_caller({$7.bits, $8.bits, $9.bits}); }
+  | ',' WORD MODIFIER name_offset ',' WORD INTEGER INTEGER INTEGER  { builder.set_caller({$7.bits, $8.bits, $9.bits}); }
   ;
 
 name_offset: %empty | '+' INTEGER ;

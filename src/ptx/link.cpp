@@ -80,6 +80,7 @@ struct Relocation {
   const std::vector<u32>& functions;
   const std::vector<u32>& variables;
   std::map<u32, u32> files{};
+  u32 lines_before = 0;  // in the whole text
 
   [[nodiscard]] std::string_view moved(std::string_view word) const {
     const std::less<> before;
@@ -113,6 +114,7 @@ struct Relocation {
     for (Instruction& instruction : function.code) {
       if (instruction.guard) apply(*instruction.guard);
       for (Operand& operand : instruction.operands) apply(operand);
+      instruction.line += lines_before;
       const auto file = files.find(instruction.source.file);
       instruction.source.file = file == files.end() ? 0 : file->second;
     }
@@ -142,6 +144,7 @@ void link(std::vector<Module> parts, Module& whole) {
     relocations.push_back(
         {*part.text, places[i].data(), functions.indices[i], variables.indices[i]});
     Relocation& relocation = relocations.back();
+    relocation.lines_before = std::count(whole.text->data(), places[i].data(), '\n');
     for (const auto& [index, name] : part.files) {
       relocation.files[index] = whole.files.size() + 1;
       whole.files[relocation.files[index]] = relocation.moved(name);

@@ -20,6 +20,7 @@ void read(Module& module) {
   } catch (const Error& error) {
     fail(Status::kInvalidPtx, "{}: {}", module.place(builder.line()), error.what());
   }
+  builder.attribute_to_callers();
   resolve_names(module, builder.aliases);
 }
 

@@ -73,6 +73,7 @@ struct Operand {
 struct SourceLine {
   u32 file = 0;
   u32 line = 0;
+  u32 inlined_at = 0;  // while it is being read: one more than an index in the builder's list
 };
 
 struct Instruction {
@@ -133,7 +134,7 @@ struct Function {
 };
 
 struct Module {
-  std::unique_ptr<const std::string> text;
+  std::shared_ptr<const std::string> text;
   std::string name;  // for messages
 
   u32 version = 0;  // 90 for PTX 9.0

@@ -41,6 +41,13 @@ void Reporter::flush_output() {
   output.clear();
 }
 
+void Reporter::kernel_starts(exec::Grid& grid, bool observer_needs_profile) {
+  if (!state_->is_timed) return;
+  if (observer_needs_profile ||
+      (state_->statistics && state_->statistics->wants_profile(grid.kernel())))
+    grid.profile = std::make_unique<exec::Profile>(grid.kernel().ops.size());
+}
+
 void Reporter::kernel_ended(exec::Grid& grid, const Place& place) {
   if (state_->is_timed) {
     std::ranges::stable_sort(grid.messages, {},

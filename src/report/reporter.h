@@ -21,6 +21,8 @@ class Reporter {
   Reporter(const config::Settings& settings, const std::vector<config::Config>& devices);
   ~Reporter();
 
+  // Gives the grid a profile, if the statistics or an observer will use one.
+  void kernel_starts(exec::Grid& grid, bool observer_needs_profile);
   void kernel_ended(exec::Grid& grid, const Place& place);
   // As on hardware, what kernels print appears when the host next waits for them.
   void flush_output();

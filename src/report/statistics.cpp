@@ -95,6 +95,12 @@ void Statistics::append(const std::string& line) {
   }
 }
 
+bool Statistics::wants_profile(const exec::Kernel& kernel) {
+  constexpr u64 kAllUpTo = 32;
+  const u64 launch = kernels_[&kernel].launches++;
+  return launch < kAllUpTo || std::has_single_bit(launch);
+}
+
 void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_timed,
                             Ending ending) {
   const auto if_timed = [is_timed](auto value) { return is_timed ? Json(value) : Json(); };

@@ -2,6 +2,7 @@
 // finished.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,16 +27,27 @@ class Statistics {
   Statistics(const Statistics&) = delete;
   ~Statistics();
 
+  // Counts a launch. Of a kernel that is launched very often, only some get a profile.
+  bool wants_profile(const exec::Kernel& kernel);
   void add_kernel(const exec::Grid& grid, const Place& place, bool is_timed, Ending ending);
   void add_fault(const exec::Grid& grid, const Place& place);
   void add_limit(const std::string& limit);
 
  private:
+  struct Known {
+    u64 launches = 0;
+    std::weak_ptr<const exec::Kernel> written;  // whose code is in the file
+    u64 code = 0;                               // the number of that record
+  };
+
   void append(const std::string& line);
+  u64 code_of(const exec::Grid& grid);
 
   std::string path_;
   std::string run_;
   int file_;
+  std::map<const exec::Kernel*, Known> kernels_;
+  u64 codes_written_ = 0;
 };
 
 }  // namespace warpsim::report

@@ -25,6 +25,7 @@ const Program& Gpu::program_of(const exec::Grid& grid) {
 }
 
 void Gpu::submit(exec::Grid& grid) {
+  observer_ = grid.observer;
   GridSlot slot = 0;
   while (std::ranges::count(residents_, slot, &ResidentGrid::slot) != 0) ++slot;
   const Program& program = program_of(grid);
@@ -66,6 +67,7 @@ std::vector<exec::Grid*> Gpu::run(Cycle until) {
       break;
     }
     work += 1 + run_window(start);
+    take_samples();
     const auto first_fault = std::ranges::min_element(
         active_, {}, [](const Sm* sm) { return sm->fault ? sm->fault->at : kNever; });
     if (first_fault != active_.end() && (*first_fault)->fault) {
@@ -95,6 +97,9 @@ u32 Gpu::run_window(Cycle start) {
 
   commit_writes();
   for (Sm* sm : active_) {
+    if (observer_ != nullptr && observer_->watches_issues) {
+      for (const TimedRequest& request : sm->outbox()) observer_->on_request(request);
+    }
     memory_.send(sm->outbox());
     sm->outbox().clear();
     for (const Sm::Departure& departure : sm->departures) {

@@ -26,6 +26,7 @@ class Gpu : public exec::Engine {
   std::vector<exec::Grid*> run(Cycle until) override;
   [[nodiscard]] Cycle now() const override { return now_; }
   [[nodiscard]] Counts counts_so_far(const exec::Grid& grid) const override;
+  [[nodiscard]] std::vector<exec::Block*> blocks() override;
   void host_wrote(u64 physical, u64 bytes) override;
 
  private:
@@ -34,6 +35,7 @@ class Gpu : public exec::Engine {
   // Returns how many SMs had work.
   u32 run_window(Cycle start);
   void commit_writes();
+  void take_samples();
   std::vector<exec::Grid*> take_finished();
   std::vector<exec::Grid*> abandon(exec::Grid& culprit, const Error& error);
 
@@ -42,6 +44,7 @@ class Gpu : public exec::Engine {
 
   Cycle now_;
   exec::Context context_;
+  observe::Observer* observer_ = nullptr;  // the same for all grids
   std::vector<std::unique_ptr<Sm>> sms_;
   std::vector<Sm*> active_;  // in this window
   std::vector<const exec::OrderedUpdate*> updates_;

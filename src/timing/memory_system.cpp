@@ -56,16 +56,28 @@ const config::Constraint kGeometry{[](const config::Config& config) {
                  "a slice needs room for one set of 128-byte lines");
 }};
 
-const Counter kReadSectors{"l2.read_sectors", "sectors", "Asked of L2 by the SMs' loads"};
+const Counter kReadSectors{"l2.read_sectors", "sectors", "Asked of L2 by the SMs' loads",
+                           "lts__t_sectors_srcunit_tex_op_read.sum"};
 const Counter kReadHits{"l2.read_hit_sectors", "sectors",
-                        "Of those, already in or on the way to the SM's partition"};
-const Counter kReadPending{"l2.read_pending_sectors", "sectors", "Of the hits, those on their way"};
-const Counter kWriteSectors{"l2.write_sectors", "sectors", "Sent to L2 by stores"};
-const Counter kWriteHits{"l2.write_hit_sectors", "sectors", "Of those, already in L2"};
-const Counter kAtomicSectors{"l2.atomic_sectors", "sectors",
-                             "Sent to L2 by atomics and reductions"};
-const Counter kDramReads{"dram.read_bytes", "bytes", "Read from DRAM"};
-const Counter kDramWrites{"dram.write_bytes", "bytes", "Evicted from L2 to be written to DRAM"};
+                        "Asked of L2, and already in or on the way to the SM's partition",
+                        "lts__t_sectors_srcunit_tex_op_read_lookup_hit.sum"};
+const Counter kReadPending{"l2.read_pending_sectors", "sectors",
+                           "Hits in L2 that were still on their way"};
+const Counter kWriteSectors{"l2.write_sectors", "sectors", "Sent to L2 by stores",
+                            "lts__t_sectors_srcunit_tex_op_write.sum"};
+const Counter kWriteHits{"l2.write_hit_sectors", "sectors", "Stored to while they were in L2",
+                         "lts__t_sectors_srcunit_tex_op_write_lookup_hit.sum"};
+const Counter kAtomicSectors{"l2.atomic_sectors", "sectors", "Sent to L2 by atomics and reductions",
+                             "lts__t_sectors_op_atom.sum + lts__t_sectors_op_red.sum"};
+const Counter kSliceClocks{"l2.busy_clocks", "L2 clocks",
+                           "For which the SMs' requests held a slice, over all slices"};
+const Counter kAtomicClocks{"l2.atomic_clocks", "L2 clocks",
+                            "For which atomics and reductions held a slice, over all slices"};
+const Counter kAtomicWaits{"l2.atomic_wait_cycles", "sector cycles",
+                           "For which the sectors of atomics and reductions queued at a slice"};
+const Counter kDramReads{"dram.read_bytes", "bytes", "Read from DRAM", "dram__bytes_read.sum"};
+const Counter kDramWrites{"dram.write_bytes", "bytes", "Evicted from L2 to be written to DRAM",
+                          "dram__bytes_write.sum"};
 const Counter kDramRows{"dram.activates", "rows", "Opened for reads"};
 
 u32 count_of(u8 sectors) { return std::popcount(sectors); }
@@ -181,13 +193,19 @@ u32 MemorySystem::clocks_at_slice(const Request& request) const {
 }
 
 void MemorySystem::arrive(Cycle now, const Request& request, Place place) {
-  const Cycle served =
-      slices_[place.slice].port.reserve(now, slice_clock_ * clocks_at_slice(request));
+  const u32 clocks = clocks_at_slice(request);
+  const Cycle served = slices_[place.slice].port.reserve(now, slice_clock_ * clocks);
   const bool is_read = request.kind == RequestKind::kRead;
   const Counter& counter = is_read                               ? kReadSectors
                            : request.kind == RequestKind::kWrite ? kWriteSectors
                                                                  : kAtomicSectors;
-  accounts_[request.grid].counts[counter] += count_of(request.access.sectors);
+  Counts& counts = accounts_[request.grid].counts;
+  counts[counter] += count_of(request.access.sectors);
+  counts[kSliceClocks] += clocks;
+  if (&counter == &kAtomicSectors) {
+    counts[kAtomicClocks] += clocks;
+    counts[kAtomicWaits] += (served - now).count * count_of(request.access.sectors);
+  }
   if (is_read || place.slice == place.home) {
     look_up(served, request, place);
   } else {

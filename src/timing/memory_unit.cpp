@@ -64,17 +64,30 @@ const config::Constraint kRoomForL1{[](const config::Config& config) {
                  "the number must be a power of two");
 }};
 
-const Counter kSharedPasses{"shared.passes", "passes",
-                            "Over the banks; one for an access without conflicts"};
-const Counter kSharedReplays{"shared.replays", "passes", "Of those, beyond an access's first"};
+const Counter kSharedPasses{
+    "shared.passes", "passes",
+    "Over the banks of shared memory; one for each 128 bytes without conflicts",
+    "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"};
+const Counter kSharedReplays{"shared.replays", "passes", "Passes beyond the first of each access"};
 const Counter kL1Replays{"l1.replays", "passes", "Beyond an access's first, for its lines' tags"};
-const Counter kLoadSectors{"l1.load_sectors", "sectors", "Asked of L1 by global and local loads"};
+const Counter kLoadSectors{"l1.load_sectors", "sectors", "Asked of L1 by global and local loads",
+                           "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"};
 const Counter kLoadHits{"l1.load_hit_sectors", "sectors",
-                        "Of those, already in L1 or on their way"};
-const Counter kLoadPending{"l1.load_pending_sectors", "sectors", "Of the hits, those on their way"};
-const Counter kStoreHits{"l1.store_hit_sectors", "sectors", "Stored to while they were in L1"};
+                        "Asked of L1, and already there or on their way",
+                        "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum"};
+const Counter kLoadPending{"l1.load_pending_sectors", "sectors",
+                           "Hits in L1 that were still on their way"};
+const Counter kStoreHits{"l1.store_hit_sectors", "sectors", "Stored to while they were in L1",
+                         "l1tex__t_sectors_pipe_lsu_mem_global_op_st_lookup_hit.sum"};
 const Counter kStoreSectors{"l1.store_sectors", "sectors",
-                            "Written through L1 by global and local stores"};
+                            "Written through L1 by global and local stores",
+                            "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"};
+const Counter kLoadExcess{"l1.load_excess_sectors", "sectors",
+                          "Asked of L1 beyond what the loads' bytes would fill if coalesced"};
+const Counter kStoreExcess{"l1.store_excess_sectors", "sectors",
+                           "Written beyond what the stores' bytes would fill if coalesced"};
+const Counter kL1Passes{"l1.passes", "passes",
+                        "Through L1's data path, by global and local accesses"};
 
 Ticks sector_time(Bytes width) {
   return Ticks::of(double{kSectorBytes} / static_cast<double>(width.count));
@@ -130,8 +143,10 @@ MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& 
     bytes += line.bytes;
     sectors += std::popcount(line.sectors);
   }
+  const u32 excess = sectors - std::min(sectors, divide_up(bytes, kSectorBytes));
   counts[kL1Replays] += passes - 1;
   passes = std::max(passes, divide_up(bytes, kLineBytes));
+  counts[kL1Passes] += passes;
   const Cycle start = std::max(access.earliest, data_path_.reserve(now, Cycles{passes}));
   Cycle ready = start + l1_latency_ + Cycles{passes - 1};
 
@@ -144,6 +159,7 @@ MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& 
       if (is_store) counts[kStoreHits] += std::popcount<u8>(present & line.sectors);
     }
     if (is_store) counts[kStoreSectors] += sectors;
+    if (is_store) counts[kStoreExcess] += excess;
   } else {
     const u32 load = loads_.add({access.token, ready, 0});
     for (const exec::LineAccess& line : access.lines) {
@@ -155,6 +171,7 @@ MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& 
       }
     }
     if (access.kind != Kind::kAtomic) counts[kLoadSectors] += sectors;
+    if (access.kind != Kind::kAtomic) counts[kLoadExcess] += excess;
     ready = loads_[load].misses == 0 ? loads_.take(load).ready : kNever;
   }
   data_path_.hold_until(egress_.free_at() - miss_queue_);

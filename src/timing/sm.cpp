@@ -47,22 +47,27 @@ const Option<double> kWarpInterval{
     "launch.warp_interval", "3.4", {0, 1000}, "Cycles that an SM takes to set up a warp"};
 
 const Counter kIssued{"issued_warp_instructions", "warp instructions",
-                      "Machine instructions that the model issued"};
+                      "Machine instructions that the model issued", "smsp__inst_executed.sum"};
 const Counter kActiveLanes{"issued_thread_instructions", "thread instructions",
-                           "The same, times the lanes that took part"};
+                           "Issued instructions, times the lanes that took part",
+                           "smsp__thread_inst_executed_pred_on.sum"};
 const Counter kWarpCycles{"warp_cycles", "warp cycles",
-                          "Cycles of residency, over all warps: their issues and their stalls"};
+                          "Cycles of residency, over all warps: their issues and their stalls",
+                          "smsp__warps_active.sum"};
 
 constexpr std::string_view kPipeUnit = "sub-core cycles";
 const Counter kPipeCycles[kPipeCount] = {
-    {"pipe.fp32", kPipeUnit, "The single-precision pipe was busy"},
-    {"pipe.fp64", kPipeUnit, "The double-precision pipe was busy"},
+    {"pipe.fp32", kPipeUnit, "The single-precision pipe was busy",
+     "sm__pipe_fma_cycles_active.sum"},
+    {"pipe.fp64", kPipeUnit, "The double-precision pipe was busy",
+     "sm__pipe_fp64_cycles_active.sum"},
     {"pipe.fp16", kPipeUnit, "The half-precision pipe was busy"},
     {"pipe.add", kPipeUnit, "Integer adds were issued"},
-    {"pipe.integer", kPipeUnit, "The logic pipe was busy"},
-    {"pipe.multiply", kPipeUnit, "The integer multiplier was busy"},
+    {"pipe.integer", kPipeUnit, "The logic pipe was busy", "sm__pipe_alu_cycles_active.sum"},
+    {"pipe.multiply", kPipeUnit, "The integer multiplier was busy",
+     "sm__pipe_fmaheavy_cycles_active.sum"},
     {"pipe.special", kPipeUnit, "The special-function pipe was busy"},
-    {"pipe.tensor", kPipeUnit, "The tensor core was busy"},
+    {"pipe.tensor", kPipeUnit, "The tensor core was busy", "sm__pipe_tensor_cycles_active.sum"},
     {"pipe.uniform", kPipeUnit, "The warp-wide pipe was busy"},
     {"pipe.constant", kPipeUnit, "The constant cache was busy"},
     {"pipe.memory", kPipeUnit, "Memory instructions were issued"},
@@ -103,6 +108,7 @@ void Sm::launch(ResidentGrid& resident, Cycle at) {
   exec::Grid& grid = *resident.grid;
   warps_.resize(sub_cores_.size() * slots_per_sub_core_);
   if (tallies_.size() <= resident.slot) tallies_.resize(resident.slot + 1);
+  watch(grid, tallies_[resident.slot]);
   if (grid.launch.id >= newest_grid_) {
     newest_grid_ = grid.launch.id + 1;
     const u64 blocks = std::min<u64>(grid.occupancy.blocks_per_sm, grid.launch.grid.volume());
@@ -114,6 +120,7 @@ void Sm::launch(ResidentGrid& resident, Cycle at) {
   ResidentBlock& block = **place;
   block.block.start(grid, index_);
   block.grid = &resident;
+  block.start = at;
   block.warps_left = grid.occupancy.per_block.warps;
 
   for (u32 i = 0; i < block.warps_left; ++i) {
@@ -230,12 +237,17 @@ void Sm::retire(WarpState& warp) {
   const Cycle end = std::max(std::max(warp.idle_since, now_), warp.last_write + drain_latency_);
   Tally& tally = tallies_[warp.grid];
   tally.stalls[static_cast<std::size_t>(Stall::kDrain)] += (end - warp.idle_since).count;
+  if (exec::OpCounts* counts = counts_of_op(warp))
+    counts->stalls[static_cast<std::size_t>(Stall::kDrain)] += (end - warp.idle_since).count;
   tally.counts[kWarpCycles] += (end - warp.launched).count;
   count_executed(*warp.warp, tally.counts);
   sub_cores_[warp.sub_core].remove_warp(warp.slot);
   ResidentBlock& block = *warp.block;
   block.end = std::max(block.end, end);
-  if (--block.warps_left == 0) departures.push_back({block.end, index_, block.grid});
+  if (--block.warps_left != 0) return;
+  departures.push_back({block.end, index_, block.grid});
+  if (observe::Observer* observer = block.grid->grid->observer)
+    observer->on_residency(block.block, block.start, block.end);
 }
 
 void Sm::complete_access(MemoryUnit::Token token, Cycle at) {

@@ -57,6 +57,11 @@ class Sm : private exec::Clock, private exec::Completions {
   void post(Cycle at, const exec::Signal& signal);
   // A block that it holds, if there is any.
   [[nodiscard]] const exec::Block* any_block() const;
+  void list_blocks(std::vector<exec::Block*>& all);
+  // What it has issued of a running grid.
+  [[nodiscard]] u64 issued(GridSlot slot) const {
+    return slot < tallies_.size() ? tallies_[slot].issued : 0;
+  }
 
   std::vector<TimedRequest>& outbox() { return memory_.outbox; }
   std::vector<Response> inbox;
@@ -71,6 +76,7 @@ class Sm : private exec::Clock, private exec::Completions {
     ResidentGrid* grid = nullptr;
     std::array<u16, 32> warps{};  // indices in `warps_`
     u32 warps_left = 0;
+    Cycle start;
     Cycle end;  // of the warp that leaves last
   };
 
@@ -126,6 +132,12 @@ class Sm : private exec::Clock, private exec::Completions {
     u64 issued = 0;
     u64 lanes = 0;
     Counts counts;
+
+    bool is_watched = false;  // by a profile or an observer
+    exec::Profile* profile = nullptr;
+    observe::Observer* observer = nullptr;  // if it watches issues
+    const exec::Context* thread = nullptr;  // whose part of the profile `ops` is
+    exec::OpCounts* ops = nullptr;
   };
 
   // A sub-core's queue towards the memory unit.
@@ -162,6 +174,12 @@ class Sm : private exec::Clock, private exec::Completions {
   bool refill(WarpState& warp, Wait earliest);
   void sleep(WarpState& warp, Asleep until, Wait earliest);
   void resume(WarpState& warp);
+
+  // In sm_watch.cpp: what profiles and observers learn.
+  void watch(const exec::Grid& grid, Tally& tally);
+  exec::OpCounts* counts_of_op(const WarpState& warp);
+  void note_stalls(const WarpState& warp, Cycles pipe_was_busy);
+  void note_issue(const WarpState& warp, Cycle idle_since);
 
   // In sm_background.cpp.
   void send(const exec::Signal& signal) override;

@@ -1,4 +1,5 @@
 // The life of a warp's instruction: it waits for its operands, issues, and makes its results ready.
+#include "exec/least_passes.h"
 #include "timing/sm.h"
 
 namespace warpsim::timing {
@@ -11,6 +12,10 @@ using Kind = MemoryUnit::Kind;
 constexpr Cycles kOneCycle{1};
 constexpr std::size_t kRecordsAhead = 6;  // about a line of the host's cache
 constexpr Wait kUnknown{kNever, Stall::kGlobalMemory};
+
+const Counter kConflicts{"shared.conflicts", "passes",
+                         "Passes over the banks beyond one for each word that a lane moves",
+                         "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"};
 
 bool reaches_memory_unit(Unit unit) { return unit >= Unit::kLoad && unit <= Unit::kAtomic; }
 
@@ -51,11 +56,13 @@ void Sm::issue(WarpState& warp, SubCore& sub_core, Cycles pipe_was_busy) {
   charge(warp.ready.reason(), warp.ready.until() - warp.idle_since);
   charge(step.pipe == Pipe::kMemory ? Stall::kMemoryQueue : Stall::kPipeBusy, pipe_was_busy);
   charge(Stall::kNotSelected, now_ - warp.ready.until() - pipe_was_busy);
-  warp.idle_since = now_;
+  if (tally.is_watched) note_stalls(warp, pipe_was_busy);
+  const Cycle idle_since = std::exchange(warp.idle_since, now_);
   if (step.is_last && (step.pipe == Pipe::kMemory || warp.is_unexecuted) &&
       !can_complete(warp, step))
     return;
 
+  if (tally.is_watched) note_issue(warp, idle_since);
   warp.idle_since = now_ + kOneCycle;
   ++tally.issued;
   tally.pipe_cycles[static_cast<std::size_t>(step.pipe)] += step.interval;
@@ -163,6 +170,10 @@ Wait Sm::access_memory(WarpState& warp, const Step& step, const exec::Record& re
     outcome =
         memory_.access(now_, {kind, record.passes, lines, {warp.index, name}, warp.grid, sent},
                        tallies_[warp.grid].counts);
+    if (record.passes > 1 && lines.empty()) {
+      const u32 least = exec::least_passes(warp.block->block.grid().kernel(), record.op);
+      tallies_[warp.grid].counts[kConflicts] += std::max<u32>(record.passes, least) - least;
+    }
     if (record.is_remote != 0 && outcome.ready != kNever)
       outcome.ready = memory_.cross_cluster(outcome.ready, record.passes);
     if (warp.op->is_texture && outcome.ready != kNever)

@@ -1,0 +1,106 @@
+// What a plug-in can see of a run. With any observer the simulator uses one host thread, so none
+// needs a lock.
+#pragma once
+
+#include <string_view>
+
+#include "base/types.h"
+#include "exec/lanes.h"
+
+namespace warpsim::device {
+class AddressSpace;
+struct Allocation;
+class Device;
+}  // namespace warpsim::device
+
+namespace warpsim::exec {
+struct Access;
+class Block;
+struct Context;
+class Grid;
+struct MicroOp;
+class Warp;
+}  // namespace warpsim::exec
+
+namespace warpsim::timing {
+struct TimedRequest;
+}  // namespace warpsim::timing
+
+namespace warpsim::observe {
+
+struct Setup;
+
+// A queue of a device.
+struct Queue {
+  const device::Device& device;
+  u64 stream;
+};
+
+// One row of a copy or a fill.
+struct Write {
+  u64 to = 0;
+  u64 from = 0;  // 0 for a fill
+  u64 bytes = 0;
+};
+
+// One machine instruction of the cycle model.
+struct Issue {
+  Cycle cycle;
+  u32 sub_core;
+  const exec::Block& block;
+  const exec::Warp& warp;
+  u32 op;                   // in Kernel::ops
+  Cycles waited;            // since the warp's last issue
+  std::string_view reason;  // the counter of the stall that held it until it was ready
+};
+
+class Observer {
+ public:
+  using Setup = observe::Setup;
+
+  virtual ~Observer() = default;
+
+  // The host. A call is one entry into the simulator.
+  virtual void on_call(Time /*start*/, Time /*end*/) {}
+  virtual void on_allocate(const device::Allocation& /*allocation*/) {}
+  virtual void on_release(const device::Allocation& /*allocation*/) {}
+  // The rows of a transfer come first, and then the transfer.
+  virtual void on_write(const Write& /*write*/) {}
+  virtual void on_transfer(const Queue& /*queue*/, Time /*start*/, Time /*end*/) {}
+  virtual void on_kernel_end(const exec::Grid& /*grid*/, const Queue& /*queue*/) {}
+  // The process ends. Returns false to make it fail.
+  virtual bool on_exit() { return true; }
+
+  // Execution, in both modes, if `watches_execution`. The cycle model runs a warp ahead of its
+  // issues, and may try a micro-op again.
+  virtual void on_block_start(const exec::Block& /*block*/) {}
+  virtual void on_block_end(const exec::Block& /*block*/) {}
+  // Before any micro-op, with the lanes that its guard lets through.
+  virtual void on_execute(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
+                          exec::LaneMask /*lanes*/) {}
+  // Before a load, a store or an atomic is checked. The addresses are as the program has them.
+  virtual void on_access(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
+                         const exec::Access& /*access*/, exec::LaneMask /*lanes*/,
+                         const exec::Lanes<u64>& /*addresses*/) {}
+  // The same for one lane's bulk copy or mbarrier, whose size can be any.
+  virtual void on_range(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
+                        const exec::Access& /*access*/, u32 /*lane*/, u64 /*address*/) {}
+  // Before a barrier, shuffle or vote, once all the lanes that will come are there.
+  virtual void on_meet(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
+                       exec::LaneMask /*lanes*/) {}
+  // A barrier is complete. Both are masks of the block's warps.
+  virtual void on_barrier(const exec::Block& /*block*/, u32 /*arrived*/, u32 /*waiting*/) {}
+
+  // The cycle model. Each SM's events are in order of time, but one SM may be ahead of another.
+  virtual void on_residency(const exec::Block& /*block*/, Cycle /*start*/, Cycle /*end*/) {}
+  // These two if `watches_issues`.
+  virtual void on_issue(const Issue& /*issue*/) {}
+  virtual void on_request(const timing::TimedRequest& /*request*/) {}
+
+  // The frequent events cost time, so an observer asks for them in its constructor.
+  bool watches_execution = false;
+  bool watches_issues = false;
+  bool needs_profiles = false;  // Grid::profile
+};
+
+}  // namespace warpsim::observe
