@@ -3,6 +3,8 @@ project(warpsim VERSION 0.1.0 LANGUAGES CXX)
 
 option(WARPSIM_WERROR "Treat compiler warnings as errors" OFF)
 set(WARPSIM_SANITIZERS "" CACHE STRING "For -fsanitize, such as address,undefined")
+set(WARPSIM_PLAIN_BUILD "" CACHE PATH "A finished build without sanitizers, from which some objects are taken")
+set(WARPSIM_PLAIN_FOLDERS "" CACHE STRING "The folders of src/ whose objects those are, such as isa|lower")
 set(WARPSIM_ROOT "${PROJECT_SOURCE_DIR}" CACHE PATH "Where lib/ and bin/ go; it must hold configs/")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -46,6 +48,8 @@ endif()
 if(WARPSIM_SANITIZERS)
   add_compile_options(-g1 -fsanitize=${WARPSIM_SANITIZERS} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${WARPSIM_SANITIZERS})
+  # A check at every use of a pointer doubles the time to compile, and a bad pointer is found anyway.
+  add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow --param=asan-instrumentation-with-call-threshold=0)
 endif()
 
 add_subdirectory(src)

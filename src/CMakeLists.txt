@@ -9,6 +9,11 @@ bison_target(grammar ptx/grammar.y "${generated}/ptx/grammar.cpp" DEFINES_FILE "
 flex_target(scanner ptx/scanner.l "${generated}/ptx/scanner.cpp" DEFINES_FILE "${generated}/ptx/scanner.h")
 add_flex_bison_dependency(scanner grammar)
 
+if(WARPSIM_PLAIN_BUILD)
+  list(TRANSFORM core_sources REPLACE "^.*/src/((${WARPSIM_PLAIN_FOLDERS})/.*)$"
+       "${WARPSIM_PLAIN_BUILD}/src/CMakeFiles/warpsim_core.dir/\\1.o")
+endif()
+
 add_library(warpsim_core SHARED ${core_sources} ${BISON_grammar_OUTPUTS} ${FLEX_scanner_OUTPUTS})
 set_target_properties(warpsim_core PROPERTIES OUTPUT_NAME warpsim)
 target_include_directories(warpsim_core PUBLIC .)

@@ -25,6 +25,10 @@ TEST(Runtime, RefusesStaleHandlesAndFreedMemory) {
   EXPECT_EQ(output_of("runtime_stale"), "400 400 400 400 1 1 1 0 1 700");
 }
 
+TEST(Runtime, ServesManyHostThreadsAtOnce) {
+  EXPECT_EQ(output_of("runtime_threads"), "200 400 600 800 1000 1200 and 30 callbacks\n");
+}
+
 TEST(Runtime, ReportsTheMembersThatDifferOnAnH200) {
   const std::string properties = output_of("runtime_properties", "--gpu h200");
   for (const char* line :
