@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 using enum Product::Status;
 using Words = std::vector<std::string>;
 
-constexpr u32 kRevision = 2;  // of the commands below and of ir.cpp; raise it with any change
+constexpr u32 kRevision = 3;  // of the commands below and of ir.cpp; raise it with any change
 
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
@@ -198,8 +198,10 @@ std::string fingerprint() {
 }
 
 Product build(const Source& source) {
-  const Options options = Options::of_compile(source.options);
+  Options options = Options::of_compile(source.options);
   if (!options.problem.empty()) return {kBadOptions, options.problem + '\n'};
+  // No other unit can supply the external definition that C99 wants for an inline function.
+  options.words.emplace_back("-fgnu89-inline");
   Session session(source.architecture);
   session.product.binary = session.back_end(session.front_end(source, options), options);
   return session.product;

@@ -105,9 +105,16 @@ class Planner {
       ends[scope] = ends[function.enclosing_scope[scope]];
       for (const ptx::Variable* variable : by_scope[scope]) {
         place(*variable, ends[scope], variable->alignment(), gpu::kMostLocalPerThread);
+        if (!function.is_kernel)
+          frame_alignment_ = std::max(frame_alignment_, variable->alignment());
       }
     }
-    layout_.frame_bytes[index] = round_up(std::ranges::max(ends), kArgumentAlignment);
+    layout_.frame_bytes[index] = std::ranges::max(ends);
+  }
+
+  // A frame starts where its caller's ends, and any function may be the caller.
+  void align_frames() {
+    for (auto& [index, bytes] : layout_.frame_bytes) bytes = round_up(bytes, frame_alignment_);
   }
 
  private:
@@ -174,6 +181,7 @@ class Planner {
   std::set<u32> reached_;
   std::set<const ptx::Variable*, InOrderOfDeclaration> shared_;
   bool has_pointees_ = false;
+  u32 frame_alignment_ = kArgumentAlignment;
 };
 
 Dim3 extents(const ptx::Function& kernel, std::string_view directive) {
@@ -192,6 +200,7 @@ Layout::Layout(const Request& request) {
   planner.place_parameters();
   planner.place_shared();
   for (const u32 index : functions) planner.place_frame(index);
+  planner.align_frames();
   interface.symbol = request.kernel.name;
   interface.most_threads = extents(request.kernel, "maxntid").volume();
   interface.required_block = extents(request.kernel, "reqntid");

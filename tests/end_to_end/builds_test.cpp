@@ -21,6 +21,12 @@ class Builds : public testing::Test, public Scratch {
                command);
   }
 
+  void expect_separate_build_runs(const std::string& flags) const {
+    const Outcome outcome =
+        run_set_up("nvcc -rdc=true " + flags + R"( "$SOURCES"/separate_*.cu && ./a.out)");
+    EXPECT_EQ(outcome.out, kSeparate) << flags << '\n' << outcome.err;
+  }
+
   static void expect_clean(const Outcome& outcome, const std::string& out) {
     EXPECT_EQ(outcome.out, out);
     EXPECT_EQ(outcome.err, "");
@@ -127,12 +133,15 @@ TEST_F(Builds, HeavyTheStaticRuntimeOfCuda12WorksBesideThatOf13) {
 }
 
 TEST_F(Builds, HeavySeparateCompilationWorksWithEveryKindOfObject) {
-  for (const std::string flags :
-       {"-arch=sm_90 -dlto", "-arch=sm_90 -G", "-arch=native", "-arch=native -dlto"}) {
-    EXPECT_EQ(run_set_up("nvcc -rdc=true " + flags + R"( "$SOURCES"/separate_*.cu && ./a.out)").out,
-              kSeparate)
-        << flags;
-  }
+  expect_separate_build_runs("-arch=sm_90 -G");
+  expect_separate_build_runs("-arch=native");
+}
+
+TEST_F(Builds, HeavyLinkTimeOptimisationWorks) {
+  if (!std::filesystem::exists(TOOLKIT_FOLDER "/../nvvm/lib64/libnvvm.so"))
+    GTEST_SKIP() << "this toolkit's nvlink has no libnvvm";
+  expect_separate_build_runs("-arch=sm_90 -dlto");
+  expect_separate_build_runs("-arch=native -dlto");
 }
 
 TEST_F(Builds, HeavyCubinsMadeAtRunTimeCarryTheirPtx) {

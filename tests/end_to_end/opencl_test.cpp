@@ -107,6 +107,15 @@ TEST_F(WithClang, HasTheBuiltInsThatLibclcLacksOrHasWrong) {
   EXPECT_EQ(outcome.out, "status 0\nresult: 116\n") << outcome.err;
 }
 
+TEST_F(WithClang, AlignsTheVariablesOfACalledFunction) {
+  const Outcome outcome = build(R"(__attribute__((noinline)) int misalignment(void) {
+        volatile long16 wide = 0;
+        volatile size_t address = (size_t)&wide;
+        return address % sizeof wide; }
+      kernel void k(global int* p) { volatile int narrow = 7; *p = narrow + misalignment(); })");
+  EXPECT_EQ(outcome.out, "status 0\nresult: 7\n") << outcome.err;
+}
+
 TEST_F(WithClang, CompilesVersionThree) {
   const Outcome outcome = build(R"(kernel void k(global atomic_int* p) {
       int expected = ctz(8 + (int)get_global_linear_id());
@@ -302,7 +311,8 @@ print(queue.device.platform.name, array.sum(a * a + 1).get())')");
 
 TEST_F(WithClang, HeavyKernelsTakeTheHardwaresTime) {
   for (const std::string file : {"timing.ptx", "timing.cl"}) {
-    std::istringstream simulated(run("opencl_timing " KERNELS "/" + file + " 1").out);
+    // The first launch finds the caches as no later one does.
+    std::istringstream simulated(run("opencl_timing " KERNELS "/" + file + " 3").out);
     std::istringstream measured(recorded("timing"));
     std::string name;
     for (double real = 0, ours = 0; measured >> name >> real;) {
