@@ -1,5 +1,7 @@
 #include "lower/ir.h"
 
+#include <algorithm>
+
 #include "isa/table.h"
 
 namespace warpsim::lower {
@@ -9,6 +11,24 @@ void Instruction::become(const Form& new_form, std::vector<Value> new_sources) {
   cost = new_form.cost;
   mode = new_form.mode;
   sources = std::move(new_sources);
+}
+
+void Instruction::precede(Unit unit, u32 count) {
+  constexpr u32 kMostInPart = 255;
+  cost = Cost().beside(unit, std::min(count, kMostInPart)).then(cost).on(cost.queue(), cost.work());
+}
+
+bool Instruction::is(std::initializer_list<std::string_view> stems) const {
+  return std::ranges::any_of(stems, [this](auto stem) { return name().starts_with(stem); });
+}
+
+bool Instruction::issues(Unit unit) const {
+  return std::ranges::count(cost.parts(), unit, &Cost::Part::unit) != 0;
+}
+
+bool Instruction::reads_global_memory() const {
+  if (issues(Unit::kTexture) || issues(Unit::kCopy) || issues(Unit::kCopyPastL1)) return true;
+  return (issues(Unit::kLoad) || issues(Unit::kLoadPastL1)) && form->space != Space::kShared;
 }
 
 bool Instruction::is_copy() const {
@@ -60,6 +80,16 @@ const Form& Forms::move(Width width) {
   return (*this)[width == Width::kWord   ? "mov.u32"
                  : width == Width::kWide ? "mov.u64"
                                          : "mov.pred"];
+}
+
+void charge(Block& block, Forms& forms, Unit unit, u32 count) {
+  if (count == 0) return;
+  const auto first = std::ranges::find_if(
+      block.code, [](const Instruction& instruction) { return !instruction.cost.is_free(); });
+  if (first != block.code.end()) return first->precede(unit, count);
+  // As the last of a micro-op, a branch unit would count as a jump.
+  block.code.insert(block.code.begin(), Instruction(forms["nothing"]))
+      ->precede(unit == Unit::kBranch ? Unit::kUniform : unit, count);
 }
 
 }  // namespace warpsim::lower

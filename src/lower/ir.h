@@ -34,7 +34,12 @@ struct Value {
   [[nodiscard]] bool is_literal() const {
     return !is_register() && constant.source == exec::Constant::Source::kLiteral;
   }
-  bool operator==(const Value&) const = default;
+  // A literal word is extended by its sign.
+  [[nodiscard]] s64 number() const {
+    return constant.width == Width::kWide ? static_cast<s64>(constant.value)
+                                          : static_cast<s32>(constant.value);
+  }
+  auto operator<=>(const Value&) const = default;
 };
 
 // A row of the table of forms, bound to one spelling of an instruction.
@@ -50,7 +55,15 @@ struct Instruction {
   // Changes the operation and its sources, and keeps the rest.
   void become(const Form& new_form, std::vector<Value> new_sources);
 
+  // Charges machine instructions that come first and that its result does not wait for.
+  void precede(Unit unit, u32 count);
+
   [[nodiscard]] const std::string& name() const { return form->name; }
+  // Whether its name starts with one of these.
+  [[nodiscard]] bool is(std::initializer_list<std::string_view> stems) const;
+  [[nodiscard]] bool is_integer_add() const { return is({"add.s32", "add.u32", "add.s64", "add.u64"}); }
+  [[nodiscard]] bool issues(Unit unit) const;
+  [[nodiscard]] bool reads_global_memory() const;
   [[nodiscard]] bool is_guarded() const {
     return guard != Value::literal(1, Width::kPredicate) || guard_inverted;
   }
@@ -86,10 +99,13 @@ struct Block {
   std::vector<BlockId> targets;  // of the branch that ends it
   BlockId next = kNone;          // where the other lanes go
   u32 ptx_count = 0;
-  bool in_loop = false;
+  bool may_unroll = true;
 
   [[nodiscard]] std::vector<BlockId> successors() const;
   [[nodiscard]] bool ends_in_jump() const { return !code.empty() && code.back().is_jump(); }
+  [[nodiscard]] bool is_only_exit() const {
+    return code.size() == 1 && code[0].form->flow == Flow::kExit && next == kNone;
+  }
 };
 
 struct Function {
@@ -123,6 +139,9 @@ class Forms {
  private:
   std::map<std::string, std::vector<Form>> known_;
 };
+
+// Adds machine instructions that have no micro-op to the start of a block.
+void charge(Block& block, Forms& forms, Unit unit, u32 count);
 
 std::string to_text(const Function& function);
 

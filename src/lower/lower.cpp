@@ -20,13 +20,29 @@ constexpr std::string_view kPipeline[] = {
     "propagate_copies",
     "remove_dead_code",
     "fuse_multiply_add",
+    "share_expressions",
+    "fold_offsets",
     "fold_integers",
     "remove_dead_code",
+    "merge_shared_loads",
+    "specialise",
+    "share_reciprocals",
+    "combine_instructions",
     "predicate_branches",
     "order_blocks",
+    "unroll_loops",
+    "order_blocks",
+    "split_registers",
+    "propagate_copies",
+    "fold_offsets",
+    "remove_dead_code",
     "merge_shared_loads",
+    "aggregate_atomics",
+    "use_uniform_pipe",
     "schedule",
+    "charge_moves",
     "charge_constants",
+    "charge_reconvergence",
     "allocate_registers",
 };
 // clang-format on
@@ -37,12 +53,14 @@ constexpr u32 kUsualRegisters = 32;
 Program run_passes(const Request& request, std::string_view last) {
   Program program = translate(request);
   const Target target{program.forms, gpu::architecture(request.config),
-                      request.resources ? request.resources->registers : kUsualRegisters};
+                      request.resources ? request.resources->registers : kUsualRegisters,
+                      request.resources ? std::optional(request.resources->local_bytes) : std::nullopt};
   const auto* end = std::end(kPipeline);
   if (!last.empty()) end = std::find(std::rbegin(kPipeline), std::rend(kPipeline), last).base();
   for (const std::string_view name : std::span(std::begin(kPipeline), end)) {
     const Pass& pass = **std::ranges::find(enrolled<Pass>(), name, &Pass::name);
     if (pass.enabled && (request.module.is_debug || !request.config[*pass.enabled])) continue;
+    if (pass.moves_accesses && request.keeps_accesses) continue;
     for (Function& function : program.functions) pass.run(function, target);
   }
   return program;

@@ -19,6 +19,7 @@ struct Request {
   std::function<u64(const ptx::Variable&)> address_of;
   std::optional<ptx::Resources> resources{};
   exec::Simd simd = exec::Simd::kPortable;
+  bool keeps_accesses = false;  // as they were written, for the sanitizer
 };
 
 // Throws Status::kNotSimulated, naming each instruction that is not, or Status::kInvalidPtx.

@@ -11,18 +11,21 @@ namespace warpsim::lower {
 struct Target {
   Forms& forms;
   u32 architecture;
-  u32 register_budget;  // of a thread
+  u32 register_budget;             // of a thread
+  std::optional<u32> local_bytes;  // that the assembler gave a thread, if that is known
 };
 
 class Pass {
  public:
   using Run = void (*)(Function&, const Target&);
+  enum class Accesses : u8 { kKept, kMoved };  // the sanitizer must see them as they were written
 
   // One that the kernel cannot do without.
   Pass(std::string_view name, Run run) : name(name), run(run) { enrolled<Pass>().push_back(this); }
   // An optimising one, which `key` switches off, as does compiling with -G.
-  Pass(std::string_view key, std::string_view help, Run run)
+  Pass(std::string_view key, std::string_view help, Run run, Accesses accesses = Accesses::kKept)
       : Pass(key.substr(key.find('.') + 1), run) {
+    moves_accesses = accesses == Accesses::kMoved;
     enabled.emplace(key, "true", help);
   }
   Pass(const Pass&) = delete;
@@ -30,6 +33,7 @@ class Pass {
   const std::string_view name;
   const Run run;
   std::optional<config::Option<bool>> enabled;
+  bool moves_accesses = false;
 };
 
 }  // namespace warpsim::lower

@@ -101,6 +101,8 @@ class FunctionTranslator {
       }
       block_at_.push_back(function_.blocks.size() - 1);
     }
+    for (const u32 position : source_.no_unroll)
+      function_.blocks[block_at_[position]].may_unroll = false;
   }
 
   // The `.param` variables of calls lie in the frame; a kernel's own do not.

@@ -75,16 +75,16 @@ void unify_latches(Function& function) {
   }
 }
 
-struct Loops {
+struct Nesting {
   // The header of the innermost loop around each block. A header belongs to the loop around its
   // own.
   std::vector<BlockId> enclosing;
   std::vector<bool> is_header;
 };
 
-Loops find_loops(const Function& function, const Dominators& dominators) {
+Nesting find_loops(const Function& function, const Dominators& dominators) {
   const std::vector<std::vector<BlockId>> predecessors = function.predecessors();
-  Loops loops{std::vector<BlockId>(function.blocks.size(), kNone),
+  Nesting loops{std::vector<BlockId>(function.blocks.size(), kNone),
               std::vector<bool>(function.blocks.size())};
   std::for_each(dominators.order().rbegin(), dominators.order().rend(), [&](BlockId header) {
     std::vector<BlockId> pending = latches_of(header, predecessors[header], dominators);
@@ -102,7 +102,7 @@ Loops find_loops(const Function& function, const Dominators& dominators) {
 }
 
 std::vector<BlockId> reconvergent_order(const Function& function, const Dominators& dominators,
-                                        const Loops& loops) {
+                                        const Nesting& loops) {
   const auto for_each_forward = [&](BlockId id, auto visit) {
     for (const BlockId successor : function.blocks[id].successors()) {
       if (dominators.rank(successor) > dominators.rank(id)) visit(successor);
@@ -134,14 +134,13 @@ void run(Function& function, const Target& /*target*/) {
   join_blocks(function);
   unify_latches(function);
   const Dominators dominators(function);
-  const Loops loops = find_loops(function, dominators);
+  const Nesting loops = find_loops(function, dominators);
   const std::vector<BlockId> order = reconvergent_order(function, dominators, loops);
   std::vector<BlockId> new_id(function.blocks.size());
   for (BlockId id = 0; id < order.size(); ++id) new_id[order[id]] = id;
   std::vector<Block> blocks;
   for (const BlockId old : order) {
     Block& block = blocks.emplace_back(std::move(function.blocks[old]));
-    block.in_loop = loops.is_header[old] || loops.enclosing[old] != kNone;
     for (BlockId& target : block.targets) target = new_id[target];
     if (block.next != kNone) block.next = new_id[block.next];
     if (ends_in_plain_branch(block) && block.targets[0] == blocks.size()) invert_branch(block);

@@ -2,30 +2,31 @@
 // becomes a guard on them.
 #include <algorithm>
 
-#include "lower/analysis.h"
+#include "lower/control_flow.h"
 #include "lower/pass.h"
 
 namespace warpsim::lower {
 namespace {
 
-// ptxas predicates up to about this many machine instructions.
-constexpr u32 kLongestGuarded = 7;
-
-bool is_only_exit(const Block& block) {
-  return block.code.size() == 1 && block.code[0].form->flow == Flow::kExit && block.next == kNone;
+// The machine instructions that ptxas guards at most. A branch that cannot split the warp is
+// cheaper to keep, and a load is worth more, since other work can then overlap it.
+u32 longest_guarded(const Block& block, bool is_uniform, bool has_other_side) {
+  if (std::ranges::any_of(block.code, &Instruction::reads_global_memory)) return 21;
+  return (is_uniform ? 6 : 8) - (has_other_side ? 1 : 0);
 }
 
-bool can_be_guarded(const Block& block, const Value& condition) {
+bool can_be_guarded(const Block& block, const Value& condition, u32 longest) {
   u32 issued = 0;
   for (const Instruction& instruction : block.code) {
     const Flow flow = instruction.form->flow;
     if (instruction.is_guarded() || flow == Flow::kCollective || flow >= Flow::kBarrier ||
+        instruction.issues(Unit::kBranch) ||
         std::ranges::count(instruction.results, condition.reg) != 0) {
       return false;
     }
-    issued += instruction.cost.instructions();
+    issued += instruction.is_copy() ? 1 : instruction.cost.instructions();
   }
-  return !block.code.empty() && issued <= kLongestGuarded && block.ptx_count <= 0xFFFF;
+  return !block.code.empty() && issued <= longest && block.ptx_count <= 0xFFFF;
 }
 
 // Moves one side of `branch` into `block`, under a guard.
@@ -44,6 +45,7 @@ void absorb(Block& block, Block& side, const Instruction& branch, bool when_take
 
 void run(Function& function, const Target& target) {
   const Definitions definitions(function);
+  const Divergence divergence(function);
   const std::vector<std::vector<BlockId>> predecessors = function.predecessors();
   for (Block& block : function.blocks) {
     if (!block.ends_in_jump() || block.code.back().form->flow != Flow::kBranch) continue;
@@ -51,13 +53,16 @@ void run(Function& function, const Target& target) {
     Block& taken = function.blocks[block.targets[0]];
     Block& skipped = function.blocks[block.next];
     const auto is_side = [&](BlockId id) {
-      return predecessors[id].size() == 1 && can_be_guarded(function.blocks[id], branch.guard);
+      const Block& side = function.blocks[id];
+      const u32 longest =
+          longest_guarded(side, divergence.is_uniform(branch.guard), skipped.next == taken.next);
+      return predecessors[id].size() == 1 && can_be_guarded(side, branch.guard, longest);
     };
     const bool is_plain = branch.ptx_count_if_active == 0;
     const bool is_triangle = is_plain && is_side(block.next) && skipped.next == block.targets[0];
     const bool is_diamond =
         is_side(block.next) && is_side(block.targets[0]) && skipped.next == taken.next;
-    if (is_plain && is_only_exit(taken)) {
+    if (is_plain && taken.is_only_exit()) {
       block.code.back().become(target.forms["exit"], {});
       block.code.back().ptx_count_if_active = taken.ptx_count;
     } else if (is_triangle || is_diamond) {

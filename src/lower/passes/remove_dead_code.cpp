@@ -27,7 +27,7 @@ void run(Function& function, const Target& target) {
       if (has_second_result(instruction) && is_unread(instruction.results[1]))
         instruction.results.pop_back();
       if (std::ranges::all_of(instruction.results, is_unread)) {
-        if (instruction.form->effect <= Effect::kReads) {
+        if (instruction.form->effect <= Effect::kReads && instruction.ptx_count_if_active == 0) {
           instruction.for_each_read([&](Register reg) { --reads[reg]; });
           return;
         }
