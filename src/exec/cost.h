@@ -21,6 +21,9 @@ enum class Unit : u8 {
   kSpecial,  // transcendentals, conversions and bit counts
   kTensor,   // 1024 fp16 multiply-adds, or their like in another type
   kUniform,
+  kCondition,  // a comparison whose outcome guards the next instruction
+  kFork,       // names the place where lanes will meet again
+  kJoin,       // waits for them there
   kConstant,
   kSpecialRegister,
   kShuffle,
@@ -61,7 +64,7 @@ class Cost {
 
   [[nodiscard]] Cost then(Unit unit, u8 count = 1) const { return with({unit, count, true}); }
   [[nodiscard]] Cost then(const Cost& rest) const {
-    Cost cost = *this;
+    Cost cost = on(rest.queue_, rest.work_);
     for (const Part& part : rest.parts()) cost = cost.with(part);
     return cost;
   }
@@ -92,7 +95,7 @@ class Cost {
     return cost;
   }
 
-  std::array<Part, 10> parts_{};
+  std::array<Part, 20> parts_{};
   u8 size_ = 0;
   Queue queue_ = Queue::kCopies;
   u16 work_ = 0;

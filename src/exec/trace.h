@@ -24,7 +24,7 @@ struct Record {
   LaneMask lanes = 0;
   u16 lines = 0;  // how many of Trace::lines are its own
   // Over the banks of shared memory and L1, or through the constant cache. For Unit::kAwait, the
-  // groups that may stay unfinished.
+  // groups that may stay unfinished. For a branch, whether the lanes part.
   u16 passes : 15 = 0;
   u16 is_remote : 1 = 0;  // it reaches the shared memory of another block
 };

@@ -69,20 +69,46 @@ void define_fused(Table& table) {
 
 // Each is an approximation, Newton steps, and a branch around the rare cases.
 void define_iterated(Table& table) {
-  const auto steps = [](Unit unit, u8 count, u8 others) {
-    return Cost(Unit::kSpecial).then(unit, count).then(Unit::kInteger, others).then(Unit::kBranch);
-  };
+  const Cost start = Cost(Unit::kFork).then(Unit::kSpecial);
+  const Cost skip = Cost().beside(Unit::kBranch).beside(Unit::kJoin);
+  const Cost test = Cost(Unit::kCondition).then(Unit::kBranch);
+  const Cost quotient = start.beside(Unit::kSpecial).then(Unit::kFp32, 5).then(skip);
+  const Cost reciprocal = Cost(Unit::kFork)
+                              .then(Unit::kAdd)
+                              .then(Unit::kInteger)
+                              .then(test)
+                              .then(Unit::kSpecial)
+                              .then(Unit::kFp32, 3)
+                              .beside(Unit::kJoin);
+  const Cost square_root = Cost(Unit::kFork)
+                               .beside(Unit::kSpecial)
+                               .then(Unit::kAdd)
+                               .then(test)
+                               .then(Unit::kFp32)
+                               .beside(Unit::kFp32)
+                               .then(Unit::kFp32, 2)
+                               .then(Unit::kJoin);
+  const Cost wide_quotient = start.beside(Unit::kAdd)
+                                 .beside(Unit::kInteger)
+                                 .then(Unit::kFp64, 8)
+                                 .then(Unit::kFp32)
+                                 .then(test)
+                                 .then(Unit::kJoin);
+  const Cost wide_reciprocal =
+      start.beside(Unit::kAdd).beside(Unit::kInteger).then(Unit::kFp64, 5).then(skip);
+  const Cost wide_root =
+      start.beside(Unit::kAdd, 4).beside(Unit::kInteger, 2).then(Unit::kFp64, 8).then(skip);
   const std::string rounding(kRounding);
 
   const auto root = [](f32 a) { return std::sqrt(a); };
-  add_single<Divide, f32, f32>(table, "div" + rounding + "{.ftz}", steps(Unit::kFp32, 5, 3));
-  add_single<Reciprocal, f32>(table, "rcp" + rounding + "{.ftz}", steps(Unit::kFp32, 3, 5));
-  add_single<decltype(root), f32>(table, "sqrt" + rounding + "{.ftz}", steps(Unit::kFp32, 4, 4));
-  add_double(table, "div" + rounding, steps(Unit::kFp64, 8, 6),
+  add_single<Divide, f32, f32>(table, "div" + rounding + "{.ftz}", quotient);
+  add_single<Reciprocal, f32>(table, "rcp" + rounding + "{.ftz}", reciprocal);
+  add_single<decltype(root), f32>(table, "sqrt" + rounding + "{.ftz}", square_root);
+  add_double(table, "div" + rounding, wide_quotient,
              lanewise([](f64 a, f64 b) { return with_nans(a / b, a, b); }));
-  add_double(table, "rcp" + rounding, steps(Unit::kFp64, 5, 4),
+  add_double(table, "rcp" + rounding, wide_reciprocal,
              lanewise([](f64 a) { return with_nans(1 / a, a); }));
-  add_double(table, "sqrt" + rounding, steps(Unit::kFp64, 8, 8),
+  add_double(table, "sqrt" + rounding, wide_root,
              lanewise([](f64 a) { return with_nans(std::sqrt(a), a); }));
 }
 

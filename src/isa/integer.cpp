@@ -36,8 +36,11 @@ Cost division_cost() {
   return Cost(Unit::kSpecial, 3)
       .then(Unit::kMultiplyWide, 2)
       .then(Unit::kMultiply, 2)
-      .then(Unit::kInteger, 4)
-      .then(Unit::kAdd, 7)
+      .then(Unit::kCondition, 2)
+      .beside(Unit::kInteger)
+      .beside(Unit::kAdd, 2)
+      .then(Unit::kAdd, 5)
+      .then(Unit::kInteger)
       .beside(Unit::kInteger, sign_handling);
 }
 

@@ -137,7 +137,7 @@ const Family kWarpLevel{[](Table& table) {
     const Slot outcome = result(modifiers.has("ballot") ? Type::kUnsigned : Type::kPredicate);
     return collective(exec::vectorised<vote>(), {outcome, source(Type::kPredicate)},
                       modifiers.choice({"all", "any", "uni", "ballot"}))
-        .costing(Unit::kInteger);
+        .costing(Unit::kCondition);
   };
   table.add("vote.sync(.all|.any|.uni).pred", bind_vote);
   table.add("vote.sync.ballot.b32", bind_vote);

@@ -97,7 +97,8 @@ BlockId Divergence::join_of(BlockId block) const {
 
 bool Divergence::gives_uniform(const Instruction& instruction) const {
   if (!is_uniform(instruction.guard) && !instruction.results_are_new) return false;
-  if (instruction.is({"vote.", "redux.", "activemask."})) return is_uniform(instruction.sources.empty() ? Value{} : instruction.sources.back());
+  if (instruction.is({"vote.", "redux.", "activemask."}))
+    return is_uniform(instruction.sources.empty() ? Value{} : instruction.sources.back());
   if (instruction.is({"shfl.sync.idx"})) {
     const Value& segments = instruction.sources[2];
     return is_uniform(instruction.sources[1]) && segments.is_literal() && segments.number() == 31;
@@ -107,7 +108,8 @@ bool Divergence::gives_uniform(const Instruction& instruction) const {
                               form.space != Space::kLocal && form.space != Space::kGeneric;
   if (form.effect != Effect::kNone && !is_common_load && !instruction.is({"trips"})) return false;
   return !instruction.is({"%tid", "%lane"}) &&
-         std::ranges::all_of(instruction.sources, [this](auto& value) { return is_uniform(value); });
+         std::ranges::all_of(instruction.sources,
+                             [this](auto& value) { return is_uniform(value); });
 }
 
 // Returns whether it learnt anything.
@@ -121,8 +123,9 @@ bool Divergence::sweep(const Definitions& definitions) {
       for (const Register reg : instruction.results) {
         if (varies_[reg]) continue;
         // What some lanes write, or read at another time than the rest, differs once they meet.
-        const bool is_partial = is_split_[id] && (!definitions.is_stable({reg}) ||
-                                                  instruction.form->effect > Effect::kReadsConstants);
+        const bool is_partial =
+            is_split_[id] &&
+            (!definitions.is_stable({reg}) || instruction.form->effect > Effect::kReadsConstants);
         if (is_partial || !gives_uniform(instruction)) changed = varies_[reg] = true;
       }
     }

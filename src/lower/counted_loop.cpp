@@ -204,7 +204,8 @@ std::optional<CountedLoop::Linear> CountedLoop::derived(const Instruction& instr
   const auto varies = [this](const Value& value) { return !is_invariant(value); };
   if (instruction.is_guarded() || std::ranges::count_if(instruction.sources, varies) != 1)
     return std::nullopt;
-  const u32 operand = std::ranges::find_if(instruction.sources, varies) - instruction.sources.begin();
+  const u32 operand =
+      std::ranges::find_if(instruction.sources, varies) - instruction.sources.begin();
   const auto known = values.find(instruction.sources[operand].reg);
   const std::optional<u64> rate = slope(instruction, operand);
   if (known == values.end() || !rate) return std::nullopt;
@@ -239,7 +240,8 @@ std::vector<Instruction> CountedLoop::repeat(u32 trips, Function& function, Form
         if (stand_ins.contains(source.reg)) source.reg = stand_ins[source.reg];
       }
       if (const std::optional<Linear>& linear = linears[i])
-        copy = sum(copy.results[0], linear->base, linear->offset + trip * linear->stride, copy, function, forms);
+        copy = sum(copy.results[0], linear->base, linear->offset + trip * linear->stride, copy,
+                   function, forms);
       for (Register& result : copy.results) {
         if (steps_.at(result) == 0) continue;
         advances[result] = &body[i];

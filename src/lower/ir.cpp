@@ -15,7 +15,7 @@ void Instruction::become(const Form& new_form, std::vector<Value> new_sources) {
 
 void Instruction::precede(Unit unit, u32 count) {
   constexpr u32 kMostInPart = 255;
-  cost = Cost().beside(unit, std::min(count, kMostInPart)).then(cost).on(cost.queue(), cost.work());
+  cost = Cost().beside(unit, std::min(count, kMostInPart)).then(cost);
 }
 
 bool Instruction::is(std::initializer_list<std::string_view> stems) const {
@@ -87,9 +87,7 @@ void charge(Block& block, Forms& forms, Unit unit, u32 count) {
   const auto first = std::ranges::find_if(
       block.code, [](const Instruction& instruction) { return !instruction.cost.is_free(); });
   if (first != block.code.end()) return first->precede(unit, count);
-  // As the last of a micro-op, a branch unit would count as a jump.
-  block.code.insert(block.code.begin(), Instruction(forms["nothing"]))
-      ->precede(unit == Unit::kBranch ? Unit::kUniform : unit, count);
+  block.code.insert(block.code.begin(), Instruction(forms["nothing"]))->precede(unit, count);
 }
 
 }  // namespace warpsim::lower

@@ -61,7 +61,9 @@ struct Instruction {
   [[nodiscard]] const std::string& name() const { return form->name; }
   // Whether its name starts with one of these.
   [[nodiscard]] bool is(std::initializer_list<std::string_view> stems) const;
-  [[nodiscard]] bool is_integer_add() const { return is({"add.s32", "add.u32", "add.s64", "add.u64"}); }
+  [[nodiscard]] bool is_integer_add() const {
+    return is({"add.s32", "add.u32", "add.s64", "add.u64"});
+  }
   [[nodiscard]] bool issues(Unit unit) const;
   [[nodiscard]] bool reads_global_memory() const;
   [[nodiscard]] bool is_guarded() const {

@@ -52,9 +52,10 @@ constexpr u32 kUsualRegisters = 32;
 
 Program run_passes(const Request& request, std::string_view last) {
   Program program = translate(request);
-  const Target target{program.forms, gpu::architecture(request.config),
-                      request.resources ? request.resources->registers : kUsualRegisters,
-                      request.resources ? std::optional(request.resources->local_bytes) : std::nullopt};
+  const Target target{
+      program.forms, gpu::architecture(request.config),
+      request.resources ? request.resources->registers : kUsualRegisters,
+      request.resources ? std::optional(request.resources->local_bytes) : std::nullopt};
   const auto* end = std::end(kPipeline);
   if (!last.empty()) end = std::find(std::rbegin(kPipeline), std::rend(kPipeline), last).base();
   for (const std::string_view name : std::span(std::begin(kPipeline), end)) {

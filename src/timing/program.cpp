@@ -1,67 +1,106 @@
 #include "timing/program.h"
 
-#include <deque>
+#include <algorithm>
 
 #include "base/error.h"
 
 namespace warpsim::timing {
-namespace {
 
 using config::Option;
 using exec::Unit;
 
 constexpr config::Range kRange{1, 10000};
 
-// What a class of instructions costs; the keys are `pipe.NAME_latency` and `pipe.NAME_interval`.
-class UnitTiming {
- public:
-  UnitTiming(const std::string& name, Pipe pipe, std::string_view latency,
-             std::string_view interval, const std::string& what)
-      : pipe_(pipe),
-        latency_(keep("pipe." + name + "_latency"), latency, kRange,
-                 keep("Cycles to the result of " + what)),
-        interval_(keep("pipe." + name + "_interval"), interval, kRange,
-                  keep("Cycles between a sub-core's issues of " + what)) {}
+const Option<Cycles> kGuardLatency{
+    "sm.guard_latency", "9", {0, 1000}, "Cycles more until a predicate can guard an instruction"};
+const Option<Cycles> kTakenBranchLatency{
+    "sm.taken_branch_latency", "11", {1, 100000}, "Cycles from a taken branch to the next issue"};
 
-  [[nodiscard]] Step step(Unit unit, const config::Config& config) const {
-    return {unit, pipe_, false, static_cast<u16>(config[interval_].count),
-            static_cast<u16>(config[latency_].count)};
-  }
+namespace {
 
- private:
-  // An option only views its texts, and may be read while the program's static objects are
-  // destroyed.
-  static std::string_view keep(std::string text) {
-    static auto& texts = *new std::deque<std::string>;
-    return texts.emplace_back(std::move(text));
-  }
+const Option<Cycles> kJoinLatency{"sm.join_latency", "12", kRange,
+                                  "Cycles from the place where lanes meet again to the next issue"};
+const Option<Cycles> kBranchInterval{"pipe.branch_interval", "4", kRange,
+                                     "Cycles between a sub-core's issues of a branch or a join"};
 
-  Pipe pipe_;
-  Option<Cycles> latency_;
-  Option<Cycles> interval_;
+struct UnitTiming {
+  Unit unit;
+  Pipe pipe;
+  Option<Cycles> latency;
+  Option<Cycles> interval;
 };
 
-// By Unit, up to the first that the memory unit times.
+// A macro, so that each key and its help are one literal.
+#define UNIT_TIMING(unit, pipe, name, latency, interval, what)                                  \
+  {                                                                                             \
+    Unit::unit, Pipe::pipe,                                                                     \
+        {"pipe." name "_latency", latency, kRange, "Cycles to the result of " what}, {          \
+      "pipe." name "_interval", interval, kRange, "Cycles between a sub-core's issues of " what \
+    }                                                                                           \
+  }
+
 const UnitTiming kUnits[] = {
-    {"fp32", Pipe::kFp32, "4", "1", "single-precision arithmetic"},
-    {"fp64", Pipe::kFp64, "8", "2", "double-precision arithmetic"},
-    {"fp16", Pipe::kFp16, "8", "1", "arithmetic on a pair of halves"},
-    {"add", Pipe::kAdd, "4", "1", "an integer add"},
-    {"integer", Pipe::kInteger, "4", "2", "logic, a shift or a comparison"},
-    {"multiply", Pipe::kMultiply, "4", "2", "an integer multiply"},
-    {"multiply_wide", Pipe::kMultiply, "9", "4", "a multiply into 64 bits"},
-    {"special", Pipe::kSpecial, "17", "8", "a transcendental or a conversion"},
-    {"tensor", Pipe::kTensor, "21", "3", "1024 half-precision multiply-adds"},
-    {"uniform", Pipe::kUniform, "2", "1", "an instruction on warp-wide values"},
-    {"constant", Pipe::kConstant, "28", "8", "an indexed read of constant memory"},
-    {"special_register", Pipe::kMemory, "20", "2", "a read of a special register"},
-    {"shuffle", Pipe::kMemory, "26", "1", "a shuffle"}};
+    UNIT_TIMING(kFp32, kFp32, "fp32", "4", "1", "single-precision arithmetic"),
+    UNIT_TIMING(kFp64, kFp64, "fp64", "8", "2", "double-precision arithmetic"),
+    UNIT_TIMING(kFp16, kFp16, "fp16", "8", "1", "arithmetic on a pair of halves"),
+    UNIT_TIMING(kAdd, kAdd, "add", "4", "1", "an integer add"),
+    UNIT_TIMING(kInteger, kInteger, "integer", "4", "2", "logic, a shift or a comparison"),
+    UNIT_TIMING(kMultiply, kMultiply, "multiply", "4", "2", "an integer multiply"),
+    UNIT_TIMING(kMultiplyWide, kMultiply, "multiply_wide", "9", "4", "a multiply into 64 bits"),
+    UNIT_TIMING(kSpecial, kSpecial, "special", "17", "8", "a transcendental or a conversion"),
+    UNIT_TIMING(kTensor, kTensor, "tensor", "21", "3", "1024 half-precision multiply-adds"),
+    UNIT_TIMING(kUniform, kUniform, "uniform", "2", "1", "an instruction on warp-wide values"),
+    UNIT_TIMING(kConstant, kConstant, "constant", "28", "8", "an indexed read of constant memory"),
+    UNIT_TIMING(kSpecialRegister, kMemory, "special_register", "20", "2",
+                "a read of a special register"),
+    UNIT_TIMING(kShuffle, kMemory, "shuffle", "26", "1", "a shuffle"),
+};
+
+u16 narrow(Cycles cycles) { return static_cast<u16>(std::min<s64>(cycles.count, 0xFFFF)); }
 
 Step step_of(Unit unit, const config::Config& config) {
-  const auto index = static_cast<std::size_t>(unit);
-  if (index < std::size(kUnits)) return kUnits[index].step(unit, config);
-  return {unit, unit == Unit::kBranch || unit == Unit::kSleep ? Pipe::kBranch : Pipe::kMemory,
-          false, 1, 1};
+  const u16 join = narrow(config[kJoinLatency]);
+  const u16 branch_interval = narrow(config[kBranchInterval]);
+  switch (unit) {
+    case Unit::kCondition: {
+      Step step = step_of(Unit::kInteger, config);
+      step.latency += narrow(config[kGuardLatency]);
+      return step;
+    }
+    case Unit::kFork:
+      return {unit, Pipe::kBranch, false, 1, 1};
+    case Unit::kJoin:
+      return {unit, Pipe::kBranch, false, branch_interval, join, join};
+    case Unit::kBranch:  // its latency is what a split adds; within a micro-op, it is taken
+      return {
+          unit, Pipe::kBranch, false, branch_interval, join, narrow(config[kTakenBranchLatency])};
+    default:
+      const auto* row = std::ranges::find(kUnits, unit, &UnitTiming::unit);
+      if (row == std::end(kUnits))
+        return {unit, unit == Unit::kSleep ? Pipe::kBranch : Pipe::kMemory, false, 1, 1};
+      return {unit, row->pipe, false, narrow(config[row->interval]), narrow(config[row->latency])};
+  }
+}
+
+// The assembler fills the gaps in a sequence with other work, but not across a branch. There, the
+// warp itself waits for each link of the chain.
+void stall_along_chain(const exec::Cost& cost, Step* steps) {
+  std::array<s64, kPipeCount> pipe_free{};
+  s64 issue = 0;
+  s64 chain_ready = 0;
+  Step* step = steps;
+  for (const exec::Cost::Part& part : cost.parts()) {
+    for (u32 i = 0; i < part.count; ++i, ++step) {
+      s64& free = pipe_free[static_cast<std::size_t>(step->pipe)];
+      if (step != steps) {
+        const s64 next = std::max({issue + step[-1].stall, free, part.in_chain ? chain_ready : 0});
+        if (part.in_chain) step[-1].stall = narrow(Cycles{next - issue});
+        issue = next;
+      }
+      free = issue + step->interval;
+      if (part.in_chain && step->pipe != Pipe::kBranch) chain_ready = issue + step->latency;
+    }
+  }
 }
 
 }  // namespace
@@ -116,6 +155,10 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
       const Step& step = by_unit[static_cast<std::size_t>(part.unit)];
       steps_.insert(steps_.end(), part.count, step);
       if (part.in_chain) timed.chain += part.count * step.latency;
+    }
+    if (std::ranges::count(cost.parts(), Unit::kBranch, &exec::Cost::Part::unit) != 0) {
+      stall_along_chain(cost, &*(steps_.end() - cost.instructions()));
+      timed.chain = 0;
     }
     if (!cost.is_free()) {
       steps_.back().is_last = true;

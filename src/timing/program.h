@@ -34,6 +34,7 @@ struct Step {
   bool is_last;  // of its micro-op
   u16 interval;  // for which it holds the pipe
   u16 latency;
+  u16 stall = 1;  // until its warp can issue again
 };
 
 struct TimedOp {
@@ -69,6 +70,9 @@ class Program {
   std::vector<u16> registers_;
   u32 scoreboard_size_ = 1;
 };
+
+extern const config::Option<Cycles> kGuardLatency;
+extern const config::Option<Cycles> kTakenBranchLatency;
 
 // How much faster single precision issues than double precision.
 u32 single_to_double_ratio(const config::Config& config);

@@ -11,12 +11,8 @@ using config::Option;
 
 constexpr config::Range kLatencies{1, 100000};
 
-const Option<Cycles> kGuardLatency{
-    "sm.guard_latency", "9", {0, 1000}, "Cycles more until a predicate can guard an instruction"};
 const Option<Cycles> kBranchLatency{"sm.branch_latency", "5", kLatencies,
                                     "Cycles from a branch not taken to the next issue"};
-const Option<Cycles> kTakenBranchLatency{"sm.taken_branch_latency", "11", kLatencies,
-                                         "Cycles from a taken branch to the next issue"};
 const Option<Cycles> kBarrierLatency{"sm.barrier_latency", "14", kLatencies,
                                      "Cycles from the last arrival at a barrier to the next issue"};
 const Option<Cycles> kBarrierInterval{"sm.barrier_interval", "2", kLatencies,

@@ -19,6 +19,11 @@ const Counter kConflicts{"shared.conflicts", "passes",
 
 bool reaches_memory_unit(Unit unit) { return unit >= Unit::kLoad && unit <= Unit::kAtomic; }
 
+Wait stall_after(const Step& step, Cycle issue) {
+  return {issue + Cycles{step.stall},
+          step.pipe == Pipe::kBranch ? Stall::kBranch : Stall::kDependency};
+}
+
 Kind kind_of(Unit unit, const TimedOp& op) {
   switch (unit) {
     case Unit::kLoadPastL1:
@@ -72,8 +77,8 @@ void Sm::issue(WarpState& warp, SubCore& sub_core, Cycles pipe_was_busy) {
     tally.lanes += (&step - warp.op->steps + 1) * std::popcount(warp.record->lanes);
     fetch(warp, finish_op(warp, step));
   } else {
-    warp.ready = {warp.idle_since, Stall::kDependency};
-    sub_core.wake(warp.slot, (++warp.step)->pipe, warp.idle_since, now_);
+    warp.ready = stall_after(step, now_);
+    sub_core.wake(warp.slot, (++warp.step)->pipe, warp.ready.until(), now_);
   }
 }
 
@@ -113,13 +118,16 @@ bool Sm::can_complete(WarpState& warp, const Step& step) {
 Wait Sm::finish_op(WarpState& warp, const Step& step) {
   const TimedOp& op = *warp.op;
   const exec::Record& record = *warp.record++;
-  Wait next{now_ + kOneCycle, Stall::kDependency};
+  Wait next = stall_after(step, now_);
   Wait results{std::max(now_ + Cycles{step.latency}, warp.first_step + Cycles{op.chain}),
                Stall::kDependency};
   if (step.unit >= Unit::kConstant) {
     if (step.unit == Unit::kBranch) {
       const bool is_taken = record.lanes != 0;
       next = {now_ + (is_taken ? taken_branch_latency_ : branch_latency_), Stall::kBranch};
+      // If the lanes part, one more group of them will issue the join.
+      next = next + Cycles{record.passes * step.latency};
+      tallies_[warp.grid].issued += record.passes;
     } else if (step.unit == Unit::kSleep) {
       next = {now_ + kOneCycle + std::exchange(warp.trace.sleep, {}), Stall::kSleep};
     } else if (step.unit == Unit::kBarrier) {

@@ -9,9 +9,11 @@ namespace {
 Cost overhead_of(const Instruction& atomic, bool has_uniform_operand) {
   // A vote, the lane's number, the leader, and whether this lane is it.
   const Cost election = Cost(Unit::kSpecialRegister).beside(Unit::kUniform, 2).then(Unit::kInteger);
-  if (atomic.results.empty()) return election.then(Unit::kSpecial).then(Unit::kAdd, has_uniform_operand ? 0 : 1);
+  if (atomic.results.empty())
+    return election.then(Unit::kSpecial).then(Unit::kAdd, has_uniform_operand ? 0 : 1);
   // Each lane adds what those below it added: a count of them, or else a scan.
-  if (has_uniform_operand) return election.beside(Unit::kSpecial, 2).beside(Unit::kShuffle).beside(Unit::kAdd, 3);
+  if (has_uniform_operand)
+    return election.beside(Unit::kSpecial, 2).beside(Unit::kShuffle).beside(Unit::kAdd, 3);
   return election.then(Unit::kShuffle, 7).beside(Unit::kAdd, 13);
 }
 
@@ -21,7 +23,8 @@ void run(Function& function, const Target& /*target*/) {
     for (Instruction& atomic : block.code) {
       const std::string& name = atomic.name();
       if (!atomic.is({"atom.", "red."}) || atomic.cost.instructions() != 1 ||
-          name.find(".add.") == std::string::npos || name.find('f', name.rfind('.')) != std::string::npos) {
+          name.find(".add.") == std::string::npos ||
+          name.find('f', name.rfind('.')) != std::string::npos) {
         continue;
       }
       if (!divergence) divergence.emplace(function);

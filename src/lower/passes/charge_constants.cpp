@@ -31,7 +31,8 @@ class Charger {
         place_operands(instruction, loops_.before(id));
         place_shared_window(instruction, loops_.before(id));
         // ptxas pads the first of a run of asynchronous copies with three idle loads.
-        const bool copies = instruction.issues(Unit::kCopy) || instruction.issues(Unit::kCopyPastL1);
+        const bool copies =
+            instruction.issues(Unit::kCopy) || instruction.issues(Unit::kCopyPastL1);
         if (copies && !std::exchange(has_copied, true)) instruction.precede(Unit::kUniform, 3);
       }
     }

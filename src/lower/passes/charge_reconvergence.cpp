@@ -1,5 +1,5 @@
-// From sm_70 on, lanes that part meet again only where the code says so: one instruction names the
-// place (BSSY), and one waits there (BSYNC). Branches that join at one place share the pair.
+// Lanes that part meet again only where the code says so: one instruction names the place (BSSY),
+// and one waits there (BSYNC). Branches that join at one place share the pair.
 #include "lower/control_flow.h"
 #include "lower/pass.h"
 
@@ -8,23 +8,27 @@ namespace {
 
 void run(Function& function, const Target& target) {
   const Divergence divergence(function);
-  std::vector<bool> is_named(function.blocks.size());
-  std::vector<u32> counts(function.blocks.size());
+  const Loops& loops = divergence.loops();
+  std::vector<BlockId> fork_for(function.blocks.size(), kNone);
+  std::vector<u32> forks(function.blocks.size());
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     const BlockId join = divergence.join_of(id);
-    if (join == kNone || is_named[join] || function.blocks[join].is_only_exit() ||
+    if (join == kNone || fork_for[join] != kNone || function.blocks[join].is_only_exit() ||
         function.blocks[id].code.back().cost.is_free()) {
       continue;
     }
-    is_named[join] = true;
-    const BlockId start = divergence.loops().before(id, join);
-    ++counts[start];
-    const bool runs_as_often =
-        divergence.loops().innermost(join) == divergence.loops().innermost(start);
-    ++counts[runs_as_often ? join : start];
+    fork_for[join] = loops.before(id, join);
+    ++forks[fork_for[join]];
   }
   for (BlockId id = 0; id < function.blocks.size(); ++id)
-    charge(function.blocks[id], target.forms, Unit::kBranch, counts[id]);
+    charge(function.blocks[id], target.forms, Unit::kFork, forks[id]);
+  for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    if (fork_for[id] == kNone) continue;
+    // A join that heads a loop lies before it, and so runs as often as its fork.
+    const bool heads_loop = loops.innermost(id) != loops.innermost(fork_for[id]);
+    std::vector<Instruction>& code = function.blocks[heads_loop ? fork_for[id] : id].code;
+    code.insert(code.begin(), Instruction(target.forms["nothing"]))->cost = Unit::kJoin;
+  }
 }
 
 const Pass kPass{"charge_reconvergence", run};

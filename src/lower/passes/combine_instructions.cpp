@@ -12,7 +12,8 @@ namespace {
 bool is_logic(const Instruction& i) { return i.is({"and.b", "or.b", "xor.b", "not.b"}); }
 bool is_predicate_logic(const Instruction& i) { return i.is({"and.pred", "or.pred", "xor.pred"}); }
 bool is_sum(const Instruction& i) {
-  return i.is_integer_add() || i.is({"sub.s32", "sub.u32", "sub.s64", "sub.u64", "neg.s32", "neg.s64"});
+  return i.is_integer_add() ||
+         i.is({"sub.s32", "sub.u32", "sub.s64", "sub.u64", "neg.s32", "neg.s64"});
 }
 bool has_number(const Instruction& i) { return i.sources.size() > 1 && i.sources[1].is_literal(); }
 
@@ -87,7 +88,8 @@ class Combiner {
     if (is_sum(outer)) {
       return is_sum(inner) || inner.is({"mul.lo.s32", "mul.lo.u32"}) ||  // IADD3, IMAD
              (has_number(inner) && inner.is({"shl.b32"})) ||
-             (has_number(inner) && inner.is({"shr.u32", "shr.s32"}) && outer.is({"add."}));  // LEA.HI
+             (has_number(inner) && inner.is({"shr.u32", "shr.s32"}) &&
+              outer.is({"add."}));  // LEA.HI
     }
     if (architecture_ >= 90 && outer.is({"min.s32", "max.s32", "min.u32", "max.u32"}))
       return inner.is_integer_add() || inner.name() == outer.name();  // VIADDMNMX, VIMNMX3
@@ -133,7 +135,7 @@ class Combiner {
   u32 architecture_;
   Definitions definitions_;
   BlockId block_ = 0;
-  std::set<const Instruction*> combined_;  // these have no room for more
+  std::set<const Instruction*> combined_;                 // these have no room for more
   std::map<const Instruction*, std::set<Value>> inputs_;  // of logic
 };
 

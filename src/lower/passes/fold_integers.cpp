@@ -23,7 +23,8 @@ class Folder {
       std::vector<Instruction>& code = function_.blocks[at_.block].code;
       for (at_.index = 0; at_.index < code.size(); ++at_.index) {
         Instruction& add = code[at_.index];
-        if (!add.is_integer_add() || definitions_.reads(add.results[0]) == 0 || add.cost.is_free()) continue;
+        if (!add.is_integer_add() || definitions_.reads(add.results[0]) == 0 || add.cost.is_free())
+          continue;
         if (!fold_into_add(add, 1)) fold_into_add(add, 0);
       }
     }
@@ -83,9 +84,7 @@ class Folder {
   std::set<Register> extended_;  // whose upper half has been made
 };
 
-void run(Function& function, const Target& target) {
-  Folder(function, target.forms).run();
-}
+void run(Function& function, const Target& target) { Folder(function, target.forms).run(); }
 
 const Pass kPass{"lower.fold_integers",
                  "Folds integer and address arithmetic into the machine's forms", run};

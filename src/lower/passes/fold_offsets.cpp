@@ -8,7 +8,8 @@ namespace {
 void fold(Instruction& access, Position at, Definitions& definitions) {
   for (;;) {
     const Instruction* add = definitions.of(access.sources[0]);
-    if (add == nullptr || !add->is_integer_add() || !add->sources[1].is_literal() || !definitions.sources_survive(add->results[0], at))
+    if (add == nullptr || !add->is_integer_add() || !add->sources[1].is_literal() ||
+        !definitions.sources_survive(add->results[0], at))
       return;
     access.immediate += add->sources[1].number();
     std::vector<Value> sources = access.sources;

@@ -85,7 +85,7 @@ struct Nesting {
 Nesting find_loops(const Function& function, const Dominators& dominators) {
   const std::vector<std::vector<BlockId>> predecessors = function.predecessors();
   Nesting loops{std::vector<BlockId>(function.blocks.size(), kNone),
-              std::vector<bool>(function.blocks.size())};
+                std::vector<bool>(function.blocks.size())};
   std::for_each(dominators.order().rbegin(), dominators.order().rend(), [&](BlockId header) {
     std::vector<BlockId> pending = latches_of(header, predecessors[header], dominators);
     loops.is_header[header] = !pending.empty();

@@ -28,7 +28,8 @@ s32 assumed_latency(const Instruction& instruction) {
       each = 24;
     const bool is_far = part.unit == Unit::kTexture || part.unit == Unit::kLoad ||
                         part.unit == Unit::kLoadPastL1 || part.unit == Unit::kAtomic;
-    if (is_far && instruction.form->space != Space::kShared && !instruction.results.empty()) each = 400;
+    if (is_far && instruction.form->space != Space::kShared && !instruction.results.empty())
+      each = 400;
     if (part.in_chain) total += each * part.count;
   }
   return total;
@@ -153,12 +154,11 @@ class Stretch {
     const Instruction& a = code_[first];
     const Instruction& b = code_[second];
     const Space space = a.form->space;
-    if (space != b.form->space)
-      return space == Space::kGeneric || b.form->space == Space::kGeneric;
-    const bool have_one_base = (space == Space::kGlobal || space == Space::kLocal) &&
-                               a.is({"ld.", "st."}) && b.is({"ld.", "st."}) &&
-                               a.sources[0] == b.sources[0] &&
-                               (!a.sources[0].is_register() || nodes_[first].reads[0] == nodes_[second].reads[0]);
+    if (space != b.form->space) return space == Space::kGeneric || b.form->space == Space::kGeneric;
+    const bool have_one_base =
+        (space == Space::kGlobal || space == Space::kLocal) && a.is({"ld.", "st."}) &&
+        b.is({"ld.", "st."}) && a.sources[0] == b.sources[0] &&
+        (!a.sources[0].is_register() || nodes_[first].reads[0] == nodes_[second].reads[0]);
     return !have_one_base || (a.immediate < b.immediate + b.form->access_bytes &&
                               b.immediate < a.immediate + a.form->access_bytes);
   }
@@ -171,7 +171,8 @@ class Stretch {
       const bool earlier_writes = code_[earlier].form->effect == Effect::kWrites;
       if (!writes && !earlier_writes) continue;
       const bool is_alike = code_[earlier].form->space == code_[i].form->space;
-      if ((is_alike && (is_cut || was_cut || (writes && earlier_writes))) || may_overlap(earlier, i))
+      if ((is_alike && (is_cut || was_cut || (writes && earlier_writes))) ||
+          may_overlap(earlier, i))
         link(earlier, i);
       if (is_alike && was_cut) break;
     }
@@ -254,7 +255,8 @@ bool ends_stretch(const Instruction& instruction) {
 s32 registers_for_parameters(const Block& block, const Target& target) {
   std::set<Value> pointers;
   for (const Instruction& instruction : block.code) {
-    if (target.architecture >= 90 && instruction.is({"mad.wide."}) && !instruction.sources[2].is_register())
+    if (target.architecture >= 90 && instruction.is({"mad.wide."}) &&
+        !instruction.sources[2].is_register())
       pointers.insert(instruction.sources[2]);
   }
   return 2 * std::min<s32>(std::ssize(pointers), 2);
@@ -271,8 +273,7 @@ void run(Function& function, const Target& target) {
     for (const Register reg : liveness.at_end[id]) live.set(reg, true);
     for (std::size_t end = code.size(); end != 0;) {
       std::size_t start = end;
-      while (start != 0 && end - start < kLongestStretch && !ends_stretch(code[start - 1]))
-        --start;
+      while (start != 0 && end - start < kLongestStretch && !ends_stretch(code[start - 1])) --start;
       if (start == end) {
         live.step_back(code[--end]);
         continue;
@@ -287,7 +288,8 @@ void run(Function& function, const Target& target) {
   }
 }
 
-const Pass kPass{"lower.schedule", "Hoists loads and interleaves independent work", run, Pass::Accesses::kMoved};
+const Pass kPass{"lower.schedule", "Hoists loads and interleaves independent work", run,
+                 Pass::Accesses::kMoved};
 
 }  // namespace
 }  // namespace warpsim::lower

@@ -40,12 +40,11 @@ void run(Function& function, const Target& /*target*/) {
       const Register result = instruction.results[0];
       const bool is_local = instruction.form->effect != Effect::kNone ||
                             function.registers[result] == Width::kPredicate;
-      Register& earlier =
-          (is_local ? loaded : computed)
-              .try_emplace({instruction.name(), instruction.mode, instruction.immediate,
-                            instruction.sources},
-                           result)
-              .first->second;
+      Register& earlier = (is_local ? loaded : computed)
+                              .try_emplace({instruction.name(), instruction.mode,
+                                            instruction.immediate, instruction.sources},
+                                           result)
+                              .first->second;
       if (!dominators.dominates(definitions.position_of(earlier).block, id)) earlier = result;
       originals[result] = earlier;
     }

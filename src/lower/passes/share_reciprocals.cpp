@@ -1,5 +1,6 @@
-// A division of words is three steps: the divisor's reciprocal, an estimate of the quotient, and its
-// correction. Divisions by one divisor share the first, and `div` and `rem` of one pair the second.
+// A division of words is three steps: the divisor's reciprocal, an estimate of the quotient, and
+// its correction. Divisions by one divisor share the first, and `div` and `rem` of one pair the
+// second.
 #include <tuple>
 
 #include "lower/analysis.h"
@@ -24,7 +25,11 @@ Cost cost_of(const Instruction& division, bool has_reciprocal, bool has_estimate
     adds += 1;
     logic += 1 + sign;
   }
-  return cost.then(Unit::kAdd, adds - 1).beside(Unit::kAdd).beside(Unit::kInteger, logic - 2).then(Unit::kInteger, 2);
+  const u8 off_chain = has_reciprocal ? quotient : 1 + quotient;
+  return cost.then(Unit::kCondition, 2)
+      .beside(Unit::kAdd, off_chain)
+      .beside(Unit::kInteger, logic - 2)
+      .then(Unit::kAdd, adds - off_chain);
 }
 
 void run(Function& function, const Target& /*target*/) {

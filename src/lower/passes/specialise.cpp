@@ -75,9 +75,12 @@ void drop_upper_halves(Function& function) {
   for (const bool is_last : {false, true}) {
     std::for_each(function.blocks.rbegin(), function.blocks.rend(), [&](Block& block) {
       std::for_each(block.code.rbegin(), block.code.rend(), [&](Instruction& instruction) {
-        const bool has_wide = std::ranges::any_of(instruction.sources, [&](const Value& value) {
-          return function.width_of(value) == Width::kWide;
-        }) || (!instruction.results.empty() && function.registers[instruction.results[0]] == Width::kWide);
+        const bool has_wide = std::ranges::any_of(instruction.sources,
+                                                  [&](const Value& value) {
+                                                    return function.width_of(value) == Width::kWide;
+                                                  }) ||
+                              (!instruction.results.empty() &&
+                               function.registers[instruction.results[0]] == Width::kWide);
         if (!has_wide) return;
         if (!is_narrow(instruction)) {
           instruction.for_each_read(
@@ -99,7 +102,9 @@ void run(Function& function, const Target& target) {
       if (const std::optional<Cost> cost = cost_with_number(instruction)) instruction.cost = *cost;
       if (is_redundant_extension(instruction, definitions)) instruction.cost = {};
       // ptxas gave the kernel no local memory, so its arrays are in registers.
-      if (has_no_stack && instruction.form->space == Space::kLocal) instruction.cost = {};
+      if (has_no_stack && instruction.form->space == Space::kLocal &&
+          instruction.form->flow == Flow::kNext)
+        instruction.cost = {};
     }
   }
   drop_upper_halves(function);

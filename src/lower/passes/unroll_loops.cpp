@@ -48,10 +48,13 @@ struct Body {
 class Unroller {
  public:
   Unroller(Function& function, Forms& forms)
-      : function_(function), forms_(forms), divergence_(function), predecessors_(function.predecessors()) {}
+      : function_(function),
+        forms_(forms),
+        divergence_(function),
+        predecessors_(function.predecessors()) {}
 
-  // The blocks that replace a loop, if any. They name each other by their index, and the loop's exit
-  // by their count.
+  // The blocks that replace a loop, if any. They name each other by their index, and the loop's
+  // exit by their count.
   std::vector<Block> unroll(BlockId id) {
     const Block& block = function_.blocks[id];
     if (!block.may_unroll || block.targets != std::vector{id}) return {};
@@ -64,7 +67,8 @@ class Unroller {
       const u32 work = std::max<u32>(body.size, kControl + 1) - kControl;
       if (u64{*trips} * work <= kLongestWhole && *trips * block.code.size() <= 8 * kLongestWhole)
         return whole(*loop, *trips);
-      for (u32 factor = kLongestPart / std::max<u32>(work, block.code.size() / 2); factor >= 2; --factor) {
+      for (u32 factor = kLongestPart / std::max<u32>(work, block.code.size() / 2); factor >= 2;
+           --factor) {
         if (*trips % factor == 0) return in_parts(*loop, *trips, factor);
       }
     }
@@ -101,15 +105,18 @@ class Unroller {
     return {result};
   }
 
-  void branch_if(Block& block, const std::string& relation, Value value, u32 number, BlockId target) {
-    const Value condition = append(block, "setp." + relation + ".u32", {value, Value::literal(number)},
-                                   Unit::kInteger, function_.add_register(Width::kPredicate));
+  void branch_if(Block& block, const std::string& relation, Value value, u32 number,
+                 BlockId target) {
+    const Value condition =
+        append(block, "setp." + relation + ".u32", {value, Value::literal(number)}, Unit::kInteger,
+               function_.add_register(Width::kPredicate));
     block.code.emplace_back(forms_["bra"], origin_).guard = condition;
     block.targets = {target};
   }
 
   // The count of trips left is the model's own; the machine tests the loop's counter.
-  void repeat_while_left(Block& block, const CountedLoop& loop, u32 factor, Register left, BlockId self) {
+  void repeat_while_left(Block& block, const CountedLoop& loop, u32 factor, Register left,
+                         BlockId self) {
     block.code = loop.repeat(factor, function_, forms_);
     append(block, "sub.u32", {{left}, Value::literal(factor)}, {}, left);
     branch_if(block, "ge", {left}, factor, self);
@@ -136,7 +143,8 @@ class Unroller {
     std::vector<Block> blocks(kExit);
     const Register left = function_.add_register(Width::kWord);
     blocks[kEntry].code = {loop.count_trips(left)};
-    blocks[kEntry].code[0].cost = Cost(Unit::kAdd).beside(Unit::kInteger, loop.ends_on_equality() ? 3 : 2);
+    blocks[kEntry].code[0].cost =
+        Cost(Unit::kAdd).beside(Unit::kInteger, loop.ends_on_equality() ? 3 : 2);
     branch_if(blocks[kEntry], "lt", {left}, 4, kTestTwo);
     repeat_while_left(blocks[kFour], loop, 4, left, kFour);
     const auto skip_unless_left = [&](BlockId test, u32 trips, Cost cost) {

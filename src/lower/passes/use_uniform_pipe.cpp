@@ -11,7 +11,8 @@ namespace warpsim::lower {
 namespace {
 
 bool is_integer_work(const Instruction& instruction) {
-  return instruction.is({"add", "sub.", "mul.", "mad.", "lea.", "shl.", "shr.", "and.b", "or.b", "xor.b"}) &&
+  return instruction.is(
+             {"add", "sub.", "mul.", "mad.", "lea.", "shl.", "shr.", "and.b", "or.b", "xor.b"}) &&
          std::ranges::all_of(instruction.cost.parts(), [](const Cost::Part& part) {
            return part.unit >= Unit::kAdd && part.unit <= Unit::kMultiplyWide;
          });
@@ -21,7 +22,8 @@ bool is_integer_work(const Instruction& instruction) {
 void read_fixed_constants(Block& block, const Target& target) {
   std::set<u64> fetched;
   for (Instruction& load : block.code) {
-    if (!load.is({"ld."}) || !load.issues(Unit::kConstant) || !load.sources[0].is_literal()) continue;
+    if (!load.is({"ld."}) || !load.issues(Unit::kConstant) || !load.sources[0].is_literal())
+      continue;
     const u64 pair = (load.sources[0].constant.value + load.immediate) / 8;
     const bool is_fetched = target.architecture >= 90 && fetched.insert(pair).second;
     load.cost = Cost(Unit::kUniform, is_fetched ? (load.form->access_bytes + 7) / 8 : 0);
@@ -55,8 +57,8 @@ void run(Function& function, const Target& target) {
   }
 }
 
-const Pass kPass{"lower.use_uniform_pipe", "Moves work that is the same in all lanes to its own pipe",
-                 run};
+const Pass kPass{"lower.use_uniform_pipe",
+                 "Moves work that is the same in all lanes to its own pipe", run};
 
 }  // namespace
 }  // namespace warpsim::lower
