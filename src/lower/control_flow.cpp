@@ -33,6 +33,12 @@ BlockId Loops::outermost(BlockId block, BlockId limit) const {
   return found;
 }
 
+u32 Loops::depth(BlockId block) const {
+  u32 depth = 0;
+  for (BlockId header = innermost_[block]; header != kNone; header = outer_[header]) ++depth;
+  return depth;
+}
+
 BlockId Loops::start_of(BlockId block, BlockId limit) const {
   return std::min(block, outermost(block, limit));
 }

@@ -17,6 +17,7 @@ class Loops {
   // The block that runs before that loop, or else `block`.
   [[nodiscard]] BlockId before(BlockId block, BlockId limit = kNone) const;
   [[nodiscard]] BlockId innermost(BlockId block) const { return innermost_[block]; }  // or kNone
+  [[nodiscard]] u32 depth(BlockId block) const;
 
  private:
   [[nodiscard]] BlockId outermost(BlockId block, BlockId limit) const;

@@ -39,6 +39,7 @@ constexpr std::string_view kPipeline[] = {
     "merge_shared_loads",
     "aggregate_atomics",
     "use_uniform_pipe",
+    "spill_registers",
     "schedule",
     "charge_moves",
     "charge_constants",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "timing/load_counters.h"
 
 namespace warpsim::timing {
 
@@ -136,7 +137,8 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
   std::size_t step_count = 0;
   for (const exec::MicroOpInfo& info : kernel.infos) step_count += info.cost.instructions();
   steps_.reserve(step_count);
-  registers_.reserve(kernel.operands.size() + kernel.ops.size());
+  registers_.reserve(kernel.operands.size() + 2 * kernel.ops.size());
+  const std::vector<std::vector<exec::Operand>> waits = waits_on_counters(kernel, config);
 
   for (const exec::MicroOp& op : kernel.ops) {
     TimedOp timed{.registers = registers_.data() + registers_.size(),
@@ -145,6 +147,7 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
     for (const exec::Operand operand : std::span(op.operands, op.result_count + op.source_count)) {
       if (operand.bank != exec::Operand::kConstants) registers_.push_back(entry_of(operand));
     }
+    for (const exec::Operand load : waits[op.index]) registers_.push_back(entry_of(load));
     timed.register_count = registers_.data() + registers_.size() - timed.registers;
     timed.may_be_global = op.space != exec::Space::kShared;
     timed.changes_frame = op.flow >= exec::Flow::kCall && op.flow <= exec::Flow::kReturn;

@@ -39,7 +39,7 @@ struct Step {
 
 struct TimedOp {
   const Step* steps = nullptr;  // null if it is free
-  // Indices in a warp's scoreboard: its guard, then its results, then its sources.
+  // Indices in a warp's scoreboard: its guard, then its results, then all else that it waits for.
   const u16* registers = nullptr;
   u32 chain = 0;  // from its first instruction to its result, at least
   u16 register_count = 0;

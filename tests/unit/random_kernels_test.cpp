@@ -69,9 +69,12 @@ class KernelWriter {
         "atom.global.add.u32 t, [%rd0+$o], $d;",
         "$g atom.global.exch.b32 $d, [%rd0+$o], $v;",
         "cvt.rn.f32.s32 t, $d; div.rz.f32 u, t, 0f40400000; cvt.rzi.s32.f32 $d, u;",
+        "xor.b32 t, %t, 9; xor.b32 u, %t, 9; mad.lo.u32 $d, t, u, $v;",
+        "ld.global.u32 t, [%rd0]; $g st.global.u32 [%rd0+$o], $d; ld.global.u32 u, [%rd0]; add.s32 "
+        "$d, t, u;",
         "rem.u32 $d, $d, $v;"};
     while (count-- > 0) {
-      const u32 choice = below(depth < 3 ? 10 : 7);
+      const u32 choice = below(depth < 3 ? 11 : 7);
       const u32 label = labels_++;
       if (choice < 7) {
         expand(kPatterns[below(std::size(kPatterns))]);
@@ -81,6 +84,8 @@ class KernelWriter {
         text_ += fmt::format("{1} bra end{0}; else{0}:", label, below(4) == 0 ? "@%p0" : "");
         statements(below(3), depth + 1);
         text_ += fmt::format("end{}:", label);
+      } else if (choice == 9) {
+        counted_loop(label, depth);
       } else {
         text_ += fmt::format(
             "and.b32 %r{1}, {2}, 3; top{0}: sub.s32 %r{1}, %r{1}, 1; setp.ge.s32 %p{3}, %r{1}, 0;",
@@ -91,6 +96,28 @@ class KernelWriter {
         text_ += fmt::format("bra top{0}; end{0}:", label);
       }
     }
+  }
+
+  // Its counter, a word or a wide one, may cross zero or start beyond its bound.
+  void counted_loop(u32 label, u32 depth) {
+    const bool is_wide = below(4) == 0;
+    const s32 step = (1 + static_cast<s32>(below(3))) * (below(2) == 0 ? 1 : -1);
+    const u32 first = below(2) == 0 ? 100 : below(4);
+    const std::string type = fmt::format("{}{}", first == 100 ? 'u' : 's', is_wide ? 64 : 32);
+    static constexpr std::string_view kRelations[] = {"lt", "le", "gt", "ge"};
+    const bool is_exact = below(3) == 0;
+    text_ +=
+        fmt::format("{{.reg .{0} i, n; .reg .b32 k; .reg .pred p; mov.{0} i, {1};", type, first);
+    text_ += below(2) == 0 ? fmt::format("mov.u32 k, {};", below(12))
+                           : fmt::format("and.b32 k, {}, 7;", variable());
+    text_ += fmt::format("add.s32 k, k, {0}; cvt.{1}.s32 n, k; mad.lo.{1} n, n, {2}, i;",
+                         is_exact ? 1 : -1, type, step);
+    text_ += fmt::format("top{0}: cvt.u32.{1} k, i; mad.lo.s32 k, k, 5, {2}; xor.b32 {3}, {4}, k;",
+                         label, type, value(), variable(), variable());
+    statements(1 + below(2), depth + 2);
+    text_ += fmt::format(
+        "add.{0} i, i, {1}; setp.{2}.{0} p, i, n; @p bra top{3}; cvt.u32.{0} {4}, i;}}", type, step,
+        is_exact ? "ne" : kRelations[(step < 0 ? 2 : 0) + below(2)], label, variable());
   }
 
   std::mt19937 random_;
@@ -116,10 +143,14 @@ TEST(RandomKernels, GiveOneResultWhateverThePassesTheModeAndTheBackEnd) {
     simulation.simd = back_ends[seed % back_ends.size()];
     const auto functional = simulation.run(kernel);
     simulation.is_timed = true;
+    simulation.resources = ptx::Resources{16 + seed % 32, seed % 4 * 8};
     const auto timed = simulation.run(kernel);
     ASSERT_TRUE(functional.memory == plain.memory && timed.memory == plain.memory)
         << "seed " << seed << "\n"
         << kernel;
+    ASSERT_EQ(functional.counts[exec::kPtxThreadInstructions],
+              plain.counts[exec::kPtxThreadInstructions])
+        << "seed " << seed;
     ASSERT_EQ(timed.counts[exec::kPtxInstructions], functional.counts[exec::kPtxInstructions])
         << "seed " << seed;
   }

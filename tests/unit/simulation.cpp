@@ -24,8 +24,8 @@ Simulation::Result Simulation::run(const std::string& body) const {
   device::AddressSpace memory({kGiB});
   const u64 buffer = memory.allocate({.bytes = u64{words} * 4});
 
-  exec::Launch launch{lower::lower({module, module.functions[0], config, {}, {}, simd}), grid,
-                      block};
+  exec::Launch launch{lower::lower({module, module.functions[0], config, {}, resources, simd}),
+                      grid, block};
   launch.cluster = cluster;
   launch.is_cluster_explicit = cluster.volume() > 1;
   launch.arguments.resize(sizeof buffer);

@@ -6,6 +6,7 @@
 
 #include "config/config.h"
 #include "exec/grid.h"
+#include "ptx/resources.h"
 #include "support/scratch.h"
 
 namespace warpsim::test {
@@ -23,6 +24,7 @@ struct Simulation {
   bool steps_in_reverse = false;
   exec::Simd simd = exec::Simd::kPortable;
   u32 words = 4096;  // of the buffer, which starts as zeros
+  std::optional<ptx::Resources> resources{};
 
   struct Result {
     std::vector<u32> memory;

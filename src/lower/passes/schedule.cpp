@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "lower/analysis.h"
+#include "lower/live_set.h"
 #include "lower/pass.h"
 
 namespace warpsim::lower {
@@ -34,8 +35,6 @@ s32 assumed_latency(const Instruction& instruction) {
   }
   return total;
 }
-
-s32 weight_of(Width width) { return width == Width::kWide ? 2 : width == Width::kWord ? 1 : 0; }
 
 // One value that a register holds.
 struct Holding {
@@ -217,31 +216,6 @@ class Stretch {
   u32 order_before_last_ = kNone;
   u32 last_barrier_ = kNone;
   u32 last_collective_ = kNone;
-};
-
-// The registers in use at a point, as a walk back through a block changes them.
-class LiveSet {
- public:
-  explicit LiveSet(const Function& function)
-      : function_(function), live_(function.registers.size()) {}
-
-  void set(Register reg, bool live) {
-    if (live_[reg] != live) pressure_ += (live ? 1 : -1) * weight_of(function_.registers[reg]);
-    live_[reg] = live;
-  }
-  void step_back(const Instruction& instruction) {
-    for (const Register reg : instruction.results)
-      set(reg, !instruction.overwrites() && live_[reg]);
-    instruction.for_each_read([this](Register reg) { set(reg, true); });
-  }
-
-  [[nodiscard]] const std::vector<bool>& members() const { return live_; }
-  [[nodiscard]] s32 pressure() const { return pressure_; }
-
- private:
-  const Function& function_;
-  std::vector<bool> live_;
-  s32 pressure_ = 0;
 };
 
 // The call of a slow path, as in a division, ends a block of the machine's code.
