@@ -129,7 +129,8 @@ TEST(RandomKernels, GiveOneResultWhateverThePassesTheModeAndTheBackEnd) {
   std::vector<std::string> switches;
   const config::Config config = config::read_gpu("h100");
   for (const auto& [name, entry] : config.entries()) {
-    if (name.starts_with("lower.")) switches.push_back(std::string(name) + "=off");
+    if (name.starts_with("lower.") && std::holds_alternative<bool>(entry.value))
+      switches.push_back(std::string(name) + "=off");
   }
   const std::vector<exec::Simd> back_ends = exec::available_simd();
   for (u32 seed = 0; seed < 150; ++seed) {

@@ -43,17 +43,22 @@ TEST(Pipes, ADependentChainRunsAtTheLatency) {
 TEST(Pipes, ASequenceWithABranchHoldsItsWarpToTheEnd) {
   // Independent or not, divisions do not overlap: 57 cycles to the join's end, and one to start.
   EXPECT_EQ(cycles_each({}, "div.rn.f32 %r1, %r1, %r3;"), 58);
-  EXPECT_EQ(cycles_each({}, "div.rn.f32 %r1, %r1, %r3; div.rn.f32 %r2, %r2, %r3; st.shared.u32 [%r3], %r2;"), 117);
+  EXPECT_EQ(
+      cycles_each({},
+                  "div.rn.f32 %r1, %r1, %r3; div.rn.f32 %r2, %r2, %r3; st.shared.u32 [%r3], %r2;"),
+      117);
 }
 
 TEST(LoadCounters, ALoadThatSharesACounterIsAwaitedEarly) {
   const std::string body =
-      "ld.global.u32 %r1, [%out]; ld.global.u32 %r2, [%out+4]; popc.b32 %r1, %r1; popc.b32 %r2, %r2;"
+      "ld.global.u32 %r1, [%out]; ld.global.u32 %r2, [%out+4]; popc.b32 %r1, %r1; popc.b32 %r2, "
+      "%r2;"
       "st.global.v2.u32 [%out], {%r1, %r2};";
   const ptx::Module module = ptx::parse(kernel_around(body), "test.ptx");
   const auto awaited = [&module](const std::string& counters) {
     const config::Config config = config::read_gpu("h100", {"sm.load_counters=" + counters});
-    const auto waits = timing::waits_on_counters(*lower::lower({module, module.functions[0], config, {}}), config);
+    const auto waits =
+        timing::waits_on_counters(*lower::lower({module, module.functions[0], config, {}}), config);
     return std::pair(waits[2].size(), waits[3].size());
   };
   EXPECT_EQ(awaited("2"), std::pair(1UL, 1UL));

@@ -19,6 +19,7 @@ constexpr u32 kWritesBetweenCuts = 32;
 
 // The assembler's view, in cycles. It cannot know what will hit, and assumes that nothing does.
 constexpr s32 kGuardLatency = 9;
+constexpr s32 kBarrierLatency = 14;
 
 s32 assumed_latency(const Instruction& instruction) {
   s32 total = 0;
@@ -103,6 +104,7 @@ class Stretch {
         if (--nodes_[follower].waiting_for == 0) ready.push_back(follower);
       }
       now += static_cast<s32>(code_[chosen].cost.instructions());
+      if (code_[chosen].issues(Unit::kBarrier)) now += kBarrierLatency;
       ordered.push_back(std::move(code_[chosen]));
     }
     std::ranges::move(ordered, code_.begin());
