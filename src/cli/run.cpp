@@ -27,7 +27,11 @@ void add_options(po::options_description& options) {
   options.add_options()("functional", "Results only, no timing")(
       "cold-caches", "Flushes the caches before each kernel")(
       "threads", po::value<std::string>()->value_name("N"),
-      "Host threads; the simulator uses one, whatever N is")(
+      "Host threads; by default one for each core")(
+      "time-kernels", po::value<std::string>()->value_name("REGEX"),
+      "Times only kernels with such names, and runs the rest functionally")(
+      "time-launches", po::value<std::string>()->value_name("A-B"),
+      "Times only these launches, which count from 0")(
       "stats", po::value<std::string>()->value_name("FILE"), "Writes statistics as JSON Lines")(
       "gpgpusim-stats", "Also prints GPGPU-Sim's statistics lines on standard output")(
       "quiet", "Prints only warnings and errors");
@@ -100,10 +104,12 @@ void run(const Arguments& arguments) {
   if (options.count("cold-caches") != 0) set_variable("WARPSIM_COLD_CACHES", "1");
   if (options.count("gpgpusim-stats") != 0) set_variable("WARPSIM_GPGPUSIM_STATS", "1");
   if (options.count("quiet") != 0) set_variable("WARPSIM_QUIET", "1");
-  if (options.count("threads") != 0)
-    set_variable("WARPSIM_THREADS", options["threads"].as<std::string>());
-  if (options.count("stats") != 0)
-    set_variable("WARPSIM_STATS", options["stats"].as<std::string>());
+  for (const auto& [flag, variable] : {std::pair{"threads", "WARPSIM_THREADS"},
+                                       {"time-kernels", "WARPSIM_TIME_KERNELS"},
+                                       {"time-launches", "WARPSIM_TIME_LAUNCHES"},
+                                       {"stats", "WARPSIM_STATS"}}) {
+    if (options.count(flag) != 0) set_variable(variable, options[flag].as<std::string>());
+  }
   export_observer_options(arguments);
   apply_gpu_options(arguments);
   const config::Settings settings = config::Settings::from_environment();

@@ -80,9 +80,6 @@ void read_observers(Settings& settings) {
 }  // namespace
 
 Settings Settings::from_environment() {
-  for (const char* name : {"WARPSIM_TIME_KERNELS", "WARPSIM_TIME_LAUNCHES"}) {
-    if (!variable(name).empty()) fail(Status::kBadSetting, "{} is not supported", name);
-  }
   Settings settings{.gpus = split(variable("WARPSIM_GPU"), ','),
                     .overrides = split(variable("WARPSIM_SET"), ';'),
                     .quiet = switch_variable("WARPSIM_QUIET").value_or(false),
@@ -91,6 +88,8 @@ Settings Settings::from_environment() {
                     .simd = lowercase(variable("WARPSIM_SIMD"))};
   for (const Mode& mode : kModes) settings.*mode.setting = mode.from_variables().value_or(false);
   read_observers(settings);
+  settings.timed_launches = {variable("WARPSIM_TIME_KERNELS"),
+                             trimmed(variable("WARPSIM_TIME_LAUNCHES"))};
   return settings;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/types.h"
+#include "config/launch_filter.h"
 
 namespace warpsim::config {
 
@@ -25,6 +26,8 @@ struct Settings {
   // WARPSIM_OBSERVE and WARPSIM_SANITIZE, and "trace" with a file. With any, a run uses one thread.
   std::vector<std::string> observers{};
   std::string trace_file{};  // WARPSIM_TRACE
+
+  LaunchFilter timed_launches{};  // WARPSIM_TIME_KERNELS and WARPSIM_TIME_LAUNCHES
 
   [[nodiscard]] bool observes(std::string_view name) const;
 

@@ -1,13 +1,14 @@
 #include "device/device.h"
 
 #include "config/gpu.h"
+#include "device/mixed_engine.h"
 #include "exec/functional_engine.h"
 #include "timing/gpu.h"
 
 namespace warpsim::device {
 
 Device::Device(u32 index, config::Config config, const config::Settings& settings,
-               AddressSpace& memory)
+               AddressSpace& memory, Workers& workers)
     : default_stream(std::make_shared<Stream>(Stream{*this})),
       copy_engines_free(config[gpu::kCopyEngines]),
       index_(index),
@@ -15,15 +16,20 @@ Device::Device(u32 index, config::Config config, const config::Settings& setting
       settings_(settings),
       frequency_(config_),
       memory_(memory),
+      workers_(workers),
       context_(Context{{memory, index}}) {}
 
 exec::Engine& Device::engine() {
   std::unique_ptr<exec::Engine>& engine = context_->engine;
-  if (!engine && settings_.functional)
-    engine = std::make_unique<exec::FunctionalEngine>(config_, memory_.pages());
-  if (!engine)
-    engine = std::make_unique<timing::Gpu>(config_, memory_.pages(),
-                                           timing::Gpu::Options{settings_.cold_caches});
+  if (engine) return *engine;
+  const auto functional = [this] {
+    return std::make_unique<exec::FunctionalEngine>(config_, memory_.pages(), workers_);
+  };
+  if (settings_.functional) return *(engine = functional());
+  engine = std::make_unique<timing::Gpu>(config_, memory_.pages(), workers_,
+                                         timing::Gpu::Options{settings_.cold_caches});
+  if (settings_.timed_launches.is_set())
+    engine = std::make_unique<MixedEngine>(functional(), std::move(engine));
   return *engine;
 }
 

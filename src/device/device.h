@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "base/workers.h"
 #include "config/settings.h"
 #include "device/heap.h"
 #include "device/launch.h"
@@ -17,7 +18,8 @@ namespace warpsim::device {
 
 class Device {
  public:
-  Device(u32 index, config::Config config, const config::Settings& settings, AddressSpace& memory);
+  Device(u32 index, config::Config config, const config::Settings& settings, AddressSpace& memory,
+         Workers& workers);
   Device(const Device&) = delete;
 
   [[nodiscard]] u32 index() const { return index_; }
@@ -25,6 +27,7 @@ class Device {
   [[nodiscard]] const exec::Frequency& frequency() const { return frequency_; }
   [[nodiscard]] const AddressSpace& memory() const { return memory_; }
   exec::Engine& engine();
+  Workers& workers() { return workers_; }
 
   // The module that `key` stands for; `load` is called the first time.
   Module& module(const void* key, ManagedVariables& managed, const std::function<Code()>& load);
@@ -72,6 +75,7 @@ class Device {
   const config::Settings& settings_;
   const exec::Frequency frequency_;
   AddressSpace& memory_;
+  Workers& workers_;
   std::optional<Context> context_;
   u64 cooperative_launches_ = 0;
 };

@@ -1,7 +1,6 @@
 #include "device/scheduler.h"
 
 #include <algorithm>
-#include <csignal>
 #include <set>
 #include <utility>
 
@@ -211,6 +210,7 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
     command.transfer = nullptr;
   } else if (command.grid) {
     command.grid->start = device.frequency().cycle_at(command.earliest);
+    command.grid->launch.priority = stream.priority;
     command.grid->observer = observer_;
     reporter_.kernel_starts(*command.grid, observer_ != nullptr && observer_->needs_profiles);
     device.engine().submit(*command.grid);
@@ -252,8 +252,14 @@ bool Scheduler::step(Time until) {
     return &running.stream->device == &device;
   };
   const auto sharing = static_cast<double>(std::ranges::count_if(running_, is_here));
-  for (const Running& running : running_)
-    running.command->grid->host_seconds += is_here(running) ? spent.count() / sharing : 0;
+  const Workers::Seconds divisible = device.workers().take_divisible();
+  for (const Running& running : running_) {
+    if (!is_here(running)) continue;
+    running.command->grid->host_seconds += spent.count() / sharing;
+    running.command->grid->host_divisible_seconds += divisible.count() / sharing;
+  }
+  if (ended.empty())
+    reporter_.kernel_goes_on(*std::ranges::find_if(running_, is_here)->command->grid);
 
   for (const exec::Grid* grid : ended) {
     if (grid->fault) device.context().fault = grid->fault;
@@ -287,14 +293,7 @@ void Scheduler::finish(exec::Grid& grid) {
 }
 
 void Scheduler::start_helper() {
-  if (helper_.joinable()) return;
-  // The program's signals must go to the program's threads.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  helper_ = std::thread([this] { help(); });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (!helper_.joinable()) helper_ = start_thread([this] { help(); });
 }
 
 void Scheduler::help() {

@@ -48,10 +48,17 @@ std::vector<u64> capacities_of(const std::vector<config::Config>& configs) {
   return capacities;
 }
 
+u32 thread_count(const config::Settings& settings) {
+  if (!settings.observers.empty()) return 1;
+  return settings.threads != 0 ? settings.threads : usable_cores();
+}
+
 // The APIs' libraries depend on this one, so they have already waited for their kernels.
 [[gnu::destructor]] void hear_verdict() {
   System* const system = System::if_started();
-  if (system == nullptr || system->observer() == nullptr || system->observer()->on_exit()) return;
+  if (system == nullptr) return;
+  system->reporter().run_ended();
+  if (system->observer() == nullptr || system->observer()->on_exit()) return;
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
 }
@@ -65,11 +72,12 @@ System::System(const config::Settings& settings, const std::vector<config::Confi
       memory_(capacities_of(configs)),
       observer_(observe::make_observer({settings_, configs[0], memory_})),
       reporter_(settings_, configs),
+      workers_(thread_count(settings_)),
       scheduler_(configs[0], reporter_, observer_.get()) {
   memory_.observer = observer_.get();
   memory_.keeps_apart = settings_.observes("memory");
   for (const config::Config& config : configs)
-    devices_.emplace_back(devices_.size(), config, settings_, memory_);
+    devices_.emplace_back(devices_.size(), config, settings_, memory_, workers_);
 }
 
 System& System::of_process() {

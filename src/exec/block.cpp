@@ -6,11 +6,11 @@
 
 namespace warpsim::exec {
 
-void Block::start(Grid& grid, u32 sm) {
+void Block::start(Grid& grid, u32 sm, u64 index, std::shared_ptr<Cluster>& forming) {
   grid_ = &grid;
   sm_ = sm;
   const Dim3 shape = grid.launch.cluster;
-  const u64 index = grid.blocks_started++;
+  index_ = index;
   rank_ = index % shape.volume();
   const Dim3 blocks = grid.launch.grid;
   const Dim3 clusters{blocks.x / shape.x, blocks.y / shape.y, blocks.z / shape.z};
@@ -27,7 +27,7 @@ void Block::start(Grid& grid, u32 sm) {
   blocked_ = released_ = suspended_ = 0;
   barriers_ = {};
   cluster_.reset();
-  if (shape.volume() > 1) join_cluster();
+  if (shape.volume() > 1) join_cluster(forming);
   shared_bytes_ = grid.occupancy.per_block.shared_bytes;
   SharedMemory& shared = cluster_ ? cluster_->shared : lone_shared_;
   // Zeroed, so that even a kernel that reads it too early gives the same result every time.
@@ -38,16 +38,16 @@ void Block::start(Grid& grid, u32 sm) {
   if (observer_ != nullptr) observer_->on_block_start(*this);
 }
 
-void Block::join_cluster() {
+void Block::join_cluster(std::shared_ptr<Cluster>& forming) {
   const u32 blocks = grid_->launch.cluster.volume();
-  cluster_ = rank_ == 0 ? std::make_shared<Cluster>() : grid_->forming;
+  cluster_ = rank_ == 0 ? std::make_shared<Cluster>() : forming;
   cluster_->members.push_back({this, sm_});
-  grid_->forming = rank_ + 1 < blocks ? cluster_ : nullptr;
+  forming = rank_ + 1 < blocks ? cluster_ : nullptr;
   cluster_arrivals_.assign(blocks, 0);
 }
 
 const std::shared_ptr<Cluster>& Block::cluster() {
-  if (!cluster_) join_cluster();
+  if (std::shared_ptr<Cluster> alone; !cluster_) join_cluster(alone);
   return cluster_;
 }
 

@@ -26,7 +26,9 @@ class Block {
   };
 
   // Becomes the grid's next block.
-  void start(Grid& grid, u32 sm);
+  void start(Grid& grid, u32 sm) { start(grid, sm, grid.blocks_started++, grid.forming); }
+  // `forming` holds a cluster while only some of its blocks have started.
+  void start(Grid& grid, u32 sm, u64 index, std::shared_ptr<Cluster>& forming);
   void bind(Context& context) {
     context.grid = grid_;
     context.block = this;
@@ -37,6 +39,7 @@ class Block {
 
   [[nodiscard]] Grid& grid() const { return *grid_; }
   [[nodiscard]] Dim3 id() const { return id_; }
+  [[nodiscard]] u64 index() const { return index_; }
   [[nodiscard]] u32 sm() const { return sm_; }
   [[nodiscard]] u32 rank() const { return rank_; }
   const std::shared_ptr<Cluster>& cluster();
@@ -88,13 +91,14 @@ class Block {
   };
 
   [[nodiscard]] std::string wait_of(const Warp& warp) const;
-  void join_cluster();
+  void join_cluster(std::shared_ptr<Cluster>& forming);
   void release_if_complete(Barrier& barrier);
   void wake(WarpMask warps);
   void announce_arrivals(Completions& completions);
 
   Grid* grid_ = nullptr;
   observe::Observer* observer_ = nullptr;  // if it watches execution
+  u64 index_ = 0;
   Dim3 id_;
   u32 sm_ = 0;
   u32 rank_ = 0;

@@ -65,6 +65,8 @@ struct Context {
   // If it watches execution. Every access must then go through resolve().
   observe::Observer* observer = nullptr;
 
+  bool is_concurrent = false;  // in functional mode: other threads run blocks too
+
   // In timing mode only.
   Trace* trace = nullptr;
   StoreLog* log = nullptr;

@@ -1,18 +1,18 @@
-// Results without timing: clusters of blocks run one after another, and one that polls gives way.
+// Results without timing. Clusters of blocks start in order, host threads share them out, and one
+// that polls gives way.
 #pragma once
 
+#include <deque>
 #include <list>
-#include <vector>
 
-#include "exec/block.h"
-#include "exec/completions.h"
-#include "exec/engine.h"
+#include "base/workers.h"
+#include "exec/cluster_runner.h"
 
 namespace warpsim::exec {
 
-class FunctionalEngine : public Engine, private Clock, private Completions {
+class FunctionalEngine : public Engine {
  public:
-  FunctionalEngine(const config::Config& config, const PageTable& pages);
+  FunctionalEngine(const config::Config& config, const PageTable& pages, Workers& workers);
 
   void submit(Grid& grid) override;
   std::vector<Grid*> run(Cycle until) override;
@@ -22,37 +22,34 @@ class FunctionalEngine : public Engine, private Clock, private Completions {
   [[nodiscard]] std::vector<Block*> blocks() override;
 
  private:
-  using Blocks = std::vector<Block>;  // of one cluster
-
   struct Resident {
     Grid* grid = nullptr;
-    std::list<Blocks> clusters{};  // those that gave way
+    u64 turn_length = 0;          // in instructions, of late; 0 before the first
+    std::deque<Blocks> paused{};  // clusters that gave way
     Cycles longest_warp{};
-    bool resumes_next = false;
   };
 
-  [[nodiscard]] Cycle now(const Warp& warp) const override;
-  [[nodiscard]] Time time_at(Cycle cycle) const override { return frequency_.time_at(cycle); }
+  // The clusters that get a turn: some that were paused, then some new ones, in chunks.
+  struct Round {
+    u32 resumed = 0;
+    u64 fresh = 0;
+    u64 chunk = 1;
+  };
 
-  void send(const Signal& signal) override { signal.deliver(); }
-  void send_after_copies(const Warp& /*warp*/, const Signal& signal) override { send(signal); }
-  void start(const Warp& warp, Transfer transfer) override;
-
-  // These return false if the cluster gave way.
-  bool run_next_cluster(Resident& resident);
-  bool run_cluster(Resident& resident, Blocks& blocks);
-  Stop run_warp(Resident& resident, Warp& warp);
+  [[nodiscard]] Round plan(const Resident& resident) const;
+  // Returns the instructions that it took.
+  u64 run_round(Resident& resident);
+  u64 collect_tallies(Resident& resident);
   [[nodiscard]] Cycle estimate(const Resident& resident) const;
 
   const u32 sms_;
   const u32 issue_width_;
   const Cycles launch_cycles_;
-  const Frequency frequency_;
+  Workers& workers_;
 
   Cycle now_;
-  Context context_;
-  std::list<Resident> residents_;  // the first is running
-  Blocks spare_blocks_;
+  std::list<Resident> residents_;      // the first is running
+  std::deque<ClusterRunner> runners_;  // by thread
 };
 
 }  // namespace warpsim::exec

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,12 +38,14 @@ struct Launch {
   bool is_cluster_explicit = false;
   std::array<u32, 32> environment{};  // %envreg0 to %envreg31
   std::string compiler{};             // of an OpenCL kernel, for the statistics
+  int priority = 0;                   // of its stream: lower numbers get their blocks first
 };
 
 // Text from `printf` or a failed assertion.
 struct Message {
   Cycle cycle;
   u32 sm = 0;
+  u64 block = 0;  // in the order of starting
   bool is_error = false;
   std::string text;
 };
@@ -77,8 +80,11 @@ class Grid {
   Cycle end;
   Counts counts;
   std::vector<Message> messages;
+  std::mutex services;  // guards the messages and the heap among host threads
   std::optional<Error> fault;
   double host_seconds = 0;
+  double host_divisible_seconds = 0;  // what more host threads could have saved
+  bool is_timed = true;
 
   // Set before it is submitted, where anything asks for them.
   observe::Observer* observer = nullptr;

@@ -84,16 +84,18 @@ void StoreLog::redirect_writes(Lanes<u64>& addresses, LaneMask lanes, u32 bytes)
   }
 }
 
-void StoreLog::commit_stores() {
+void StoreLog::commit_stores(u32 part, u32 parts) const {
+  constexpr u32 kHostPageShift = 12;
   for (const Sector& sector : sectors_) {
-    copy_bytes(host_pointer(sector.address), sector.data.data(), sector.written);
-    index_[sector.slot] = 0;
+    if (parts == 1 || static_cast<u32>(sector.address >> kHostPageShift) % parts == part)
+      copy_bytes(host_pointer(sector.address), sector.data.data(), sector.written);
   }
-  sectors_.clear();
-  pages_ = 0;
 }
 
-void StoreLog::forget_updates() {
+void StoreLog::clear() {
+  for (const Sector& sector : sectors_) index_[sector.slot] = 0;
+  sectors_.clear();
+  pages_ = 0;
   if (updates_.empty()) return;
   updates_.clear();
   updated_lines_.reset();

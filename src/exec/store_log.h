@@ -41,8 +41,11 @@ class StoreLog {
   [[nodiscard]] u64 generation() const { return generation_; }
 
   // At the end of a window: the plain stores of all SMs go to memory, then their updates.
-  void commit_stores();
-  void forget_updates();
+  // Threads can each commit one of several `parts`, which have no page in common.
+  void commit_stores(u32 part = 0, u32 parts = 1) const;
+  [[nodiscard]] bool has_stores() const { return !sectors_.empty(); }
+  // Before the next window.
+  void clear();
 
  private:
   struct Sector {

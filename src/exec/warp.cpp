@@ -15,6 +15,9 @@ constexpr u32 kPatience = 1 << 20;
 constexpr u32 kPollWeight = kPatience / 8;
 constexpr u32 kOrderedWeight = kPatience / 1024;
 
+// Warps may start on one host thread and end on another, where their registers would pile up.
+constexpr std::size_t kMostSpares = 8192;
+
 LaneMask enabled_lanes(const Context& context, const MicroOp& op, LaneMask active) {
   return active & (context.predicate(op.guard) ^ op.guard_inversion);
 }
@@ -99,7 +102,9 @@ Stop Warp::run(Context& context, bool at_issue) {
                      : interpret<false, true>(context, at_issue);
   }
   if (stop == Stop::kFinished) {
-    context.spare_registers.push_back(std::exchange(registers_, {}));
+    RegisterFile spare = std::exchange(registers_, {});
+    if (context.spare_registers.size() < kMostSpares)
+      context.spare_registers.push_back(std::move(spare));
     block_->retire(*this, *context.completions);
   }
   return stop;

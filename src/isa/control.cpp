@@ -1,4 +1,6 @@
 // Branches and calls, which the interpreter does itself, and barriers, fences, sleep and traps.
+#include <atomic>
+
 #include "exec/access.h"
 #include "exec/block.h"
 #include "isa/ordering.h"
@@ -77,9 +79,14 @@ void sleep(Context& context, const MicroOp& op, LaneMask mask) {
 }
 
 void define_ordering(Table& table) {
-  const Semantics fence =
-      ordering([](Context& context, const MicroOp&, LaneMask) { exec::must_settle(context); },
-               Flow::kOrdered);
+  const Semantics fence = ordering(
+      [](Context& context, const MicroOp&, LaneMask) {
+        // It orders this host thread's accesses, and unlike a bare fence ThreadSanitizer knows it.
+        static std::atomic<u32> fences;
+        if (context.is_concurrent) ++fences;
+        exec::must_settle(context);
+      },
+      Flow::kOrdered);
   const std::string strength = "fence{.sc|.acq_rel|.acquire|.release}";
   // Within a block, memory operations already keep their order.
   table.add("membar.cta", Unit::kShuffle, fence);

@@ -131,8 +131,9 @@ class Formatter {
 };
 
 void say(const Context& context, bool is_error, std::string text) {
-  context.grid->messages.push_back(
-      {context.clock->now(*context.warp), context.block->sm(), is_error, std::move(text)});
+  const std::scoped_lock lock(context.grid->services);
+  context.grid->messages.push_back({context.clock->now(*context.warp), context.block->sm(),
+                                    context.block->index(), is_error, std::move(text)});
 }
 
 void print(Context& context, const MicroOp& op, LaneMask mask) {

@@ -2,15 +2,24 @@
 
 #include <algorithm>
 
+#include "exec/grid.h"
 #include "exec/warp.h"
 
 namespace warpsim::isa {
+namespace {
+
+void apply_among_threads(Context& context, exec::OrderedUpdate update) {
+  std::unique_lock lock(context.grid->services, std::defer_lock);
+  if (update.service != nullptr) lock.lock();
+  update.is_shared_with_host = true;
+  update.apply(update);
+}
+
+}  // namespace
 
 void submit_update(Context& context, const exec::OrderedUpdate& update) {
-  if (context.log == nullptr) {
-    update.apply(update);
-    return;
-  }
+  if (context.is_concurrent) return apply_among_threads(context, update);
+  if (context.log == nullptr) return update.apply(update);
   exec::OrderedUpdate& logged = context.log->add_update() = update;
   logged.cycle = context.clock->now(*context.warp);
   context.warp->update_generation = context.log->generation();

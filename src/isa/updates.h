@@ -17,7 +17,7 @@ void apply_update(const exec::OrderedUpdate& update) {
       return F{}(old, static_cast<T>(update.operands[lane]),
                  static_cast<T>(update.comparands[lane]));
     };
-    T old = place;
+    T old = std::atomic_ref(place).load(std::memory_order_relaxed);
     if (update.is_shared_with_host) {
       while (!std::atomic_ref(place).compare_exchange_weak(old, next(old))) {
       }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "report/gpgpusim_lines.h"
 #include "report/limits.h"
+#include "report/progress.h"
 #include "report/summary.h"
 
 namespace warpsim::report {
@@ -16,6 +17,9 @@ struct Reporter::State {
   const bool is_timed;
   const bool is_quiet;
   const Limits limits;
+  const config::LaunchFilter timed_launches;
+  ProgressLine progress{!is_quiet};
+  bool has_timed_any = false;
   std::optional<Statistics> statistics;
   std::optional<GpgpusimLines> lines;
   std::optional<Totals> totals;  // only if something needs them
@@ -24,7 +28,8 @@ struct Reporter::State {
 };
 
 Reporter::Reporter(const config::Settings& settings, const std::vector<config::Config>& devices)
-    : state_(new State{!settings.functional, settings.quiet, Limits(devices[0])}) {
+    : state_(new State{!settings.functional, settings.quiet, Limits(devices[0]),
+                       settings.timed_launches}) {
   if (!settings.statistics_file.empty())
     state_->statistics.emplace(settings.statistics_file, devices);
   if (settings.gpgpusim_stats) state_->lines.emplace();
@@ -42,14 +47,28 @@ void Reporter::flush_output() {
 }
 
 void Reporter::kernel_starts(exec::Grid& grid, bool observer_needs_profile) {
-  if (!state_->is_timed) return;
+  grid.is_timed =
+      state_->is_timed && state_->timed_launches.passes(grid.kernel().symbol, grid.launch.id);
+  if (!grid.is_timed) return;
+  state_->has_timed_any = true;
   if (observer_needs_profile ||
       (state_->statistics && state_->statistics->wants_profile(grid.kernel())))
     grid.profile = std::make_unique<exec::Profile>(grid.kernel().ops.size());
 }
 
+void Reporter::kernel_goes_on(const exec::Grid& grid) { state_->progress.update(grid); }
+
+void Reporter::run_ended() {
+  const State& state = *state_;
+  if (!state.timed_launches.is_set() || state.has_timed_any) return;
+  log::warning_once(state.is_timed
+                        ? "no launch matched " + state.timed_launches.text() + ", so none was timed"
+                        : state.timed_launches.text() + " has no effect in functional mode");
+}
+
 void Reporter::kernel_ended(exec::Grid& grid, const Place& place) {
-  if (state_->is_timed) {
+  state_->progress.erase();
+  if (grid.is_timed) {
     std::ranges::stable_sort(grid.messages, {},
                              [](const exec::Message& m) { return std::pair(m.cycle, m.sm); });
   }
@@ -67,17 +86,17 @@ void Reporter::kernel_ended(exec::Grid& grid, const Place& place) {
     if (state_->statistics) state_->statistics->add_fault(grid, place);
   }
   if (place.has_faulted) return;
-  if (!state_->is_quiet) log::info(summary(grid, place.config, state_->is_timed));
+  if (!state_->is_quiet) log::info(summary(grid, place.config, grid.is_timed));
   report(grid, place, Statistics::Ending::kCompleted);
 }
 
 void Reporter::report(const exec::Grid& grid, const Place& place, Statistics::Ending ending) {
   State& state = *state_;
-  if (state.statistics) state.statistics->add_kernel(grid, place, state.is_timed, ending);
+  if (state.statistics) state.statistics->add_kernel(grid, place, grid.is_timed, ending);
   if (!state.totals) return;
   state.totals->add(grid, place);
   if (!state.lines) return;
-  if (state.is_timed) {
+  if (grid.is_timed) {
     state.lines->print_timed(grid, place, state.totals->sums());
   } else {
     state.lines->print_functional(state.totals->sums());

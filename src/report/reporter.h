@@ -21,9 +21,12 @@ class Reporter {
   Reporter(const config::Settings& settings, const std::vector<config::Config>& devices);
   ~Reporter();
 
-  // Gives the grid a profile, if the statistics or an observer will use one.
+  // Decides whether the grid is timed, and gives it a profile if the statistics or an observer will
+  // use one.
   void kernel_starts(exec::Grid& grid, bool observer_needs_profile);
+  void kernel_goes_on(const exec::Grid& grid);
   void kernel_ended(exec::Grid& grid, const Place& place);
+  void run_ended();
   // As on hardware, what kernels print appears when the host next waits for them.
   void flush_output();
 

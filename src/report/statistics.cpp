@@ -111,6 +111,7 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
            {"start_cycle", grid.start.number},
            {"cycles", if_timed((grid.end - grid.start).count)},
            {"host_seconds", grid.host_seconds},
+           {"host_divisible_seconds", grid.host_divisible_seconds},
            {"ptx_warp_instructions", grid.counts[exec::kPtxInstructions]},
            {"ptx_thread_instructions", grid.counts[exec::kPtxThreadInstructions]},
            {"issued_warp_instructions", if_timed(grid.counts.named("issued_warp_instructions"))},

@@ -17,6 +17,9 @@ const config::Option<Cycles> kLatency{
     "270",
     {1, 100000},
     "Cycles from the end of a block to the start of the one that takes its place"};
+const config::Option<std::string> kPolicy{"launch.block_dispatcher", "spread",
+                                          "Which SM gets a block",
+                                          config::Policy<BlockDispatcher>::names};
 
 }  // namespace
 
@@ -24,7 +27,9 @@ Dispatcher::Dispatcher(const config::Config& config)
     : interval_(Ticks::of(config[kInterval])),
       latency_(config[kLatency]),
       registers_(config[gpu::kRegistersPerSm]),
+      policy_(config::Policy<BlockDispatcher>::make(config[kPolicy], {config})),
       room_(config[gpu::kSms], exec::SmResources::of_sm(config)),
+      places_(room_.size()),
       group_starts_{0} {
   for (const u32 sms : exec::sms_by_group(config))
     group_starts_.push_back(group_starts_.back() + sms);
@@ -42,21 +47,38 @@ u32 Dispatcher::blocks_that_fit(u32 sm, const exec::Occupancy& occupancy) const 
                    block.shared_bytes == 0 ? ~0U : room.shared_bytes / block.shared_bytes});
 }
 
-void Dispatcher::choose_sm(const exec::Occupancy& occupancy) {
-  for (std::size_t tried = 0; tried < room_.size() && chosen_.empty(); ++tried) {
-    if (blocks_that_fit(next_sm_, occupancy) != 0) chosen_.push_back(next_sm_);
-    if (++next_sm_ == room_.size()) next_sm_ = 0;
+void Dispatcher::add(ResidentGrid& grid) {
+  const auto priority = [](const ResidentGrid* each) { return each->grid->launch.priority; };
+  const auto place = std::ranges::upper_bound(waiting_, priority(&grid), {}, priority);
+  if (place == waiting_.begin()) is_full_ = false;
+  waiting_.insert(place, &grid);
+}
+
+void Dispatcher::count_places(u32 sm) {
+  all_places_ -= places_[sm];
+  places_[sm] = in_hand_ == nullptr ? 0 : blocks_that_fit(sm, in_hand_->occupancy);
+  all_places_ += places_[sm];
+}
+
+void Dispatcher::choose_sms(const exec::Grid& grid) {
+  if (std::exchange(in_hand_, &grid) != &grid) {
+    for (u32 sm = 0; sm < places_.size(); ++sm) count_places(sm);
+    next_group_ = 0;
   }
+  chosen_.clear();
+  const u32 blocks = grid.launch.cluster.volume();
+  if (all_places_ < blocks) return;
+  blocks == 1 ? chosen_.push_back(policy_->choose(grid.blocks_started, places_))
+              : choose_in_group(blocks);
 }
 
 // The groups take turns, and within one the emptiest SMs go first.
-void Dispatcher::choose_in_group(const exec::Occupancy& occupancy, u32 blocks) {
+void Dispatcher::choose_in_group(u32 blocks) {
   const u32 groups = group_starts_.size() - 1;
   for (u32 tried = 0; tried < groups && chosen_.empty(); ++tried) {
     const u32 first = group_starts_[next_group_];
-    std::vector<u32> places;
-    for (u32 sm = first; sm < group_starts_[next_group_ + 1]; ++sm)
-      places.push_back(blocks_that_fit(sm, occupancy));
+    std::vector<u32> places(places_.begin() + first,
+                            places_.begin() + group_starts_[next_group_ + 1]);
     next_group_ = (next_group_ + 1) % groups;
     if (std::reduce(places.begin(), places.end()) < blocks) continue;
     while (chosen_.size() < blocks) {
@@ -72,45 +94,48 @@ void Dispatcher::free_room(const Sm::Departure& departure) {
   exec::SmResources& room = room_[departure.sm];
   room = {room.blocks + 1, room.warps + block.warps, room.registers + block.registers,
           room.shared_bytes + block.shared_bytes};
-  if (std::exchange(is_full_, false)) {
-    next_sm_ = departure.sm;
-    port_.hold_until(departure.at);
-  }
+  count_places(departure.sm);
+  if (std::exchange(is_full_, false)) port_.hold_until(departure.at);
 }
 
 void Dispatcher::dispatch(Cycle end, const Launch& launch) {
   std::ranges::stable_sort(departures_, {}, &Sm::Departure::at);
   auto departure = departures_.begin();
   while (!waiting_.empty()) {
-    ResidentGrid& grid = *waiting_.front();
-    const Cycle now = std::max(port_.free_at(), grid.ready);
+    const Cycle now = first_chance();
+    const auto due =
+        std::ranges::find_if(waiting_, [now](auto* each) { return each->ready <= now; });
+    ResidentGrid& grid = **due;
     if (departure != departures_.end() && (is_full_ || departure->at <= now)) {
       free_room(*departure++);
       continue;
     }
     if (is_full_ || now >= end) break;
-    if (grid.grid->blocks_started == 0) next_sm_ = next_group_ = 0;
-    const exec::Occupancy& occupancy = grid.grid->occupancy;
-    const u32 blocks = grid.grid->launch.cluster.volume();
-    chosen_.clear();
-    blocks == 1 ? choose_sm(occupancy) : choose_in_group(occupancy, blocks);
+    choose_sms(*grid.grid);
     is_full_ = chosen_.empty();
     for (const u32 sm : chosen_) {
-      const exec::SmResources& block = occupancy.per_block;
+      const exec::SmResources& block = grid.grid->occupancy.per_block;
       exec::SmResources& room = room_[sm];
       room = {room.blocks - 1, room.warps - block.warps, room.registers - block.registers,
               room.shared_bytes - block.shared_bytes};
+      count_places(sm);
       launch(sm, grid, std::max(port_.reserve(now, interval_) + latency_, end));
     }
-    if (!grid.grid->has_blocks_to_start()) waiting_.pop_front();
+    if (grid.grid->has_blocks_to_start()) continue;
+    waiting_.erase(due);
+    in_hand_ = nullptr;
   }
   std::for_each(departure, departures_.end(),
                 [this](const Sm::Departure& each) { free_room(each); });
   departures_.clear();
 }
 
+Cycle Dispatcher::first_chance() const {
+  return std::max(port_.free_at(), std::ranges::min(waiting_, {}, &ResidentGrid::ready)->ready);
+}
+
 Cycle Dispatcher::next_event() const {
-  return waiting_.empty() || is_full_ ? kNever : std::max(port_.free_at(), waiting_.front()->ready);
+  return waiting_.empty() || is_full_ ? kNever : first_chance();
 }
 
 }  // namespace warpsim::timing

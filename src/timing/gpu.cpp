@@ -8,13 +8,35 @@ namespace warpsim::timing {
 namespace {
 
 constexpr u32 kSmWindowsPerCall = 4096;
+constexpr u32 kMostCommitters = 8;  // each reads all logs
 
 }  // namespace
 
-Gpu::Gpu(const config::Config& config, const exec::PageTable& pages, Options options)
-    : config_(config), options_(options), memory_(config), dispatcher_(config) {
-  context_.pages = &pages;
-  for (u32 i = 0; i < config[gpu::kSms]; ++i) sms_.push_back(std::make_unique<Sm>(config, i));
+Gpu::Gpu(const config::Config& config, const exec::PageTable& pages, Workers& workers,
+         Options options)
+    : config_(config),
+      options_(options),
+      workers_(workers),
+      contexts_(workers.count()),
+      sms_(make_sms(config)),
+      memory_(config, terminals(), workers),
+      dispatcher_(config) {
+  for (exec::Context& context : contexts_) context.pages = &pages;
+  for (u32 group = 0; const u32 size : exec::sms_by_group(config))
+    group_of_.insert(group_of_.end(), size, group++);
+}
+
+std::vector<std::unique_ptr<Sm>> Gpu::make_sms(const config::Config& config) {
+  std::vector<std::unique_ptr<Sm>> sms(config[gpu::kSms]);
+  for (u32 i = 0; i < sms.size(); ++i) sms[i] = std::make_unique<Sm>(config, i);
+  return sms;
+}
+
+std::vector<MemorySystem::Terminal> Gpu::terminals() {
+  std::vector<MemorySystem::Terminal> all;
+  all.reserve(sms_.size());
+  for (const std::unique_ptr<Sm>& sm : sms_) all.push_back({&sm->outbox(), &sm->inbox});
+  return all;
 }
 
 const Program& Gpu::program_of(const exec::Grid& grid) {
@@ -30,7 +52,7 @@ void Gpu::submit(exec::Grid& grid) {
   while (std::ranges::count(residents_, slot, &ResidentGrid::slot) != 0) ++slot;
   const Program& program = program_of(grid);
   if (options_.cold_caches) memory_.flush();
-  memory_.account(slot) = {};
+  memory_.open_account(slot);
   const Cycles overhead = config_[exec::kLaunchCycles];
   grid.start = std::max(grid.start, now_ - overhead);
   dispatcher_.add(
@@ -68,11 +90,12 @@ std::vector<exec::Grid*> Gpu::run(Cycle until) {
     }
     work += 1 + run_window(start);
     take_samples();
-    const auto first_fault = std::ranges::min_element(
-        active_, {}, [](const Sm* sm) { return sm->fault ? sm->fault->at : kNever; });
-    if (first_fault != active_.end() && (*first_fault)->fault) {
-      return abandon(*(*first_fault)->fault->grid, (*first_fault)->fault->error);
+    const std::optional<Sm::Fault>* first = nullptr;
+    for (const u32 index : active_) {
+      const std::optional<Sm::Fault>& fault = sms_[index]->fault;
+      if (fault && (first == nullptr || fault->at < (*first)->at)) first = &fault;
     }
+    if (first != nullptr) return abandon(*(*first)->grid, (*first)->error);
     if (std::vector<exec::Grid*> finished = take_finished(); !finished.empty()) return finished;
   }
   return {};
@@ -80,65 +103,85 @@ std::vector<exec::Grid*> Gpu::run(Cycle until) {
 
 u32 Gpu::run_window(Cycle start) {
   now_ = start + memory_.window();
-  memory_.advance(start);
-  memory_.deliver(
-      now_, [this](u32 sm, const Response& response) { sms_[sm]->inbox.push_back(response); });
+  memory_.deliver(start);
   active_.clear();
-  for (const std::unique_ptr<Sm>& sm : sms_) {
-    if (sm->next_event() < now_ || !sm->inbox.empty()) active_.push_back(sm.get());
+  for (u32 index = 0; index < sms_.size(); ++index) {
+    if (sms_[index]->next_event() < now_ || !sms_[index]->inbox.empty()) active_.push_back(index);
   }
+  advance_sms(start);
 
-  const auto advance = [&](Sm* sm) { sm->advance(start, now_, context_); };
-  if (options_.steps_in_reverse) {
-    std::for_each(active_.rbegin(), active_.rend(), advance);
-  } else {
-    std::ranges::for_each(active_, advance);
-  }
-
-  commit_writes();
-  for (Sm* sm : active_) {
-    if (observer_ != nullptr && observer_->watches_issues) {
-      for (const TimedRequest& request : sm->outbox()) observer_->on_request(request);
+  if (observer_ != nullptr && observer_->watches_issues) {
+    for (const u32 index : active_) {
+      for (const TimedRequest& request : sms_[index]->outbox()) observer_->on_request(request);
     }
-    memory_.send(sm->outbox());
-    sm->outbox().clear();
-    for (const Sm::Departure& departure : sm->departures) {
+  }
+  // Plain stores that race have no order to keep but that of the SMs.
+  const bool has_stores =
+      std::ranges::any_of(active_, [this](u32 index) { return sms_[index]->log.has_stores(); });
+  const u32 parts = has_stores ? std::min(workers_.count(), kMostCommitters) : 0;
+  memory_.send(start, active_, {parts, [&](u32 part) {
+                                  for (const u32 index : active_)
+                                    sms_[index]->log.commit_stores(part, parts);
+                                }});
+  memory_.serve(start, {2, [this](u32 task) { task == 0 ? apply_updates() : hand_out_blocks(); }});
+  return active_.size();
+}
+
+void Gpu::advance_sms(Cycle start) {
+  if (active_.empty()) return;
+  // A cluster's blocks reach into each other's shared memory, so then a group is one task.
+  const bool has_clusters = std::ranges::any_of(residents_, [](const ResidentGrid& resident) {
+    return resident.grid->launch.cluster.volume() > 1;
+  });
+  const u32 tasks = has_clusters ? group_of_.back() + 1 : active_.size();
+  const auto count = static_cast<double>(active_.size());
+  const auto advance = [&](u32 task, u32 thread) {
+    if (options_.steps_in_reverse) task = tasks - 1 - task;
+    if (!has_clusters) return sms_[active_[task]]->advance(start, now_, contexts_[thread]);
+    for (const u32 index : active_) {
+      if (group_of_[index] == task) sms_[index]->advance(start, now_, contexts_[thread]);
+    }
+  };
+  advancing_ = workers_.for_each(tasks, advancing_ * count, advance) / count;
+}
+
+// By cycle, then SM, then sequence.
+void Gpu::apply_updates() {
+  updates_.clear();
+  for (const u32 index : active_) {
+    for (const exec::OrderedUpdate& update : sms_[index]->log.updates())
+      updates_.push_back(&update);
+  }
+  std::ranges::stable_sort(updates_, {}, &exec::OrderedUpdate::cycle);
+  for (const exec::OrderedUpdate* update : updates_) update->apply(*update);
+}
+
+void Gpu::hand_out_blocks() {
+  for (const u32 index : active_) {
+    Sm& sm = *sms_[index];
+    for (const Sm::Departure& departure : sm.departures) {
       ++departure.grid->grid->blocks_finished;
       departure.grid->last_block_end = std::max(departure.grid->last_block_end, departure.at);
       dispatcher_.depart(departure);
     }
-    sm->departures.clear();
-    for (const auto& [at, signal] : sm->signals_out)
+    sm.departures.clear();
+    for (const auto& [at, signal] : sm.signals_out)
       sms_[signal.target().sm]->post(std::max(at, now_), signal);
-    sm->signals_out.clear();
+    sm.signals_out.clear();
   }
-  memory_.advance(now_);
   dispatcher_.dispatch(
       now_, [this](u32 sm, ResidentGrid& grid, Cycle at) { sms_[sm]->launch(grid, at); });
-  return active_.size();
-}
-
-// Plain stores that race have no order to keep. Updates go by cycle, then SM, then sequence.
-void Gpu::commit_writes() {
-  updates_.clear();
-  for (Sm* sm : active_) {
-    sm->log.commit_stores();
-    for (const exec::OrderedUpdate& update : sm->log.updates()) updates_.push_back(&update);
-  }
-  std::ranges::stable_sort(updates_, {}, &exec::OrderedUpdate::cycle);
-  for (const exec::OrderedUpdate* update : updates_) update->apply(*update);
-  for (Sm* sm : active_) sm->log.forget_updates();
 }
 
 std::vector<exec::Grid*> Gpu::take_finished() {
   std::vector<exec::Grid*> finished;
   residents_.remove_if([&](const ResidentGrid& resident) {
     exec::Grid& grid = *resident.grid;
-    const MemorySystem::Account& account = memory_.account(resident.slot);
-    if (grid.has_blocks_to_finish() || account.unanswered != 0 || account.last_answer >= now_)
-      return false;
-    grid.end = std::max(resident.last_block_end, account.last_answer);
-    grid.counts = account.counts;
+    if (grid.has_blocks_to_finish()) return false;
+    const Cycle last_answer = memory_.last_answer(resident.slot);
+    if (last_answer == kNever) return false;
+    grid.end = std::max(resident.last_block_end, last_answer);
+    grid.counts = memory_.counts(resident.slot);
     for (const std::unique_ptr<Sm>& sm : sms_) sm->collect(resident.slot, grid.counts);
     finished.push_back(&grid);
     return true;

@@ -1,6 +1,6 @@
 // The cycle model. The SMs advance in windows no longer than a round trip to L2, so that none can
 // affect another within one. Between windows, their stores and requests take effect in a fixed
-// order.
+// order. So host threads can share out the SMs, and the result does not depend on how.
 #pragma once
 
 #include <list>
@@ -20,7 +20,8 @@ class Gpu : public exec::Engine {
     bool steps_in_reverse = false;
   };
 
-  Gpu(const config::Config& config, const exec::PageTable& pages, Options options);
+  Gpu(const config::Config& config, const exec::PageTable& pages, Workers& workers,
+      Options options);
 
   void submit(exec::Grid& grid) override;
   std::vector<exec::Grid*> run(Cycle until) override;
@@ -30,23 +31,32 @@ class Gpu : public exec::Engine {
   void host_wrote(u64 physical, u64 bytes) override;
 
  private:
+  struct alignas(64) ThreadContext : exec::Context {};
+
+  static std::vector<std::unique_ptr<Sm>> make_sms(const config::Config& config);
+  std::vector<MemorySystem::Terminal> terminals();
   const Program& program_of(const exec::Grid& grid);
   Cycle next_event();
   // Returns how many SMs had work.
   u32 run_window(Cycle start);
-  void commit_writes();
+  void advance_sms(Cycle start);
+  void apply_updates();
+  void hand_out_blocks();
   void take_samples();
   std::vector<exec::Grid*> take_finished();
   std::vector<exec::Grid*> abandon(exec::Grid& culprit, const Error& error);
 
   const config::Config& config_;
   const Options options_;
+  Workers& workers_;
 
   Cycle now_;
-  exec::Context context_;
+  std::vector<ThreadContext> contexts_;    // by thread
   observe::Observer* observer_ = nullptr;  // the same for all grids
   std::vector<std::unique_ptr<Sm>> sms_;
-  std::vector<Sm*> active_;  // in this window
+  std::vector<u32> active_;       // the SMs with work in this window
+  std::vector<u32> group_of_;     // by SM
+  Workers::Seconds advancing_{};  // what an SM took in the last window
   std::vector<const exec::OrderedUpdate*> updates_;
   MemorySystem memory_;
   Dispatcher dispatcher_;

@@ -14,7 +14,7 @@ void Gpu::take_samples() {
     if (!grid.profile || !grid.profile->is_sample_due(now_) || now_ < resident.ready) continue;
     exec::Profile::Sample sample{now_, grid.blocks_started - grid.blocks_finished};
     for (const std::unique_ptr<Sm>& sm : sms_) sample.issued += sm->issued(resident.slot);
-    const Counts& counts = memory_.account(resident.slot).counts;
+    const Counts counts = memory_.counts(resident.slot);
     for (const Counter* counter : kL2) sample.l2_sectors += counts[*counter];
     for (const Counter* counter : kDram) sample.dram_bytes += counts[*counter];
     grid.profile->add(sample);

@@ -1,7 +1,7 @@
 // Spreads addresses over slices or channels.
 #pragma once
 
-#include "base/types.h"
+#include "timing/address_hash.h"
 
 namespace warpsim::timing {
 
@@ -13,7 +13,7 @@ inline u32 scatter(u32 value, u32 count) {
 }
 
 // Each stripe of consecutive pieces touches every unit once, so contiguous data is spread evenly.
-// Stripes start at scattered units, so strided data is too.
+// Without a hash, stripes start at scattered units, so strided data is too.
 class Interleave {
  public:
   struct Place {
@@ -21,12 +21,14 @@ class Interleave {
     u32 line;  // counts the lines of that unit alone
   };
 
-  Interleave(u32 units, u32 piece_shift) : units_(units), piece_shift_(piece_shift) {}
+  Interleave(u32 units, u32 piece_shift, const AddressHash* hash = nullptr)
+      : units_(units), piece_shift_(piece_shift), hash_(hash) {}
 
   [[nodiscard]] Place place(u32 line) const {
     const u32 piece = line >> piece_shift_;
     const u32 stripe = piece / units_;
-    const u32 unit = piece % units_ + scatter(stripe, units_);
+    const u32 unit = piece % units_ + (hash_ == nullptr ? scatter(stripe, units_)
+                                                        : hash_->first_unit(stripe, units_));
     return {unit < units_ ? unit : unit - units_,
             stripe << piece_shift_ | (line - (piece << piece_shift_))};
   }
@@ -34,6 +36,7 @@ class Interleave {
  private:
   u32 units_;
   u32 piece_shift_;  // a piece is 2^this lines
+  const AddressHash* hash_;
 };
 
 }  // namespace warpsim::timing

@@ -40,7 +40,7 @@ const Option<u32> kTagBanks{
     "l1.tag_banks", "4", {1, kMostTagBanks}, "Lines that can be looked up in a cycle"};
 const Option<Cycles> kMissQueue{
     "l1.miss_queue",
-    "32",
+    "2",
     {0, 10000},
     "Cycles of requests that can wait for the interconnect before L1 stops"};
 const Option<u32> kInFlight{
@@ -49,6 +49,17 @@ const Option<Bytes> kRequestWidth{
     "interconnect.request_width", "32B", {1, 1024}, "What an SM sends in a cycle"};
 const Option<Bytes> kResponseWidth{
     "interconnect.response_width", "100B", {1, 1024}, "What an SM receives in a cycle"};
+
+const Option<Bytes> kReadSize{"interconnect.read_size",
+                              "16B",
+                              {1, 1024},
+                              "What a read takes of a group's port; it takes a sector of its SM's"};
+const Option<Bytes> kAtomicSize{"interconnect.atomic_size",
+                                "45B",
+                                {1, 1024},
+                                "What a sector of atomics takes on the wires, with its operation"};
+const Option<std::string> kPrefetcher{"l1.prefetcher", "none", "What L1 fetches unasked",
+                                      config::Policy<Prefetcher>::names};
 
 const Option<Cycles> kClusterLatency{"cluster.latency", "160", kLatencies,
                                      "Cycles more to reach the shared memory of another SM"};
@@ -88,10 +99,7 @@ const Counter kStoreExcess{"l1.store_excess_sectors", "sectors",
                            "Written beyond what the stores' bytes would fill if coalesced"};
 const Counter kL1Passes{"l1.passes", "passes",
                         "Through L1's data path, by global and local accesses"};
-
-Ticks sector_time(Bytes width) {
-  return Ticks::of(double{kSectorBytes} / static_cast<double>(width.count));
-}
+const Counter kPrefetched{"l1.prefetched_sectors", "sectors", "Asked of L2 by the prefetcher"};
 
 }  // namespace
 
@@ -104,10 +112,13 @@ MemoryUnit::MemoryUnit(const config::Config& config, u32 sm)
       miss_queue_(config[kMissQueue]),
       tag_banks_(config[kTagBanks]),
       most_in_flight_(config[kInFlight]),
-      sector_out_(sector_time(config[kRequestWidth])),
-      sector_in_(sector_time(config[kResponseWidth])),
+      request_width_(config[kRequestWidth]),
+      response_width_(config[kResponseWidth]),
+      read_size_(config[kReadSize].count),
+      atomic_size_(config[kAtomicSize].count),
       cluster_latency_(config[kClusterLatency]),
-      cluster_line_time_(sector_time(config[kClusterWidth]) * (kLineBytes / kSectorBytes)) {}
+      cluster_line_time_(Bandwidth(config[kClusterWidth]).time_of(kLineBytes)),
+      prefetcher_(config::Policy<Prefetcher>::make(config[kPrefetcher], {config})) {}
 
 void MemoryUnit::prepare_for_kernel(u32 shared_bytes) {
   const u64 shared = std::min(
@@ -189,7 +200,7 @@ u8 MemoryUnit::write_through(const exec::LineAccess& access, bool is_kept) {
 }
 
 u32 MemoryUnit::add_miss(u32 load, u32 position, u32 next) {
-  ++loads_[load].misses;
+  if (load != kNoEntry) ++loads_[load].misses;
   return misses_.add({load, position, next});
 }
 
@@ -200,31 +211,56 @@ void MemoryUnit::load_line(Cycle start, const exec::LineAccess& access, u32 load
   counts[kLoadHits] += std::popcount<u8>(access.sectors & line.valid);
   counts[kLoadPending] += std::popcount<u8>(access.sectors & line.pending);
   if (missing != 0) {
-    line.valid |= missing;
-    line.pending |= missing;
-    line.miss = add_miss(load, l1_.position_of(line), kNoEntry);
-    send(start, RequestKind::kRead, {access.line, missing}, line.miss, grid);
+    fetch(start, line, {access.line, missing}, load, grid);
   } else if ((access.sectors & line.pending) != 0) {
     // Answers for one line come nearly in order, so the last stands for all.
     const u32 joined = add_miss(load, 0, misses_[line.miss].next);
     misses_[line.miss].next = joined;
   }
+  if (!std::exchange(line.is_prefetched, false) && missing == 0) return;
+  prefetcher_->on_demand(access, wanted_);
+  for (const exec::LineAccess& wanted : wanted_) prefetch_line(start, wanted, grid, counts);
+  wanted_.clear();
+}
+
+void MemoryUnit::prefetch_line(Cycle start, const exec::LineAccess& access, GridSlot grid,
+                               Counts& counts) {
+  if (is_congested()) return;
+  Line& line = l1_.use(set_of(access.line), access.line, [](u32, const Line&) {});
+  const u8 missing = access.sectors & ~line.valid;
+  if (missing == 0) return;
+  counts[kPrefetched] += std::popcount(missing);
+  line.is_prefetched = true;
+  fetch(start, line, {access.line, missing}, kNoEntry, grid);
+}
+
+void MemoryUnit::fetch(Cycle start, Line& line, const exec::LineAccess& missing, u32 load,
+                       GridSlot grid) {
+  line.valid |= missing.sectors;
+  line.pending |= missing.sectors;
+  line.miss = add_miss(load, l1_.position_of(line), kNoEntry);
+  send(start, RequestKind::kRead, missing, line.miss, grid);
 }
 
 void MemoryUnit::send(Cycle start, RequestKind kind, const exec::LineAccess& access, u32 ticket,
                       GridSlot grid) {
   // A read is its address alone. A store in part of a sector also carries a mask of its bytes.
-  u32 flits = kind == RequestKind::kRead ? 1 : std::popcount(access.sectors);
-  if (kind == RequestKind::kWrite && access.partial != 0) ++flits;
-  outbox.push_back({egress_.reserve(start, sector_out_ * flits),
-                    Request{access, ticket, sm_, grid, kind, false, false}});
+  const u32 sectors = std::popcount(access.sectors);
+  const u16 bytes = kind == RequestKind::kRead ? read_size_
+                    : kind == RequestKind::kWrite
+                        ? (sectors + (access.partial != 0 ? 1 : 0)) * kSectorBytes
+                        : sectors * atomic_size_;
+  const Ticks time = request_width_.time_of(std::max<u32>(bytes, kSectorBytes));
+  outbox.push_back({egress_.reserve(start, time),
+                    Request{access, ticket, sm_, grid, kind, false, false}, bytes});
   ++in_flight_;
 }
 
 Cycle MemoryUnit::fill(const Response& response) {
   Line& line = l1_.at(misses_[response.ticket].position);
   if (line.miss == response.ticket) line.pending = 0;
-  return ingress_.reserve(response.at, sector_in_ * response.sectors) + l1_latency_;
+  return ingress_.reserve(response.at, response_width_.time_of(response.sectors * kSectorBytes)) +
+         l1_latency_;
 }
 
 }  // namespace warpsim::timing

@@ -9,6 +9,7 @@
 #include "timing/cache.h"
 #include "timing/pool.h"
 #include "timing/port.h"
+#include "timing/prefetcher.h"
 #include "timing/request.h"
 
 namespace warpsim::timing {
@@ -64,13 +65,14 @@ class MemoryUnit {
     const Cycle ready = fill(response);
     for (u32 next = response.ticket; next != kNoEntry;) {
       const Miss miss = misses_.take(next);
+      next = miss.next;
+      if (miss.load == kNoEntry) continue;
       Load& load = loads_[miss.load];
       load.ready = std::max(load.ready, ready);
       if (--load.misses == 0) {
         const Load done = loads_.take(miss.load);
         complete(done.token, done.ready);
       }
-      next = miss.next;
     }
   }
 
@@ -86,6 +88,7 @@ class MemoryUnit {
     u32 miss = 0;
     u8 valid = 0;  // sectors, with those on their way
     u8 pending = 0;
+    bool is_prefetched = false;  // and not yet used
   };
 
   struct Load {
@@ -96,7 +99,7 @@ class MemoryUnit {
 
   // A load's wait for one line. The one that sent the request heads a list of those that joined it.
   struct Miss {
-    u32 load;
+    u32 load;      // kNoEntry for a prefetch
     u32 position;  // of the line in L1
     u32 next;
   };
@@ -104,6 +107,8 @@ class MemoryUnit {
   [[nodiscard]] u32 set_of(u32 line) const;
   void load_line(Cycle start, const exec::LineAccess& access, u32 load, GridSlot grid,
                  Counts& counts);
+  void prefetch_line(Cycle start, const exec::LineAccess& access, GridSlot grid, Counts& counts);
+  void fetch(Cycle start, Line& line, const exec::LineAccess& missing, u32 load, GridSlot grid);
   // Returns the sectors that L1 had.
   u8 write_through(const exec::LineAccess& access, bool is_kept);
   u32 add_miss(u32 load, u32 position, u32 next);
@@ -119,11 +124,15 @@ class MemoryUnit {
   const Cycles miss_queue_;
   const u32 tag_banks_;
   const u32 most_in_flight_;
-  const Ticks sector_out_;
-  const Ticks sector_in_;
+  const Bandwidth request_width_;
+  const Bandwidth response_width_;
+  const u32 read_size_;
+  const u32 atomic_size_;
   const Cycles cluster_latency_;
   const Ticks cluster_line_time_;
 
+  std::unique_ptr<Prefetcher> prefetcher_;
+  std::vector<exec::LineAccess> wanted_;  // by it
   Cache<Line> l1_;
   Port data_path_;
   Port egress_;

@@ -33,6 +33,17 @@ class Ticks {
   s64 count_ = 0;
 };
 
+// What a link carries in a cycle.
+class Bandwidth {
+ public:
+  explicit Bandwidth(Bytes width) : cycles_per_byte_(1 / static_cast<double>(width.count)) {}
+
+  [[nodiscard]] Ticks time_of(u32 bytes) const { return Ticks::of(bytes * cycles_per_byte_); }
+
+ private:
+  double cycles_per_byte_;
+};
+
 class Port {
  public:
   // Returns the cycle in which service starts. Requests must come in the order of service.

@@ -23,6 +23,7 @@ struct Request {
 struct TimedRequest {
   Cycle at;
   Request request;
+  u16 bytes = 0;  // that it takes on the wires
 };
 
 // Every request gets one, if only to give its sender room for the next.
@@ -30,6 +31,8 @@ struct Response {
   Cycle at;
   u32 ticket = 0;
   u8 sectors = 0;  // how many it carries
+  GridSlot grid = 0;
+  u16 sm = 0;
 };
 
 }  // namespace warpsim::timing

@@ -151,6 +151,7 @@ void Sm::advance(Cycle start, Cycle end, exec::Context& context) {
   context.clock = this;
   context.completions = this;
   context.log = &log;
+  log.clear();
   try {
     run_cycles(start, end);
   } catch (const Error& error) {

@@ -24,7 +24,7 @@ struct ResidentGrid {
   Cycle last_block_end;
 };
 
-class Sm : private exec::Clock, private exec::Completions {
+class alignas(64) Sm : private exec::Clock, private exec::Completions {
  public:
   struct Departure {
     Cycle at;

@@ -158,17 +158,15 @@ Wait Sm::access_memory(WarpState& warp, const Step& step, const exec::Record& re
     return {now_ + latency + replays, Stall::kSharedMemory};
   }
   if (step.unit == Unit::kSpecialRegister) return {now_ + latency, Stall::kSharedMemory};
-  if (record.lanes == 0) {
-    admit_congested();
-    return {now_ + kOneCycle, Stall::kDependency};
-  }
 
   MemoryQueue& queue = memory_queues_[warp.sub_core];
   const Cycle sent = queue.port.reserve(now_, memory_interval_);
   MemoryUnit::Outcome outcome;
-  if (step.unit == Unit::kShuffle) {
+  // An instruction that no lane takes part in still makes its pass.
+  if (step.unit == Unit::kShuffle || record.lanes == 0) {
     const Cycle start = std::max(sent, memory_.pass(now_));
     outcome = {start, start + latency};
+    admit_congested();
   } else {
     const Kind kind = kind_of(step.unit, *warp.op);
     const std::span lines(std::exchange(warp.line, warp.line + record.lines), record.lines);

@@ -31,12 +31,13 @@ Simulation::Result Simulation::run(const std::string& body) const {
   launch.arguments.resize(sizeof buffer);
   std::memcpy(launch.arguments.data(), &buffer, sizeof buffer);
   exec::Grid running(launch, config);
+  Workers workers(threads);
   std::unique_ptr<exec::Engine> engine;
   if (is_timed) {
-    engine = std::make_unique<timing::Gpu>(config, memory.pages(),
+    engine = std::make_unique<timing::Gpu>(config, memory.pages(), workers,
                                            timing::Gpu::Options{true, steps_in_reverse});
   } else {
-    engine = std::make_unique<exec::FunctionalEngine>(config, memory.pages());
+    engine = std::make_unique<exec::FunctionalEngine>(config, memory.pages(), workers);
   }
   engine->submit(running);
   while (engine->run(kNever).empty()) {

@@ -22,6 +22,7 @@ struct Simulation {
   std::vector<std::string> overrides{};
   bool is_timed = true;
   bool steps_in_reverse = false;
+  u32 threads = 1;
   exec::Simd simd = exec::Simd::kPortable;
   u32 words = 4096;  // of the buffer, which starts as zeros
   std::optional<ptx::Resources> resources{};

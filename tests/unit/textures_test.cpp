@@ -45,7 +45,8 @@ class Textures : public testing::Test {
     launch.arguments.resize(sizeof arguments);
     std::memcpy(launch.arguments.data(), arguments, sizeof arguments);
     exec::Grid grid(launch, config);
-    timing::Gpu gpu(config, memory.pages(), {});
+    Workers workers(1);
+    timing::Gpu gpu(config, memory.pages(), workers, {});
     gpu.submit(grid);
     while (gpu.run(kNever).empty()) {
     }

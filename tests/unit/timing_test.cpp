@@ -107,7 +107,7 @@ TEST(Dispatcher, RunsBlocksInWavesOfTheOccupancy) {
   EXPECT_NEAR(cycles(7), cycles(1) + 19800 + 270, 40);
 }
 
-TEST(Windows, TheOrderOfTheSmsChangesNothing) {
+TEST(Windows, NeitherThreadsNorTheOrderOfTheSmsChangeAnything) {
   // Atomics hand out tickets, and plain loads and stores race.
   const std::string racing =
       "mov.u32 %r5, 0; top: atom.global.add.u32 %r1, [%out], 1; mul.lo.u32 %r2, %r1, 2654435761; "
@@ -121,6 +121,10 @@ TEST(Windows, TheOrderOfTheSmsChangesNothing) {
   const auto forwards = simulation.run(racing);
   EXPECT_EQ(forwards.memory[0], 300 * 96 * 3);
   EXPECT_TRUE(simulation.run(racing) == forwards);
+  for (const u32 threads : {2, 3, 8}) {
+    simulation.threads = threads;
+    EXPECT_TRUE(simulation.run(racing) == forwards) << threads;
+  }
   simulation.steps_in_reverse = true;
   EXPECT_TRUE(simulation.run(racing) == forwards);
 }
@@ -148,6 +152,43 @@ TEST(Policies, ReplacementEvictsAsItsNameSays) {
   };
   EXPECT_THAT(evictions("lru"), ElementsAre(2, 3));
   EXPECT_THAT(evictions("fifo"), ElementsAre(1, 2));
+  EXPECT_THAT(evictions("rrip"), ElementsAre(2, 3));
+}
+
+TEST(Policies, OnlyAHashSpreadsAStrideOfWholeStripes) {
+  const auto shards_reached = [](const std::string& hash) {
+    const timing::MemoryLayout layout(config::read_gpu("h100", {"l2.address_hash=" + hash}));
+    std::set<u32> shards;
+    for (u32 i = 0; i < 1000; ++i) shards.insert(layout.shard_of(i * 4 * layout.shards).unit);
+    return shards.size();
+  };
+  EXPECT_EQ(shards_reached("modulo"), 1);
+  EXPECT_EQ(shards_reached("scattered"), 40);
+}
+
+TEST(Policies, BlockDispatchersSpreadOrPack) {
+  const auto sms = [](const std::string& policy) {
+    return Simulation{.grid = {3}, .overrides = {"launch.block_dispatcher=" + policy}, .words = 3}
+        .run(
+            "mov.u32 %r1, %ctaid.x; mad.wide.u32 %rd1, %r1, 4, %out; mov.u32 %r2, %smid;"
+            "st.global.u32 [%rd1], %r2;")
+        .memory;
+  };
+  EXPECT_THAT(sms("spread"), ElementsAre(0, 18, 36));
+  EXPECT_THAT(sms("packed"), ElementsAre(0, 0, 0));
+}
+
+TEST(Policies, TheNextLinePrefetcherSpeedsUpAWalk) {
+  const auto walk = [](const std::string& prefetcher) {
+    return Simulation{.overrides = {"l1.prefetcher=" + prefetcher}}.run(
+        "mov.u64 %rd1, %out;" +
+        repeated("ld.global.u64 %rd2, [%rd1]; add.u64 %rd1, %rd1, %rd2; add.u64 %rd1, %rd1, 128;",
+                 30) +
+        "st.global.u64 [%out], %rd1;");
+  };
+  const auto with = walk("next_line");
+  EXPECT_LT(with.cycles, walk("none").cycles * 2 / 3);
+  EXPECT_EQ(with.counts.named("l1.prefetched_sectors"), 31);
 }
 
 TEST(MemoryUnit, JoinsASecondLoadToTheFirstsMissAndThenHits) {
@@ -182,30 +223,33 @@ class MemorySystemTest : public testing::Test {
                         RequestKind kind = RequestKind::kRead) {
     const Cycle start = now_;
     std::vector<s64> delays(accesses.size());
-    memory_.advance(start);
-    for (u32 i = 0; i < accesses.size(); ++i) {
-      const timing::TimedRequest timed{start, {accesses[i], i, 0, 0, kind, false, false}};
-      memory_.send({&timed, 1});
+    for (u32 i = 0; i < accesses.size(); ++i)
+      outbox_.push_back({start, {accesses[i], i, 0, 0, kind, false, false}});
+    for (; now_ < start + Cycles{5000}; now_ = now_ + memory_.window()) {
+      memory_.deliver(now_);
+      memory_.send(now_, std::array{0U}, {});
+      memory_.serve(now_, {});
     }
-    now_ = now_ + Cycles{5000};
-    memory_.advance(now_);
-    memory_.deliver(
-        now_, [&](u32, const timing::Response& r) { delays[r.ticket] = (r.at - start).count; });
+    for (const timing::Response& answer : std::exchange(inbox_, {}))
+      delays[answer.ticket] = (answer.at - start).count;
     return delays;
   }
-  u64 count(std::string_view name) { return memory_.account(0).counts.named(name); }
-  void SetUp() override { memory_.account(0); }
+  u64 count(std::string_view name) { return memory_.counts(0).named(name); }
+  void SetUp() override { memory_.open_account(0); }
 
   static constexpr s64 kHit = 10 + 20 + 10;
   static constexpr s64 kOpenRow = kHit + 1 + 2 * 2 + 37 + 100;
 
  private:
   const config::Config config_ =
-      config::read_gpu("h100", {"l2.slices=1", "l2.partitions=1", "l2.clock_ratio=1",
+      config::read_gpu("h100", {"sm.count=1", "l2.slices=1", "l2.partitions=1", "l2.clock_ratio=1",
                                 "l2.size=16KiB", "l2.latency=20", "interconnect.latency=10",
                                 "dram.channels=1", "dram.bus_bits=64", "dram.clock_mhz=1980",
                                 "dram.refresh_percent=0", "dram.banks=1", "dram.latency=100"});
-  timing::MemorySystem memory_{config_};
+  std::vector<timing::TimedRequest> outbox_;
+  std::vector<timing::Response> inbox_;
+  Workers workers_{1};
+  timing::MemorySystem memory_{config_, {{&outbox_, &inbox_}}, workers_};
   Cycle now_;
 };
 
@@ -220,9 +264,15 @@ TEST_F(MemorySystemTest, AMissOpensARowAndBringsTheNeighbouringSector) {
 }
 
 TEST_F(MemorySystemTest, ASliceServesOneRequestAfterAnother) {
-  send({{0, 0b1111, 0, 128}}, RequestKind::kWrite);
-  EXPECT_THAT(send({{0, 0b1111}, {0, 0b1111}, {0, 0b0001}}), ElementsAre(kHit, kHit + 2, kHit + 4));
+  send({{0, 0b1111, 0, 128}, {1, 0b1111, 0, 128}, {2, 0b1111, 0, 128}}, RequestKind::kWrite);
+  EXPECT_THAT(send({{0, 0b1111}, {1, 0b1111}, {2, 0b0001}}), ElementsAre(kHit, kHit + 2, kHit + 4));
   EXPECT_EQ(count("dram.read_bytes"), 0);
+}
+
+TEST_F(MemorySystemTest, FourReadsOfOneLineAreServedAsOne) {
+  send(std::vector<exec::LineAccess>(9, {0, 0b1111}));
+  EXPECT_EQ(count("l2.read_sectors"), 3 * 4);
+  EXPECT_EQ(count("l2.coalesced_sectors"), 6 * 4);
 }
 
 TEST_F(MemorySystemTest, TheControllerServesAnOpenRowFirst) {

@@ -1,0 +1,62 @@
+#include "config/launch_filter.h"
+
+#include <regex.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace warpsim::config {
+
+// POSIX's, since std::regex runs out of stack on the long names of templates.
+struct LaunchFilter::Pattern {
+  explicit Pattern(const std::string& text) {
+    const int problem = regcomp(&compiled, text.c_str(), REG_EXTENDED | REG_NOSUB);
+    if (problem == 0) return;
+    std::array<char, 128> cause{};
+    regerror(problem, &compiled, cause.data(), cause.size());
+    fail(Status::kBadSetting,
+         "--time-kernels (WARPSIM_TIME_KERNELS) takes a regular expression, not '{}': {}", text,
+         cause.data());
+  }
+  Pattern(const Pattern&) = delete;
+  ~Pattern() { regfree(&compiled); }
+
+  [[nodiscard]] bool is_in(const std::string& name) const {
+    return regexec(&compiled, name.c_str(), 0, nullptr, 0) == 0;
+  }
+
+  regex_t compiled{};
+};
+
+LaunchFilter::LaunchFilter(const std::string& kernels, const std::string& launches) {
+  std::vector<std::string> options;
+  if (!kernels.empty()) {
+    pattern_ = std::make_shared<const Pattern>(kernels);
+    options.push_back(fmt::format("--time-kernels '{}'", kernels));
+  }
+  if (!launches.empty()) {
+    const std::size_t dash = launches.find('-');
+    const std::string after = trimmed(launches.substr(dash + 1));  // all, if there is no dash
+    const auto first = parse_number<u64>(trimmed(launches.substr(0, dash)));
+    const auto last = after.empty() ? last_ : parse_number<u64>(after);
+    if (!first || !last || *last < *first) {
+      fail(Status::kBadSetting,
+           "--time-launches (WARPSIM_TIME_LAUNCHES) takes a rising range of launches, which count "
+           "from 0, such as 3-5, 3- or 3, not '{}'",
+           launches);
+    }
+    first_ = *first;
+    last_ = *last;
+    options.push_back("--time-launches " + launches);
+  }
+  text_ = joined(options, " ");
+}
+
+bool LaunchFilter::passes(const std::string& symbol, u64 launch) const {
+  return launch >= first_ && launch <= last_ &&
+         (!pattern_ || pattern_->is_in(demangled(symbol)) || pattern_->is_in(symbol));
+}
+
+}  // namespace warpsim::config

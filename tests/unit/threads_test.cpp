@@ -1,0 +1,86 @@
+// Host threads: the pool, functional mode on it, and what long runs use.
+#include "base/workers.h"
+#include "config/launch_filter.h"
+#include "timing/calendar.h"
+#include "unit/simulation.h"
+
+namespace warpsim::test {
+namespace {
+
+constexpr Workers::Seconds kLong{1};
+
+TEST(Workers, DoEachTaskOnce) {
+  Workers workers(4);
+  std::vector<int> done(37);
+  for (int round = 0; round < 200; ++round)
+    workers.for_each(done.size(), kLong, [&](u32 task, u32) { ++done[task]; });
+  EXPECT_THAT(done, testing::Each(200));
+}
+
+TEST(Workers, LeaveSmallWorkToTheCaller) {
+  Workers workers(4);
+  std::vector<u32> threads;
+  workers.for_each(100, {}, [&](u32, u32 thread) { threads.push_back(thread); });
+  EXPECT_EQ(threads, std::vector<u32>(100, 0));
+}
+
+TEST(Workers, PassAnExceptionToTheCaller) {
+  Workers workers(2);
+  const auto fail_last = [](u32 task, u32) {
+    if (task == 9) throw std::bad_alloc();
+  };
+  EXPECT_THROW(workers.for_each(10, kLong, fail_last), std::bad_alloc);
+}
+
+TEST(FunctionalThreads, LoseNoAtomicAndNoInstruction) {
+  const std::string counting =
+      "atom.global.add.u32 %r1, [%out], 1; red.global.max.u32 [%out+4], %r1; bar.sync 0;";
+  Simulation simulation{.grid = {6000}, .block = {64}, .is_timed = false};
+  const auto alone = simulation.run(counting);
+  EXPECT_EQ(alone.memory[1], 6000 * 64 - 1);
+  simulation.threads = 3;
+  EXPECT_TRUE(simulation.run(counting) == alone);
+}
+
+TEST(FunctionalThreads, LetEachBlockWaitForTheOneBefore) {
+  const auto result = Simulation{.grid = {3000}, .block = {1}, .is_timed = false, .threads = 3}.run(
+      "mov.u32 %r1, %ctaid.x; again: atom.global.or.b32 %r2, [%out], 0; setp.ne.u32 %p1, %r2, %r1;"
+      "@%p1 bra again; red.global.add.u32 [%out], 1;");
+  EXPECT_EQ(result.memory[0], 3000);
+}
+
+TEST(FunctionalThreads, ReportTheFaultOfTheFirstBlock) {
+  const auto result = Simulation{.grid = {9000}, .is_timed = false, .threads = 3}.run(
+      "mov.u32 %r1, %ctaid.x; setp.ge.u32 %p1, %r1, 2500; @%p1 trap;");
+  EXPECT_THAT(result.fault, HasSubstr("block (2500,0,0)"));
+}
+
+TEST(Calendar, KeepsTheOrderOfCyclesAndOfArrival) {
+  timing::Calendar<int> calendar;
+  calendar.skip_to({1000});
+  for (int id = 0; const s64 cycle : {1500, 1003, 90000, 1003, 1064}) calendar.add({cycle}, id++);
+  std::vector<int> order;
+  const auto note = [&order](Cycle, int id) { order.push_back(id); };
+  calendar.drain({1500}, note);
+  EXPECT_EQ(calendar.next(), Cycle{1500});
+  calendar.drain(kNever, note);
+  EXPECT_THAT(order, ElementsAre(1, 3, 4, 0, 2));
+}
+
+TEST(LaunchFilter, TakesANameAndARangeTogether) {
+  const config::LaunchFilter filter("^scale<(int|float)>", " 2 - 4");
+  EXPECT_TRUE(filter.passes("_Z5scaleIiEvPT_", 2));
+  EXPECT_FALSE(filter.passes("_Z5scaleIdEvPT_", 2));
+  EXPECT_FALSE(filter.passes("_Z5scaleIiEvPT_", 5));
+  EXPECT_TRUE(config::LaunchFilter("", "7-").passes("k", 1000));
+  EXPECT_FALSE(config::LaunchFilter("", "7").passes("k", 8));
+}
+
+TEST(LaunchFilter, RefusesWhatIsMalformed) {
+  EXPECT_THROW(config::LaunchFilter("a(", ""), Error);
+  for (const char* range : {"-3", "5-2", "1-2-3", "x", "1.5", "-"})
+    EXPECT_THROW(config::LaunchFilter("", range), Error) << range;
+}
+
+}  // namespace
+}  // namespace warpsim::test
