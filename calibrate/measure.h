@@ -76,7 +76,8 @@ class Stopwatch {
   __device__ ~Stopwatch() {
     __syncthreads();
     const unsigned long long end = clock64();
-    if (threadIdx.x != 0) return;
+    // The assembler may read the clock before the barrier, so each warp reports.
+    if (threadIdx.x % 32 != 0) return;
     unsigned sm;
     asm("mov.u32 %0, %%smid;" : "=r"(sm));
     atomicMin(&first_start[sm], start_);

@@ -28,12 +28,13 @@ struct Machine {
   Machine() {
     for (const config::Config& config : config::read_gpus(settings.gpus, settings.overrides)) {
       for (u32 i = 0; i < config[gpu::kCount]; ++i)
-        devices.emplace_back(devices.size(), config, settings, no_memory);
+        devices.emplace_back(devices.size(), config, settings, no_memory, no_workers);
     }
   }
 
   const config::Settings settings = config::Settings::from_environment();
   device::AddressSpace no_memory{{}};
+  Workers no_workers{1};
   std::deque<Device> devices;
 };
 

@@ -8,7 +8,8 @@
 namespace warpsim::isa {
 namespace {
 
-void apply_among_threads(Context& context, exec::OrderedUpdate update) {
+void apply_among_threads(Context& context, const exec::OrderedUpdate& wanted) {
+  exec::OrderedUpdate update = wanted;
   std::unique_lock lock(context.grid->services, std::defer_lock);
   if (update.service != nullptr) lock.lock();
   update.is_shared_with_host = true;

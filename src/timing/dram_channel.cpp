@@ -34,7 +34,11 @@ const Option<u32> kColumnLatency{"dram.t_cl", "37", kClocks, "DRAM clocks from a
 const Option<u32> kTurnaround{"dram.t_turnaround", "31", kClocks,
                               "DRAM clocks that the bus idles between reads and writes"};
 const Option<double> kRefresh{
-    "dram.refresh_percent", "4", {0, 50}, "The share of time spent refreshing"};
+    "dram.refresh_percent", "4", {0, 50}, "The share of the bus's time that refreshing costs"};
+const Option<u32> kRefreshTime{
+    "dram.refresh_ns", "260", {0, 10000}, "For how long a refresh keeps a bank from reading"};
+const Option<u32> kRefreshInterval{
+    "dram.refresh_interval_ns", "1950", {100, 1e6}, "From one refresh of a bank to the next"};
 const Option<Cycles> kControllerLatency{
     "dram.latency",
     "270",
@@ -53,6 +57,8 @@ const config::Constraint kPowersOfTwo{[](const config::Config& config) {
     config.require(std::has_single_bit(config[*size].count), {size},
                    "the size must be a power of two");
   }
+  config.require(config[kRefreshTime] < config[kRefreshInterval],
+                 {&kRefreshTime, &kRefreshInterval}, "a refresh must end before the next begins");
   config.require(config[kDramChannels] <= config[gpu::kDramBusBits],
                  {&kDramChannels, &gpu::kDramBusBits},
                  "a channel needs at least one bit of the bus");
@@ -60,6 +66,10 @@ const config::Constraint kPowersOfTwo{[](const config::Config& config) {
 
 Ticks from_clocks(const config::Config& config, double clocks) {
   return Ticks::of(clocks * config[gpu::kSmClock] / config[gpu::kDramClock]);
+}
+
+u32 from_ns(const config::Config& config, u32 ns) {
+  return static_cast<u32>(ns * config[gpu::kSmClock] / 1000);
 }
 
 double clocks_per_sector(const config::Config& config) {
@@ -80,8 +90,9 @@ DramAccess DramChannel::Queue::take(u32 index) {
   return access;
 }
 
-DramChannel::DramChannel(const config::Config& config)
-    : lines_per_row_(config[kRow].count / exec::kLineBytes),
+DramChannel::DramChannel(const config::Config& config, u32 number)
+    : number_(number),
+      lines_per_row_(config[kRow].count / exec::kLineBytes),
       burst_sectors_(config[kBurst].count / exec::kSectorBytes),
       queue_depth_(config[kQueueDepth]),
       write_batch_(config[kWriteBatch]),
@@ -93,6 +104,8 @@ DramChannel::DramChannel(const config::Config& config)
       turnaround_(from_clocks(config, config[kTurnaround])),
       read_latency_(from_clocks(config, config[kColumnLatency]) +
                     Ticks::of(config[kControllerLatency])),
+      refresh_time_(from_ns(config, config[kRefreshTime])),
+      refresh_interval_(from_ns(config, config[kRefreshInterval])),
       scheduler_(config::Policy<DramScheduler>::make(config[kScheduler], {config})),
       banks_(config[kBanks]) {}
 
@@ -143,7 +156,16 @@ DramChannel::Served DramChannel::serve(Cycle cycle) {
   bus_free_ = std::max(now, std::max(bank.row_ready, bus_free_)) +
               sector_time_ * round_up<u32>(access.sectors, burst_sectors_);
   bank.can_reopen = std::max(bank.can_reopen, bus_free_ + precharge_);
-  return {access, !writes, opens_row, (bus_free_ + read_latency_).cycle()};
+  return {access, !writes, opens_row,
+          (bus_free_ + read_latency_).cycle() + rest_of_refresh(access.bank)};
+}
+
+// The banks take turns. An access that meets its bank's refresh waits, and others get its turn on
+// the bus, which comes to the same as keeping the turn and being late.
+Cycles DramChannel::rest_of_refresh(u32 bank) const {
+  const u64 offset = scatter(number_ * banks_.size() + bank, refresh_interval_);
+  const s64 since_start = static_cast<s64>((bus_free_.cycle().number + offset) % refresh_interval_);
+  return {std::max<s64>(refresh_time_ - since_start, 0)};
 }
 
 Ticks DramChannel::write_backlog() const {

@@ -18,7 +18,7 @@ class DramChannel {
     Cycle done;  // when L2 has the data
   };
 
-  explicit DramChannel(const config::Config& config);
+  DramChannel(const config::Config& config, u32 number);
 
   // `line` counts the lines of this channel alone.
   void add(bool is_read, u32 line, DramAccess access);
@@ -50,7 +50,9 @@ class DramChannel {
   };
 
   [[nodiscard]] bool wants_to_write() const;
+  [[nodiscard]] Cycles rest_of_refresh(u32 bank) const;
 
+  const u32 number_;
   const u32 lines_per_row_;
   const u32 burst_sectors_;
   const u32 queue_depth_;
@@ -62,6 +64,8 @@ class DramChannel {
   const Ticks activate_interval_;
   const Ticks turnaround_;
   const Ticks read_latency_;
+  const u32 refresh_time_;  // in SM cycles
+  const u32 refresh_interval_;
 
   std::unique_ptr<DramScheduler> scheduler_;
   std::vector<DramBank> banks_;

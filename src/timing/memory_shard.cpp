@@ -87,7 +87,7 @@ u8 widened(u8 sectors, u32 size) {
 
 }  // namespace
 
-MemoryShard::MemoryShard(const config::Config& config, const MemoryLayout& layout)
+MemoryShard::MemoryShard(const config::Config& config, const MemoryLayout& layout, u32 number)
     : layout_(layout),
       partition_hop_(config[kPartitionHop]),
       slice_clock_(1 / config[kClockRatio]),
@@ -111,7 +111,8 @@ MemoryShard::MemoryShard(const config::Config& config, const MemoryLayout& layou
   const u32 sets = config[gpu::kL2Size].count / config[kL2Slices] / config[kWays] / kLineBytes;
   for (u32 i = 0; i < layout.slices; ++i)
     slices_.push_back({{config[kReplacement], {config, sets, config[kWays]}}});
-  for (u32 i = 0; i < layout.channels; ++i) channels_.emplace_back(config);
+  for (u32 i = 0; i < layout.channels; ++i)
+    channels_.emplace_back(config, number * layout.channels + i);
 }
 
 // In `partition`, or at home for kNoEntry.

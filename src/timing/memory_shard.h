@@ -16,7 +16,7 @@ namespace warpsim::timing {
 
 class alignas(64) MemoryShard {
  public:
-  MemoryShard(const config::Config& config, const MemoryLayout& layout);
+  MemoryShard(const config::Config& config, const MemoryLayout& layout, u32 number);
 
   // Takes requests, for its own lines, that leave their group of SMs at `start` or later.
   void take(Cycle start, std::span<const TimedRequest> requests);

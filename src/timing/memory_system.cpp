@@ -17,7 +17,7 @@ MemorySystem::MemorySystem(const config::Config& config, const std::vector<Termi
     links_.emplace_back(config, layout_);
   }
   shards_.reserve(layout_.shards);
-  while (shards_.size() < layout_.shards) shards_.emplace_back(config, layout_);
+  while (shards_.size() < layout_.shards) shards_.emplace_back(config, layout_, shards_.size());
 }
 
 Cycle MemorySystem::next_event() const {

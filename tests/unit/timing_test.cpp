@@ -241,11 +241,11 @@ class MemorySystemTest : public testing::Test {
   static constexpr s64 kOpenRow = kHit + 1 + 2 * 2 + 37 + 100;
 
  private:
-  const config::Config config_ =
-      config::read_gpu("h100", {"sm.count=1", "l2.slices=1", "l2.partitions=1", "l2.clock_ratio=1",
-                                "l2.size=16KiB", "l2.latency=20", "interconnect.latency=10",
-                                "dram.channels=1", "dram.bus_bits=64", "dram.clock_mhz=1980",
-                                "dram.refresh_percent=0", "dram.banks=1", "dram.latency=100"});
+  const config::Config config_ = config::read_gpu(
+      "h100", {"sm.count=1", "l2.slices=1", "l2.partitions=1", "l2.clock_ratio=1", "l2.size=16KiB",
+               "l2.latency=20", "interconnect.latency=10", "dram.channels=1", "dram.bus_bits=64",
+               "dram.clock_mhz=1980", "dram.refresh_percent=0", "dram.refresh_ns=0", "dram.banks=1",
+               "dram.latency=100"});
   std::vector<timing::TimedRequest> outbox_;
   std::vector<timing::Response> inbox_;
   Workers workers_{1};
