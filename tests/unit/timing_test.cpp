@@ -224,7 +224,7 @@ class MemorySystemTest : public testing::Test {
     const Cycle start = now_;
     std::vector<s64> delays(accesses.size());
     for (u32 i = 0; i < accesses.size(); ++i)
-      outbox_.push_back({start, {accesses[i], i, 0, 0, kind, false, false}});
+      outbox_.push_back({start, timing::Request{accesses[i], i, 0, 0, kind, false, false}});
     for (; now_ < start + Cycles{5000}; now_ = now_ + memory_.window()) {
       memory_.deliver(now_);
       memory_.send(now_, std::array{0U}, {});
