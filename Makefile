@@ -8,7 +8,7 @@ NINJA := cmake --build $(BUILD) --target
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc)
 WARPSIM := bin/warpsim
 
-.PHONY: all deps demo install uninstall deb tarball test test-all lint format bench clean
+.PHONY: all deps demo install uninstall deb tarball test test-all lint format workloads bench clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -57,10 +57,17 @@ format:
 	@scripts/install_dependencies.sh lint
 	scripts/lint.sh $(BUILD) --format
 
-bench: all
-	$(NINJA) workloads more_workloads allocation_meter
-	python3 bench/speed.py
-	python3 bench/accuracy.py
+# The programs that `warpsim correlate` runs.
+workloads: all
+	$(NINJA) workloads more_workloads
+
+bench: workloads
+	@scripts/install_dependencies.sh bench
+	$(NINJA) allocation_meter microbenchmarks opencl_speed
+	python3 -B bench/speed.py
+	python3 -B bench/scaling.py
+	python3 -B bench/opencl.py
+	python3 -B bench/accuracy.py
 
 clean:
 	rm -rf $(BUILD) bin lib

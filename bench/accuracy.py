@@ -1,67 +1,82 @@
-"""Compares simulated cycles and counters with those measured on an H100.
+"""Compares the simulator with real GPUs: launches, speed-ups and microbenchmarks.
 
-Arguments go to `warpsim run`, so `--set KEY=VALUE` shows what a change does.
+Arguments go to each run, so `--set KEY=VALUE` shows what a change does.
 """
 
 import statistics
+import subprocess
 import sys
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import runs
 
-# The measured column for each of the simulator's counters.
-COUNTERS = {
-    "issued": ("issued_warp_instructions", "sass_warp_instructions"),
-    "L1 reads": ("l1.load_sectors", "l1_global_load_sectors"),
-    "L2 reads": ("l2.read_sectors", "l2_read_sectors_from_sm"),
-    "DRAM reads": ("dram.read_bytes", "dram_read_bytes"),
-}
+CALIBRATE = runs.ROOT / "calibrate"
+# Two ways to compute the same.
+VERSIONS = [
+    ("transpose_naive", "transpose_padded"),
+    ("reduce_strided", "reduce_sequential"),
+    ("histogram_global", "histogram_shared"),
+    ("spmv_thread_per_row", "spmv_warp_per_row"),
+]
+# These time the host, or describe the GPU.
+NOT_COMPARED = {"device", "launch"}
 
 
-def launches(table: str) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
-    """Each measured launch, with the simulated one."""
-    rows = runs.read_table(f"h100-{table}.csv")
-    programs = sorted({row["program"] for row in rows})
-    with ThreadPoolExecutor(2) as pool:
-        done = pool.map(
-            lambda name: runs.run(name, "default", "--cold-caches", *sys.argv[1:]), programs
-        )
-        simulated = dict(zip(programs, done, strict=True))
-    for row in rows:
-        yield row, simulated[row["program"]].kernels[int(row["launch"])]
+def warpsim(command: str, *arguments: str) -> str:
+    return subprocess.check_output([runs.WARPSIM, command, *sys.argv[1:], *arguments], text=True)
 
 
-def error_text(simulated: int, measured: int) -> str:
-    return f"{simulated / measured - 1:+.0%}" if measured else "-"
+def correlate(gpu: str, table: str, *options: str) -> list[tuple[str, float]]:
+    """Prints the comparison, and returns each kernel's simulated over its measured cycles."""
+    measured = runs.ROOT / "bench" / "data" / f"{gpu}-{table}.csv"
+    page = runs.ROOT / "build" / f"{gpu}-{table}.html"
+    text = warpsim("correlate", "--gpu", gpu, f"--measured={measured}", f"-o{page}", *options)
+    print(f"\n{gpu}, {table}: default sizes, cold caches\n{text}", end="", flush=True)
+    rows = [line.split() for line in text.splitlines()[1:-2]]
+    return [(row[0], int(row[2]) / int(row[1])) for row in rows]
 
 
-def compare(table: str, *, shows_launches: bool) -> None:
-    print(f"\nAccuracy, {table}: default sizes, cold caches, against a real H100")
-    if shows_launches:
-        print(f"{'kernel':24}{'measured':>10}{'simulated':>10}{'error':>8}", end="")
-        print("".join(f"{name:>12}" for name in COUNTERS))
-    errors = []
-    for row, kernel in launches(table):
-        measured = int(row["cycles_cold"])
-        errors.append(abs(kernel["cycles"] / measured - 1))
-        line = f"{row['kernel']:24}{measured:10}{kernel['cycles']:10}"
-        line += f"{error_text(kernel['cycles'], measured):>8}"
-        for counter, column in COUNTERS.values():
-            line += f"{error_text(kernel['counters'][counter], int(row[column])):>12}"
-        if shows_launches:
-            print(line)
-    print(f"Cycle error over {len(errors)} launches: mean {statistics.mean(errors):.1%}, ", end="")
-    print(f"largest {max(errors):.1%}")
-
-
-def main() -> None:
-    compare("workloads", shows_launches=True)
-    compare("varied", shows_launches=True)
+def compare_launches() -> None:
+    h100, h200 = correlate("h100", "workloads"), correlate("h200", "workloads")
+    correlate("h100", "varied")
     # These test the model only as long as nobody works from their errors.
-    compare("set-aside", shows_launches=False)
+    for gpu in ("h100", "h200"):
+        correlate(gpu, "set-aside", "--summary")
+
+    print("\nError of the speed-up")
+    ratios = dict(h100)
+    for slow, fast in VERSIONS:
+        print(f"{fast} over {slow}: {ratios[slow] / ratios[fast] - 1:+.1%}")
+    errors = [abs(old / new - 1) for (_, old), (_, new) in zip(h100, h200, strict=True)]
+    print(f"H200 over H100: mean {statistics.mean(errors):.1%}, largest {max(errors):.1%}")
+
+
+def figures_of(text: str) -> dict[str, str]:
+    return {name: value for name, value, *_ in map(str.split, text.splitlines())}
+
+
+def simulate_microbenchmark(name: str) -> dict[str, str]:
+    program = str(runs.PROGRAMS / f"{name}_micro")
+    options = ["--gpu", "h100", "--quiet", "--threads", "1"]
+    return figures_of(warpsim("run", *options, "--", program, "", "2"))
+
+
+def compare_microbenchmarks() -> None:
+    measured = figures_of((CALIBRATE / "measured" / "h100.txt").read_text())
+    names = sorted({source.stem for source in CALIBRATE.glob("*.cu")} - NOT_COMPARED)
+    print("\nMicrobenchmarks that are more than 5% from the H100's figure")
+    errors = []
+    with ThreadPoolExecutor(2) as pool:
+        for figures in pool.map(simulate_microbenchmark, names):
+            for name in (name for name in figures if name in measured):
+                error = float(figures[name]) / float(measured[name]) - 1
+                errors.append(abs(error))
+                if abs(error) > 0.05:
+                    print(f"{name:44}{measured[name]:>10}{figures[name]:>10}{error:+8.0%}")
+    print(f"Within 5%: {sum(error <= 0.05 for error in errors)} of {len(errors)}. ", end="")
+    print(f"Error: median {statistics.median(errors):.1%}, mean {statistics.mean(errors):.1%}")
 
 
 if __name__ == "__main__":
-    main()
+    compare_launches()
+    compare_microbenchmarks()

@@ -13,6 +13,8 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "build" / "programs"
+WARPSIM = ROOT / "bin" / "warpsim"
+MODES = {"timing": [], "functional": ["--functional"]}
 
 
 @dataclass
@@ -24,18 +26,25 @@ class Run:
     peak_mb: float
     kernels: list[dict[str, Any]]
 
+    def total(self, field: str) -> float:
+        return float(sum(kernel[field] for kernel in self.kernels))
+
+    def rate(self) -> float:
+        """Million PTX warp instructions a second, within kernels."""
+        return self.total("ptx_warp_instructions") / self.total("host_seconds") / 1e6
+
 
 def read_table(name: str) -> list[dict[str, str]]:
     with (ROOT / "bench" / "data" / name).open(newline="") as file:
         return list(csv.DictReader(file))
 
 
-def run(program: str, size: str, *options: str) -> Run:
-    """Ends the benchmark unless the program prints PASS."""
+def run(program: str, arguments: list[str], mode: str, threads: int = 1, counts: bool = True) -> Run:
+    """Ends the benchmark unless the program prints PASS. Without `counts` it has no statistics."""
     with tempfile.NamedTemporaryFile("r") as stats, tempfile.TemporaryFile("w+") as output:
-        command = [str(ROOT / "bin" / "warpsim"), "run", "--gpu", "h100", "--threads", "1"]
-        command += ["--quiet", "--stats", stats.name, *options, "--", str(PROGRAMS / program)]
-        command += ["small"] if size == "small" else []
+        command = [str(WARPSIM), "run", "--gpu", "h100", "--threads", str(threads), "--quiet"]
+        command += [*MODES[mode], *(["--stats", stats.name] if counts else [])]
+        command += ["--", str(PROGRAMS / program), *arguments]
         start = time.perf_counter()
         with subprocess.Popen(command, stdout=output) as process:
             usage = os.wait4(process.pid, 0)[2]

@@ -1,12 +1,13 @@
-"""Measures speed against GPGPU-Sim's stated times, start-up time and memory."""
+"""Measures speed against GPGPU-Sim's stated times, speed with two threads, and memory."""
 
 import re
-import statistics
 from pathlib import Path
+from statistics import geometric_mean, median
 
 import runs
 
 REPEATS = 3
+ARGUMENTS = {"small": ["small"], "default": []}
 
 
 def processor() -> dict[str, str]:
@@ -20,10 +21,6 @@ def baseline_column() -> str:
     return "cpu_seconds_skylake" if is_skylake else "cpu_seconds_zen5"
 
 
-def options_of(mode: str) -> list[str]:
-    return ["--functional"] if mode == "functional" else []
-
-
 def compare_with_baseline(mode: str) -> None:
     column = baseline_column()
     print(f"\nSpeed in {mode} mode, one thread, against GPGPU-Sim's {column}")
@@ -32,53 +29,48 @@ def compare_with_baseline(mode: str) -> None:
     for row in runs.read_table("gpgpusim.csv"):
         if row["mode"] != mode or row["outcome"] != "PASS":
             continue
-        seconds = statistics.median(
-            runs.run(row["program"], row["size"], *options_of(mode)).cpu_seconds
+        program, size = row["program"], row["size"]
+        seconds = median(
+            runs.run(program, ARGUMENTS[size], mode, counts=False).cpu_seconds
             for _ in range(REPEATS)
         )
         ratios.append(float(row[column]) / seconds)
-        print(
-            f"{row['program']:16}{row['size']:10}{row[column]:>12}{seconds:12.3f}{ratios[-1]:8.0f}"
-        )
-    print(
-        f"Ratio: geometric mean {statistics.geometric_mean(ratios):.0f}, smallest {min(ratios):.0f}"
-    )
+        print(f"{program:16}{size:10}{row[column]:>12}{seconds:12.3f}{ratios[-1]:8.0f}")
+    print(f"Ratio: geometric mean {geometric_mean(ratios):.0f}, smallest {min(ratios):.0f}")
 
 
-def measure_default_sizes() -> None:
-    print("\nDefault sizes: million PTX warp instructions a second, and peak memory")
-    print(f"{'program':16}{'functional':>12}{'timing':>10}", end="")
-    print(f"{'own MB':>10}{'functional +MB':>16}{'timing +MB':>12}")
-    rates: dict[str, list[float]] = {"functional": [], "timing": []}
-    most_added = 0.0
-    for program in sorted({row["program"] for row in runs.read_table("gpgpusim.csv")}):
-        own = runs.allocated_mb(program)
-        added = []
-        for mode, mode_rates in rates.items():
-            run = runs.run(program, "default", *options_of(mode))
-            instructions = sum(kernel["ptx_warp_instructions"] for kernel in run.kernels)
-            mode_rates.append(
-                instructions / sum(kernel["host_seconds"] for kernel in run.kernels) / 1e6
-            )
-            added.append(run.peak_mb - own)
-        most_added = max(most_added, *added)
-        print(f"{program:16}{rates['functional'][-1]:12.1f}{rates['timing'][-1]:10.1f}", end="")
-        print(f"{own:10.0f}{added[0]:16.0f}{added[1]:12.0f}")
-    for mode, mode_rates in rates.items():
-        print(f"Rate in {mode} mode: geometric mean {statistics.geometric_mean(mode_rates):.1f}")
-    print(f"Memory added to what a workload allocates: at most {most_added:.0f} MB")
+def measure_rates(mode: str, own_mb: dict[str, float]) -> None:
+    print(f"\nIn {mode} mode: million PTX warp instructions a second, and peak memory")
+    titles = ["small", "default", "2 threads", "serial %", "added MB"]
+    print(f"{'program':16}" + "".join(f"{title:>11}" for title in titles))
+    rows = []
+    for program, own in own_mb.items():
+        one, two = (runs.run(program, [], mode, threads) for threads in (1, 2))
+        serial = 1 - one.total("host_divisible_seconds") / one.total("host_seconds")
+        small = runs.run(program, ["small"], mode).rate()
+        rows.append([small, one.rate(), two.rate(), 100 * serial, one.peak_mb - own])
+        print(f"{program:16}" + "".join(f"{value:11.1f}" for value in rows[-1]))
+    smalls, ones, twos, serials, added = zip(*rows, strict=True)
+    print(f"{'geometric mean':16}", end="")
+    print("".join(f"{geometric_mean(column):11.1f}" for column in (smalls, ones, twos, serials)))
+    gains = [two / one for one, two in zip(ones, twos, strict=True)]
+    print(f"Two threads: {geometric_mean(gains):.2f} times one, and at least {min(gains):.2f}")
+    for cores in (16, 64):
+        gain = geometric_mean(100 / (serial + (100 - serial) / cores) for serial in serials)
+        print(f"Predicted by Amdahl's law, not measured, for {cores} cores: {gain:.1f} times")
+    print(f"Memory added to what a workload allocates: at most {max(added):.0f} MB")
 
 
 def main() -> None:
     cpu = processor()
     print(f"Processor: {cpu.get('model name')}, ", end="")
     print(f"family {cpu.get('cpu family')}, model {cpu.get('model')}")
-    compare_with_baseline("timing")
-    compare_with_baseline("functional")
-    measure_default_sizes()
-    seconds = statistics.median(
-        runs.run("empty_kernel", "default").wall_seconds for _ in range(REPEATS)
-    )
+    programs = sorted({row["program"] for row in runs.read_table("gpgpusim.csv")})
+    own_mb = {program: runs.allocated_mb(program) for program in programs}
+    for mode in runs.MODES:
+        compare_with_baseline(mode)
+        measure_rates(mode, own_mb)
+    seconds = median(runs.run("empty_kernel", [], "timing").wall_seconds for _ in range(REPEATS))
     print(f"\nA program with one empty kernel, in timing mode: {seconds:.3f} s")
 
 

@@ -100,5 +100,5 @@ def measure(allows_simulated: bool) -> Measurements:
             try:
                 figures |= counted_units(str(folder / "launch"))
             except CalibrationError as error:
-                print(f"Warning: some values are left as they were, since {error}", file=sys.stderr)
+                print(f"Warning: some values are estimates, since {error}", file=sys.stderr)
     return figures

@@ -4,6 +4,7 @@ set(home lib/warpsim)
 foreach(folder IN ITEMS bin lib configs share)
   install(DIRECTORY "${WARPSIM_ROOT}/${folder}" DESTINATION ${home} USE_SOURCE_PERMISSIONS OPTIONAL)
 endforeach()
+install(DIRECTORY ../calibrate DESTINATION ${home} PATTERN __pycache__ EXCLUDE)
 install(FILES ../setup_environment DESTINATION ${home})
 
 # So that the copy works, what is in bin/ and lib/ finds our libraries by a relative path alone.

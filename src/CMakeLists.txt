@@ -31,7 +31,7 @@ function(optimise folders level)
   set_source_files_properties(${core_sources} PROPERTIES COMPILE_OPTIONS ${level})
 endfunction()
 optimise("exec|isa|timing" ${hot_optimisation})
-optimise("base|config|device|observe|report|sweep" ${cold_optimisation})
+optimise("base|config|correlate|device|observe|report|sweep" ${cold_optimisation})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(warpsim ${cli_sources})

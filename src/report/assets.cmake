@@ -20,3 +20,4 @@ endif()
 
 embed(report/page.cpp WARPSIM_CHART_LIBRARY "${charts}")
 embed(sweep/results.cpp WARPSIM_SWEEP_PAGE "${CMAKE_CURRENT_SOURCE_DIR}/sweep/results.html")
+embed(correlate/comparison.cpp WARPSIM_CORRELATION_PAGE "${CMAKE_CURRENT_SOURCE_DIR}/correlate/correlation.html")

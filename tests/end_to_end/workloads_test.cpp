@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "config/reader.h"
 #include "support/scratch.h"
 
 namespace warpsim::test {
@@ -19,6 +20,7 @@ nlohmann::json simulate(const std::string& options, const std::string& program,
     nlohmann::json record = nlohmann::json::parse(line);
     record.erase("run");
     record.erase("host_seconds");
+    record.erase("host_divisible_seconds");
     if (record["type"] == "kernel") kernels.push_back(record);
   }
   return kernels;
@@ -31,9 +33,11 @@ INSTANTIATE_TEST_SUITE_P(All, Workload,
                                          "stencil2d", "transpose", "vector_add", "wmma_gemm"),
                          [](const auto& info) { return info.param; });
 
-TEST_P(Workload, PassesInBothModesAndRepeatsExactly) {
+TEST_P(Workload, PassesInBothModesAndIsTheSameWithAnyThreads) {
   simulate("--functional", GetParam(), "small");
-  EXPECT_EQ(simulate("", GetParam(), "small"), simulate("--threads 2", GetParam(), "small"));
+  const nlohmann::json alone = simulate("--threads 1", GetParam(), "small");
+  for (const std::string threads : {"2", "3", "8"})
+    EXPECT_EQ(simulate("--threads " + threads, GetParam(), "small"), alone) << threads;
 }
 
 TEST_P(Workload, HeavyPassesAtFullSize) {
@@ -60,6 +64,34 @@ TEST(Caches, StayWarmFromACopyUnlessTheyAreFlushed) {
   EXPECT_EQ(simulate("", "vector_add", "small")[0]["counters"]["dram.read_bytes"], 0);
   EXPECT_EQ(simulate("--cold-caches", "vector_add", "small")[0]["counters"]["dram.read_bytes"],
             2 * 4 * (640 << 10));
+}
+
+std::string modes_of_scan(const std::string& options) {
+  std::string modes;
+  for (const nlohmann::json& kernel : simulate(options, "scan", "small"))
+    modes += kernel["cycles"].is_null() ? 'f' : 't';
+  return modes;
+}
+
+TEST(LongRuns, TimeOnlyWhatIsAskedFor) {
+  EXPECT_EQ(modes_of_scan("--time-kernels 'totals|offsets$'"), "ftt");
+  EXPECT_EQ(modes_of_scan("--time-launches 0-1"), "ttf");
+  EXPECT_EQ(modes_of_scan("--time-launches 0-1 --time-kernels 'totals|offsets'"), "ftf");
+}
+
+TEST(LongRuns, RefuseABadFilterAndWarnOfOneThatMatchesNothing) {
+  const Scratch scratch;
+  const Outcome refused = scratch.run("warpsim run --time-kernels 'a(' -- echo ran");
+  EXPECT_EQ(refused.out, "");
+  EXPECT_THAT(refused.err, HasSubstr("takes a regular expression, not 'a('"));
+  EXPECT_THAT(scratch.run("warpsim run --time-launches 9-2 -- echo ran").err, HasSubstr("'9-2'"));
+  EXPECT_THAT(scratch.run(R"(warpsim run --time-launches 50- -- "$PROGRAMS/scan" small)").err,
+              HasSubstr("no launch matched --time-launches 50-"));
+}
+
+TEST(ShippedGpus, EachRunsAProgram) {
+  for (const std::string& gpu : config::shipped_gpus())
+    EXPECT_GT(simulate("--gpu " + gpu, "reduction", "small")[0]["cycles"], 0) << gpu;
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Host threads: the pool, functional mode on it, and what long runs use.
 #include "base/workers.h"
 #include "config/launch_filter.h"
+#include "config/reader.h"
+#include "report/progress.h"
 #include "timing/calendar.h"
 #include "unit/simulation.h"
 
@@ -53,6 +55,19 @@ TEST(FunctionalThreads, ReportTheFaultOfTheFirstBlock) {
   const auto result = Simulation{.grid = {9000}, .is_timed = false, .threads = 3}.run(
       "mov.u32 %r1, %ctaid.x; setp.ge.u32 %p1, %r1, 2500; @%p1 trap;");
   EXPECT_THAT(result.fault, HasSubstr("block (2500,0,0)"));
+}
+
+TEST(Progress, EstimatesTheTimeLeftFromTheBlocks) {
+  const config::Config config = config::read_gpu("h100");
+  const auto kernel = std::make_shared<exec::Kernel>();
+  kernel->symbol = "slow";
+  kernel->registers_per_thread = 8;
+  exec::Grid grid({kernel, {1000}, {32}}, config);
+  grid.host_seconds = 60;
+  EXPECT_EQ(report::progress_text(grid), "slow: 0 of 1000 blocks, 60 s so far");
+  grid.blocks_started = 150;
+  grid.blocks_finished = 50;
+  EXPECT_EQ(report::progress_text(grid), "slow: 50 of 1000 blocks, about 9 min left");
 }
 
 TEST(Calendar, KeepsTheOrderOfCyclesAndOfArrival) {

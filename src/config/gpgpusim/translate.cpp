@@ -264,6 +264,11 @@ class Translator {
         at_least_one(kSectorBytes / flits_per_sector * megahertz(kNetwork) / megahertz(kCore));
     set("interconnect.request_width", width, {flit, clocks()});
     set("interconnect.response_width", width, {flit, clocks()});
+    // Its SMs share no port, and its L2 serves each request by itself, whole sector or not.
+    set("interconnect.group_request_width", "1MiB", {flit});
+    set("interconnect.group_response_width", "1MiB", {flit});
+    set("l2.coalesced_reads", 1, {flit});
+    set("l2.partial_write_clocks", 0, {flit});
 
     // It is the whole way to a hit in L2 and back; only the sum matters.
     const Setting trip = options_.use("-gpgpu_l2_rop_latency");
@@ -322,6 +327,7 @@ class Translator {
     // The bus idles so long from a write to a read, and we spread that over both turns.
     set("dram.t_turnaround", std::round((clocks_of("cdlr") + clocks_of("cl")) / 2), {string});
     set("dram.refresh_percent", 0, {string});
+    set("dram.refresh_ns", 0, {string});
     copy("dram.latency", "-dram_latency", 1);
 
     const Setting scheduler = options_.use("-gpgpu_dram_scheduler");

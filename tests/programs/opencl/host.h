@@ -50,14 +50,14 @@ struct Local {
   size_t bytes;
 };
 
-// The first GPU of any platform.
+// The first device of its type on any platform.
 struct Host {
-  Host() {
+  explicit Host(cl_device_type type = CL_DEVICE_TYPE_GPU) {
     cl_platform_id platforms[8] = {};
     MUST(clGetPlatformIDs(8, platforms, nullptr));
     for (cl_platform_id each : platforms) {
       if (each != nullptr && device == nullptr)
-        error = clGetDeviceIDs(platform = each, CL_DEVICE_TYPE_GPU, 1, &device, nullptr);
+        error = clGetDeviceIDs(platform = each, type, 1, &device, nullptr);
     }
     must(error, "finding a GPU");
     context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, &error);

@@ -1,0 +1,29 @@
+"""Measures what ten times the work costs in time and memory, and what threads cost tiny kernels."""
+
+import runs
+
+# Launches and blocks, and then ten times the work.
+CASES = {"blocks": ((1, 8000), (1, 80000)), "launches": ((10000, 1), (100000, 1))}
+
+
+def run(size: tuple[int, int], mode: str, threads: int = 1) -> runs.Run:
+    return runs.run("scaling", [str(number) for number in size], mode, threads, counts=False)
+
+
+def main() -> None:
+    print("\nTen times the work, one thread")
+    print(f"{'mode':12}{'more':10}{'s':>8}{'s after':>10}{'ratio':>8}{'MB':>8}{'MB after':>10}")
+    for mode in runs.MODES:
+        for name, sizes in CASES.items():
+            before, after = (run(size, mode) for size in sizes)
+            print(f"{mode:12}{name:10}{before.cpu_seconds:8.2f}{after.cpu_seconds:10.2f}", end="")
+            print(f"{after.cpu_seconds / before.cpu_seconds:8.1f}", end="")
+            print(f"{before.peak_mb:8.0f}{after.peak_mb:10.0f}")
+    for mode in runs.MODES:
+        one, eight = (run(CASES["launches"][0], mode, threads) for threads in (1, 8))
+        ratio = eight.wall_seconds / one.wall_seconds
+        print(f"Tiny kernels in {mode} mode take {ratio:.2f} times as long with eight threads")
+
+
+if __name__ == "__main__":
+    main()

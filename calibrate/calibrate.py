@@ -1,0 +1,44 @@
+"""Measures this machine's GPU and writes its config for warpsim.
+
+This folder needs only Python 3.9 and nvcc, so it can be copied to a machine that has nothing else of
+warpsim. With Nsight Compute's ncu it also counts L2's slices and the cycles of a launch.
+"""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+import keys
+import measurements
+from measurements import CalibrationError
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-o", "--output", type=Path, required=True, help="the config to write")
+    parser.add_argument("--figures", type=Path, help="also writes what was measured here")
+    parser.add_argument("--from", dest="source", type=Path, help="takes such figures, and no GPU")
+    parser.add_argument("--allow-simulated", action="store_true", help="measures a simulated GPU")
+    return parser.parse_args()
+
+
+def calibrate(arguments: argparse.Namespace) -> None:
+    for path in (arguments.output, arguments.figures):
+        if path and (path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)):
+            raise CalibrationError(f"cannot write {path}")
+    if arguments.source:
+        text = arguments.source.read_text(encoding="utf-8-sig", errors="replace")
+        figures = measurements.parse(text, str(arguments.source))
+    else:
+        figures = measurements.measure(arguments.allow_simulated)
+    if arguments.figures:
+        arguments.figures.write_text(measurements.text_of(figures))
+    arguments.output.write_text(keys.config_text(figures))
+
+
+if __name__ == "__main__":
+    try:
+        calibrate(parse_arguments())
+    except (CalibrationError, OSError) as problem:
+        sys.exit(f"warpsim: error: cannot calibrate: {str(problem).strip()}")

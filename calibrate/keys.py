@@ -1,0 +1,175 @@
+"""Works out config keys from the microbenchmarks' figures, and says where each came from."""
+
+import math
+from collections.abc import Iterator
+
+from measurements import CalibrationError, Measurements
+
+# A key, its value and its origin.
+Setting = tuple[str, object, str]
+
+KIB = 1024
+LOOP = 0.3  # cycles that the loop around a chain adds to each of its links
+PIPES = ["fp32", "fp64", "fp16", "integer", "multiply", "multiply_wide", "special", "constant"]
+# Typical of HBM and GDDR alike, in ns.
+DRAM_TIMES = {"t_rcd": 14, "t_rp": 14, "t_rc": 47, "t_rrd": 3, "t_cl": 14, "t_turnaround": 12}
+# The defaults of dram.refresh_ns and dram.refresh_interval_ns.
+REFRESH_NS, REFRESH_INTERVAL_NS = 260, 1950
+
+
+class Figures:
+    def __init__(self, measurements: Measurements) -> None:
+        self.measurements = measurements
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.measurements
+
+    def text(self, name: str) -> str:
+        if name not in self:
+            raise CalibrationError(f"the figure {name} is missing")
+        return self.measurements[name][0]
+
+    def __getitem__(self, name: str) -> float:
+        try:
+            return float(self.text(name))
+        except ValueError as error:
+            raise CalibrationError(f"{name} is not a number: {self.text(name)}") from error
+
+
+def whole(value: float, least: int = 1) -> int:
+    return max(round(value), least)
+
+
+def size_text(size: float) -> str:
+    count = round(size)
+    unit = next((unit for unit in (3, 2, 1) if count >= KIB and count % KIB**unit == 0), 0)
+    return f"{count // KIB**unit}{['B', 'KiB', 'MiB', 'GiB'][unit]}"
+
+
+def reported(f: Figures) -> Iterator[Setting]:
+    names = ["device.name", "device.compute_capability", "device.ecc", "device.copy_engines"]
+    names += ["sm.count", "sm.clock_mhz", "sm.max_threads", "sm.max_blocks", "sm.registers"]
+    for name in [*names, "dram.clock_mhz", "dram.bus_bits"]:
+        yield name, f.text(name), "the CUDA runtime"
+    for name in ["shared.size", "shared.reserved", "l2.size", "dram.size"]:
+        yield name, size_text(f[name]), "the CUDA runtime"
+    both = math.ceil((f["shared.size"] + 28 * KIB) / (32 * KIB)) * 32 * KIB
+    yield "l1.size", size_text(both), "the next 32 KiB above shared.size and L1's least, as published"
+
+
+def cores(f: Figures) -> Iterator[Setting]:
+    for pipe in PIPES:
+        yield f"pipe.{pipe}_latency", whole(f[f"{pipe}.latency"] - LOOP), f"{pipe}.latency"
+        yield f"pipe.{pipe}_interval", whole(f[f"{pipe}.interval"]), f"{pipe}.interval"
+    yield "pipe.add_interval", whole(f["fp32.interval"]), "adds share the fp32 pipes"
+    yield "pipe.shuffle_latency", whole(f["shuffle.latency"] - LOOP), "shuffle.latency"
+    half = whole(f["tensor_m16n8k16.interval"] / 2)
+    yield "pipe.tensor_interval", half, "half of tensor_m16n8k16.interval"
+    latency = whole(f["tensor_m16n8k16.latency"] - LOOP - half)
+    yield "pipe.tensor_latency", latency, "tensor_m16n8k16.latency, less its first half"
+    yield "sm.barrier_latency", whole(f["barrier.latency"] - LOOP), "barrier.latency"
+    plain = f["shared.b32.latency_with_add"]
+    latency = whole(plain - f["integer.latency"])
+    yield "shared.latency", latency, "shared.b32.latency_with_add, less the add"
+    replay = whole(f["shared.b32_two_way.latency_with_add"] - plain)
+    yield "shared.replay_latency", replay, "what shared.b32_two_way adds"
+    yield "l1.latency", whole(f["l1.latency"]), "l1.latency"
+
+
+def far_latency(f: Figures) -> float:
+    """Half of the atomics go to the other partition and back; a reread finds a copy nearby."""
+    extra = f["l2.latency_atomic_with_address"] - f["l2.latency_reread_with_address"]
+    return extra if extra > 50 else 0
+
+
+def interconnect(f: Figures) -> Iterator[Setting]:
+    trip = f["l2.latency_reread_with_address"] - f["l1.latency_with_address"]
+    hop = whole(trip * 3 / 8)
+    origin = "l2.latency_reread_with_address beyond L1's; only the round trip's sum matters"
+    yield "interconnect.latency", hop, origin
+    yield "l2.latency", whole(trip - 2 * hop), origin
+    yield "interconnect.response_width", size_text(512 * f["one_sm.load_512B"]), "one_sm.load_512B"
+    yield "interconnect.atomic_size", size_text(32 / f["one_sm.reduce_4B"]), "one_sm.reduce_4B"
+    # Without clusters no group can be singled out, so each gets its share of all the SMs' rates.
+    who, groups = ("one_group", 1) if "one_group.load_64B" in f else ("l2", f["sm.count"] // 16)
+    for way, access, size in [("request", "store_128B", 128), ("response", "load_128B", 128)]:
+        width = size * f[f"{who}.{access}"] / max(groups, 1)
+        yield f"interconnect.group_{way}_width", size_text(width), f"{who}.{access}"
+    fence = whole(f["l2.latency_store_and_fence"] - f["l2.latency_atomic_with_address"])
+    yield "sm.fence_latency", fence, "l2.latency_store_and_fence, less the store"
+
+
+def l2(f: Figures) -> Iterator[Setting]:
+    origin = "l2.latency_atomic_with_address, less a reread"
+    partitions = 2 if far_latency(f) else 1
+    yield "l2.partitions", partitions, origin
+    if far_latency(f):
+        yield "l2.partition_latency", whole(far_latency(f)), origin
+    if "counted.l2_slices" in f:
+        slices, clock, origin = f["counted.l2_slices"], f["counted.l2_clock"], "Nsight Compute"
+    else:
+        slices, clock, origin = f["l2.load_4B"], 1, "l2.load_4B, at a request a cycle"
+    slices = whole(slices / partitions) * partitions
+    yield "l2.slices", slices, origin
+    yield "l2.clock_ratio", clock, origin
+    width = 64 if 512 * f["l2.load_512B"] > 40 * slices * clock else 32
+    yield "l2.read_width", size_text(width), "l2.load_512B"
+    # A store takes a clock for its address and one for each sector.
+    one = slices * clock / f["l2.store_4B"] - 2
+    four = (4 * slices * clock / f["l2.store_4B_sector_apart"] - 5) / 4
+    origin = "the mean of l2.store_4B and l2.store_4B_sector_apart"
+    yield "l2.partial_write_clocks", round(max((one + four) / 2, 0), 2), origin
+
+
+def dram(f: Figures) -> Iterator[Setting]:
+    is_stacked = f["dram.bus_bits"] >= 1024
+    origin = "typical of HBM" if is_stacked else "typical of GDDR"
+    yield "dram.channels", whole(f["dram.bus_bits"] / (64 if is_stacked else 16)), origin
+    yield "dram.banks", 64 if is_stacked else 16, origin
+    yield "dram.row_size", "1KiB" if is_stacked else "2KiB", origin
+    yield "dram.burst_size", "64B" if is_stacked else "32B", origin
+    for name, ns in DRAM_TIMES.items():
+        yield f"dram.{name}", whole(ns * f["dram.clock_mhz"] / 1000), f"{ns} ns, {origin}"
+
+    own_ns = DRAM_TIMES["t_rp"] + DRAM_TIMES["t_rcd"] + DRAM_TIMES["t_cl"]
+    own_ns += REFRESH_NS**2 // (2 * REFRESH_INTERVAL_NS)
+    beyond_l2 = f["dram.latency_with_address"] - f["l2.latency_reread_with_address"]
+    latency = whole(beyond_l2 - far_latency(f) - own_ns * f["sm.clock_mhz"] / 1000)
+    yield "dram.latency", latency, "dram.latency_with_address, less L2's and the DRAM's own"
+    peak = f["dram.bus_bits"] / 4 * f["dram.clock_mhz"] / f["sm.clock_mhz"]
+    sweep = 128 * KIB * KIB
+    streaming = sweep / (512 * f["dram.load_512B"]) - f["dram.latency_with_address"]
+    lost = min(max(100 * (1 - sweep / peak / streaming), 0), 50)
+    yield "dram.refresh_percent", round(lost, 1), "what dram.load_512B lacks of the peak"
+
+
+def launches(f: Figures) -> Iterator[Setting]:
+    interval = round(f["block.256_threads.interval"], 2)
+    yield "launch.block_interval", interval, "block.256_threads.interval"
+    setup = 32  # of its eight warps, and their one instruction
+    latency = whole(f["block.1_resident.nothing"] - setup)
+    yield "launch.block_latency", latency, "block.1_resident.nothing, less the warps' start"
+    if "counted.empty_kernel" in f:
+        overhead = whole(f["counted.empty_kernel"] - latency, 0)
+        yield "launch.overhead", overhead, "Nsight Compute's empty kernel, less its block"
+    yield "host.call_ns", whole(f["host.query"]), "host.query"
+    yield "host.launch_ns", whole(f["host.launch"]), "host.launch"
+    yield "link.latency_ns", whole(f["host.copy_4B"]), "host.copy_4B"
+    rate = round(64 * KIB * KIB / f["host.copy_64MiB_pinned"], 1)
+    yield "link.gb_per_second", rate, "host.copy_64MiB_pinned"
+
+
+def config_text(measurements: Measurements) -> str:
+    figures = Figures(measurements)
+    sections: dict[str, list[str]] = {}
+    try:
+        for part in (reported, cores, interconnect, l2, dram, launches):
+            for key, value, origin in part(figures):
+                section, name = key.split(".")
+                sections.setdefault(section, []).append(f"{f'{name} = {value}':30}  # {origin}\n")
+    except ZeroDivisionError as error:
+        raise CalibrationError("one of the figures is zero") from error
+    kind = "in the simulator" if figures["simulated"] else "on hardware"
+    text = f"# {figures.text('device.name')}, measured {kind} by `warpsim calibrate`.\n"
+    text += "# Beside each value is its origin. Keys that are left out have their defaults.\n"
+    return text + "".join(f"\n[{name}]\n{''.join(lines)}" for name, lines in sections.items())
