@@ -31,6 +31,7 @@ class Command {
     void (*run)(const Arguments&);
     std::string_view examples;  // a command, or a comment after #, on each line
     bool is_internal = false;   // left out of the lists
+    bool takes_more_operands = false;
   };
 
   explicit Command(const Description& description) : about(description) {

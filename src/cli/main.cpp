@@ -49,7 +49,8 @@ void run_command(const Command::Description& command, const std::vector<std::str
     return;
   }
   const std::size_t count = arguments.operands.size();
-  if (count < command.operands || (count > command.operands && !command.runs_a_program))
+  const bool takes_more = command.runs_a_program || command.takes_more_operands;
+  if (count < command.operands || (count > command.operands && !takes_more))
     throw po::error("usage: " + usage);
   command.run(arguments);
 }

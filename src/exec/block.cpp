@@ -28,7 +28,7 @@ void Block::start(Grid& grid, u32 sm, u64 index, std::shared_ptr<Cluster>& formi
   barriers_ = {};
   cluster_.reset();
   if (shape.volume() > 1) join_cluster(forming);
-  shared_bytes_ = grid.occupancy.per_block.shared_bytes;
+  shared_bytes_ = grid.occupancy.per_block.shared_bytes + grid.kernel().shared_gaps;
   SharedMemory& shared = cluster_ ? cluster_->shared : lone_shared_;
   // Zeroed, so that even a kernel that reads it too early gives the same result every time.
   if (rank_ == 0) shared.assign(shape.volume() * shared_bytes_ / sizeof shared[0], {});

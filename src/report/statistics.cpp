@@ -11,6 +11,8 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "report/line_counts.h"
+#include "report/listing.h"
 
 namespace warpsim::report {
 namespace {
@@ -67,7 +69,44 @@ Json launch_record(const char* type, const std::string& run, const exec::Grid& g
           {"block", json_of(grid.launch.block)}};
 }
 
+Json json_of(const Listing& listing) {
+  Json code{{"ptx", Json::array()}, {"files", Json::array()}};
+  for (const Listing::Line& line : listing.ptx)
+    code["ptx"].push_back(Json::array({line.number, line.text, line.file, line.source_line}));
+  for (const Listing::File& file : listing.files)
+    code["files"].push_back({{"path", file.path}, {"lines", file.lines}});
+  return code;
+}
+
+void add_profile(Json& record, const exec::Grid& grid) {
+  const exec::Kernel& kernel = grid.kernel();
+  const LineCounts counts = LineCounts::of(kernel, *grid.profile);
+  std::map<u32, const exec::MicroOpInfo*> origins;
+  for (const exec::MicroOpInfo& info : kernel.infos) origins.emplace(info.ptx_line, &info);
+  Json lines = Json::array();
+  for (const auto& [number, values] : counts.by_line) {
+    Json& line = lines.emplace_back(Json{{"ptx_line", number}});
+    if (const exec::MicroOpInfo& info = *origins[number]; info.source_line != 0) {
+      line["file"] = info.source_file;
+      line["line"] = info.source_line;
+    }
+    for (const auto& [name, value] : values) line[std::string(name)] = value;
+  }
+  record["lines"] = std::move(lines);
+  Json& operations = record["operations"] = Json::object();
+  for (const auto& [name, value] : counts.operations) operations[std::string(name)] = value;
+  Json& samples = record["samples"] = Json::array();
+  for (const exec::Profile::Sample& sample : grid.profile->samples()) {
+    samples.push_back(Json::array({(sample.at - grid.start).count, sample.blocks, sample.issued,
+                                   sample.l2_sectors, sample.dram_bytes}));
+  }
+}
+
 }  // namespace
+
+std::string json_string(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 Statistics::Statistics(std::string path, const std::vector<config::Config>& devices)
     : path_(std::move(path)),
@@ -97,7 +136,10 @@ void Statistics::append(const std::string& line) {
 
 bool Statistics::wants_profile(const exec::Kernel& kernel) {
   constexpr u64 kAllUpTo = 32;
-  const u64 launch = kernels_[&kernel].launches++;
+  Known& known = kernels_[&kernel];
+  // A kernel that is gone may have had this address.
+  if (known.code != 0 && known.written.expired()) known = {};
+  const u64 launch = known.launches++;
   return launch < kAllUpTo || std::has_single_bit(launch);
 }
 
@@ -127,6 +169,16 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
     if (is_timed) counters.emplace(counter->name, grid.counts[*counter]);
   }
   record["counters"] = counters;
+  if (grid.profile) {
+    Known& known = kernels_[&grid.kernel()];
+    if (known.written.expired()) {
+      known.written = grid.launch.kernel;
+      known.code = ++codes_written_;
+      record["code"] = json_of(Listing::of(grid.kernel()));
+    }
+    record["code_id"] = known.code;
+    add_profile(record, grid);
+  }
   append(line_of(record));
 }
 

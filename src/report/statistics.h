@@ -18,6 +18,9 @@ struct Place {
   bool has_faulted;  // the device, in this grid or in one beside it
 };
 
+// With its quotes. It need not be UTF-8.
+std::string json_string(std::string_view text);
+
 class Statistics {
  public:
   enum class Ending { kCompleted, kStopped };
@@ -37,11 +40,10 @@ class Statistics {
   struct Known {
     u64 launches = 0;
     std::weak_ptr<const exec::Kernel> written;  // whose code is in the file
-    u64 code = 0;                               // the number of that record
+    u64 code = 0;                               // its number there, from 1
   };
 
   void append(const std::string& line);
-  u64 code_of(const exec::Grid& grid);
 
   std::string path_;
   std::string run_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "config/gpu.h"
+#include "report/findings.h"
 
 namespace warpsim::report {
 namespace {
@@ -13,34 +13,61 @@ std::string text_of(Dim3 size) {
   return size.y != 1 ? fmt::format("({},{})", size.x, size.y) : std::to_string(size.x);
 }
 
-// Templates make names of thousands of characters; the statistics have them whole.
-std::string short_name(const std::string& symbol) {
-  constexpr std::size_t kLongest = 100;
-  const std::string name = demangled(symbol);
-  return name.size() <= kLongest ? name : name.substr(0, kLongest) + "...";
+Measures measures_of(const exec::Grid& grid, const config::Config& config) {
+  Measures measures{.launches = 1,
+                    .cycles = static_cast<double>((grid.end - grid.start).count),
+                    .blocks = static_cast<double>(grid.launch.grid.volume()),
+                    .threads = static_cast<double>(grid.launch.block.volume()),
+                    .blocks_per_sm = static_cast<double>(grid.occupancy.blocks_per_sm),
+                    .limiter = std::string(grid.occupancy.limiter)};
+  for (const Counter* counter : enrolled<Counter>())
+    measures.counters.emplace(counter->name, grid.counts[*counter]);
+  for (const auto& [name, entry] : config.entries()) {
+    std::visit(
+        [&measures, key = name]<class T>(const T& value) {
+          if constexpr (requires { value.count; }) {
+            measures.config.emplace(key, value.count);
+          } else if constexpr (std::is_arithmetic_v<T>) {
+            measures.config.emplace(key, value);
+          }
+        },
+        entry.value);
+  }
+  return measures;
 }
 
-std::string main_stalls(const Counts& counts) {
-  constexpr std::string_view kPrefix = "stall.";
-  std::vector<const Counter*> stalls;
-  std::ranges::copy_if(enrolled<Counter>(), std::back_inserter(stalls),
-                       [&](const Counter* counter) {
-                         return counter->name.starts_with(kPrefix) && counts[*counter] != 0;
-                       });
-  std::ranges::stable_sort(stalls, std::greater(),
-                           [&](const Counter* counter) { return counts[*counter]; });
-  stalls.resize(std::min<std::size_t>(stalls.size(), 3));
+// The busiest two pipes, and each level of memory.
+std::string main_loads(const Measures& measures) {
+  std::vector<std::string> pipes;
+  std::map<Load::Kind, std::string> levels;
+  for (const Load& load : measures.loads()) {
+    if (load.kind != Load::Kind::kCompute) {
+      levels[load.kind] = percent(load.share);
+    } else if (pipes.size() < 2) {
+      pipes.push_back(fmt::format("{} {}", load.name, percent(load.share)));
+    }
+  }
+  return fmt::format("{}; L1 {}, L2 {}, DRAM {} ({:.0f} GB/s)", joined(pipes, ", "),
+                     levels[Load::Kind::kL1], levels[Load::Kind::kL2], levels[Load::Kind::kDram],
+                     ratio(measures.dram_bytes(), measures.microseconds()) / 1000);
+}
+
+std::string main_stalls(const Measures& measures) {
   std::vector<std::string> parts;
-  for (const Counter* stall : stalls) {
-    std::string reason(stall->name.substr(kPrefix.size()));
+  for (auto [reason, share] : measures.stalls()) {
     std::ranges::replace(reason, '_', ' ');
-    parts.push_back(
-        fmt::format("{} {}%", reason, 100 * counts[*stall] / counts.named("warp_cycles")));
+    if (parts.size() < 3) parts.push_back(fmt::format("{} {}", reason, percent(share)));
   }
   return parts.empty() ? "none" : joined(parts, ", ");
 }
 
 }  // namespace
+
+std::string short_name(const std::string& symbol) {
+  constexpr std::size_t kLongest = 100;
+  const std::string name = demangled(symbol);
+  return name.size() <= kLongest ? name : name.substr(0, kLongest) + "...";
+}
 
 std::string summary(const exec::Grid& grid, const config::Config& config, bool is_timed) {
   const std::string launch = fmt::format("{} <<<{}, {}>>>", short_name(grid.kernel().symbol),
@@ -49,20 +76,16 @@ std::string summary(const exec::Grid& grid, const config::Config& config, bool i
     return fmt::format("{}: {} PTX warp instructions, not timed", launch,
                        grid.counts[exec::kPtxInstructions]);
 
-  const auto count = [&grid](std::string_view name) {
-    return static_cast<double>(grid.counts.named(name));
-  };
-  const auto cycles = static_cast<double>((grid.end - grid.start).count);
-  const double microseconds = cycles / config[gpu::kSmClock];
-  const double sm_cycles = cycles * config[gpu::kSms];
+  const Measures measures = measures_of(grid, config);
+  const Finding bottleneck = findings_of(measures)[0];
   return fmt::format(
       "{}: {:.0f} cycles ({:.2f} us)\n"
-      "  issue slots {:.0f}% busy, occupancy {:.0f}%, DRAM {:.0f} GB/s; stalls: {}",
-      launch, cycles, microseconds,
-      100 * count("issued_warp_instructions") / (sm_cycles * config[gpu::kSubCores]),
-      100 * count("warp_cycles") * exec::kWarpSize / (sm_cycles * config[gpu::kThreadsPerSm]),
-      (count("dram.read_bytes") + count("dram.write_bytes")) / microseconds / 1000,
-      main_stalls(grid.counts));
+      "  occupancy {} (at most {}, limited by {}); stalls: {}\n"
+      "  busy: {}\n"
+      "  bottleneck: {}: {}",
+      launch, measures.cycles, measures.microseconds(), percent(measures.occupancy()),
+      percent(measures.most_occupancy()), measures.limiter, main_stalls(measures),
+      main_loads(measures), bottleneck.title, bottleneck.evidence);
 }
 
 }  // namespace warpsim::report

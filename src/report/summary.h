@@ -7,6 +7,9 @@
 
 namespace warpsim::report {
 
+// Templates make names of thousands of characters; the statistics have them whole.
+std::string short_name(const std::string& symbol);
+
 std::string summary(const exec::Grid& grid, const config::Config& config, bool is_timed);
 
 }  // namespace warpsim::report

@@ -1,0 +1,48 @@
+#include "observe/sanitizer/verdict.h"
+
+#include <cstdlib>
+#include <fstream>
+
+#include "base/log.h"
+#include "report/summary.h"
+
+namespace warpsim::observe {
+
+std::string Site::text() const {
+  const Dim3 id = block->grid().launch.block.point(thread);
+  return fmt::format("thread ({},{},{}), at {}", id.x, id.y, id.z,
+                     block->grid().kernel().place(op));
+}
+
+void Verdict::add(std::string_view kind, const Site& site,
+                  const std::function<std::string()>& describe) {
+  const exec::Kernel& kernel = site.block->grid().kernel();
+  const exec::MicroOpInfo& info = kernel.infos[site.op];
+  const bool has_source = info.source_line != 0;
+  const std::tuple<std::string_view, std::string_view, std::string_view, u32> place{
+      kind, kernel.symbol, has_source ? kernel.source_files[info.source_file] : std::string_view(),
+      has_source ? info.source_line : info.ptx_line};
+  if (places_.contains(place)) return;
+  places_.emplace(place);
+  const Dim3 block = site.block->id();
+  log::error(fmt::format("{}: kernel {}, block ({},{},{}), {}\n  {}", kind,
+                         report::short_name(kernel.symbol), block.x, block.y, block.z, site.text(),
+                         describe()));
+  add_silently();
+}
+
+// Through the file, `warpsim run` hears of it even if a script hides this process's exit status.
+void Verdict::add_silently() {
+  const char* file = std::getenv("WARPSIM_VERDICT");
+  if (count_++ == 0 && file != nullptr) std::ofstream(file, std::ios::in | std::ios::out) << '!';
+}
+
+bool Verdict::conclude(std::string_view sanitizer) const {
+  if (count_ != 0) {
+    log::error(
+        fmt::format("--sanitize {} made {} finding{}", sanitizer, count_, count_ == 1 ? "" : "s"));
+  }
+  return count_ == 0;
+}
+
+}  // namespace warpsim::observe

@@ -1,0 +1,201 @@
+// `--trace`: API calls, the streams' copies and kernels, blocks on SMs, and counters, in simulated
+// time.
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "config/gpu.h"
+#include "device/device.h"
+#include "exec/block.h"
+#include "observe/observers.h"
+#include "observe/trace/api_names.h"
+#include "observe/trace/trace_file.h"
+
+namespace warpsim::observe {
+namespace {
+
+using Track = TraceFile::Track;
+
+const config::Option<Bytes> kSize{
+    "trace.size", "64MiB", {16 * kKiB, 2 * kGiB}, "The most that --trace writes"};
+
+// As the file fills, the details go first, so that kernels and copies last longest.
+constexpr double kRoomForBlocks = 0.4;
+constexpr double kRoomForCounters = 0.5;
+constexpr double kRoomForCalls = 0.75;
+constexpr std::size_t kMostBlocksOfKernel = 20000;
+
+// Tracks need numbers that no real process or thread has.
+constexpr u64 kMostIds = 1 << 22;
+constexpr u64 kSlotsPerSm = 256;
+
+std::string json_of(Dim3 size) { return fmt::format("\"{},{},{}\"", size.x, size.y, size.z); }
+
+class Trace : public Observer {
+ public:
+  explicit Trace(const Setup& setup)
+      : file_(setup.settings.trace_file, setup.config[kSize].count), memory_(setup.memory) {
+    needs_profiles = true;
+    file_.name_process(process_, fmt::format("Host: {}", program_invocation_short_name));
+    file_.flush();
+  }
+
+  void on_call(Time start, Time end) override {
+    transfer_bytes_ = 0;  // of writes that were no transfer
+    if (!has_room(kRoomForCalls, "API calls")) return;
+    const std::string_view name = api_names_.current();
+    if (name.empty() || (name == "API call" && start == end)) return;
+    const Track track{process_, static_cast<u64>(gettid())};
+    add_slice(track, "API calls", "api", name, start, end);
+  }
+
+  void on_write(const Write& write) override {
+    const auto side = [this](u64 address) {
+      const device::Allocation* allocation = memory_.find(address);
+      return allocation != nullptr && !allocation->is_on_host() ? "device" : "host";
+    };
+    if (transfer_bytes_ == 0) {
+      transfer_ =
+          write.from == 0 ? "fill" : fmt::format("copy {} to {}", side(write.from), side(write.to));
+    }
+    transfer_bytes_ += write.bytes;
+  }
+
+  void on_transfer(const Queue& queue, Time start, Time end) override {
+    add_to_stream(queue, "transfer", transfer_, start, end,
+                  fmt::format(R"("bytes":{})", std::exchange(transfer_bytes_, 0)));
+  }
+
+  void on_residency(const exec::Block& block, Cycle start, Cycle end) override {
+    std::vector<Stay>& stays = stays_[&block.grid()];
+    if (stays.size() < kMostBlocksOfKernel) {
+      stays.push_back({block.id(), block.sm(), start, end});
+    } else {
+      log::warning_once(
+          fmt::format("the trace has only the first {} blocks of a kernel", kMostBlocksOfKernel));
+    }
+  }
+
+  void on_kernel_end(const exec::Grid& grid, const Queue& queue) override {
+    constexpr std::size_t kLongestName = 200;
+    const std::string name = demangled(grid.kernel().symbol).substr(0, kLongestName);
+    const exec::Frequency& clock = queue.device.frequency();
+    add_to_stream(queue, "kernel", name, clock.time_at(grid.start), clock.time_at(grid.end),
+                  fmt::format(R"("launch":{},"grid":{},"block":{},"cycles":{},"registers":{})",
+                              grid.launch.id, json_of(grid.launch.grid), json_of(grid.launch.block),
+                              (grid.end - grid.start).count, grid.kernel().registers_per_thread));
+    if (grid.profile && has_room(kRoomForCounters, "counters")) add_counters(grid, queue);
+    add_blocks(name.substr(0, std::min<std::size_t>(name.find('('), 40)), stays_[&grid],
+               queue.device);
+    stays_.erase(&grid);
+    file_.flush();
+  }
+
+  bool on_exit() override {
+    file_.flush();
+    return true;
+  }
+
+ private:
+  struct Stay {
+    Dim3 block;
+    u32 sm;
+    Cycle start;
+    Cycle end;
+  };
+
+  bool has_room(double share, std::string_view what) const {
+    if (file_.fullness() < share) return true;
+    log::warning_once(
+        fmt::format("to stay within trace.size, the trace leaves out later {}", what));
+    return false;
+  }
+
+  // Each device is two processes: its streams, and its SMs.
+  u64 process_of(const device::Device& device, bool of_sms) {
+    const u64 process = process_ + kMostIds * (1 + 2 * u64{device.index()} + (of_sms ? 1 : 0));
+    if (processes_.insert(process).second) {
+      file_.name_process(process,
+                         fmt::format("GPU {}: {}", device.index(),
+                                     of_sms ? "blocks on SMs" : device.config()[gpu::kName]));
+    }
+    return process;
+  }
+
+  // The slices of a track must not overlap, as rounding to cycles could make them.
+  void add_slice(Track track, std::string_view track_name, std::string_view category,
+                 std::string_view name, Time start, Time end, std::string_view arguments = {}) {
+    const auto [last, is_new] = ends_.try_emplace({track.process, track.thread});
+    if (is_new) file_.name_thread(track, track_name);
+    start = std::max(start, last->second);
+    last->second = std::max(start, end);
+    file_.add_slice(track, category, name, start, last->second, arguments);
+  }
+
+  void add_to_stream(const Queue& queue, std::string_view category, std::string_view name,
+                     Time start, Time end, std::string_view arguments) {
+    add_slice({process_of(queue.device, false), kMostIds + queue.stream},
+              queue.stream == 0 ? "default stream" : fmt::format("stream {}", queue.stream),
+              category, name, start, end, arguments);
+  }
+
+  void add_blocks(std::string_view name, std::vector<Stay>& stays, const device::Device& device) {
+    std::ranges::stable_sort(stays, {}, &Stay::start);
+    for (const Stay& stay : stays) {
+      if (!has_room(kRoomForBlocks, "blocks")) return;
+      const Time start = device.frequency().time_at(stay.start);
+      Track track{process_of(device, true), 2 * kMostIds + stay.sm * kSlotsPerSm};
+      for (; (track.thread + 1) % kSlotsPerSm != 0; ++track.thread) {
+        const auto last = ends_.find({track.process, track.thread});
+        if (last == ends_.end() || last->second <= start) break;
+      }
+      add_slice(track, fmt::format("SM {:03}, slot {:02}", stay.sm, track.thread % kSlotsPerSm),
+                "block", name, start, device.frequency().time_at(stay.end),
+                R"("block":)" + json_of(stay.block));
+    }
+  }
+
+  void add_counters(const exec::Grid& grid, const Queue& queue) {
+    const exec::Frequency& clock = queue.device.frequency();
+    const std::string of_stream = queue.stream == 0 ? "" : fmt::format(", stream {}", queue.stream);
+    const auto add = [&](Cycle at, const std::array<double, 4>& values) {
+      static constexpr const char* kNames[] = {"resident blocks", "instructions a cycle", "L2 GB/s",
+                                               "DRAM GB/s"};
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        file_.add_count(process_of(queue.device, false), kNames[i] + of_stream, clock.time_at(at),
+                        values[i]);
+      }
+    };
+    const std::vector<exec::Profile::Sample>& samples = grid.profile->samples();
+    for (std::size_t i = 1; i < samples.size() && samples[i - 1].at < grid.end; ++i) {
+      const exec::Profile::Sample& from = samples[i - 1];
+      const exec::Profile::Sample& to = samples[i];
+      const std::chrono::duration<double, std::nano> span =
+          clock.time_at(to.at) - clock.time_at(from.at);
+      const auto more = [&](u64 exec::Profile::Sample::*total) {
+        return static_cast<double>(to.*total - from.*total);
+      };
+      add(from.at,
+          {static_cast<double>(from.blocks),
+           more(&exec::Profile::Sample::issued) / static_cast<double>((to.at - from.at).count),
+           more(&exec::Profile::Sample::l2_sectors) * exec::kSectorBytes / span.count(),
+           more(&exec::Profile::Sample::dram_bytes) / span.count()});
+    }
+    add(grid.end, {});
+  }
+
+  TraceFile file_;
+  const device::AddressSpace& memory_;
+  const u64 process_ = getpid();
+  ApiNames api_names_;
+  std::set<u64> processes_;
+  std::map<std::pair<u64, u64>, Time> ends_;  // of each track's last slice
+  std::map<const exec::Grid*, std::vector<Stay>> stays_;
+  std::string transfer_;
+  u64 transfer_bytes_ = 0;
+};
+
+const Plugin kPlugin{"trace", std::type_identity<Trace>{}};
+
+}  // namespace
+}  // namespace warpsim::observe

@@ -1,0 +1,23 @@
+// Why a kernel takes its time, in plain words.
+#pragma once
+
+#include "report/measures.h"
+
+namespace warpsim::report {
+
+struct Finding {
+  std::string_view kind;  // for scripts
+  // A rough share of the kernel's time that it accounts for. It ranks findings; shares may overlap.
+  double share = 0;
+  std::string title;
+  std::string evidence;
+  std::string advice;
+  std::vector<const Spot*> spots{};  // those most to blame, if the lines are known
+};
+
+// At least one; the most costly first.
+std::vector<Finding> findings_of(const Measures& measures);
+
+std::string percent(double share);
+
+}  // namespace warpsim::report

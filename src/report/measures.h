@@ -1,0 +1,64 @@
+// What one or more timed launches of a kernel did, and what the GPU could have done meanwhile.
+#pragma once
+
+#include <vector>
+
+#include "report/line_counts.h"
+
+namespace warpsim::report {
+
+// A part of the GPU, and how busy it was.
+struct Load {
+  enum class Kind : u8 { kCompute, kL1, kLink, kL2, kDram };
+
+  std::string_view name;
+  Kind kind;
+  double share;  // of its peak, over the whole of the kernel's time
+};
+
+// A line of the source or, without one, of the PTX.
+struct Spot {
+  u32 file = 0;
+  u32 source_line = 0;
+  u32 ptx_line = 0;  // the first
+  Numbers counts{};
+};
+
+struct Measures {
+  Numbers config;
+  // These are sums over the launches.
+  Numbers counters;
+  double launches = 0;
+  double cycles = 0;
+  // These are of the longest launch.
+  double blocks = 0;
+  double threads = 0;  // of a block
+  double blocks_per_sm = 0;
+  std::string limiter;
+  // Over the launches that have a profile.
+  std::vector<Spot> spots;
+
+  [[nodiscard]] double count(std::string_view name) const { return number_of(counters, name); }
+  [[nodiscard]] double setting(std::string_view key) const { return number_of(config, key); }
+  [[nodiscard]] double microseconds() const;
+  [[nodiscard]] double sms() const;
+  [[nodiscard]] double dram_bytes() const;
+  [[nodiscard]] double l2_sectors() const;
+  [[nodiscard]] double peak_dram_bytes_per_cycle() const;
+  // The share of the time that launching took.
+  [[nodiscard]] double overhead() const;
+  // The share of warp slots that held a warp, and the most that could have.
+  [[nodiscard]] double occupancy() const;
+  [[nodiscard]] double most_occupancy() const;
+
+  // The busiest first.
+  [[nodiscard]] std::vector<Load> loads() const;
+  // Each reason that occurs, without its `stall.`, and its share of the warps' cycles; the greatest
+  // first.
+  [[nodiscard]] std::vector<std::pair<std::string, double>> stalls() const;
+};
+
+// 0 if the whole is.
+inline double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+}  // namespace warpsim::report

@@ -1,0 +1,5 @@
+# With source lines, for the sanitizer and the report to name.
+set(explained histogram scan transpose vector_add)
+list(TRANSFORM explained REPLACE "(.+)" "../bench/workloads/\\1.cu")
+test_programs(explained_programs SOURCES ${explained} programs/insight/planted.cu SUFFIX _lineinfo
+              FLAGS -arch=sm_90 -lineinfo)
