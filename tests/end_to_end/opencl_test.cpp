@@ -309,6 +309,28 @@ print(queue.device.platform.name, array.sum(a * a + 1).get())')");
   EXPECT_EQ(outcome.out, "warpsim 333283345000\n") << outcome.err;
 }
 
+TEST_F(WithClang, HeavyClblastMultipliesMatrices) {
+  if (run(R"(/usr/bin/python3 -c 'import ctypes, pyopencl; ctypes.CDLL("libclblast.so.1")')")
+          .status != 0)
+    GTEST_SKIP() << "python3-pyopencl or libclblast1 is not installed";
+  scratch.write("gemm.py", R"(
+from ctypes import *
+import numpy, pyopencl, pyopencl.array
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+m, n, k, by_rows, as_it_is = 67, 45, 129, 101, 111
+random = numpy.random.default_rng(1)
+a, b, c = (random.integers(-4, 5, shape).astype("f4") for shape in ((m, k), (k, n), (m, n)))
+x, y, z = (pyopencl.array.to_device(queue, each) for each in (a, b, c))
+def matrix(array): return c_void_p(array.data.int_ptr), c_size_t(0), c_size_t(array.shape[1])
+status = CDLL("libclblast.so.1").CLBlastSgemm(
+    by_rows, as_it_is, as_it_is, *map(c_size_t, (m, n, k)), c_float(2), *matrix(x), *matrix(y),
+    c_float(3), *matrix(z), byref(c_void_p(queue.int_ptr)), None)
+print(queue.device.platform.name, status, (z.get() == 2 * a @ b + 3 * c).all())
+)");
+  const Outcome outcome = run("/usr/bin/python3 gemm.py");
+  EXPECT_EQ(outcome.out, "warpsim 0 True\n") << outcome.err;
+}
+
 TEST_F(WithClang, HeavyKernelsTakeTheHardwaresTime) {
   for (const std::string file : {"timing.ptx", "timing.cl"}) {
     // The first launch finds the caches as no later one does.
