@@ -137,7 +137,9 @@ cudaGraphExecUpdateResultInfo Executable::update(const Graph& source) {
 
 void Executable::launch(Call& call, const std::shared_ptr<Stream>& stream) {
   forbid_capture(*stream);
-  const auto plan = std::make_shared<Plan>(call, stream->device(), *graph_);
+  std::optional<int> priority;
+  if ((flags_ & cudaGraphInstantiateFlagUseNodePriority) == 0) priority = stream->queue->priority;
+  const auto plan = std::make_shared<Plan>(call, stream->device(), *graph_, priority);
   claim_memory(*graph_, (flags_ & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0);
 
   device::Command start;

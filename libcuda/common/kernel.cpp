@@ -95,6 +95,9 @@ device::Command command_for(const KernelLaunch& launch) {
                                   demangled(launch.function.kernel->symbol), error.what()));
     throw;
   }
+  command.grid->launch.priority =
+      attribute_in(launch.attributes, cudaLaunchAttributePriority, AttributeOwner::kLaunch)
+          .priority;
   return command;
 }
 

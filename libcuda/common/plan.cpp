@@ -65,8 +65,8 @@ void claim_memory(const Graph& graph, bool frees_first) {
   for (const auto& [memory, stays] : in_use) memory->set_in_use(stays);
 }
 
-Plan::Plan(Call& call, device::Device& device, const Graph& graph)
-    : scheduler_(call.system.scheduler()), device_(device) {
+Plan::Plan(Call& call, device::Device& device, const Graph& graph, std::optional<int> priority)
+    : scheduler_(call.system.scheduler()), device_(device), priority_(priority) {
   for (const auto& [handle, references] : graph.user_objects)
     kept_alive_.push_back(references.object);
   std::map<const Node*, size_t> places;
@@ -90,11 +90,13 @@ Plan::Step Plan::step_for(Call& call, const Work& work) {
   };
   std::vector<std::shared_ptr<Plan>> inner;
   for (const std::shared_ptr<Graph>& graph : graphs_in(work))
-    inner.push_back(std::make_shared<Plan>(call, device_, *graph));
+    inner.push_back(std::make_shared<Plan>(call, device_, *graph, priority_));
 
   if (const auto* launch = std::get_if<KernelLaunch>(&work)) {
     step.device = launch->device;
-    step.commands = [launch = *launch](u64) { return only(command_for(launch)); };
+    KernelLaunch own = *launch;
+    if (priority_) own.attributes[cudaLaunchAttributePriority].priority = *priority_;
+    step.commands = [own = std::move(own)](u64) { return only(command_for(own)); };
   } else if (const auto* copy = std::get_if<Copy>(&work)) {
     repeat(command_for(call, device_, *copy));
   } else if (const auto* fill = std::get_if<Fill>(&work)) {

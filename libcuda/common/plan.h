@@ -17,8 +17,8 @@ class Plan {
  public:
   using Mark = std::shared_ptr<const device::Command>;
 
-  // Throws if an operand is gone.
-  Plan(Call& call, device::Device& device, const Graph& graph);
+  // Throws if an operand is gone. With no `priority`, each kernel has its own.
+  Plan(Call& call, device::Device& device, const Graph& graph, std::optional<int> priority);
 
   // Queues it all after `start`, under this stream's number, and returns its end.
   [[nodiscard]] Mark run(u64 stream, const Mark& start) const;
@@ -36,6 +36,7 @@ class Plan {
 
   device::Scheduler& scheduler_;
   device::Device& device_;
+  const std::optional<int> priority_;
   std::vector<Step> steps_;
   std::vector<std::shared_ptr<void>> kept_alive_;
 };

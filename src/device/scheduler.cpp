@@ -210,7 +210,6 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
     command.transfer = nullptr;
   } else if (command.grid) {
     command.grid->start = device.frequency().cycle_at(command.earliest);
-    command.grid->launch.priority = stream.priority;
     command.grid->observer = observer_;
     reporter_.kernel_starts(*command.grid, observer_ != nullptr && observer_->needs_profiles);
     device.engine().submit(*command.grid);

@@ -91,6 +91,32 @@ print(free - made(cu.cuMemGetInfo_v2, None).value)
   EXPECT_EQ(outcome.out, "0 201 201\n400 400 400\n0\n") << outcome.err;
 }
 
+TEST_F(Driver, LetsAnUrgentKernelOvertakeTheWaitingBlocksOfAnother) {
+  const Outcome outcome = run(R"(
+kernel = made(cu.cuModuleGetFunction, made(cu.cuModuleLoad, b"answer.ptx"), b"answer")
+crowded, usual, urgent = (made(cu.cuStreamCreateWithPriority, 1, each) for each in (0, 0, -1))
+words = [made(cu.cuMemAllocHost_v2, 4) for _ in range(2)]
+def launch(stream, word=words[1], blocks=1):
+    assert cu.cuLaunchKernel(kernel, blocks, 1, 1, 1, 1, 1, 0, stream, byref(pointer(word)), None) == 0
+def replay(captured_in, flags, launched_in):
+    cu.cuStreamBeginCapture_v2(captured_in, 2)
+    launch(captured_in)
+    graph = made(lambda out: cu.cuStreamEndCapture(captured_in, out))
+    assert cu.cuGraphLaunch(made(cu.cuGraphInstantiateWithFlags, graph, c_uint64(flags)), launched_in) == 0
+def overtakes(work, *arguments):
+    launch(crowded, words[0], 2000)
+    work(*arguments)
+    cu.cuCtxSynchronize()
+    crowd_ticket, own_ticket = (c_int.from_address(word.value).value for word in words)
+    return crowd_ticket - own_ticket > 500
+node_priority = 8
+print(overtakes(launch, usual), overtakes(launch, urgent), overtakes(replay, usual, 0, urgent),
+      overtakes(replay, urgent, 0, usual), overtakes(replay, urgent, node_priority, usual))
+)",
+                              "WARPSIM_SET=sm.count=2");
+  EXPECT_EQ(outcome.out, "False True True False True\n") << outcome.err;
+}
+
 TEST_F(Driver, NamesAFunctionThatIsNotSimulatedOnce) {
   const Outcome outcome = run("print(cu.cuGreenCtxCreate(), cu.cuGreenCtxCreate())");
   EXPECT_EQ(outcome.out, "801 801\n");
