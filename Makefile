@@ -8,7 +8,7 @@ NINJA := cmake --build $(BUILD) --target
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc)
 WARPSIM := bin/warpsim
 
-.PHONY: all deps demo install uninstall deb tarball test test-all lint format workloads bench clean
+.PHONY: all deps demo install uninstall deb tarball test test-all lint format fuzz workloads bench clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -56,6 +56,12 @@ lint: all
 format:
 	@scripts/install_dependencies.sh lint
 	scripts/lint.sh $(BUILD) --format
+
+FUZZ_SECONDS ?= 600
+fuzz: all
+	@scripts/install_dependencies.sh fuzz
+	$(NINJA) fuzzer
+	scripts/fuzz.sh $(BUILD) $(FUZZ_SECONDS)
 
 # The programs that `warpsim correlate` runs.
 workloads: all

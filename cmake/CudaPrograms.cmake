@@ -1,8 +1,13 @@
-# cuda_programs(TARGET SOURCES a.cu ... [SUFFIX text] [FLAGS ...])
+# cuda_programs(TARGET [PLAIN_HOST_CODE] SOURCES a.cu ... [SUFFIX text] [FLAGS ...])
 #
 # Builds each source into build/programs/, with plain nvcc and the shared runtime, as a user would.
+# PLAIN_HOST_CODE saves a third of the time by optimising only the kernels.
 function(cuda_programs target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SUFFIX" "SOURCES;FLAGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PLAIN_HOST_CODE" "SUFFIX" "SOURCES;FLAGS")
+  set(level -O3)
+  if(arg_PLAIN_HOST_CODE)
+    set(level -O0)
+  endif()
   set(folder "${PROJECT_BINARY_DIR}/programs")
   file(MAKE_DIRECTORY "${folder}")
   foreach(source IN LISTS arg_SOURCES)
@@ -11,7 +16,7 @@ function(cuda_programs target)
     set(program "${folder}/${name}${arg_SUFFIX}")
     add_custom_command(
       OUTPUT "${program}"
-      COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 -O3 -cudart shared ${arg_FLAGS} "${source}" -o "${program}"
+      COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 ${level} -cudart shared ${arg_FLAGS} "${source}" -o "${program}"
               -MD -MF "${program}.d" -MT "${program}"
       DEPENDS "${source}"
       DEPFILE "${program}.d"

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Installs what a job needs from Debian's or Ubuntu's packages: build, test-all, lint, package or bench.
+# Installs what a job needs from Debian's or Ubuntu's packages: build, test-all, lint, fuzz, package or bench.
 # It does nothing if they are there, or if the conda environment of environment.yml is active.
 set -euo pipefail
 
 lists=$(dirname "$0")/packages/${1:-?}
 if [[ ! -d $lists ]]; then
-  echo "usage: $0 build|test-all|lint|package|bench" >&2
+  echo "usage: $0 build|test-all|lint|fuzz|package|bench" >&2
   exit 2
 fi
 mapfile -t packages < <(sort -u "$lists"/*.txt)

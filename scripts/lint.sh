@@ -17,6 +17,7 @@ if [[ ${2:-} == --format ]]; then
   exit
 fi
 
+scripts/check_layers.sh
 clang-format --dry-run --Werror "${sources[@]}"
 shellcheck .ci/run setup_environment packaging/completion/warpsim.bash "${scripts[@]}"
 "$python_tools/bin/ruff" format --check

@@ -5,7 +5,7 @@ add_custom_target(tests)
 
 # test_programs(TARGET SOURCES ...) is cuda_programs, for `make test`.
 function(test_programs target)
-  cuda_programs(${target} ${ARGN})
+  cuda_programs(${target} PLAIN_HOST_CODE ${ARGN})
   add_dependencies(tests ${target})
 endfunction()
 

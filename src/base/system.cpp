@@ -11,6 +11,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/types.h"
+
 namespace warpsim {
 namespace {
 
@@ -24,11 +26,12 @@ class Descriptor {
 
   [[nodiscard]] int number() const { return number_; }
 
-  [[nodiscard]] std::string read_rest() const {
+  [[nodiscard]] std::string read_rest(std::size_t most_bytes = SIZE_MAX) const {
     std::string text;
     std::array<char, 65536> buffer;
     while (const ssize_t size = TEMP_FAILURE_RETRY(read(number_, buffer.data(), buffer.size()))) {
       if (size < 0) throw std::system_error(errno, std::generic_category());
+      if (text.size() + size > most_bytes) throw std::system_error(EFBIG, std::generic_category());
       text.append(buffer.data(), size);
     }
     return text;
@@ -51,8 +54,13 @@ const auto* const kRoot = [] {
 
 std::filesystem::path installation_root() { return *kRoot; }
 
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes) {
+  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).read_rest(most_bytes);
+}
+
 std::string read_file(const std::filesystem::path& path) {
-  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).read_rest();
+  std::error_code ignored;
+  return read_file(path, is_regular_file(path, ignored) ? SIZE_MAX : kGiB);
 }
 
 std::vector<char*> argument_vector(const std::vector<std::string>& arguments) {

@@ -12,8 +12,10 @@ namespace warpsim {
 // The folder that holds lib/, bin/ and configs/, found from this library's own place.
 std::filesystem::path installation_root();
 
-// Throws std::system_error.
+// Throws std::system_error, also for a pipe or a device that gives more than 1 GiB.
 std::string read_file(const std::filesystem::path& path);
+// The same with a limit, for a file of any kind.
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes);
 
 struct ProgramResult {
   bool succeeded = false;

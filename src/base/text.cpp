@@ -48,6 +48,8 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 }
 
 std::string_view nearest(std::string_view word, const std::vector<std::string_view>& candidates) {
+  constexpr std::size_t kLongestCompared = 100;
+  word = word.substr(0, kLongestCompared);
   return *std::ranges::min_element(candidates, {}, [word](std::string_view candidate) {
     return edit_distance(word, candidate);
   });

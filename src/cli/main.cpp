@@ -81,6 +81,9 @@ int main(int argc, char** argv) {
   } catch (const boost::program_options::error& error) {
     warpsim::log::error(error.what());
     return warpsim::cli::kUsageError;
+  } catch (const std::bad_alloc&) {
+    warpsim::log::error("the host is out of memory");
+    return EXIT_FAILURE;
   } catch (const std::exception& error) {
     warpsim::log::error(error.what());
     return EXIT_FAILURE;

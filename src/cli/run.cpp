@@ -73,8 +73,9 @@ bool can_run(const std::string& program) {
 // Empty if there is no room for it.
 std::string make_unreached_folder() {
   std::error_code ignored;
-  std::string folder = fs::absolute(fs::temp_directory_path(ignored) / "warpsim-XXXXXX", ignored);
-  return mkdtemp(folder.data()) == nullptr ? "" : folder;
+  const fs::path temporary = fs::temp_directory_path(ignored);
+  std::string folder = fs::absolute(temporary / "warpsim-XXXXXX", ignored);
+  return temporary.empty() || mkdtemp(folder.data()) == nullptr ? "" : folder;
 }
 
 [[noreturn]] void run_and_watch(const std::vector<std::string>& command) {

@@ -14,7 +14,8 @@ const Key& find_key(const std::string& name) {
     if (key->name == name) return *key;
     names.push_back(key->name);
   }
-  fail(Status::kBadSetting, "unknown key '{}'; the nearest is '{}'", name, nearest(name, names));
+  fail(Status::kBadSetting, "unknown key '{:.100}'; the nearest is '{}'", name,
+       nearest(name, names));
 }
 
 }  // namespace

@@ -9,8 +9,6 @@
 namespace warpsim::config {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr u64 kLargestFile = kMiB;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // Comes with text pasted from a page.
@@ -19,11 +17,7 @@ constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // Comes with text paste
 
 std::string read_text(const std::string& file) {
   try {
-    if (fs::is_character_file(file) ||
-        (fs::is_regular_file(file) && fs::file_size(file) > kLargestFile)) {
-      fail(Status::kBadSetting, "{} is not a config file: the limit is 1 MiB", file);
-    }
-    std::string text = read_file(file);
+    std::string text = read_file(file, kLargestFile);
     if (text.find('\0') != std::string::npos) {
       fail(Status::kBadSetting, "{}:1: this is not plain text; save it as UTF-8", file);
     }
@@ -32,6 +26,8 @@ std::string read_text(const std::string& file) {
     boost::replace_all(text, kNoBreakSpace, " ");
     return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
   } catch (const std::system_error& error) {
+    if (error.code() == std::errc::file_too_large)
+      fail(Status::kBadSetting, "{} is not a config file: the limit is 1 MiB", file);
     fail(Status::kBadSetting, "cannot read {}: {}", file, error.code().message());
   }
 }

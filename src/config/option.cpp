@@ -89,7 +89,7 @@ Value Key::parse_text(std::string_view text) const {
   } else if (std::ranges::count(choices_(), lowercase(text)) != 0) {
     return lowercase(text);
   }
-  fail(Status::kBadSetting, "{} must be {}, not '{}'", name, allowed(), text);
+  fail(Status::kBadSetting, "{} must be {}, not '{:.300}'", name, allowed(), text);
 }
 
 Value Key::parse(std::string_view text) const {
@@ -117,7 +117,7 @@ Value Key::parse(std::string_view text) const {
     if (type_ == kIndexOf<Cycles>) return Cycles{static_cast<s64>(*number)};
     if (*number == std::floor(*number)) return Bytes{static_cast<u64>(*number)};
   }
-  fail(Status::kBadSetting, "{} must be {}, not '{}'", name, allowed(), text);
+  fail(Status::kBadSetting, "{} must be {}, not '{:.300}'", name, allowed(), text);
 }
 
 std::optional<bool> parse_switch(std::string_view text) {

@@ -39,6 +39,20 @@ fs::path locate(const std::string& gpu, const fs::path& folder) {
   return file;
 }
 
+// `#` starts a comment anywhere, and `;` where a word could start.
+std::string without_comment(const std::string& line) {
+  if (line.starts_with(';')) return "";
+  return trimmed(line.substr(0, std::min({line.find('#'), line.find(" ;"), line.find("\t;")})));
+}
+
+std::string unquoted(const std::string& text) {
+  constexpr const char* kOuter = "\"' \t\v\f";
+  const std::size_t start = text.find_first_not_of(kOuter);
+  if (start == std::string::npos) return "";
+  const bool is_quoted = start != 0 && text[0] == text.back();
+  return is_quoted ? text.substr(start, text.find_last_not_of(kOuter) + 1 - start) : text;
+}
+
 class Reader {
  public:
   Reader(Config& config, Notice notice) : config_(config), notice_(notice) {}
@@ -55,10 +69,10 @@ class Reader {
     u32 number = 0;
     for (std::string line; std::getline(lines, line);) {
       const std::string place = fmt::format("{}:{}", file.string(), ++number);
-      line = trimmed(line.substr(0, line.find('#')));
+      line = without_comment(line);
       if (line.starts_with('[') && line.ends_with(']')) {
         section = trimmed(line.substr(1, line.size() - 2)) + '.';
-      } else if (!line.empty() && !line.starts_with(';')) {
+      } else if (!line.empty()) {
         read_setting(line, section, place);
       }
     }
@@ -69,9 +83,9 @@ class Reader {
   void read_setting(const std::string& line, const std::string& section, const std::string& place) {
     const po::option option = parse_line(line, place);
     if (lowercase(option.string_key) == "include") {
-      include(option.value[0], place);
+      include(unquoted(option.value[0]), place);
     } else {
-      config_.set(section + option.string_key, option.value[0], place);
+      config_.set(section + option.string_key, unquoted(option.value[0]), place);
     }
   }
 
@@ -80,7 +94,8 @@ class Reader {
       std::istringstream stream(line);
       return po::parse_config_file(stream, po::options_description(), true).options.at(0);
     } catch (const std::logic_error&) {
-      fail(Status::kBadSetting, "{}: expected '[section]' or 'key = value', not '{}'", place, line);
+      fail(Status::kBadSetting, "{}: expected '[section]' or 'key = value', not '{:.100}'", place,
+           line);
     }
   }
 

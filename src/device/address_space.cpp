@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/log.h"
 
 namespace warpsim::device {
 namespace {
@@ -32,8 +33,12 @@ u64 AddressSpace::slack() const { return keeps_apart ? kSlackApart : kSlack; }
 u64 AddressSpace::reserve(u64 bytes) {
   void* reservation = mmap(nullptr, bytes + slack(), PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (reservation == MAP_FAILED)
-    fail(Status::kOutOfMemory, "the host cannot reserve {} bytes", bytes);
+  if (reservation == MAP_FAILED) {
+    const std::string message = fmt::format("the host cannot reserve {} bytes", bytes);
+    // The program would take it for the GPU's memory.
+    log::warning_once(message);
+    throw Error(Status::kOutOfMemory, message);
+  }
   const u64 address = round_up(exec::address_of(reservation), kPage);
   if (keeps_apart) {
     madvise(reservation, bytes + slack(), MADV_NOHUGEPAGE);

@@ -132,9 +132,9 @@ Texel Sampling::load(bool obeys_address_modes) {
   return arranged(unfiltered(texture_, texel_at(texture_.image, point)));
 }
 
-Texel Sampling::sample(f32 level) {
-  const f32 bounded =
-      std::fmin(std::fmax(level + sampler_.level_bias, sampler_.least_level), sampler_.most_level);
+Texel Sampling::sample(std::optional<f32> level) {
+  const f32 biased = level ? *level + sampler_.level_bias : 0;
+  const f32 bounded = std::fmin(std::fmax(biased, sampler_.least_level), sampler_.most_level);
   const f32 most = static_cast<f32>(texture_.levels - 1);
   u32 fixed = static_cast<u32>(std::clamp(bounded > 0 ? bounded : 0, 0.0F, most) * kWholeWeight);
   if (sampler_.level_filter == Filter::kNearest) fixed = share_of(fixed, 1) * kWholeWeight;

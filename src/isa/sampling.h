@@ -35,8 +35,8 @@ class Sampling {
 
   // By whole coordinates.
   Texel load(bool obeys_address_modes);
-  // Filtered, at a level of detail.
-  Texel sample(f32 level);
+  // Filtered, at a level of detail. Without one it is the base level, which no bias moves.
+  Texel sample(std::optional<f32> level);
   [[nodiscard]] f32 level_of_gradients(Vector along_x, Vector along_y) const;
   // One component of each of the four texels that linear filtering would weigh.
   Texel gather(u32 component);

@@ -11,8 +11,18 @@ namespace {
 using exec::ChannelKind;
 using exec::Descriptor;
 
+// The hardware keeps four more bits than the result has, and rounds a tie towards zero.
+s32 normalised(f32 value, f32 least, u32 bits) {
+  if (std::isnan(value)) return 0;
+  const f64 size = std::abs(std::clamp(value, least, 1.0F));
+  const auto fixed = static_cast<s64>(std::ldexp(size, static_cast<int>(bits) + 4));
+  const auto rounded = static_cast<s32>((fixed - (fixed >> bits) + 7) >> 4);
+  return value < 0 ? -rounded : rounded;
+}
+
 u32 encode_channel(ChannelKind kind, u32 bits, u32 value) {
-  const f64 real = std::isnan(from_stored<f32>(value)) ? 0 : from_stored<f32>(value);
+  constexpr u32 kHalfNan = 0x7E00;
+  const auto real = from_stored<f32>(value);
   const s32 most_signed = static_cast<s32>(ones(bits - 1));
   switch (kind) {
     case ChannelKind::kUnsigned:
@@ -20,11 +30,12 @@ u32 encode_channel(ChannelKind kind, u32 bits, u32 value) {
     case ChannelKind::kSigned:
       return std::clamp(static_cast<s32>(value), -most_signed - 1, most_signed);
     case ChannelKind::kUnsignedNormal:
-      return std::lrint(std::clamp(real, 0.0, 1.0) * ones(bits));
+      return normalised(real, 0, bits);
     case ChannelKind::kSignedNormal:
-      return std::lrint(std::clamp(real, -1.0, 1.0) * most_signed);
+      return normalised(real, -1, bits - 1);
     default:
-      return bits == 32 ? value : kHalf.encode(from_stored<f32>(value));
+      if (bits == 32) return value;
+      return std::isnan(real) ? kHalfNan : kHalf.encode(real, exec::Rounding::kZero);
   }
 }
 

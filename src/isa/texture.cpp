@@ -65,7 +65,7 @@ Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane, TexelReader&
                            (fetch.method == Method::kByIndex ? kPassesByIndex : kPassesBySampling));
   switch (fetch.method) {
     case Method::kBase:
-      return sampling.sample(0);
+      return sampling.sample(std::nullopt);
     case Method::kLevel:
       return sampling.sample(real(kDetail));
     case Method::kGradients:
@@ -162,7 +162,10 @@ u32 answer(Query query, const Descriptor& descriptor, u32 level) {
     case Query::kWidth:
       return image.width;
     case Query::kHeight:
-      return has_rows ? descriptor.layers() : image.height;
+      if (has_rows) return descriptor.layers();
+      return descriptor.dimensions == 1 && descriptor.kind == Descriptor::Kind::kSurface
+                 ? 0
+                 : image.height;
     case Query::kDepth:
       if (descriptor.is_cubemap) return image.layers == 6 ? 0 : descriptor.layers() / 6;
       return has_rows ? 0 : descriptor.dimensions < 3 ? descriptor.layers() : image.depth;
@@ -241,7 +244,8 @@ const Family kTexture{[](Table& table) {
                      .slots = {result(Type::kPredicate), source(Type::kWide)},
                      .cost = {Unit::kInteger, 2},
                      .mode = static_cast<u32>(Descriptor::Kind::kTexture) +
-                             modifiers.choice({"texref", "samplerref", "surfref"})};
+                             modifiers.choice({"texref", "samplerref", "surfref"}),
+                     .effect = Effect::kReadsConstants};
   });
 }};
 

@@ -13,6 +13,7 @@ namespace warpsim::ptx {
 namespace {
 
 constexpr u64 kLargestEntry = kGiB;
+constexpr u64 kBestRatio = 1 << 15;  // zstd needs four bytes for a block of 128 KiB
 constexpr u64 kLz4Flag = 0x2000;
 constexpr u64 kZstdFlag = 0x8000;
 constexpr u64 kSpecificFlag = 0x100000;
@@ -52,6 +53,8 @@ std::string FatbinaryEntry::contents() const {
     if (uncompressed_size > kLargestEntry) {
       fail(Status::kInvalidImage, "a fatbinary entry is over 1 GiB when uncompressed");
     }
+    if (uncompressed_size > stored.size() * kBestRatio)
+      fail(Status::kInvalidImage, "a fatbinary entry does not decompress");
     bytes.resize(uncompressed_size);
     const u64 size =
         (flags & kZstdFlag) != 0

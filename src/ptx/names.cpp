@@ -1,5 +1,6 @@
 #include "ptx/names.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -12,6 +13,8 @@ namespace {
 
 using Kind = Symbol::Kind;
 using Names = std::unordered_map<std::string_view, Symbol>;
+
+constexpr std::size_t kMostDigits = 20;  // of a register's number
 
 // The names of one { }. A range such as %r<10> is kept under its stem.
 struct Scope {
@@ -65,7 +68,7 @@ class Resolver {
 
  private:
   [[noreturn]] void reject(u32 line, std::string_view name, std::string_view cause) const {
-    fail(Status::kInvalidPtx, "{}: '{}' {}", module_.place(line), name, cause);
+    fail(Status::kInvalidPtx, "{}: '{:.1000}' {}", module_.place(line), name, cause);
   }
 
   [[nodiscard]] bool is_definition(Symbol symbol) const {
@@ -97,7 +100,9 @@ class Resolver {
   [[nodiscard]] std::optional<Symbol> find_in(const Scope& scope, std::string_view name) const {
     if (const auto found = scope.names.find(name); found != scope.names.end()) return found->second;
     // %r12 may be number 12 of %r, or number 2 of %r1.
-    for (std::size_t stem = name.find_last_not_of("0123456789") + 1; stem < name.size(); ++stem) {
+    const std::size_t first = std::max(name.find_last_not_of("0123456789") + 1,
+                                       name.size() - std::min(name.size(), kMostDigits));
+    for (std::size_t stem = first; stem < name.size(); ++stem) {
       const auto found = scope.ranges.find(name.substr(0, stem));
       if (found == scope.ranges.end()) continue;
       const Variable& variable = function_->variables[found->second.index];

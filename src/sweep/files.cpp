@@ -23,7 +23,11 @@ void replace_file(const std::filesystem::path& file, std::string_view text) {
   std::ofstream stream(draft, std::ios::binary);
   stream << text;
   stream.close();
-  if (!stream || std::rename(draft.c_str(), file.c_str()) != 0) refuse(file);
+  if (stream && std::rename(draft.c_str(), file.c_str()) == 0) return;
+  const int cause = errno;
+  unlink(draft.c_str());
+  errno = cause;
+  refuse(file);
 }
 
 FileLock::FileLock(const std::filesystem::path& file)

@@ -136,8 +136,8 @@ TEST_F(Command, WhatIsNotSimulatedIsNamedAndTheRestStillRuns) {
   EXPECT_THAT(outcome.out, testing::MatchesRegex(
                                ".*: cudaErrorNotSupported\n.*: cudaErrorNotSupported\n" + kOnH100));
   EXPECT_THAT(outcome.err, HasSubstr("kernel not_simulated(int*) cannot run"));
-  EXPECT_THAT(outcome.err, HasSubstr("'pmevent' is not simulated"));
-  EXPECT_THAT(outcome.err, HasSubstr("cudaGraphCreate is not supported"));
+  EXPECT_THAT(outcome.err, HasSubstr("'multimem.st.global.u32' is not simulated"));
+  EXPECT_THAT(outcome.err, HasSubstr("cudaGraphicsMapResources is not supported"));
 }
 
 TEST_F(Command, WhatAKernelPrintsAppearsWhenTheHostWaits) {

@@ -17,6 +17,7 @@ class Coverage {
   void read_program(const std::string& name) {
     const std::string file = read_file(PROGRAM_FOLDER "/" + name);
     for (const ptx::Source& source : ptx::sources_in(file, 90)) {
+      if (source.text.empty()) continue;
       const ptx::Module module = ptx::parse(source.text, name);
       for (const ptx::Function& function : module.functions) {
         for (const ptx::Instruction& instruction : function.code) read(instruction);

@@ -35,6 +35,10 @@ TEST(Config, ReadsFilesAsPeopleSaveThem) {
                                           "half\r\nCount\t=\t66 # SMs\r\n[l2]\r\nsize = 25 mib");
   const std::string pasted = scratch.write(
       "pasted", "# half\rinclude = h100\rsm.count\u00A0= 66\rl2.size = 25\u00A0MiB\r");
+  const std::string quoted = scratch.write(
+      "quoted",
+      "include = \"h100\" ; the base\n[sm]\t; half\ncount = '66'\n[l2]\nsize = \"25 MiB\"\n");
+  EXPECT_EQ(read_gpu(quoted).to_file(), read_gpu(clean).to_file());
   EXPECT_EQ(read_gpu(typed).to_file(), read_gpu(clean).to_file());
   EXPECT_EQ(read_gpu(pasted).to_file(), read_gpu(clean).to_file());
 }

@@ -104,12 +104,13 @@ TEST_F(Textures, AskL1ForEachSectorOnce) {
   EXPECT_EQ(counts.named("l1.load_sectors"), 8);
 }
 
-TEST_F(Textures, FaultOnWhatIsNoTextureOrHasNoMemory) {
+TEST_F(Textures, GiveZerosWhenUnboundAndFaultOnABadSamplerOrAddress) {
   const std::string fetch = "tex.2d.v4.f32.s32 {f0, f1, f2, f3}, [t, s, {0, 0}];";
   run(fetch, 77);
   EXPECT_THAT(fault, HasSubstr("0x4d is not a sampler"));
-  run("tex.1d.v4.f32.s32 {f0, f1, f2, f3}, [loose, s, {0}];", kNearest, ".global .texref loose;");
-  EXPECT_THAT(fault, HasSubstr("no memory is bound"));
+  EXPECT_THAT(run("mov.f32 f0, 1.0; tex.1d.v4.f32.s32 {f0, f1, f2, f3}, [loose, s, {0}];", kNearest,
+                  ".global .texref loose;"),
+              ElementsAre(0, 0, 0, 0));
   texture.image.address = 4096;
   run(fetch, kNearest);
   EXPECT_THAT(fault, HasSubstr("texel at unmapped address 0x1000"));

@@ -8,10 +8,17 @@ __global__ void fill(int* out, int value) { out[blockIdx.x * blockDim.x + thread
 }  // namespace demo
 
 __global__ void not_simulated(int* out) {
-  asm volatile("pmevent 1; vadd.s32.s32.s32 %0, %0, %0;" : "+r"(*out));
+#if __CUDA_ARCH__ >= 900
+  asm volatile("multimem.st.global.u32 [%0], 1;" : : "l"(out));
+#endif
 }
 
 __global__ void greet() { printf("device\n"); }
+
+__global__ void spin(volatile int* flag) {
+  while (*flag != -1) {
+  }
+}
 
 __global__ void never_meets(int*) {
   if (threadIdx.x < 32) {
@@ -33,7 +40,7 @@ int main(int argc, char** argv) {
     out = shared_array<int>(256);
     if (ending == "unsupported") {
       SHOW((not_simulated<<<1, 1>>>(out), cudaGetLastError()));
-      SHOW((cudaGraphCreate(nullptr, 0), cudaGetLastError()));
+      SHOW((cudaGraphicsMapResources(0, nullptr), cudaGetLastError()));
     }
     demo::fill<<<4, 64>>>(out, 7 + i);
     finish();
@@ -42,6 +49,8 @@ int main(int argc, char** argv) {
   std::fflush(stdout);
   if (ending == "greeting") greet<<<1, 1>>>(), std::printf("host\n"), finish();
   if (ending == "killed") std::raise(SIGKILL);
+  if (ending == "endless") spin<<<1, 1>>>(out), finish();
+  if (ending == "vast") SHOW(cudaMalloc(&out, size_t{64} << 30));
   if (ending == "unfinished") demo::fill<<<4096, 64>>>(shared_array<int>(4096 * 64), 0);
   if (ending == "deadlock") SHOW((never_meets<<<1, 64>>>(out), cudaDeviceSynchronize()));
   return ending == "status" ? 42 : 0;
