@@ -143,7 +143,10 @@ void run(Function& function, const Target& /*target*/) {
     Block& block = blocks.emplace_back(std::move(function.blocks[old]));
     for (BlockId& target : block.targets) target = new_id[target];
     if (block.next != kNone) block.next = new_id[block.next];
-    if (ends_in_plain_branch(block) && block.targets[0] == blocks.size()) invert_branch(block);
+    // The way on needs no branch, and the way back should need only one.
+    if (ends_in_plain_branch(block) &&
+        (block.targets[0] == blocks.size() || (block.next < blocks.size() && block.targets[0] > blocks.size())))
+      invert_branch(block);
   }
   function.blocks = std::move(blocks);
 }

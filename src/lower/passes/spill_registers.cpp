@@ -31,7 +31,7 @@ std::vector<Register> live_at_peak(const Function& function) {
   walk_back(peak.block, peak.index, [](u32) {});
   std::vector<Register> registers;
   for (Register reg = 0; reg < function.registers.size(); ++reg) {
-    if (live.members()[reg] && function.registers[reg] != Width::kPredicate)
+    if (live.members()[reg] && live.weight(reg) != 0)
       registers.push_back(reg);
   }
   return registers;
@@ -99,7 +99,7 @@ void run(Function& function, const Target& target) {
   std::ranges::stable_sort(candidates, {}, [&price](Register reg) { return price[reg]; });
   std::map<Register, u32> offsets;
   for (const Register reg : candidates) {
-    const u32 bytes = 4 * weight_of(function.registers[reg]);
+    const u32 bytes = function.registers[reg] == Width::kWide ? 8 : 4;
     if (std::isinf(price[reg]) || round_up(used, bytes) + bytes > limit) continue;
     offsets[reg] = round_up(used, bytes);
     used = offsets[reg] + bytes;
