@@ -202,7 +202,7 @@ void run(Function& function, const Target& target) {
         live.step_back(code[--end]);
         continue;
       }
-      Stretch stretch(std::span(code).subspan(start, end - start), live);
+      Stretch stretch({code.data() + start, end - start}, live);
       for (std::size_t i = end; i-- > start;) live.step_back(code[i]);
       stretch.reorder(live.pressure(), budget, end < code.size() ? code[end].guard.reg : kNone);
       end = start;
