@@ -54,7 +54,8 @@ void* operator new(std::size_t bytes) {
   return pointer;
 }
 
-void operator delete(void* pointer) noexcept {
+// Inlined, its `free` would look to GCC like a mismatch for `new`.
+[[gnu::noinline]] void operator delete(void* pointer) noexcept {
   forget(pointer);
   std::free(pointer);
 }

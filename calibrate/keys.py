@@ -46,6 +46,10 @@ def size_text(size: float) -> str:
     return f"{count // KIB**unit}{['B', 'KiB', 'MiB', 'GiB'][unit]}"
 
 
+def l1_size(f: Figures) -> int:
+    return math.ceil((f["shared.size"] + 28 * KIB) / (32 * KIB)) * 32 * KIB
+
+
 def reported(f: Figures) -> Iterator[Setting]:
     names = ["device.name", "device.compute_capability", "device.ecc", "device.copy_engines"]
     names += ["sm.count", "sm.clock_mhz", "sm.max_threads", "sm.max_blocks", "sm.registers"]
@@ -53,8 +57,8 @@ def reported(f: Figures) -> Iterator[Setting]:
         yield name, f.text(name), "the CUDA runtime"
     for name in ["shared.size", "shared.reserved", "l2.size", "dram.size"]:
         yield name, size_text(f[name]), "the CUDA runtime"
-    both = math.ceil((f["shared.size"] + 28 * KIB) / (32 * KIB)) * 32 * KIB
-    yield "l1.size", size_text(both), "the next 32 KiB above shared.size and L1's least, as published"
+    origin = "the next 32 KiB above shared.size and L1's least, as published"
+    yield "l1.size", size_text(l1_size(f)), origin
 
 
 def cores(f: Figures) -> Iterator[Setting]:
@@ -74,6 +78,18 @@ def cores(f: Figures) -> Iterator[Setting]:
     replay = whole(f["shared.b32_two_way.latency_with_add"] - plain)
     yield "shared.replay_latency", replay, "what shared.b32_two_way adds"
     yield "l1.latency", whole(f["l1.latency"]), "l1.latency"
+
+
+def caches(f: Figures) -> Iterator[Setting]:
+    # A trip brings some lines of eight instructions, and the next starts when one has issued.
+    trip = f["l2.latency_reread_with_address"] - f["l1.latency_with_address"]
+    ahead = whole((trip + 8) / (8 * f["code.192KiB.again"]))
+    yield "fetch.lines_ahead", ahead, "L2's latency over code.192KiB.again"
+    latency = whole(8 * ahead * f["code.64KiB.again"] - 8, 0)
+    yield "fetch.group_latency", latency, "code.64KiB.again"
+    # The sweep that finds the capacity stops a step short of it.
+    least = min(max(l1_size(f) - (f["l1.capacity"] + 8) * KIB, 0), f["shared.size"])
+    yield "shared.least", size_text(least), "what l1.capacity lacks of l1.size"
 
 
 def far_latency(f: Figures) -> float:
@@ -163,7 +179,7 @@ def config_text(measurements: Measurements) -> str:
     figures = Figures(measurements)
     sections: dict[str, list[str]] = {}
     try:
-        for part in (reported, cores, interconnect, l2, dram, launches):
+        for part in (reported, cores, caches, interconnect, l2, dram, launches):
             for key, value, origin in part(figures):
                 section, name = key.split(".")
                 sections.setdefault(section, []).append(f"{f'{name} = {value}':30}  # {origin}\n")

@@ -55,8 +55,13 @@ LaunchFilter::LaunchFilter(const std::string& kernels, const std::string& launch
 }
 
 bool LaunchFilter::passes(const std::string& symbol, u64 launch) const {
-  return launch >= first_ && launch <= last_ &&
-         (!pattern_ || pattern_->is_in(demangled(symbol)) || pattern_->is_in(symbol));
+  if (launch < first_ || launch > last_) return false;
+  if (!pattern_) return true;
+  // A template's name starts with its result type, which nobody means by `^`.
+  constexpr std::string_view kResult = "void ";
+  const std::string name = demangled(symbol);
+  return pattern_->is_in(name) || pattern_->is_in(symbol) ||
+         (name.starts_with(kResult) && pattern_->is_in(name.substr(kResult.size())));
 }
 
 }  // namespace warpsim::config

@@ -93,7 +93,7 @@ std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& s
   auto command = std::make_shared<Command>(std::move(request));
   command->after.push_back(stream->last);
   std::erase(command->after, nullptr);
-  if (command->grid) command->grid->launch.id = launches_++;
+  if (command->grid) command->grid->set_id(launches_++);
   if (command->grid || command->host_call || command->ready_when) start_helper();
   if (command->host_call) changed_.notify_all();
   if (stream->pending.empty()) busy_streams_.push_back(stream);

@@ -12,6 +12,24 @@ const Counter kPtxInstructions{"ptx_warp_instructions", "warp instructions",
 const Counter kPtxThreadInstructions{"ptx_thread_instructions", "thread instructions",
                                      "Instructions of the PTX, times the lanes that came to them"};
 
+namespace {
+
+void spread(u64 value, Width width, std::byte* lanes) {
+  switch (width) {
+    case Width::kWord:
+      std::fill_n(reinterpret_cast<u32*>(lanes), kWarpSize, static_cast<u32>(value));
+      break;
+    case Width::kWide:
+      std::fill_n(reinterpret_cast<u64*>(lanes), kWarpSize, value);
+      break;
+    case Width::kPredicate:
+      *reinterpret_cast<LaneMask*>(lanes) = value != 0 ? kAllLanes : 0;
+      break;
+  }
+}
+
+}  // namespace
+
 Grid::Grid(Launch launched, const config::Config& config)
     : launch(std::move(launched)),
       shared_bytes(kernel().dynamic_shared_start + launch.dynamic_shared_bytes),
@@ -19,27 +37,23 @@ Grid::Grid(Launch launched, const config::Config& config)
                               shared_bytes - kernel().shared_gaps)),
       constants_(divide_up<std::size_t>(kernel().constant_bytes, sizeof(Lanes<u32>))),
       thread_ids_(3 * std::size_t{occupancy.per_block.warps}) {
-  for (const auto& [constant, offset] : kernel().constants) {
-    const u64 value = value_of(constant, config);
-    std::byte* place = constants() + offset;
-    switch (constant.width) {
-      case Width::kWord:
-        std::fill_n(reinterpret_cast<u32*>(place), kWarpSize, static_cast<u32>(value));
-        break;
-      case Width::kWide:
-        std::fill_n(reinterpret_cast<u64*>(place), kWarpSize, value);
-        break;
-      case Width::kPredicate:
-        *reinterpret_cast<LaneMask*>(place) = value != 0 ? kAllLanes : 0;
-        break;
-    }
-  }
+  for (const auto& [constant, offset] : kernel().constants)
+    spread(value_of(constant, config), constant.width, constants() + offset);
   for (u32 thread = 0; thread < launch.block.volume(); ++thread) {
     const Dim3 id = launch.block.point(thread);
     Lanes<u32>* axes = &thread_ids_[std::size_t{thread} / kWarpSize * 3];
     axes[0][thread % kWarpSize] = id.x;
     axes[1][thread % kWarpSize] = id.y;
     axes[2][thread % kWarpSize] = id.z;
+  }
+}
+
+void Grid::set_id(u64 id) {
+  launch.id = id;
+  for (const auto& [constant, offset] : kernel().constants) {
+    if (constant.source == Constant::Source::kLaunch &&
+        constant.value == static_cast<u64>(LaunchFact::kGridId))
+      spread(id, constant.width, constants() + offset);
   }
 }
 

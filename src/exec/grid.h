@@ -59,6 +59,9 @@ class Grid {
  public:
   Grid(Launch launch, const config::Config& config);
 
+  // A launch gets its number when it is queued.
+  void set_id(u64 id);
+
   [[nodiscard]] const Kernel& kernel() const { return *launch.kernel; }
   [[nodiscard]] bool has_blocks_to_start() const { return blocks_started < launch.grid.volume(); }
   [[nodiscard]] bool has_blocks_to_finish() const { return blocks_finished < launch.grid.volume(); }

@@ -28,6 +28,10 @@ class DramChannel {
   // Serves one access. Call it no earlier than next_decision().
   Served serve(Cycle now);
 
+  // Of a read that opens its row, on an idle channel.
+  [[nodiscard]] Cycles latency() const {
+    return (precharge_ + activate_ + read_latency_).cycle() - Cycle{};
+  }
   // How long a slice must wait before the channel can take more writes.
   [[nodiscard]] Ticks write_backlog() const;
 

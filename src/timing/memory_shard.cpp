@@ -125,6 +125,12 @@ MemoryShard::Place MemoryShard::place_of(u32 line, u32 partition) const {
           static_cast<u16>(home)};
 }
 
+Cycles MemoryShard::miss_penalty() const {
+  const s64 far_partitions = layout_.partitions - 1;
+  return channels_[0].latency() +
+         Cycles{2 * partition_hop_.count * far_partitions / layout_.partitions};
+}
+
 void MemoryShard::flush() {
   for (Slice& slice : slices_) slice.cache.clear();
   for (DramChannel& channel : channels_) channel.reset();

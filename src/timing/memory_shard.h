@@ -25,6 +25,9 @@ class alignas(64) MemoryShard {
   // The start of the next window in which it has work.
   [[nodiscard]] Cycle next_event() const { return events_.next() - layout_.hop; }
 
+  // What a miss adds on average, when nothing else is under way.
+  [[nodiscard]] Cycles miss_penalty() const;
+
   void flush();
   // Leaves the line in L2, as a copy from the host does.
   void preload(u32 line);

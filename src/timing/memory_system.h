@@ -26,6 +26,8 @@ class MemorySystem {
 
   // The shortest round trip: no request can be answered sooner.
   [[nodiscard]] Cycles window() const { return layout_.hop * 2 + layout_.slice_latency; }
+  // The round trip of a read from DRAM, when nothing else is under way.
+  [[nodiscard]] Cycles miss_latency() const { return window() + shards_[0].miss_penalty(); }
   // The start of the next window in which it has work.
   [[nodiscard]] Cycle next_event() const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "timing/instruction_cache.h"
 #include "timing/load_counters.h"
 
 namespace warpsim::timing {
@@ -153,6 +154,9 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
     timed.changes_frame = op.flow >= exec::Flow::kCall && op.flow <= exec::Flow::kReturn;
 
     const exec::Cost& cost = kernel.infos[op.index].cost;
+    // Beyond 8 MiB of code, which no cache holds, the numbers start again.
+    timed.code_line = static_cast<u16>(steps_.size() / InstructionCache::kInstructionsPerLine);
+    code_lines_ = std::max<u32>(code_lines_, timed.code_line + 1);
     if (!cost.is_free()) timed.steps = steps_.data() + steps_.size();
     for (const exec::Cost::Part& part : cost.parts()) {
       const Step& step = by_unit[static_cast<std::size_t>(part.unit)];

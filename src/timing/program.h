@@ -43,6 +43,7 @@ struct TimedOp {
   const u16* registers = nullptr;
   u32 chain = 0;  // from its first instruction to its result, at least
   u16 register_count = 0;
+  u16 code_line = 0;  // of the instruction cache
   u16 work = 0;  // as exec::Cost has them
   exec::Queue queue = exec::Queue::kCopies;
   u8 result_count = 0;
@@ -59,6 +60,7 @@ class Program {
   [[nodiscard]] const TimedOp* ops() const { return ops_.data(); }
   // Entry 0 is never written; constants use it.
   [[nodiscard]] u32 scoreboard_size() const { return scoreboard_size_; }
+  [[nodiscard]] u32 code_lines() const { return code_lines_; }
   [[nodiscard]] bool is_of(const exec::Kernel& kernel) const {
     return kernel_.lock().get() == &kernel;
   }
@@ -69,6 +71,7 @@ class Program {
   std::vector<Step> steps_;
   std::vector<u16> registers_;
   u32 scoreboard_size_ = 1;
+  u32 code_lines_ = 0;
 };
 
 extern const config::Option<Cycles> kGuardLatency;

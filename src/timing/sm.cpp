@@ -77,7 +77,8 @@ void count_executed(const exec::Warp& warp, Counts& counts) {
 }  // namespace
 
 Sm::Sm(const config::Config& config, u32 index)
-    : index_(index),
+    : config_(config),
+      index_(index),
       slots_per_sub_core_(
           divide_up(config[gpu::kThreadsPerSm] / exec::kWarpSize, config[gpu::kSubCores])),
       guard_latency_(config[kGuardLatency]),
@@ -100,6 +101,16 @@ Sm::Sm(const config::Config& config, u32 index)
   for (u32 i = 0; i < config[gpu::kSubCores]; ++i) sub_cores_.emplace_back(config);
 }
 
+Sm::Fetched& Sm::fetched_for(const ResidentGrid& resident, Cycle at) {
+  while (fetched_.size() <= resident.slot) fetched_.push_back({InstructionCache(config_)});
+  Fetched& fetched = fetched_[resident.slot];
+  if (!std::exchange(fetched.is_started, true)) {
+    fetched.code.start(resident.program->code_lines(), resident.is_code_known, resident.l2_latency);
+    fetched.parameters = at + resident.parameter_latency;
+  }
+  return fetched;
+}
+
 void Sm::launch(ResidentGrid& resident, Cycle at) {
   exec::Grid& grid = *resident.grid;
   warps_.resize(sub_cores_.size() * slots_per_sub_core_);
@@ -118,6 +129,7 @@ void Sm::launch(ResidentGrid& resident, Cycle at) {
   block.grid = &resident;
   block.start = at;
   block.warps_left = grid.occupancy.per_block.warps;
+  Fetched& fetched = fetched_for(resident, at);
 
   for (u32 i = 0; i < block.warps_left; ++i) {
     const auto load = [](const SubCore& sub_core) { return std::popcount(sub_core.occupied()); };
@@ -135,13 +147,14 @@ void Sm::launch(ResidentGrid& resident, Cycle at) {
     warp.warp = &block.block.warp(i);
     warp.warp->slot = slot * sub_cores_.size() + sub_core;
     warp.ops = resident.program->ops();
+    warp.code = &fetched.code;
     warp.scoreboard_storage.assign(resident.program->scoreboard_size(), {});
     warp.scoreboard = warp.scoreboard_storage.data();
     warp.background.reset();
     warp.record = warp.records_end;
     warp.stop = exec::Stop::kPaused;
     warp.launched = warp.idle_since = launch_port_.reserve(at, warp_launch_interval_);
-    sleep(warp, Asleep::kWindow, {warp.launched, Stall::kDependency});
+    sleep(warp, Asleep::kWindow, {std::max(warp.launched, fetched.parameters), Stall::kFetch});
   }
   next_event_ = {};
 }
@@ -281,6 +294,7 @@ void Sm::admit_congested() {
 }
 
 void Sm::collect(GridSlot slot, Counts& total) {
+  if (slot < fetched_.size()) fetched_[slot].is_started = false;
   if (slot >= tallies_.size() || tallies_[slot].issued == 0) return;
   const Tally tally = std::exchange(tallies_[slot], {});
   total += tally.counts;

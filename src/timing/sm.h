@@ -11,6 +11,7 @@
 #include "exec/engine.h"
 #include "timing/background_work.h"
 #include "timing/copy_engine.h"
+#include "timing/instruction_cache.h"
 #include "timing/memory_unit.h"
 #include "timing/sub_core.h"
 
@@ -22,6 +23,9 @@ struct ResidentGrid {
   GridSlot slot = 0;
   Cycle ready;  // for its first block
   Cycle last_block_end;
+  bool is_code_known = false;  // to the instruction caches of the groups
+  Cycles l2_latency{};
+  Cycles parameter_latency{};  // for an SM's first block
 };
 
 class alignas(64) Sm : private exec::Clock, private exec::Completions {
@@ -101,6 +105,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions {
     Cycle idle_since;
     Wait ready;
 
+    InstructionCache* code = nullptr;
     Cycle first_step;  // when its micro-op began to issue
     const exec::LineAccess* line = nullptr;
     ResidentBlock* block = nullptr;
@@ -140,6 +145,13 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions {
     exec::OpCounts* ops = nullptr;
   };
 
+  // What the SM has fetched for one grid.
+  struct Fetched {
+    InstructionCache code;
+    Cycle parameters{};  // when they arrive
+    bool is_started = false;
+  };
+
   // A sub-core's queue towards the memory unit.
   struct MemoryQueue {
     Port port;
@@ -156,6 +168,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions {
   }
 
   // In sm.cpp: blocks and warps coming and going.
+  Fetched& fetched_for(const ResidentGrid& resident, Cycle at);
   void run_cycles(Cycle start, Cycle end);
   void prefetch_warps(Cycle end);
   void execute(WarpState& warp, bool at_issue);
@@ -196,6 +209,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions {
   void time_out_waits();
   void limit_wait(WarpState& warp);
 
+  const config::Config& config_;
   const u32 index_;
   const u32 slots_per_sub_core_;
   const Cycles guard_latency_;
@@ -232,6 +246,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions {
   std::vector<u16> awaiting_window_;
   std::deque<u16> congested_;
   std::vector<Tally> tallies_;  // by GridSlot
+  std::deque<Fetched> fetched_;  // likewise
 };
 
 }  // namespace warpsim::timing

@@ -214,7 +214,7 @@ void Sm::fetch(WarpState& warp, Wait earliest) {
     if (op.steps != nullptr) {
       warp.op = &op;
       warp.step = op.steps;
-      warp.ready = earliest.or_later(operands);
+      warp.ready = earliest.or_later(operands).or_later(warp.code->wait_for(op.code_line, now_));
       __builtin_prefetch(warp.record + kRecordsAhead);
       return sub_cores_[warp.sub_core].wake(warp.slot, op.steps->pipe, warp.ready.until(), now_);
     }

@@ -15,6 +15,7 @@ enum class Stall : u8 {
   kBarrier,
   kFence,
   kSleep,
+  kFetch,
   kPipeBusy,
   kMemoryQueue,
   kNotSelected,

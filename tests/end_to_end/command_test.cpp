@@ -35,7 +35,8 @@ TEST_F(Command, TheLibraryPathAloneIsEnough) {
   EXPECT_THAT(
       outcome.err,
       testing::MatchesRegex(
-          "warpsim: demo::fill.int., int. <<<4, 64>>>: [0-9]+ cycles[^\n]*\n[^\n]*stalls[^\n]*\n"));
+          "warpsim: demo::fill.int., int. <<<4, 64>>>: [0-9]+ cycles[^\n]*\n"
+          "  occupancy [^\n]*stalls[^\n]*\n  busy: [^\n]*\n  bottleneck: too few blocks[^\n]*\n"));
 }
 
 TEST_F(Command, SetupEnvironmentWorksInBash) { check_setup_environment("bash"); }

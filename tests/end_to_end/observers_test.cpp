@@ -50,7 +50,7 @@ TEST(Trace, HoldsCallsCopiesKernelsBlocksAndCounters) {
   expect_well_formed(trace);
   EXPECT_EQ(names_in(trace, "api").count("cudaMalloc"), 3);
   EXPECT_THAT(names_in(trace, "transfer"),
-              ElementsAre("copy device to host", "copy host to device", "copy host to device"));
+              ElementsAre("copy device to host", "copy host to device", "copy host to device", "fill"));
   EXPECT_THAT(names_in(trace, "kernel"), ElementsAre(HasSubstr("vector_add")));
   EXPECT_EQ(names_in(trace, "block").size(), (640 << 10) / 256);
   EXPECT_THAT(names_in(trace, "C"), Contains("DRAM GB/s"));

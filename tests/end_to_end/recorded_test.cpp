@@ -55,6 +55,13 @@ TEST_P(Recorded, PrintsWhatTheHardwareDoesInBothModesAndOnEveryBackEnd) {
   EXPECT_EQ(outputs.size(), 1);
 }
 
+TEST(Unrecorded, FormsDoWhatTheManualSays) {
+  for (const std::string mode : {"", "--functional"}) {
+    EXPECT_EQ(Scratch().run("warpsim run " + mode + " -- $PROGRAMS/by_the_manual").out, "done\n")
+        << mode;
+  }
+}
+
 TEST(Faults, PrintAFailedAssertionAsTheHardwareDoes) {
   EXPECT_THAT(Scratch().run("warpsim run -- \"$PROGRAMS/faults\" assert").err,
               HasSubstr("thread: [3,0,0] Assertion `threadIdx.x != 3 || data[0] == 1` failed."));

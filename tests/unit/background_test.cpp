@@ -42,7 +42,7 @@ TEST(Background, ABulkCopyMovesItsBytesThroughL2AndTakesItsLatency) {
   EXPECT_EQ(result.counts.named("l1.load_sectors"), 0);
   const auto with_latency = [](const char* cycles) {
     return span_of(bulk_load(16, 16) + kWait,
-                   {.overrides = {fmt::format("bulk.latency={}", cycles)}});
+                   {.overrides = {fmt::format("bulk.latency={}", cycles), "dram.refresh_ns=0"}});
   };
   EXPECT_NEAR(with_latency("1020") - with_latency("20"), 1000, 2);
 }

@@ -19,7 +19,10 @@ std::string kernel_around(const std::string& body) {
 }
 
 Simulation::Result Simulation::run(const std::string& body) const {
-  const config::Config config = config::read_gpu("h100", overrides);
+  std::vector<std::string> settings{"fetch.size=8MiB", "fetch.lines_ahead=65536"};
+  if (fetches_code) settings.clear();
+  settings.insert(settings.end(), overrides.begin(), overrides.end());
+  const config::Config config = config::read_gpu("h100", settings);
   const ptx::Module module = ptx::parse(kernel_around(body), "test.ptx");
   device::AddressSpace memory({kGiB});
   const u64 buffer = memory.allocate({.bytes = u64{words} * 4});

@@ -1,6 +1,7 @@
 // Parts of the cycle model, with answers worked by hand from the H100's config.
 #include "config/reader.h"
 #include "lower/lower.h"
+#include "timing/instruction_cache.h"
 #include "timing/load_counters.h"
 #include "timing/memory_system.h"
 #include "timing/memory_unit.h"
@@ -71,8 +72,28 @@ TEST(Pipes, ManyWarpsRunAtTheInterval) {
   EXPECT_NEAR(cycles_each({.block = {1024}}, "mad.lo.u32 %r1, %r1, %r1, 3;"), 8 * 2, 0.5);
 }
 
+TEST(InstructionCache, FetchesSixLinesInATripAndKeepsWhatFits) {
+  const auto cycles_of_turn = [](u32 lines, bool is_known, int turns) {
+    timing::InstructionCache cache(config::read_gpu("h100"));
+    cache.start(lines, is_known, Cycles{292});
+    Cycle start, now;
+    for (int turn = 0; turn < turns; ++turn) {
+      start = now;
+      for (u32 line = 0; line < lines; ++line)
+        now = std::max(now, cache.wait_for(line, now).until()) + Cycles{8};
+    }
+    return static_cast<double>((now - start).count) / lines;
+  };
+  EXPECT_NEAR(cycles_of_turn(240, false, 1), (292 + 8) / 6.0, 1.5);
+  EXPECT_NEAR(cycles_of_turn(240, true, 1), (99 + 8) / 6.0, 0.5);
+  EXPECT_EQ(cycles_of_turn(240, false, 2), 8);
+  EXPECT_NEAR(cycles_of_turn(600, false, 2), (99 + 8) / 6.0, 0.5);
+  EXPECT_NEAR(cycles_of_turn(1200, true, 2), (292 + 8) / 6.0, 0.5);
+  EXPECT_GT(cycles_each({.fetches_code = true}, "mad.lo.u32 %r1, %r1, %r1, 3;"), 4);
+}
+
 TEST(SharedMemory, AConflictTakesAPassForEachLane) {
-  EXPECT_EQ(cycles_each({}, "st.shared.u32 [%r2], %r1;"), 32);
+  EXPECT_NEAR(cycles_each({}, "st.shared.u32 [%r2], %r1;"), 32, 0.05);
 }
 
 TEST(Stalls, AccountForEveryCycleInWhichAWarpDoesNotIssue) {

@@ -1,5 +1,5 @@
-// Folds integer and address arithmetic into the forms that the machine has: multiply-add, shift-add
-// and a three-way add.
+// Folds integer and address arithmetic into the forms that the machine has: wide multiplies,
+// multiply-add, shift-add and a three-way add.
 #include <algorithm>
 #include <set>
 
@@ -23,6 +23,7 @@ class Folder {
       std::vector<Instruction>& code = function_.blocks[at_.block].code;
       for (at_.index = 0; at_.index < code.size(); ++at_.index) {
         Instruction& add = code[at_.index];
+        if (is_one_of(&add, {"mul.lo.s64", "mad.lo.s64"})) narrow_multiply(add);
         if (!add.is_integer_add() || definitions_.reads(add.results[0]) == 0 || add.cost.is_free())
           continue;
         if (!fold_into_add(add, 1)) fold_into_add(add, 0);
@@ -35,6 +36,33 @@ class Folder {
   [[nodiscard]] Instruction* producer(const Value& value) const {
     Instruction* found = definitions_.of(value);
     return found != nullptr && definitions_.sources_survive(value.reg, at_) ? found : nullptr;
+  }
+
+  // The word whose extension `value` is, if there is one.
+  [[nodiscard]] std::optional<Value> word_of(const Value& value, bool is_signed) const {
+    if (value.is_literal()) {
+      const u64 bits = value.constant.value;
+      const u64 extended = is_signed ? static_cast<u64>(static_cast<s32>(bits)) : u64{static_cast<u32>(bits)};
+      return extended == bits ? std::optional(Value::literal(static_cast<u32>(bits))) : std::nullopt;
+    }
+    const Instruction* extension = producer(value);
+    if (!is_one_of(extension, {is_signed ? "cvt.s64.s32" : "cvt.u64.u32"}) ||
+        function_.width_of(extension->sources[0]) != Width::kWord)
+      return std::nullopt;
+    return extension->sources[0];
+  }
+
+  void narrow_multiply(Instruction& multiply) {
+    for (const bool is_signed : {false, true}) {
+      const std::optional<Value> left = word_of(multiply.sources[0], is_signed);
+      const std::optional<Value> right = word_of(multiply.sources[1], is_signed);
+      if (!left || !right) continue;
+      std::vector<Value> sources = multiply.sources;
+      sources[0] = *left;
+      sources[1] = *right;
+      const std::string form = multiply.name().substr(0, 3) + (is_signed ? ".wide.s32" : ".wide.u32");
+      return definitions_.rewrite(multiply, forms_[form], std::move(sources));
+    }
   }
 
   // add(other, extend(x) << shift) runs as one wide multiply-add. The machine has one shift-add for
