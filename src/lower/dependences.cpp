@@ -18,7 +18,8 @@ Dependences::Dependences(std::span<const Instruction> code, const LiveSet& live_
     link_registers(i, live_at_end);
     link_effects(i);
   }
-  for (const auto& [reg, holding] : current_) holdings_[holding].outlives = live_at_end.members()[reg];
+  for (const auto& [reg, holding] : current_)
+    holdings_[holding].outlives = live_at_end.members()[reg];
 }
 
 u32 Dependences::producer_of(Register reg) const {
@@ -82,8 +83,7 @@ void Dependences::link_accesses(u32 i) {
     const bool earlier_writes = code_[earlier].form->effect == Effect::kWrites;
     if (!writes && !earlier_writes) continue;
     const bool is_alike = code_[earlier].form->space == code_[i].form->space;
-    if ((is_alike && (is_cut || was_cut || (writes && earlier_writes))) ||
-        may_overlap(earlier, i))
+    if ((is_alike && (is_cut || was_cut || (writes && earlier_writes))) || may_overlap(earlier, i))
       link(earlier, i);
     if (is_alike && was_cut) break;
   }

@@ -53,7 +53,8 @@ void Reordering::take(u32 place) {
     const Dependences::Holding& holding = dependences_.holdings()[id];
     if (place == 0 || holding.outlives) continue;
     u32 last = 0;
-    for (auto reader = holding.readers.rbegin(); reader != holding.readers.rend() && last < index; ++reader)
+    for (auto reader = holding.readers.rbegin(); reader != holding.readers.rend() && last < index;
+         ++reader)
       last = std::max(last, index_of_[*reader]);
     for (u32 i = last + 1; i <= index; ++i) pressure_[i] -= holding.weight;
   }

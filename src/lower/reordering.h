@@ -1,5 +1,5 @@
-// Makes a new order of a stretch from an old one, an instruction at a time. It knows whether one can
-// go ahead of its turn and leave registers for those that it passes.
+// Makes a new order of a stretch from an old one, an instruction at a time. It knows whether one
+// can go ahead of its turn and leave registers for those that it passes.
 #pragma once
 
 #include <vector>

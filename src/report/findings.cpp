@@ -50,7 +50,8 @@ constexpr Wait kWaits[] = {
     {"fence", "waiting at fences", "Use fewer fences, or ones of a narrower scope."},
     {"sleep", "sleeping", "Sleep for less, or wait less often."},
     {"fetch", "waiting for code and parameters",
-     "If the kernel's loops are very long, unroll and inline less. If it is short, give it more work."},
+     "If the kernel's loops are very long, unroll and inline less. If it is short, give it more "
+     "work."},
     {"pipe_busy", "bursts of work for one pipe", "Mix in work for other pipes."},
     {"memory_queue", "full queues on the way to memory", "Make fewer, wider accesses."},
     {"drain", "stores that outlast their warps", "Do more work for each thread."}};

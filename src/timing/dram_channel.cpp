@@ -47,7 +47,7 @@ const Option<Cycles> kControllerLatency{
 const Option<u32> kQueueDepth{
     "dram.queue_depth", "32", {1, 1024}, "Accesses among which the scheduler chooses"};
 const Option<u32> kWriteBatch{
-    "dram.write_batch", "32", {1, 1024}, "Writes that gather before the bus turns to them"};
+    "dram.write_batch", "128", {1, 1024}, "Writes that gather before the bus turns to them"};
 const Option<std::string> kScheduler{"dram.scheduler", "first_ready",
                                      "How the controller orders accesses",
                                      config::Policy<DramScheduler>::names};

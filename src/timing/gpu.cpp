@@ -50,8 +50,6 @@ void Gpu::submit(exec::Grid& grid) {
   observer_ = grid.observer;
   GridSlot slot = 0;
   while (std::ranges::count(residents_, slot, &ResidentGrid::slot) != 0) ++slot;
-  const auto known = programs_.find(&grid.kernel());
-  const bool has_run = known != programs_.end() && known->second->is_of(grid.kernel());
   const Program& program = program_of(grid);
   if (options_.cold_caches) memory_.flush();
   memory_.open_account(slot);
@@ -59,7 +57,6 @@ void Gpu::submit(exec::Grid& grid) {
   grid.start = std::max(grid.start, now_ - overhead);
   ResidentGrid& resident =
       residents_.emplace_back(ResidentGrid{&grid, &program, slot, grid.start + overhead, {}});
-  resident.is_code_known = has_run && !options_.cold_caches;
   resident.l2_latency = memory_.window();
   if (grid.kernel().parameter_bytes != 0)
     resident.parameter_latency = options_.cold_caches ? memory_.miss_latency() : memory_.window();

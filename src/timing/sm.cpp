@@ -105,7 +105,7 @@ Sm::Fetched& Sm::fetched_for(const ResidentGrid& resident, Cycle at) {
   while (fetched_.size() <= resident.slot) fetched_.push_back({InstructionCache(config_)});
   Fetched& fetched = fetched_[resident.slot];
   if (!std::exchange(fetched.is_started, true)) {
-    fetched.code.start(resident.program->code_lines(), resident.is_code_known, resident.l2_latency);
+    fetched.code.start(resident.program->code_lines(), resident.l2_latency);
     fetched.parameters = at + resident.parameter_latency;
   }
   return fetched;

@@ -23,7 +23,6 @@ struct ResidentGrid {
   GridSlot slot = 0;
   Cycle ready;  // for its first block
   Cycle last_block_end;
-  bool is_code_known = false;  // to the instruction caches of the groups
   Cycles l2_latency{};
   Cycles parameter_latency{};  // for an SM's first block
 };
@@ -245,7 +244,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions {
   std::vector<std::unique_ptr<ResidentBlock>> blocks_;
   std::vector<u16> awaiting_window_;
   std::deque<u16> congested_;
-  std::vector<Tally> tallies_;  // by GridSlot
+  std::vector<Tally> tallies_;   // by GridSlot
   std::deque<Fetched> fetched_;  // likewise
 };
 

@@ -49,8 +49,8 @@ TEST(Trace, HoldsCallsCopiesKernelsBlocksAndCounters) {
   const json trace = json::parse(scratch.read("t"));
   expect_well_formed(trace);
   EXPECT_EQ(names_in(trace, "api").count("cudaMalloc"), 3);
-  EXPECT_THAT(names_in(trace, "transfer"),
-              ElementsAre("copy device to host", "copy host to device", "copy host to device", "fill"));
+  EXPECT_THAT(names_in(trace, "transfer"), ElementsAre("copy device to host", "copy host to device",
+                                                       "copy host to device", "fill"));
   EXPECT_THAT(names_in(trace, "kernel"), ElementsAre(HasSubstr("vector_add")));
   EXPECT_EQ(names_in(trace, "block").size(), (640 << 10) / 256);
   EXPECT_THAT(names_in(trace, "C"), Contains("DRAM GB/s"));
@@ -76,7 +76,8 @@ TEST(Trace, IsSharedByTheProcessesOfARun) {
 TEST(Observers, LeaveTheCyclesAsTheyAre) {
   const auto cycles = [](const std::string& options) {
     return Scratch()
-        .run(fmt::format("warpsim run {} -- $PROGRAMS/scan small 2>&1 | grep -o '[0-9]* cycles ('", options))
+        .run(fmt::format("warpsim run {} -- $PROGRAMS/scan small 2>&1 | grep -o '[0-9]* cycles ('",
+                         options))
         .out;
   };
   EXPECT_NE(cycles(""), "");

@@ -23,8 +23,8 @@ class Report : public testing::Test {
  protected:
   void record(const std::string& file, const std::string& program,
               const std::string& options = "") const {
-    const Outcome outcome = scratch.run(
-        fmt::format("warpsim run --cold-caches --stats {} {} -- $PROGRAMS/{}", file, options, program));
+    const Outcome outcome = scratch.run(fmt::format(
+        "warpsim run --cold-caches --stats {} {} -- $PROGRAMS/{}", file, options, program));
     ASSERT_EQ(outcome.status, 0) << outcome.err;
   }
 

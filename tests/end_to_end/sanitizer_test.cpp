@@ -32,21 +32,30 @@ struct Mistake {
 };
 
 class Planted : public testing::TestWithParam<Mistake> {};
-INSTANTIATE_TEST_SUITE_P(
-    All, Planted,
-    testing::ValuesIn(std::vector<Mistake>{
-        {"one_byte_past", "out of bounds"},       {"before", "out of bounds"},
-        {"neighbour", "out of bounds"},           {"past_variable", "out of bounds"},
-        {"past_shared", "out of bounds"},         {"past_local", "out of bounds"},
-        {"past_heap", "out of bounds"},           {"freed", "use after free"},
-        {"freed_heap", "use after free"},         {"unwritten", "uninitialised memory"},
-        {"unwritten_branch", "uninitialised"},    {"unwritten_bins", "uninitialised"},
-        {"unwritten_shared", "uninitialised"},    {"no_barrier", "race:"},
-        {"overwritten", "race:"},                 {"within_warp", "race:"},
-        {"all_write", "race:"},                   {"half_barrier", "should come here too"},
-        {"two_barriers", "with another barrier"}, {"half_shuffle", "should come here too"},
-        {"not_in_mask", "leaves out the thread"}}),
-    [](const auto& info) { return info.param.name; });
+INSTANTIATE_TEST_SUITE_P(All, Planted,
+                         testing::ValuesIn(std::vector<Mistake>{
+                             {"one_byte_past", "out of bounds"},
+                             {"before", "out of bounds"},
+                             {"neighbour", "out of bounds"},
+                             {"past_variable", "out of bounds"},
+                             {"past_shared", "out of bounds"},
+                             {"past_local", "out of bounds"},
+                             {"past_heap", "out of bounds"},
+                             {"freed", "use after free"},
+                             {"freed_heap", "use after free"},
+                             {"unwritten", "uninitialised memory"},
+                             {"unwritten_branch", "uninitialised"},
+                             {"unwritten_bins", "uninitialised"},
+                             {"unwritten_shared", "uninitialised"},
+                             {"no_barrier", "race:"},
+                             {"overwritten", "race:"},
+                             {"within_warp", "race:"},
+                             {"all_write", "race:"},
+                             {"half_barrier", "should come here too"},
+                             {"two_barriers", "with another barrier"},
+                             {"half_shuffle", "should come here too"},
+                             {"not_in_mask", "leaves out the thread"}}),
+                         [](const auto& info) { return info.param.name; });
 
 TEST_P(Planted, IsFoundAtItsLineInBothModes) {
   for (const std::string mode : {"", "--functional"}) {
@@ -65,10 +74,12 @@ TEST(Sanitizer, GivesTheThreadAndTheAllocationOnceForEachPlace) {
 }
 
 TEST(Sanitizer, FailsTheRunEvenIfAScriptHidesTheStatus) {
-  EXPECT_NE(Scratch()
-                .run(R"(warpsim run --sanitize memory -- sh -c '$PROGRAMS/planted_lineinfo before; true')")
-                .status,
-            0);
+  EXPECT_NE(
+      Scratch()
+          .run(
+              R"(warpsim run --sanitize memory -- sh -c '$PROGRAMS/planted_lineinfo before; true')")
+          .status,
+      0);
 }
 
 TEST(Sanitizer, RefusesACheckThatItDoesNotHave) {
@@ -78,14 +89,15 @@ TEST(Sanitizer, RefusesACheckThatItDoesNotHave) {
 }
 
 class Sound : public testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(
-    All, Sound,
-    testing::Values("planted_lineinfo sound_early_return", "planted_lineinfo sound_discarded",
-                    "planted_lineinfo sound_orders", "thrust_and_cub", "hopper_gemm", "bfs small",
-                    "black_scholes small", "dgemv small", "histogram small", "mandelbrot small",
-                    "nbody small", "reduction small", "scan small", "sgemm_tiled small",
-                    "spmv_csr small", "stencil2d small", "transpose small", "vector_add small",
-                    "wmma_gemm small"));
+INSTANTIATE_TEST_SUITE_P(All, Sound,
+                         testing::Values("planted_lineinfo sound_early_return",
+                                         "planted_lineinfo sound_discarded",
+                                         "planted_lineinfo sound_orders", "thrust_and_cub",
+                                         "hopper_gemm", "bfs small", "black_scholes small",
+                                         "dgemv small", "histogram small", "mandelbrot small",
+                                         "nbody small", "reduction small", "scan small",
+                                         "sgemm_tiled small", "spmv_csr small", "stencil2d small",
+                                         "transpose small", "vector_add small", "wmma_gemm small"));
 
 TEST_P(Sound, ProgramsGetNoFinding) {
   const Outcome outcome = Scratch().run(

@@ -34,7 +34,10 @@ const std::vector<Case> kCases{
     // 32 lines for the data of 4 sectors, and four tags in a pass.
     {"ScatteredLoad",
      strided(132) + "ld.global.u32 %r1, [%rd1]; st.global.u32 [%out], %r1;",
-     {{"l1.load_sectors", 32}, {"l1.load_excess_sectors", 28}, {"l1.replays", 7}, {"l1.passes", 9}}},
+     {{"l1.load_sectors", 32},
+      {"l1.load_excess_sectors", 28},
+      {"l1.replays", 7},
+      {"l1.passes", 9}}},
     {"ScatteredStore",
      strided(32) + "st.global.u32 [%rd1], %t;",
      {{"l1.store_sectors", 32},
@@ -57,7 +60,9 @@ const std::vector<Case> kCases{
     // A line takes a clock, and two for each sector. The second comes 5 cycles after the first.
     {"Reductions",
      strided(8) + "red.global.add.u64 [%rd1], 1;",
-     {{"l2.atomic_sectors", 8}, {"l2.atomic_clocks", 2 * 9}, {"l2.atomic_wait_cycles", 4 * (9 - 5)}},
+     {{"l2.atomic_sectors", 8},
+      {"l2.atomic_clocks", 2 * 9},
+      {"l2.atomic_wait_cycles", 4 * (9 - 5)}},
      {.overrides = {"l2.slices=1", "l2.partitions=1", "l2.clock_ratio=1", "l2.size=16KiB",
                     "dram.channels=1", "dram.bus_bits=64"}}},
     // The warp ends in the cycle after its store, and leaves 55 after the store.
@@ -93,8 +98,7 @@ struct Step {
 
 const std::string kPopc = "popc.b32 %r1, %r1;";
 const std::string kMad = "mad.lo.u32 %r1, %r1, %r1, 3;";
-const std::string kLoop =
-    "{top: popc.b32 %r1, %r1; setp.gt.u32 %p1, %r1, 40; @%p1 bra top;}";
+const std::string kLoop = "{top: popc.b32 %r1, %r1; setp.gt.u32 %p1, %r1, 40; @%p1 bra top;}";
 
 // A wait is the latency, less the cycle of the issue. A pipe is held for its interval.
 const std::vector<Step> kSteps{
@@ -105,7 +109,8 @@ const std::vector<Step> kSteps{
     {"warp_cycles", kMad, 4},
     {"stall.dependency", kMad, 4 - 1},
     {"stall.shared_memory", "ld.shared.u32 %r1, [%r1];", 24 - 1},
-    {"stall.global_memory", "cvt.u64.u32 %rd1, %r1; add.u64 %rd1, %rd1, %out; ld.global.u32 %r1, [%rd1];", 32 - 1},
+    {"stall.global_memory",
+     "cvt.u64.u32 %rd1, %r1; add.u64 %rd1, %rd1, %out; ld.global.u32 %r1, [%rd1];", 32 - 1},
     {"stall.barrier", "bar.sync 0;", 14 - 1},
     {"stall.branch", kLoop, (5 - 1) + (12 - 1)},  // the branch, and the join
     {"stall.sleep", "nanosleep.u32 1000;", 1980},
@@ -114,15 +119,22 @@ const std::vector<Step> kSteps{
     {"stall.memory_queue", "st.shared.u32 [%r1], %r1;", 4 - 1},
     {"stall.not_selected", "bar.sync 0;", 1, {.block = {64}, .overrides = {"sm.sub_cores=1"}}},
     {"pipe.fp32", "fma.rn.f32 %r1, %r1, %r1, %r1;", 1},
-    {"pipe.fp64", "mov.b64 %rd1, {%r1, %r1}; mul.rn.f64 %rd1, %rd1, %rd1; cvt.u32.u64 %r1, %rd1;", 2},
+    {"pipe.fp64", "mov.b64 %rd1, {%r1, %r1}; mul.rn.f64 %rd1, %rd1, %rd1; cvt.u32.u64 %r1, %rd1;",
+     2},
     {"pipe.fp16", "fma.rn.f16x2 %r1, %r1, %r1, %r1;", 1},
     {"pipe.add", "add.u32 %r1, %r1, %t; popc.b32 %r1, %r1;", 1},
     {"pipe.integer", "prmt.b32 %r1, %r1, %t, %r1;", 2},
     {"pipe.multiply", kMad, 2},
     {"pipe.special", kPopc, 8},
-    {"pipe.tensor", "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%r1, %r2}, {%r1, %r1}, {%r1}, {%r1, %r1};", 3},
-    {"pipe.uniform", "mov.u32 %r2, %ctaid.x; add.u32 %r4, %r4, %r2; xor.b32 %r4, %r4, 5; add.u32 %r1, %r1, %r4;", 2},
-    {"pipe.constant", "cvt.u64.u32 %rd1, %r1; ld.param.u32 %r1, [%rd1]; shr.u32 %r1, %r1, %r4; and.b32 %r1, %r1, 4;", 8},
+    {"pipe.tensor",
+     "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%r1, %r2}, {%r1, %r1}, {%r1}, {%r1, %r1};",
+     3},
+    {"pipe.uniform",
+     "mov.u32 %r2, %ctaid.x; add.u32 %r4, %r4, %r2; xor.b32 %r4, %r4, 5; add.u32 %r1, %r1, %r4;",
+     2},
+    {"pipe.constant",
+     "cvt.u64.u32 %rd1, %r1; ld.param.u32 %r1, [%rd1]; shr.u32 %r1, %r1, %r4; and.b32 %r1, %r1, 4;",
+     8},
     {"pipe.memory", "ld.shared.u32 %r1, [%r1];", 1},
     {"pipe.branch", kLoop, 1 + 4 + 4},  // and the fork
 };

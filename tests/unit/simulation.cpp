@@ -19,8 +19,8 @@ std::string kernel_around(const std::string& body) {
 }
 
 Simulation::Result Simulation::run(const std::string& body) const {
+  // Unless a test asks otherwise, the SMs have all the code from the start.
   std::vector<std::string> settings{"fetch.size=8MiB", "fetch.lines_ahead=65536"};
-  if (fetches_code) settings.clear();
   settings.insert(settings.end(), overrides.begin(), overrides.end());
   const config::Config config = config::read_gpu("h100", settings);
   const ptx::Module module = ptx::parse(kernel_around(body), "test.ptx");

@@ -26,7 +26,6 @@ struct Simulation {
   exec::Simd simd = exec::Simd::kPortable;
   u32 words = 4096;  // of the buffer, which starts as zeros
   std::optional<ptx::Resources> resources{};
-  bool fetches_code = false;  // or else has it all from the start
 
   struct Result {
     std::vector<u32> memory;

@@ -73,9 +73,9 @@ TEST(Pipes, ManyWarpsRunAtTheInterval) {
 }
 
 TEST(InstructionCache, FetchesSixLinesInATripAndKeepsWhatFits) {
-  const auto cycles_of_turn = [](u32 lines, bool is_known, int turns) {
+  const auto cycles_of_turn = [](u32 lines, int turns) {
     timing::InstructionCache cache(config::read_gpu("h100"));
-    cache.start(lines, is_known, Cycles{292});
+    cache.start(lines, Cycles{292});
     Cycle start, now;
     for (int turn = 0; turn < turns; ++turn) {
       start = now;
@@ -84,12 +84,12 @@ TEST(InstructionCache, FetchesSixLinesInATripAndKeepsWhatFits) {
     }
     return static_cast<double>((now - start).count) / lines;
   };
-  EXPECT_NEAR(cycles_of_turn(240, false, 1), (292 + 8) / 6.0, 1.5);
-  EXPECT_NEAR(cycles_of_turn(240, true, 1), (99 + 8) / 6.0, 0.5);
-  EXPECT_EQ(cycles_of_turn(240, false, 2), 8);
-  EXPECT_NEAR(cycles_of_turn(600, false, 2), (99 + 8) / 6.0, 0.5);
-  EXPECT_NEAR(cycles_of_turn(1200, true, 2), (292 + 8) / 6.0, 0.5);
-  EXPECT_GT(cycles_each({.fetches_code = true}, "mad.lo.u32 %r1, %r1, %r1, 3;"), 4);
+  EXPECT_NEAR(cycles_of_turn(240, 1), (99 + 8) / 6.0, 0.5);
+  EXPECT_EQ(cycles_of_turn(240, 2), 8);
+  EXPECT_NEAR(cycles_of_turn(600, 2), (99 + 8) / 6.0, 0.5);
+  EXPECT_NEAR(cycles_of_turn(1200, 2), (292 + 8) / 6.0, 0.5);
+  EXPECT_GT(cycles_each({.overrides = {"fetch.lines_ahead=1"}}, "mad.lo.u32 %r1, %r1, %r1, 3;"),
+            12);
 }
 
 TEST(SharedMemory, AConflictTakesAPassForEachLane) {

@@ -42,8 +42,10 @@ class Folder {
   [[nodiscard]] std::optional<Value> word_of(const Value& value, bool is_signed) const {
     if (value.is_literal()) {
       const u64 bits = value.constant.value;
-      const u64 extended = is_signed ? static_cast<u64>(static_cast<s32>(bits)) : u64{static_cast<u32>(bits)};
-      return extended == bits ? std::optional(Value::literal(static_cast<u32>(bits))) : std::nullopt;
+      const u64 extended =
+          is_signed ? static_cast<u64>(static_cast<s32>(bits)) : u64{static_cast<u32>(bits)};
+      return extended == bits ? std::optional(Value::literal(static_cast<u32>(bits)))
+                              : std::nullopt;
     }
     const Instruction* extension = producer(value);
     if (!is_one_of(extension, {is_signed ? "cvt.s64.s32" : "cvt.u64.u32"}) ||
@@ -60,7 +62,8 @@ class Folder {
       std::vector<Value> sources = multiply.sources;
       sources[0] = *left;
       sources[1] = *right;
-      const std::string form = multiply.name().substr(0, 3) + (is_signed ? ".wide.s32" : ".wide.u32");
+      const std::string form =
+          multiply.name().substr(0, 3) + (is_signed ? ".wide.s32" : ".wide.u32");
       return definitions_.rewrite(multiply, forms_[form], std::move(sources));
     }
   }

@@ -145,7 +145,8 @@ void run(Function& function, const Target& /*target*/) {
     if (block.next != kNone) block.next = new_id[block.next];
     // The way on needs no branch, and the way back should need only one.
     if (ends_in_plain_branch(block) &&
-        (block.targets[0] == blocks.size() || (block.next < blocks.size() && block.targets[0] > blocks.size())))
+        (block.targets[0] == blocks.size() ||
+         (block.next < blocks.size() && block.targets[0] > blocks.size())))
       invert_branch(block);
   }
   function.blocks = std::move(blocks);

@@ -43,7 +43,11 @@ s32 assumed_latency(const Instruction& instruction) {
 class Stretch {
  public:
   Stretch(std::span<Instruction> code, const LiveSet& live_at_end)
-      : code_(code), dependences_(code, live_at_end), order_(code.size()), heights_(code.size()), leads_to_load_(code.size()) {
+      : code_(code),
+        dependences_(code, live_at_end),
+        order_(code.size()),
+        heights_(code.size()),
+        leads_to_load_(code.size()) {
     std::iota(order_.begin(), order_.end(), 0);
     for (const Instruction& instruction : code) latencies_.push_back(assumed_latency(instruction));
   }
@@ -53,7 +57,8 @@ class Stretch {
     budget_ = budget;
     measure_paths(dependences_.producer_of(condition));
     if (is_short_of_registers(pressure)) rearrange(pressure, &Stretch::to_free_registers);
-    if (std::ranges::count(leads_to_load_, true) != 0) rearrange(pressure, &Stretch::to_hoist_loads);
+    if (std::ranges::count(leads_to_load_, true) != 0)
+      rearrange(pressure, &Stretch::to_hoist_loads);
     rearrange(pressure, &Stretch::to_fill_gaps);
     std::vector<Instruction> ordered;
     ordered.reserve(order_.size());
@@ -63,7 +68,8 @@ class Stretch {
 
  private:
   [[nodiscard]] s32 delay(u32 node, Needs needs) const {
-    return needs == Needs::kOrder ? 0 : latencies_[node] + (needs == Needs::kGuard ? kGuardLatency : 0);
+    return needs == Needs::kOrder ? 0
+                                  : latencies_[node] + (needs == Needs::kGuard ? kGuardLatency : 0);
   }
 
   void measure_paths(u32 condition) {
@@ -108,7 +114,8 @@ class Stretch {
 
   // Visits the places of those that can go next, until `visit` returns false.
   template <class Wanted, class Visit>
-  void for_each_that_fits(const Reordering& rest, u32 furthest, Wanted is_wanted, Visit visit) const {
+  void for_each_that_fits(const Reordering& rest, u32 furthest, Wanted is_wanted,
+                          Visit visit) const {
     s32 peak = 0;
     for (u32 place = 0; place < std::min(furthest, rest.left()); ++place) {
       peak = std::max(peak, rest.pressure_before(place));
@@ -121,7 +128,8 @@ class Stretch {
   // The three steps. Each returns the place of the next instruction.
   [[nodiscard]] u32 to_free_registers(const Reordering& rest) const {
     for (u32 place = 0; place < std::min(kFurthestForLoad, rest.left()); ++place) {
-      if (rest.is_ready(place) && code_[rest.at(place)].form->effect == Effect::kNone && rest.growth(place) <= 0)
+      if (rest.is_ready(place) && code_[rest.at(place)].form->effect == Effect::kNone &&
+          rest.growth(place) <= 0)
         return place;
     }
     return 0;
@@ -131,7 +139,8 @@ class Stretch {
   [[nodiscard]] u32 to_hoist_loads(const Reordering& rest) const {
     u32 chosen = 0;
     for_each_that_fits(
-        rest, kFurthestForLoad, [this](u32 node) { return leads_to_load_[node] && loaded_at_[node] <= now_; },
+        rest, kFurthestForLoad,
+        [this](u32 node) { return leads_to_load_[node] && loaded_at_[node] <= now_; },
         [&chosen](u32 place) {
           chosen = place;
           return false;

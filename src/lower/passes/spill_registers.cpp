@@ -31,8 +31,7 @@ std::vector<Register> live_at_peak(const Function& function) {
   walk_back(peak.block, peak.index, [](u32) {});
   std::vector<Register> registers;
   for (Register reg = 0; reg < function.registers.size(); ++reg) {
-    if (live.members()[reg] && live.weight(reg) != 0)
-      registers.push_back(reg);
+    if (live.members()[reg] && live.weight(reg) != 0) registers.push_back(reg);
   }
   return registers;
 }

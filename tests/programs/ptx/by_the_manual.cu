@@ -6,22 +6,22 @@
   if (!(condition)) printf("line %d, thread %u\n", __LINE__, threadIdx.x)
 
 // The text has the 32-bit result %0, the predicate p, and the sources %1 (32 bits) and %2 (64).
-#define WORD(text, word, wide)                   \
-  [&] {                                          \
-    uint32_t result;                             \
-    asm volatile("{.reg .pred p;" text ";}"      \
-                 : "=r"(result)                  \
+#define WORD(text, word, wide)                              \
+  [&] {                                                     \
+    uint32_t result;                                        \
+    asm volatile("{.reg .pred p;" text ";}"                 \
+                 : "=r"(result)                             \
                  : "r"(uint32_t(word)), "l"(uint64_t(wide)) \
-                 : "memory");                    \
-    return result;                               \
+                 : "memory");                               \
+    return result;                                          \
   }()
 #define TRUTH(text, word, wide) (WORD(text "; selp.u32 %0, 1, 0, p", word, wide) == 1)
 #define SPECIAL(name) WORD("mov.u32 %0, %%" name, 0, 0)
-#define WIDE(text, wide)                                       \
-  [&] {                                                        \
-    uint64_t result;                                           \
+#define WIDE(text, wide)                                         \
+  [&] {                                                          \
+    uint64_t result;                                             \
     asm volatile(text ";" : "=l"(result) : "l"(uint64_t(wide))); \
-    return result;                                             \
+    return result;                                               \
   }()
 
 constexpr uint32_t kThreads = 64;
@@ -45,9 +45,11 @@ __device__ void check_places(uint32_t sms, uint32_t warps_of_sm) {
 
 // The driver sets these, so all that is known is that each thread reads the same.
 #define SAME(n) EXPECT(__match_any_sync(~0U, SPECIAL("envreg" #n)) == ~0U);
-#define SAME_TEN(n) \
-  SAME(n##0) SAME(n##1) SAME(n##2) SAME(n##3) SAME(n##4) SAME(n##5) SAME(n##6) SAME(n##7) SAME(n##8) SAME(n##9)
-__device__ void check_environment() { SAME_TEN() SAME_TEN(1) SAME_TEN(2) SAME(30) SAME(31) }
+#define SAME_TEN(n)                                                                       \
+  SAME(n##0)                                                                              \
+  SAME(n##1) SAME(n##2) SAME(n##3) SAME(n##4) SAME(n##5) SAME(n##6) SAME(n##7) SAME(n##8) \
+      SAME(n##9)
+__device__ void check_environment(){SAME_TEN() SAME_TEN(1) SAME_TEN(2) SAME(30) SAME(31)}
 
 __device__ void check_clocks() {
   const uint64_t first = clock64();
@@ -68,8 +70,8 @@ __device__ void check_warps() {
   const uint32_t lane = threadIdx.x % 32;
   EXPECT(WORD("match.all.sync.b32 %0, %1, -1", 7, 0) == ~0U);
   EXPECT(WORD("match.all.sync.b32 %0, %1, -1", lane, 0) == 0);
-  EXPECT(WORD("match.any.sync.b64 %0, %2, -1", 0, uint64_t(lane / 16) << 40) ==
-         0xFFFFU << (lane & 16));
+  EXPECT(WORD("match.any.sync.b64 %0, %2, -1", 0, uint64_t(lane / 16) << 40) == 0xFFFFU
+                                                                                    << (lane & 16));
   EXPECT(WORD("redux.sync.and.b32 %0, %1, -1", 0x300 | lane, 0) == 0x300);
   EXPECT(WORD("redux.sync.or.b32 %0, %1, -1", 0x300 | lane, 0) == 0x31F);
   EXPECT(WORD("redux.sync.min.u32 %0, %1, -1", lane - 3, 0) == 0);
