@@ -108,7 +108,7 @@ def interconnect(f: Figures) -> Iterator[Setting]:
     yield "interconnect.atomic_size", size_text(32 / f["one_sm.reduce_4B"]), "one_sm.reduce_4B"
     # Without clusters no group can be singled out, so each gets its share of all the SMs' rates.
     who, groups = ("one_group", 1) if "one_group.load_64B" in f else ("l2", f["sm.count"] // 16)
-    for way, access, size in [("request", "store_128B", 128), ("response", "load_128B", 128)]:
+    for way, access, size in [("request", "store_128B", 128), ("response", "load_512B", 512)]:
         width = size * f[f"{who}.{access}"] / max(groups, 1)
         yield f"interconnect.group_{way}_width", size_text(width), f"{who}.{access}"
     fence = whole(f["l2.latency_store_and_fence"] - f["l2.latency_atomic_with_address"])

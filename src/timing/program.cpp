@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "config/gpu.h"
 #include "timing/instruction_cache.h"
 #include "timing/load_counters.h"
 
@@ -22,7 +23,7 @@ namespace {
 
 const Option<Cycles> kJoinLatency{"sm.join_latency", "12", kRange,
                                   "Cycles from the place where lanes meet again to the next issue"};
-const Option<Cycles> kBranchInterval{"pipe.branch_interval", "4", kRange,
+const Option<Cycles> kBranchInterval{"pipe.branch_interval", "2", kRange,
                                      "Cycles between a sub-core's issues of a branch or a join"};
 
 struct UnitTiming {
@@ -105,6 +106,19 @@ void stall_along_chain(const exec::Cost& cost, Step* steps) {
   }
 }
 
+// From sm_80 on, one instruction does two of the tensor core's units of work.
+void pair_tensor_steps(std::vector<Step>& steps, std::size_t first) {
+  const std::span own = std::span(steps).subspan(first);
+  if (own.empty() || own.size() % 2 != 0 ||
+      std::ranges::count(own, Unit::kTensor, &Step::unit) != std::ssize(own))
+    return;
+  for (Step& step : own) {
+    step.latency += step.interval;
+    step.interval *= 2;
+  }
+  steps.resize(first + own.size() / 2);
+}
+
 }  // namespace
 
 u32 single_to_double_ratio(const config::Config& config) {
@@ -140,6 +154,7 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
   steps_.reserve(step_count);
   registers_.reserve(kernel.operands.size() + 2 * kernel.ops.size());
   const std::vector<std::vector<exec::Operand>> waits = waits_on_counters(kernel, config);
+  const bool has_wide_products = gpu::architecture(config) >= 80;
 
   for (const exec::MicroOp& op : kernel.ops) {
     TimedOp timed{.registers = registers_.data() + registers_.size(),
@@ -168,6 +183,7 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
       timed.chain = 0;
     }
     if (!cost.is_free()) {
+      if (has_wide_products) pair_tensor_steps(steps_, timed.steps - steps_.data());
       steps_.back().is_last = true;
       timed.is_texture = steps_.back().unit == Unit::kTexture;
     }

@@ -136,7 +136,7 @@ const std::vector<Step> kSteps{
      "cvt.u64.u32 %rd1, %r1; ld.param.u32 %r1, [%rd1]; shr.u32 %r1, %r1, %r4; and.b32 %r1, %r1, 4;",
      8},
     {"pipe.memory", "ld.shared.u32 %r1, [%r1];", 1},
-    {"pipe.branch", kLoop, 1 + 4 + 4},  // and the fork
+    {"pipe.branch", kLoop, 1 + 2 + 2},  // and the fork
 };
 
 TEST(Counters, GrowWithEachInstructionAsWorkedByHand) {
