@@ -21,6 +21,7 @@ dependencies:
   - make
   - ninja
   - nlohmann_json
+  - opencl-headers
   - pkg-config
   - python
   - zstd

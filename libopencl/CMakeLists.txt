@@ -25,8 +25,9 @@ target_compile_definitions(OpenCL PRIVATE CL_TARGET_OPENCL_VERSION=300)
 foreach(version IN ITEMS 1_0 1_1 1_2 2_0 2_1 2_2)
   target_compile_definitions(OpenCL PRIVATE CL_USE_DEPRECATED_OPENCL_${version}_APIS)
 endforeach()
-target_precompile_headers(OpenCL PRIVATE ../src/base/precompiled.h <filesystem> <thread> <condition_variable> <list>)
-target_compile_options(OpenCL PRIVATE ${cold_optimisation})
+target_precompile_headers(OpenCL PRIVATE ../src/base/precompiled.h platform/queue.h)
+# Its calls cost little beside the kernels and copies that they start.
+target_compile_options(OpenCL PRIVATE -O0)
 target_link_libraries(OpenCL PRIVATE warpsim_core opencl_sources)
 target_link_options(OpenCL PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic-functions,-z,defs,-z,nodelete")
