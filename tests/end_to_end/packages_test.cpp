@@ -15,7 +15,7 @@ class Packages : public testing::Test, public Scratch {
   // In a namespace where the checkout and the build are hidden.
   Outcome run_without_checkout(const std::string& commands) const {
     write("commands", commands);
-    return run(R"(cp "$PROGRAMS"/{report,opencl_api} . && PATH=/usr/bin:/bin \
+    return run(R"(cp "$PROGRAMS"/{report,opencl_build} . && PATH=/usr/bin:/bin \
       unshare --map-root-user --mount bash -ec 'for each; do mount -t tmpfs none "$each"; done; . ./commands' \
       bash "$PROGRAMS/.." "$ROOT")");
   }
@@ -28,13 +28,15 @@ class Packages : public testing::Test, public Scratch {
       WARPSIM_GPU=a100 LD_LIBRARY_PATH=$prefix/lib/warpsim/lib ./report
       ls "$prefix/lib"
       source "$prefix/lib/warpsim/setup_environment"
-      WARPSIM_STATS=stats ./opencl_api >/dev/null
+      echo 'kernel void k(global int* p) { *p = 6 * 7; }' >k.cl
+      WARPSIM_STATS=stats ./opencl_build k.cl
+      warpsim report stats >/dev/null
       warpsim sweep --vary sm.count=2 --out study -- ./report
       man -M "$prefix/share/man" -w warpsim >/dev/null)sh");
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_EQ(outcome.out, "warpsim " WARPSIM_VERSION
                            "\nTesla T4, 40 SMs: 7\nNVIDIA A100-SXM4-40GB, 108 SMs: 7\n"
-                           "warpsim\nsetup_environment succeeded\n");
+                           "warpsim\nsetup_environment succeeded\nstatus 0\nresult: 42\n");
     EXPECT_THAT(read("stats"), HasSubstr(R"("type":"kernel")"));
     EXPECT_THAT(read("study/results.html"), HasSubstr("Chart.js"));
   }
@@ -54,7 +56,7 @@ TEST_F(Packages, HeavyTarball) {
           "warpsim-" WARPSIM_VERSION "-*.tar.gz");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   check_installation("here");
-  EXPECT_THAT(run("ldd here/bin/warpsim").out,
+  EXPECT_THAT(run("ldd here/lib/warpsim/bin/warpsim").out,
               testing::AllOf(ContainsRegex("libboost[^\n]*/here/lib/warpsim/"),
                              ContainsRegex("libfmt[^\n]*/here/lib/warpsim/")));
 }

@@ -45,10 +45,9 @@ __device__ void check_places(uint32_t sms, uint32_t warps_of_sm) {
 
 // The driver sets these, so all that is known is that each thread reads the same.
 #define SAME(n) EXPECT(__match_any_sync(~0U, SPECIAL("envreg" #n)) == ~0U);
-#define SAME_TEN(n)                                                                       \
-  SAME(n##0)                                                                              \
-  SAME(n##1) SAME(n##2) SAME(n##3) SAME(n##4) SAME(n##5) SAME(n##6) SAME(n##7) SAME(n##8) \
-      SAME(n##9)
+#define SAME_TEN(n) \
+  SAME(n##0)        \
+  SAME(n##1) SAME(n##2) SAME(n##3) SAME(n##4) SAME(n##5) SAME(n##6) SAME(n##7) SAME(n##8) SAME(n##9)
 __device__ void check_environment(){SAME_TEN() SAME_TEN(1) SAME_TEN(2) SAME(30) SAME(31)}
 
 __device__ void check_clocks() {
