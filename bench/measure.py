@@ -69,7 +69,10 @@ def measure(program: Path) -> list[list[object]]:
 def main() -> None:
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as folder, open(sys.argv[1], "w", newline="", buffering=1) as file:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open(sys.argv[1], "w", newline="", buffering=1) as file,
+    ):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             programs = list(pool.map(lambda name: build(Path(name), Path(folder)), sys.argv[2:]))
         writer = csv.writer(file, lineterminator="\n")

@@ -39,7 +39,9 @@ def read_table(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def run(program: str, arguments: list[str], mode: str, threads: int = 1, counts: bool = True) -> Run:
+def run(
+    program: str, arguments: list[str], mode: str, threads: int = 1, counts: bool = True
+) -> Run:
     """Ends the benchmark unless the program prints PASS. Without `counts` it has no statistics."""
     with tempfile.NamedTemporaryFile("r") as stats, tempfile.TemporaryFile("w+") as output:
         command = [str(WARPSIM), "run", "--gpu", "h100", "--threads", str(threads), "--quiet"]

@@ -1,7 +1,7 @@
 """Measures this machine's GPU and writes its config for warpsim.
 
-This folder needs only Python 3.9 and nvcc, so it can be copied to a machine that has nothing else of
-warpsim. With Nsight Compute's ncu it also counts L2's slices and the cycles of a launch.
+This folder needs only Python 3.9 and nvcc, so it can be copied to a machine that has nothing else
+of warpsim. With Nsight Compute's ncu it also counts L2's slices and the cycles of a launch.
 """
 
 import argparse
@@ -25,7 +25,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def calibrate(arguments: argparse.Namespace) -> None:
     for path in (arguments.output, arguments.figures):
-        if path and (path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)):
+        if path and (
+            path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)
+        ):
             raise CalibrationError(f"cannot write {path}")
     if arguments.source:
         text = arguments.source.read_text(encoding="utf-8-sig", errors="replace")

@@ -60,7 +60,9 @@ def build(name: str, folder: Path, target: str) -> str:
 
 def counted_units(launch: str) -> Measurements:
     """What only Nsight Compute can tell. Each unit counts the cycles of one empty kernel."""
-    metrics = [f"{unit}__cycles_elapsed.{how}" for unit in ("gpc", "lts", "dram") for how in ("sum", "avg")]
+    metrics = [
+        f"{unit}__cycles_elapsed.{how}" for unit in ("gpc", "lts", "dram") for how in ("sum", "avg")
+    ]
     command = ["ncu", "--clock-control", "none", "--launch-count", "1", "--csv", "--page", "raw"]
     command += ["--print-units", "base", "--metrics", ",".join(metrics), launch, "no figure"]
     lines = [line for line in output_of(command).splitlines() if line.startswith('"')]

@@ -19,6 +19,7 @@ forbid() {
 # tsort names the folders of a cycle.
 tsort <<<"$edges" >/dev/null || status=1
 forbid exec timing
+forbid 'base|config|ptx|isa|lower|exec|timing|report|device' observe
 forbid 'exec|timing' 'ptx|isa|lower'
 forbid '[a-z_]+' "$(basename --multiple libcuda/*/ libopencl/*/ | paste -sd'|')"
 exit $status

@@ -14,7 +14,7 @@ extern "C" __global__ void reverse(const int* in, int* out, int n) {
 """
 
 
-def checked(results: tuple[Any, ...]) -> Any:
+def checked(results: tuple[Any, ...]) -> Any:  # noqa: ANN401, the result depends on the call
     """Every call returns its status, and then its result if it has one."""
     if results[0] != 0:
         raise RuntimeError(results[0].name)

@@ -1,15 +1,14 @@
 """Numba: a histogram, counted in shared memory by a kernel written in Python."""
 
-from typing import Any
-
 import numpy as np
 from numba import cuda
+from numba.cuda.cudadrv.devicearray import DeviceNDArray
 
 BINS = 64
 
 
 @cuda.jit
-def histogram(values: Any, counts: Any) -> None:
+def histogram(values: DeviceNDArray, counts: DeviceNDArray) -> None:
     partial = cuda.shared.array(BINS, np.int32)
     partial[cuda.threadIdx.x] = 0
     cuda.syncthreads()

@@ -61,7 +61,7 @@ Image::Image(Call& call, std::string bytes, std::string name, Context* owner)
 }
 
 Image::~Image() {
-  for (const auto& [symbol, kernel] : kernels_) Kernels::all().remove(kernel);
+  for (const auto& [symbol, kernel] : kernels_) Kernels::all().erase(kernel);
   for (u32 i = 0; i < system_.device_count(); ++i) system_.device(i).unload(this);
   device::AddressSpace& memory = system_.memory();
   for (const auto& [variable, address] : managed_) memory.release(memory.find(address)->address);

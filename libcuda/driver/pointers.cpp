@@ -34,9 +34,8 @@ void describe(Call& call, void* value, CUpointer_attribute attribute, CUdevicept
     case CU_POINTER_ATTRIBUTE_CONTEXT:
       return put(value, handle_of(owner_of(call, allocation)));
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-      return put<u32>(value, known == nullptr          ? CUmemorytype{}
-                             : allocation.is_on_host() ? CU_MEMORYTYPE_HOST
-                                                       : CU_MEMORYTYPE_DEVICE);
+      if (known == nullptr) return put<u32>(value, 0);
+      return put<u32>(value, allocation.is_on_host() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
       return put<u64>(value, known == nullptr ? 0 : address);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:

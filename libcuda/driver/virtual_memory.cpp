@@ -91,8 +91,10 @@ bool is_reserved(u64 address, u64 bytes) {
 }
 
 bool has_mappings(u64 address, u64 bytes) {
-  auto after = layout().mappings.lower_bound(address + bytes);
-  return after != layout().mappings.begin() && (--after)->first + after->second.bytes > address;
+  const auto after = layout().mappings.lower_bound(address + bytes);
+  if (after == layout().mappings.begin()) return false;
+  const auto& [start, mapping] = *std::prev(after);
+  return start + mapping.bytes > address;
 }
 
 Mapping& mapping_at(u64 address) {

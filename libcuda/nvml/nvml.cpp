@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "common/attributes.h"
+#include "common/bus_id.h"
 #include "config/gpu.h"
 #include "config/reader.h"
 #include "nvml/types.h"
@@ -219,12 +220,12 @@ Result nvmlDeviceGetHandleByUUID(const char* uuid, const Device** handle) {
 
 Result nvmlDeviceGetHandleByPciBusId_v2(const char* id, const Device** handle) {
   return call([=] {
-    u32 domain = 0;
-    u32 bus = 0;
-    u32 slot = 0;
-    require(id != nullptr && std::sscanf(id, "%x:%x:%x", &domain, &bus, &slot) == 3);
+    const std::optional<BusId> place = BusId::parse(id != nullptr ? id : "");
+    require(place.has_value());
     output(handle) = find(
-        [=](const Device& device) { return (domain | slot) == 0 && pci_of(device).bus == bus; },
+        [=](const Device& device) {
+          return (place->domain | place->slot) == 0 && pci_of(device).bus == place->bus;
+        },
         Result::kNotFound);
   });
 }

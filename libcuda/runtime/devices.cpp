@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "common/attributes.h"
+#include "common/bus_id.h"
 #include "common/capture.h"
 #include "config/gpu.h"
 #include "runtime/call.h"
@@ -135,18 +136,13 @@ cudaError_t cudaDeviceGetPCIBusId(char* text, int room, int index) {
   });
 }
 
-// It takes domain:bus:device.function, without the domain or the function too.
 cudaError_t cudaDeviceGetByPCIBusId(int* index, const char* text) {
   return call([=](Call& call) {
     require(index != nullptr && text != nullptr);
-    unsigned domain = 0;
-    unsigned bus = 0;
-    unsigned slot = 0;
-    if (std::sscanf(text, "%x:%x:%x", &domain, &bus, &slot) != 3) {
-      domain = 0;
-      require(std::sscanf(text, "%x:%x", &bus, &slot) == 2);
-    }
-    const std::string wanted = fmt::format("{:04X}:{:02X}:{:02X}.0", domain, bus, slot);
+    const std::optional<BusId> place = BusId::parse(text);
+    require(place.has_value());
+    const std::string wanted =
+        fmt::format("{:04X}:{:02X}:{:02X}.0", place->domain, place->bus, place->slot);
     // One past the last is an invalid device.
     int found = 0;
     while (pci_bus_id_of(call.system.device(found)) != wanted) ++found;

@@ -144,7 +144,8 @@ class Session {
     for (const auto& [name, text] : headers) {
       for (const fs::path& part : fs::path(name)) folder += part == ".." ? "/in" : "";
     }
-    for (const auto& [name, text] : headers) (void)workshop_.write(folder + '/' + name, text);
+    for (const auto& [name, text] : headers)
+      (void)workshop_.write(fmt::format("{}/{}", folder, name), text);
     fs::create_directories(workshop_.path(folder));
     return workshop_.path(folder);
   }

@@ -74,6 +74,7 @@ void add_grids(Enqueuing& command, Kernel& kernel, const device::Module::Functio
   LocalLayout local(kernel, *function.kernel);
   require(local.bytes <= function.most_dynamic_shared, CL_OUT_OF_RESOURCES);
   std::vector<void*> values;
+  values.reserve(kernel.arguments.size());
   for (Kernel::Argument& argument : kernel.arguments) {
     values.push_back(argument.local_bytes != 0 ? static_cast<void*>(&local.offsets[values.size()])
                                                : argument.value.data());

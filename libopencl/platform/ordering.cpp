@@ -133,7 +133,7 @@ void release_held_commands(Call& call) {
   for (;;) {
     const auto next = std::ranges::find_if(all.held, can_be_released);
     if (next == all.held.end()) break;
-    const std::shared_ptr<Event> event = *next;
+    const std::shared_ptr<Event> event = std::move(*next);
     all.held.erase(next);
     try {
       submit(call, *event);

@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "observe/observers.h"
+#include "device/observers.h"
 
 namespace warpsim::cli {
 namespace {

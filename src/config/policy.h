@@ -14,7 +14,7 @@ namespace warpsim::config {
 template <class Interface>
 class Policy {
  public:
-  using Setup = typename Interface::Setup;
+  using Setup = Interface::Setup;
 
   template <class Implementation>
   Policy(std::string_view name, std::type_identity<Implementation> /*type*/)

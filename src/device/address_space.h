@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "device/range_allocator.h"
+#include "exec/observer.h"
 #include "exec/page_table.h"
-#include "observe/observer.h"
 
 namespace warpsim::device {
 

@@ -9,8 +9,8 @@
 #include "config/gpu.h"
 #include "config/reader.h"
 #include "device/bypass.h"
+#include "device/observers.h"
 #include "lower/pass.h"
-#include "observe/observers.h"
 
 namespace warpsim::device {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "exec/access.h"
-#include "observe/observer.h"
+#include "exec/observer.h"
 
 namespace warpsim::exec {
 namespace {

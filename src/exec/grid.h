@@ -10,9 +10,9 @@
 #include "base/counter.h"
 #include "base/error.h"
 #include "exec/kernel.h"
+#include "exec/observer.h"
 #include "exec/occupancy.h"
 #include "exec/profile.h"
-#include "observe/observer.h"
 
 namespace warpsim::exec {
 

@@ -20,7 +20,9 @@ std::span<const ptx::Operand> elements(const ptx::Operand& operand) {
 }
 
 const ptx::Operand& first_result(const ptx::Operand& operand) {
-  return operand.kind == Kind::kPair ? operand.items[0] : operand;
+  return operand.kind == Kind::kPair
+             ? operand.items[0]
+             : operand;  // NOLINT(*-const-ref-from-parameter): it is in the module
 }
 
 bool is_written(Role role) {

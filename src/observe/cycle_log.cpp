@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "config/gpu.h"
+#include "device/observers.h"
 #include "exec/block.h"
-#include "observe/observers.h"
 #include "report/listing.h"
 
 namespace warpsim::observe {

@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "device/observers.h"
 #include "exec/grid.h"
-#include "observe/observers.h"
 #include "timing/request.h"
 
 namespace warpsim::observe {

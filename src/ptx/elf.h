@@ -50,7 +50,7 @@ std::string_view take_bytes(std::string_view& bytes, u64 count);
 template <class T>
 T take(std::string_view& bytes) {
   T value;
-  std::memcpy(&value, take_bytes(bytes, sizeof value).data(), sizeof value);
+  take_bytes(bytes, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

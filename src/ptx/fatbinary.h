@@ -12,7 +12,7 @@ namespace warpsim::ptx {
 struct FatbinaryEntry {
   enum class Kind : u16 { kPtx = 1, kCubin = 2 };
 
-  Kind kind{};
+  Kind kind = Kind::kPtx;
   u32 architecture = 0;
   u64 flags = 0;
   std::string_view stored;  // possibly compressed

@@ -141,10 +141,10 @@ void link(std::vector<Module> parts, Module& whole) {
   whole.address_bits = parts[0].address_bits;
   for (u32 i = 0; i < parts.size(); ++i) {
     const Module& part = parts[i];
-    relocations.push_back(
-        {*part.text, places[i].data(), functions.indices[i], variables.indices[i]});
+    const char* start = std::to_address(places[i].begin());
+    relocations.push_back({*part.text, start, functions.indices[i], variables.indices[i]});
     Relocation& relocation = relocations.back();
-    relocation.lines_before = std::count(whole.text->data(), places[i].data(), '\n');
+    relocation.lines_before = std::count(whole.text->data(), start, '\n');
     for (const auto& [index, name] : part.files) {
       relocation.files[index] = whole.files.size() + 1;
       whole.files[relocation.files[index]] = relocation.moved(name);

@@ -70,8 +70,11 @@ Listing Listing::of(const exec::Kernel& kernel) {
     if (info.source_line != 0) used[info.source_file].insert(info.source_line);
   }
   Listing listing{ptx_of(kernel)};
-  for (std::size_t i = 0; i < used.size(); ++i)
-    listing.files.push_back({kernel.source_files[i], read_around(kernel.source_files[i], used[i])});
+  for (std::size_t i = 0; i < used.size(); ++i) {
+    const std::string& path = kernel.source_files[i];
+    listing.files.push_back(
+        {std::filesystem::path(path).lexically_normal(), read_around(path, used[i])});
+  }
   return listing;
 }
 

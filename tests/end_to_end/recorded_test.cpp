@@ -37,7 +37,7 @@ INSTANTIATE_TEST_SUITE_P(Programs, Recorded, testing::ValuesIn(recorded_programs
                          [](const auto& info) { return info.param; });
 
 TEST_P(Recorded, PrintsWhatTheHardwareDoesInBothModesAndOnEveryBackEnd) {
-  const std::string name = GetParam();
+  const std::string& name = GetParam();
   std::vector<std::string> settings{""};
   for (const exec::Simd simd : exec::available_simd())
     settings.push_back(fmt::format("WARPSIM_FUNCTIONAL=1 WARPSIM_SIMD={}", name_of(simd)));

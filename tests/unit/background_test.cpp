@@ -63,8 +63,9 @@ TEST(Background, AWaitEndsAtItsTimeLimit) {
 }
 
 TEST(Background, BytesThatNeverComeAreADeadlock) {
+  const std::string body = kSetUp + bulk_load(16, 32) + kWait;
   for (const bool is_timed : {true, false}) {
-    EXPECT_THAT(Simulation{.is_timed = is_timed}.run(kSetUp + bulk_load(16, 32) + kWait).fault,
+    EXPECT_THAT(Simulation{.is_timed = is_timed}.run(body).fault,
                 HasSubstr("warp 0 waits at PTX line 3 for arrivals or bytes that do not come"));
   }
 }

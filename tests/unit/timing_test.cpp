@@ -302,8 +302,8 @@ TEST_F(MemorySystemTest, TheControllerServesAnOpenRowFirst) {
 }
 
 TEST_F(MemorySystemTest, DirtyLinesReachDramOnlyWhenEvicted) {
-  std::vector<exec::LineAccess> lines;
-  for (u32 line = 0; line < 128 + 8; ++line) lines.push_back({line, 0b1111, 0, 128});
+  std::vector<exec::LineAccess> lines(128 + 8);
+  for (u32 line = 0; line < lines.size(); ++line) lines[line] = {line, 0b1111, 0, 128};
   send(lines, RequestKind::kWrite);
   EXPECT_EQ(count("dram.write_bytes"), 8 * 128);
 }

@@ -30,7 +30,8 @@ void run(Function& function, const Target& target) {
         if (source.is_literal() && source.number() == 0) {
           // One instruction clears a pair, and of many words most lie in pairs.
           constexpr u32 kUnpaired = 4;
-          if (is_wide || ++zeros <= kUnpaired || zeros % 2 == 0) instruction.cost = Unit::kAdd;
+          zeros += is_wide ? 0 : 1;
+          if (is_wide || zeros <= kUnpaired || zeros % 2 == 0) instruction.cost = Unit::kAdd;
         } else if (!source.is_register() || is_live[source.reg] || instruction.is_guarded()) {
           instruction.cost = Cost(Unit::kAdd).beside(Unit::kAdd, is_wide ? 1 : 0);
         }

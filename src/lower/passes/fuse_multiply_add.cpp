@@ -112,6 +112,7 @@ class BlockFuser {
 void run(Function& function, const Target& target) {
   const Definitions definitions(function);
   std::vector<std::multimap<u32, Instruction>> insertions;
+  insertions.reserve(function.blocks.size());
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     insertions.push_back(BlockFuser(function, id, definitions, target.forms).run());
   }

@@ -1,5 +1,5 @@
 // `--sanitize memory`: accesses out of bounds, after a free, or to memory that nothing has written.
-#include "observe/observers.h"
+#include "device/observers.h"
 #include "observe/sanitizer/uninitialised.h"
 
 namespace warpsim::observe {

@@ -1,6 +1,6 @@
 // `--sanitize race`: accesses to shared memory that nothing puts in order, and barriers and warp
 // operations that not all their threads reach.
-#include "observe/observers.h"
+#include "device/observers.h"
 #include "observe/sanitizer/meetings.h"
 #include "observe/sanitizer/order.h"
 

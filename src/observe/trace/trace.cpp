@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "config/gpu.h"
 #include "device/device.h"
+#include "device/observers.h"
 #include "exec/block.h"
-#include "observe/observers.h"
 #include "observe/trace/api_names.h"
 #include "observe/trace/trace_file.h"
 

@@ -23,7 +23,7 @@ void measure(Host& cl, const char* name, cl_kernel kernel, size_t items, int lau
 int main(int argc, char** argv) {
   must(argc != 3, "reading the arguments");
   constexpr size_t kFloats = size_t{16} << 20;  // with the copy, well above the L2's size
-  const int launches = std::atoi(argv[2]);
+  const int launches = std::stoi(argv[2]);
   Host cl;
   cl.build(read_text(argv[1]));
   cl_mem in = cl.buffer(std::vector<float>(kFloats, 1));

@@ -137,17 +137,15 @@ __global__ void bulk(const uint32_t* in, uint32_t* out) {
   out[0] = out[1034];
 }
 
-#define REDUCTIONS(X)                                                                              \
-  X("add.u32")                                                                                     \
-  X("add.s32")                                                                                     \
-  X("add.u64")                                                                                     \
-  X("add.f32")                                                                                     \
-  X("add.f64")                                                                                     \
-  X("add.noftz.f16")                                                                               \
-  X("add.noftz.bf16") X("min.u32") X("min.s32") X("min.u64") X("min.s64") X("min.f16")             \
-      X("min.bf16") X("max.u32") X("max.s32") X("max.u64") X("max.s64") X("max.f16") X("max.bf16") \
-          X("inc.u32") X("dec.u32") X("and.b32") X("or.b32") X("xor.b32") X("and.b64") X("or.b64") \
-              X("xor.b64")
+// clang-format off
+#define REDUCTIONS(X) \
+  X("add.u32") X("add.s32") X("add.u64") X("add.f32") X("add.f64") \
+  X("add.noftz.f16") X("add.noftz.bf16") X("min.u32") X("min.s32") X("min.u64") \
+  X("min.s64") X("min.f16") X("min.bf16") X("max.u32") X("max.s32") \
+  X("max.u64") X("max.s64") X("max.f16") X("max.bf16") X("inc.u32") \
+  X("dec.u32") X("and.b32") X("or.b32") X("xor.b32") X("and.b64") \
+  X("or.b64") X("xor.b64")
+// clang-format on
 
 __global__ void reduce(const uint32_t* in, uint32_t* out) {
   __shared__ __align__(16) uint32_t tile[kWords];

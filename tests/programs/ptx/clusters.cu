@@ -19,12 +19,13 @@ __global__ void positions(uint32_t* out) {
   out = own_results(out);
 #define READ(name) asm("mov.u32 %0, %%" name ";" : "=r"(*out++));
 #define READ_AXES(name) READ(name ".x") READ(name ".y") READ(name ".z")
-  READ_AXES("clusterid")
-  READ_AXES("nclusterid")
-  READ_AXES("cluster_ctaid")
-  READ_AXES("cluster_nctaid") READ("cluster_ctarank") READ("cluster_nctarank") asm(
-      "{.reg .pred p; mov.pred p, %%is_explicit_cluster; selp.u32 %0, 1, 0, p;}"
-      : "=r"(*out++));
+  READ_AXES("clusterid");
+  READ_AXES("nclusterid");
+  READ_AXES("cluster_ctaid");
+  READ_AXES("cluster_nctaid");
+  READ("cluster_ctarank");
+  READ("cluster_nctarank");
+  asm("{.reg .pred p; mov.pred p, %%is_explicit_cluster; selp.u32 %0, 1, 0, p;}" : "=r"(*out++));
   asm("{.reg .b64 a; mov.u64 a, %%current_graph_exec; cvt.u32.u64 %0, a;}" : "=r"(*out++));
 }
 

@@ -1,5 +1,5 @@
 // What a plug-in can see of a run. With any observer the simulator uses one host thread, so none
-// needs a lock.
+// needs a lock. The plug-ins are in observe/, which nothing else includes.
 #pragma once
 
 #include <string_view>

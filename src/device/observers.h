@@ -6,7 +6,7 @@
 
 #include "config/policy.h"
 #include "config/settings.h"
-#include "observe/observer.h"
+#include "exec/observer.h"
 
 namespace warpsim::observe {
 

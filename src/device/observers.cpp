@@ -1,4 +1,4 @@
-#include "observe/observers.h"
+#include "device/observers.h"
 
 #include "base/error.h"
 #include "base/text.h"
