@@ -31,10 +31,10 @@ run_programs() {
   done
 }
 
-build_with address,undefined "$build/address" sweep
+build_with address,undefined "$build/address" 'correlate|sweep'
 under libasan.so "$build/address" "$build/tests/unit_tests" --gtest_brief=1
 run_programs libasan.so "$build/address"
 
 # These folders start no thread and take no lock.
-build_with thread "$build/thread" 'config|isa|lower|ptx|sweep'
+build_with thread "$build/thread" 'config|correlate|isa|lower|ptx|sweep'
 run_programs libtsan.so "$build/thread"

@@ -32,7 +32,7 @@ function(optimise folders level)
 endfunction()
 optimise("exec|isa|timing" ${hot_optimisation})
 optimise("base|config|device|observe|report" ${cold_optimisation})
-optimise("correlate|sweep" -Og)
+optimise("correlate|sweep" ${idle_optimisation})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(warpsim ${cli_sources})

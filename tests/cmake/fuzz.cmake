@@ -5,7 +5,7 @@ set(src "${PROJECT_SOURCE_DIR}/src")
 set(generated "${PROJECT_BINARY_DIR}/src/generated")
 file(GLOB fuzzed CONFIGURE_DEPENDS "${src}/ptx/*.cpp" "${src}/config/gpgpusim/*.cpp")
 foreach(name IN ITEMS config/file config/option config/reader lower/calls lower/layout lower/operands
-                      lower/translate sweep/records)
+                      lower/translate report/findings report/measures report/recording sweep/records)
   list(APPEND fuzzed "${src}/${name}.cpp")
 endforeach()
 list(APPEND fuzzed "${generated}/ptx/grammar.cpp" "${generated}/ptx/scanner.cpp"

@@ -10,6 +10,7 @@
 #include "config/reader.h"
 #include "lower/translate.h"
 #include "ptx/image.h"
+#include "report/report.h"
 #include "sweep/records.h"
 
 namespace warpsim::test {
@@ -59,6 +60,7 @@ void read_gpgpusim(std::string_view bytes) {
 }
 
 void read_statistics(std::string_view bytes) {
+  report::Report::of({as_file(bytes)});
   const std::string problem = sweep::Records::read(as_file(bytes)).problem;
   if (!problem.empty()) throw Error(Status::kBadSetting, problem);
 }
