@@ -7,6 +7,8 @@ target_precompile_headers(warpsim-cuda PRIVATE ../src/base/precompiled.h common/
 target_link_libraries(warpsim-cuda PRIVATE warpsim_core ${CMAKE_DL_LIBS})
 # These only translate, so more optimising would slow the build and gain nothing.
 target_compile_options(warpsim-cuda PRIVATE ${cold_optimisation})
+# A caller may pass any number as an enum, and must get an error for it.
+target_compile_options(warpsim-cuda PRIVATE -fno-strict-enums -fno-sanitize=enum)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: warpsim_*; local: *; };")
 target_link_options(warpsim-cuda PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map,-z,defs,-z,nodelete")
