@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 using enum Product::Status;
 using Words = std::vector<std::string>;
 
-constexpr u32 kRevision = 3;  // of the commands below and of ir.cpp; raise it with any change
+constexpr u32 kRevision = 4;  // of the commands below and of ir.cpp; raise it with any change
 
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());

@@ -41,6 +41,10 @@ Options Options::of_compile(std::string_view text) {
     if (is_among(word, {"-D", "-U", "-I"}) && i + 1 < words.size()) word += words[++i];
     if (is_among(word, {"-D", "-U", "-I"})) {
       options.problem = "the option " + word + " needs a value";
+    } else if (word == "-cl-denorms-are-zero") {
+      // Clang takes the option, but flushes nothing on this target.
+      options.words.insert(options.words.end(),
+                           {"-Xclang", "-fdenormal-fp-math-f32=preserve-sign"});
     } else if (is_among(word.substr(0, 2), {"-D", "-U", "-I"}) || means_the_same_to_clang(word)) {
       options.words.push_back(word);
     } else if (word == "-g") {

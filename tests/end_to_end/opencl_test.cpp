@@ -127,6 +127,12 @@ TEST_F(WithClang, CompilesVersionThree) {
   EXPECT_EQ(outcome.out, "status 0\nresult: 9\n") << outcome.err;
 }
 
+TEST_F(WithClang, FlushesSubnormalsOnlyOnRequest) {
+  const std::string source = R"(kernel void k(global float* p) { *p += as_float(64); })";
+  EXPECT_EQ(build(source).out, "status 0\nresult: 64\n");
+  EXPECT_EQ(build(source, "-cl-denorms-are-zero").out, "status 0\nresult: 0\n");
+}
+
 TEST_F(WithClang, FailedBuildsSayWhy) {
   Outcome outcome = build("\n\nkernel void k() { misspelt = 1; }");
   EXPECT_EQ(outcome.out, "status -11\n");
