@@ -38,3 +38,9 @@ run_programs libasan.so "$build/address"
 # These folders start no thread and take no lock.
 build_with thread "$build/thread" 'config|correlate|isa|lower|ptx|sweep'
 run_programs libtsan.so "$build/thread"
+
+# A kernel with atomics and enough blocks to be shared among threads.
+for functional in 0 1; do
+  WARPSIM_QUIET=1 WARPSIM_THREADS=4 WARPSIM_FUNCTIONAL=$functional \
+    under libtsan.so "$build/thread" "$build/programs/histogram" small
+done
