@@ -24,9 +24,10 @@ shellcheck .ci/run setup_environment packaging/completion/warpsim.bash "${script
 "$python_tools/bin/ruff" check
 "$python_tools/bin/mypy"
 
-# clang cannot read GCC's precompiled headers, so it gets commands and headers of its own. From
-# version 22 on clang-tidy skips the system's headers, which makes it several times as fast.
-cmake -S . -B "$build/lint" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DWARPSIM_ROOT="$(realpath "$build")/lint" >/dev/null
+# clang cannot read GCC's precompiled headers, nor its own at another level of optimisation, so it gets
+# a build of its own. From version 22 on clang-tidy skips the system's headers, and is several times as fast.
+cmake -S . -B "$build/lint" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DWARPSIM_UNOPTIMISED=ON \
+  -DWARPSIM_ROOT="$(realpath "$build")/lint" >/dev/null
 ninja -C "$build/lint" -t targets all | grep -o '^[^:]*\.pch' | xargs ninja --quiet -C "$build/lint"
 printf '%s\n' "${sources[@]}" | grep '\.cpp$' |
   xargs -P "$(nproc)" -n 1 clang-tidy-22 -p "$build/lint" --quiet 2> >(grep -v 'warnings\? generated' >&2)

@@ -70,8 +70,8 @@ class KernelWriter {
         "$g atom.global.exch.b32 $d, [%rd0+$o], $v;",
         "cvt.rn.f32.s32 t, $d; div.rz.f32 u, t, 0f40400000; cvt.rzi.s32.f32 $d, u;",
         "xor.b32 t, %t, 9; xor.b32 u, %t, 9; mad.lo.u32 $d, t, u, $v;",
-        ("ld.global.u32 t, [%rd0]; $g st.global.u32 [%rd0+$o], $d;"
-         "ld.global.u32 u, [%rd0]; add.s32 $d, t, u;"),
+        R"(ld.global.u32 t, [%rd0]; $g st.global.u32 [%rd0+$o], $d;
+           ld.global.u32 u, [%rd0]; add.s32 $d, t, u;)",
         "rem.u32 $d, $d, $v;"};
     while (count-- > 0) {
       const u32 choice = below(depth < 3 ? 11 : 7);
