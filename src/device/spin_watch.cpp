@@ -63,7 +63,8 @@ void SpinWatch::on_turn(const Context& context, const MicroOp& branch) {
   if (verdict) throw Error(Status::kDeadlock, *verdict);
   // A prime, so that a short cycle of states does not escape it.
   constexpr u64 kStride = 257;
-  if (++turns_ > kEnoughTurns && turns_ % kStride != 0) return;
+  ++turns_;
+  if (turns_ > kEnoughTurns && turns_ % kStride != 0) return;
   const u64 digest = digest_of(*context.warp);
   if (turns_ == 1) digest_ = digest;
   const bool is_new = std::exchange(branch_, branch.index) != branch.index;

@@ -79,6 +79,7 @@ void Warp::run_together(Context& context, const MicroOp& op, LaneMask mask, Lane
   const u32 total = op.result_count + op.source_count;
   std::vector<Lanes<u64>> copies(total);
   std::vector<Operand> operands;
+  operands.reserve(total);
   for (u32 i = 0; i < total; ++i) {
     operands.push_back({static_cast<u32>(i * sizeof copies[0]), 0, op.operands[i].width});
   }

@@ -183,7 +183,7 @@ std::optional<Semantics> vectorised(const Conversion& c) {
                               : lanewise([](u64 a) { return a; });
   }
   // Rounding to a whole number takes a subnormal to zero anyway, unless it goes up or down.
-  const bool flushes = c.flushes && !(c.to_whole && c.rounding <= Rounding::kZero);
+  const bool flushes = c.flushes && (!c.to_whole || c.rounding > Rounding::kZero);
   if (c.saturates || c.relu || c.finite || flushes) return std::nullopt;
   if (!is_float(c.to) && !is_float(c.from)) return resize(c);
   if (c.rounding == Rounding::kZero && is(Kind::kU32, Kind::kF32)) {

@@ -25,6 +25,7 @@ Type register_type(Element element) {
 Shape Shape::of(const Modifiers& modifiers) {
   Shape shape;
   for (const std::string_view word : modifiers.words()) {
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the form has checked it
     if (std::sscanf(std::string(word).c_str(), "m%un%uk%u", &shape.m, &shape.n, &shape.k) == 3)
       break;
   }

@@ -118,7 +118,7 @@ Semantics bind_arrival(const Modifiers& modifiers) {
   return on_mbarrier(change, Flow::kSignal, modifiers,
                      {result(Type::kWide), optional_source(Type::kUnsigned, 1)},
                      (expects ? kBytesToCome | kArrivesOnce : kArrivals) |
-                         (modifiers.has("arrive_drop") ? kDrops : Action{}));
+                         (modifiers.has("arrive_drop") ? u32{kDrops} : 0));
 }
 
 Semantics bind_test(const Modifiers& modifiers) {
@@ -127,7 +127,7 @@ Semantics bind_test(const Modifiers& modifiers) {
   std::vector slots{result(Type::kPredicate), source(by_parity ? Type::kUnsigned : Type::kWide)};
   if (may_wait) slots.push_back(optional_source(Type::kUnsigned, kUsualLimit));
   return on_mbarrier(test, Flow::kOrdered, modifiers, std::move(slots),
-                     (by_parity ? kByParity : Test{}) | (may_wait ? kMayWait : Test{}));
+                     (by_parity ? u32{kByParity} : 0) | (may_wait ? u32{kMayWait} : 0));
 }
 
 const Family kMbarriers{[](Table& table) {

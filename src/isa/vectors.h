@@ -13,7 +13,7 @@ struct VectorOf {
 };
 
 template <class T, u32 kCount>
-using Vector = typename VectorOf<T, kCount>::Type;
+using Vector = VectorOf<T, kCount>::Type;
 
 // The vector that starts at `first`.
 template <u32 kCount, class T>

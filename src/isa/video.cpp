@@ -202,7 +202,7 @@ const Family kVideo{[](Table& table) {
   const std::string second = "{.add|.min|.max}";
   const std::string relations = "(.eq|.ne|.lt|.le|.gt|.ge)";
   const std::string names[] = {"vadd", "vsub", "vabsdiff", "vmin", "vmax", "vavrg"};
-  for (u8 i = 0; i < std::size(names); ++i) {
+  for (size_t i = 0; i < std::size(names); ++i) {
     const auto operation = static_cast<Operation>(i);
     if (operation != Operation::kAverage)
       add(table, fmt::format("{}{}{{.sat}}{}", names[i], three, second), operation, 1);

@@ -47,7 +47,8 @@ bool feeds(const exec::MicroOp& producer, const exec::MicroOp& user) {
 u32 awaited_by(const exec::Kernel& kernel, const std::vector<exec::OpCounts>& counts, u32 user) {
   constexpr u32 kFarthest = 512;
   u32 nearest = user;
-  for (u32 op = user; op-- > 0 && user - op < kFarthest;) {
+  for (u32 distance = 1; distance <= user && distance < kFarthest; ++distance) {
+    const u32 op = user - distance;
     if (counts[op].sectors == 0 || kernel.ops[op].result_count == 0) continue;
     if (feeds(kernel.ops[op], kernel.ops[user])) return op;
     if (nearest == user) nearest = op;

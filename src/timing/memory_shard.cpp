@@ -102,10 +102,10 @@ MemoryShard::MemoryShard(const config::Config& config, const MemoryLayout& layou
       has_decision_planned_(layout.channels) {
   const std::vector<u32> groups = exec::sms_by_group(config);
   answers.resize(groups.size());
-  for (u16 group = 0; group < groups.size(); ++group) {
+  for (size_t group = 0; group < groups.size(); ++group) {
     for (u32 member = 0; member < groups[group]; ++member) {
       const u32 turn = groups.size() % layout.partitions == 0 ? group : senders_.size();
-      senders_.push_back({group, static_cast<u16>(turn % layout.partitions)});
+      senders_.push_back({static_cast<u16>(group), static_cast<u16>(turn % layout.partitions)});
     }
   }
   const u32 sets = config[gpu::kL2Size].count / config[kL2Slices] / config[kWays] / kLineBytes;

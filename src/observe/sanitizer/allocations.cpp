@@ -11,7 +11,7 @@ constexpr std::size_t kFreedRemembered = 4096;
 constexpr u64 kFarthest = 128 * kMiB;
 
 template <class Map>
-typename Map::mapped_type* nearest_in(Map& map, u64 address) {
+Map::mapped_type* nearest_in(Map& map, u64 address) {
   const auto above = map.upper_bound(address);
   const u64 to_above = above == map.end() ? kFarthest : above->first - address;
   if (above != map.begin()) {

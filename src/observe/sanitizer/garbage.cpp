@@ -81,7 +81,9 @@ const Garbage* GarbageInRegisters::find(const Context& context, Operand operand,
 
 void GarbageInRegisters::clean(const Context& context, Operand operand, LaneMask lanes) {
   const auto found = registers_.find(key_of(context, operand));
-  if (found != registers_.end() && (found->second.lanes &= ~lanes) == 0) registers_.erase(found);
+  if (found == registers_.end()) return;
+  found->second.lanes &= ~lanes;
+  if (found->second.lanes == 0) registers_.erase(found);
 }
 
 void GarbageInRegisters::set(const Context& context, Operand operand, u32 lane, u64 difference,
