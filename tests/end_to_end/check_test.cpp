@@ -48,6 +48,14 @@ TEST(Check, FindsModulesWithoutPtx) {
   EXPECT_THAT(outcome.out, HasSubstr("no PTX: 1"));
 }
 
+TEST(Check, PassesOverTheEmptyModuleOfALinkForAnyGpu) {
+  for (const std::string gpu : {"h100", "t4"}) {
+    const Outcome outcome =
+        Scratch().run("warpsim check --gpu " + gpu + " \"$PROGRAMS/host_static\"");
+    EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  }
+}
+
 TEST(Check, FindsImportsThatAreOnlyStubs) {
   const Scratch scratch;
   scratch.write("a.c",
