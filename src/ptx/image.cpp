@@ -70,13 +70,11 @@ std::string cubin_in(const Fatbinary& fatbinary, u32 architecture) {
 }
 
 Source source_of(const Fatbinary& fatbinary, u32 architecture) {
-  Source source{ptx_in(fatbinary, architecture), cubin_in(fatbinary, architecture)};
+  std::string text = ptx_in(fatbinary, architecture);
+  if (!text.empty()) return {std::move(text), cubin_in(fatbinary, architecture)};
   // Without PTX a cubin can only tell whether there are kernels at all, and any one does that.
-  if (source.text.empty()) {
-    const std::vector<const FatbinaryEntry*> cubins = fatbinary.by_preference(architecture);
-    if (!cubins.empty()) source.cubin = cubins[0]->contents();
-  }
-  return source;
+  const std::vector<const FatbinaryEntry*> cubins = fatbinary.by_preference(architecture);
+  return {"", cubins.empty() ? "" : cubins[0]->contents()};
 }
 
 // The containers of a file: those that are whole modules, and those that wait for a device link.

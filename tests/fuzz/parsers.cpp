@@ -60,8 +60,9 @@ void read_gpgpusim(std::string_view bytes) {
 }
 
 void read_statistics(std::string_view bytes) {
-  report::Report::of({as_file(bytes)});
-  const std::string problem = sweep::Records::read(as_file(bytes)).problem;
+  const std::string file = as_file(bytes);
+  report::Report::of({file});
+  const std::string problem = sweep::Records::read(file).problem;
   if (!problem.empty()) throw Error(Status::kBadSetting, problem);
 }
 
