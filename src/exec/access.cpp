@@ -165,7 +165,7 @@ class Resolver {
     coalesce(physical, lanes, bytes, merging(), trace.lines);
     const std::size_t count = trace.lines.size() - before;
     trace.records.back().lines += count;
-    if (count > 4 && access_.intent == Intent::kRead) {
+    if (count > 1 && access_.intent == Intent::kRead) {
       Lanes<u32> offsets;
       for (const u32 lane : SetBits(lanes)) offsets[lane] = physical[lane];
       trace.records.back().passes += bank_passes(offsets, lanes, bytes, Merging::kLines);

@@ -38,6 +38,11 @@ const std::vector<Case> kCases{
       {"l1.load_excess_sectors", 28},
       {"l1.replays", 7},
       {"l1.passes", 9}}},
+    // Four tags take one pass, but the lines' first sectors are all in the same banks.
+    {"LoadFromTheStartsOfFourLines",
+     "shr.u32 %r2, %t, 3; mad.lo.u32 %r2, %r2, 24, %t; mul.wide.u32 %rd1, %r2, 4;"
+     "add.u64 %rd1, %out, %rd1; ld.global.u32 %r1, [%rd1]; st.global.u32 [%out], %r1;",
+     {{"l1.load_sectors", 4}, {"l1.replays", 3}}},
     {"ScatteredStore",
      strided(32) + "st.global.u32 [%rd1], %t;",
      {{"l1.store_sectors", 32},

@@ -96,6 +96,19 @@ TEST(SharedMemory, AConflictTakesAPassForEachLane) {
   EXPECT_NEAR(cycles_each({}, "st.shared.u32 [%r2], %r1;"), 32, 0.05);
 }
 
+TEST(L1, TakesTwoCyclesForAnAccessThatNeedsOnePass) {
+  const config::Config config = config::read_gpu("h100");
+  timing::MemoryUnit unit(config, 0);
+  unit.prepare_for_kernel(0);
+  const exec::LineAccess line{.line = 1, .sectors = 1, .bytes = 4};
+  Counts counts;
+  const auto start = [&] {
+    return unit.access({}, {timing::MemoryUnit::Kind::kLoad, 0, {&line, 1}}, counts).start;
+  };
+  const Cycle first = start();
+  EXPECT_EQ((start() - first).count, 2);
+}
+
 TEST(Stalls, AccountForEveryCycleInWhichAWarpDoesNotIssue) {
   const auto result =
       Simulation{
