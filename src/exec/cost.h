@@ -29,6 +29,7 @@ enum class Unit : u8 {
   kShuffle,
   kLoad,
   kTexture,
+  kSample,  // a texture fetch by coordinates
   kLoadPastL1,
   kCopy,  // from global to shared memory, in the background
   kCopyPastL1,

@@ -101,7 +101,8 @@ Cost cost_of(const Fetch& fetch) {
   if (fetch.geometry >= Geometry::kCube)
     cost = cost.then(Unit::kInteger, 2).then(Unit::kSpecial).beside(Unit::kFp32, 3);
   if (is_layered(fetch.geometry)) cost = cost.then(Unit::kInteger, 2);
-  return cost.beside(Unit::kFp16, fetch.results == Results::kWords ? 0 : 2).then(Unit::kTexture);
+  return cost.beside(Unit::kFp16, fetch.results == Results::kWords ? 0 : 2)
+      .then(fetch.method == Method::kByIndex ? Unit::kTexture : Unit::kSample);
 }
 
 std::optional<Semantics> bind_fetch(const Modifiers& modifiers) {

@@ -27,7 +27,9 @@ bool Instruction::issues(Unit unit) const {
 }
 
 bool Instruction::reads_global_memory() const {
-  if (issues(Unit::kTexture) || issues(Unit::kCopy) || issues(Unit::kCopyPastL1)) return true;
+  if (issues(Unit::kTexture) || issues(Unit::kSample) || issues(Unit::kCopy) ||
+      issues(Unit::kCopyPastL1))
+    return true;
   return (issues(Unit::kLoad) || issues(Unit::kLoadPastL1)) && form->space != Space::kShared;
 }
 

@@ -25,6 +25,10 @@ const Option<Cycles> kJoinLatency{"sm.join_latency", "12", kRange,
                                   "Cycles from the place where lanes meet again to the next issue"};
 const Option<Cycles> kBranchInterval{"pipe.branch_interval", "2", kRange,
                                      "Cycles between a sub-core's issues of a branch or a join"};
+const Option<Cycles> kTextureLatency{
+    "texture.latency", "60", {0, 100000}, "Cycles that a texture fetch takes beyond a load's"};
+const Option<Cycles> kSamplingLatency{
+    "texture.sampling_latency", "27", {0, 10000}, "Cycles more for a fetch by coordinates"};
 
 struct UnitTiming {
   Unit unit;
@@ -83,6 +87,11 @@ Step step_of(Unit unit, const config::Config& config) {
         return {unit, unit == Unit::kSleep ? Pipe::kBranch : Pipe::kMemory, false, 1, 1};
       return {unit, row->pipe, false, narrow(config[row->interval]), narrow(config[row->latency])};
   }
+}
+
+Cycles texture_latency_of(Unit unit, const config::Config& config) {
+  if (unit == Unit::kSample) return config[kTextureLatency] + config[kSamplingLatency];
+  return unit == Unit::kTexture ? config[kTextureLatency] : Cycles{};
 }
 
 // The assembler fills the gaps in a sequence with other work, but not across a branch. There, the
@@ -185,7 +194,7 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
     if (!cost.is_free()) {
       if (has_wide_products) pair_tensor_steps(steps_, timed.steps - steps_.data());
       steps_.back().is_last = true;
-      timed.is_texture = steps_.back().unit == Unit::kTexture;
+      timed.texture_latency = narrow(texture_latency_of(steps_.back().unit, config));
     }
     timed.queue = cost.queue();
     timed.work = cost.work();

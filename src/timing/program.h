@@ -43,13 +43,13 @@ struct TimedOp {
   const u16* registers = nullptr;
   u32 chain = 0;  // from its first instruction to its result, at least
   u16 register_count = 0;
-  u16 code_line = 0;  // of the instruction cache
-  u16 work = 0;       // as exec::Cost has them
+  u16 code_line = 0;        // of the instruction cache
+  u16 texture_latency = 0;  // beyond a load's
+  u16 work = 0;             // as exec::Cost has them
   exec::Queue queue = exec::Queue::kCopies;
   u8 result_count = 0;
   bool changes_frame = false;
   bool may_be_global = false;
-  bool is_texture = false;
 };
 
 class Program {

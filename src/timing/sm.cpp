@@ -31,8 +31,6 @@ const Option<Cycles> kMemoryInterval{
     "Cycles between the memory instructions that a sub-core passes on"};
 const Option<u32> kMemoryQueue{
     "sm.memory_queue", "5", {1, 256}, "Memory instructions that can wait in a sub-core"};
-const Option<Cycles> kTextureLatency{
-    "texture.latency", "60", {0, 100000}, "Cycles that a texture fetch takes beyond a load's"};
 const Option<Cycles> kWarpgroupLatency{"warpgroup.latency", "49", kLatencies,
                                        "Cycles from the end of a wgmma's work to its results"};
 const Option<double> kWarpgroupInterval{"warpgroup.interval",
@@ -89,7 +87,6 @@ Sm::Sm(const config::Config& config, u32 index)
       fence_latency_(config[kFenceLatency]),
       drain_latency_(config[kDrainLatency]),
       memory_interval_(config[kMemoryInterval]),
-      texture_latency_(config[kTextureLatency]),
       warpgroup_latency_(config[kWarpgroupLatency]),
       warpgroup_interval_(Ticks::of(config[kWarpgroupInterval])),
       warp_launch_interval_(Ticks::of(config[kWarpInterval])),
@@ -274,7 +271,7 @@ void Sm::complete_access(MemoryUnit::Token token, Cycle at) {
     finish_copy(warp, token.op - kCopyToken, at);
   } else {
     const TimedOp& op = warp.ops[token.op];
-    if (op.is_texture) at = at + texture_latency_;
+    at = at + Cycles{op.texture_latency};
     for (u32 i = 1; i <= op.result_count; ++i)
       warp.scoreboard[op.registers[i]] = {at, Stall::kGlobalMemory};
   }

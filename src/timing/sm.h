@@ -219,7 +219,6 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions {
   const Cycles fence_latency_;
   const Cycles drain_latency_;
   const Cycles memory_interval_;
-  const Cycles texture_latency_;
   const Cycles warpgroup_latency_;
   const Ticks warpgroup_interval_;
   const Ticks warp_launch_interval_;

@@ -182,8 +182,7 @@ Wait Sm::access_memory(WarpState& warp, const Step& step, const exec::Record& re
     }
     if (record.is_remote != 0 && outcome.ready != kNever)
       outcome.ready = memory_.cross_cluster(outcome.ready, record.passes);
-    if (warp.op->is_texture && outcome.ready != kNever)
-      outcome.ready = outcome.ready + texture_latency_;
+    if (outcome.ready != kNever) outcome.ready = outcome.ready + Cycles{warp.op->texture_latency};
     if (is_copy) work_of(warp, exec::Queue::kCopies).add(outcome.ready);
     if (!lines.empty() && (kind == Kind::kStore || kind == Kind::kReduce)) {
       warp.writes_under_way += record.lines;

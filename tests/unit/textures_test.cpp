@@ -95,6 +95,15 @@ TEST_F(Textures, ArrangeTheirComponents) {
               ElementsAre(0, 63, 63, 1));
 }
 
+TEST_F(Textures, TakeLongerByCoordinatesThanByIndex) {
+  const auto cycles = [&](const std::string& fetch) {
+    run(fetch, kNearest);
+    return counts.named("warp_cycles");
+  };
+  EXPECT_EQ(cycles("tex.2d.v4.f32.f32 {f0, f1, f2, f3}, [t, s, {2.0, 1.0}];"),
+            cycles("tex.2d.v4.f32.s32 {f0, f1, f2, f3}, [t, s, {2, 1}];") + 27);
+}
+
 TEST_F(Textures, AskL1ForEachSectorOnce) {
   const std::string fetch =
       "cvt.rn.f32.u32 f0, x; tex.2d.v4.f32.f32 {f0, f1, f2, f3}, [t, s, {f0, 2.0}];";

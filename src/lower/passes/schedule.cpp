@@ -31,8 +31,8 @@ s32 assumed_latency(const Instruction& instruction) {
     if (part.unit == Unit::kFp64 || part.unit == Unit::kMultiplyWide) each = 8;
     if (part.unit == Unit::kSpecial || part.unit == Unit::kTensor || part.unit >= Unit::kConstant)
       each = 24;
-    const bool is_far = part.unit == Unit::kTexture || part.unit == Unit::kLoad ||
-                        part.unit == Unit::kLoadPastL1 || part.unit == Unit::kAtomic;
+    const bool is_far =
+        (part.unit >= Unit::kLoad && part.unit <= Unit::kLoadPastL1) || part.unit == Unit::kAtomic;
     if (is_far && instruction.form->space != Space::kShared && !instruction.results.empty())
       each = kFarLatency;
     if (part.in_chain) total += each * part.count;
