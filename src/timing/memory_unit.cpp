@@ -38,13 +38,9 @@ const Option<Cycles> kL1Latency{"l1.latency", "32", kLatencies,
                                 "Cycles from issue to result, for a hit"};
 const Option<u32> kTagBanks{
     "l1.tag_banks", "4", {1, kMostTagBanks}, "Lines that can be looked up in a cycle"};
-const Option<u32> kAddressCycles{"l1.address_cycles",
-                                 "2",
-                                 {1, 100},
-                                 "Cycles that L1 takes to receive a warp's 64-bit addresses"};
 const Option<Cycles> kMissQueue{
     "l1.miss_queue",
-    "4",
+    "2",
     {0, 10000},
     "Cycles of requests that can wait for the interconnect before L1 stops"};
 const Option<u32> kInFlight{
@@ -115,7 +111,6 @@ MemoryUnit::MemoryUnit(const config::Config& config, u32 sm)
       l1_latency_(config[kL1Latency]),
       miss_queue_(config[kMissQueue]),
       tag_banks_(config[kTagBanks]),
-      address_cycles_(config[kAddressCycles]),
       most_in_flight_(config[kInFlight]),
       request_width_(config[kRequestWidth]),
       response_width_(config[kResponseWidth]),
@@ -163,8 +158,7 @@ MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& 
   counts[kL1Replays] += passes - 1;
   passes = std::max(passes, divide_up(bytes, kLineBytes));
   counts[kL1Passes] += passes;
-  const Cycle start =
-      std::max(access.earliest, data_path_.reserve(now, Cycles{std::max(passes, address_cycles_)}));
+  const Cycle start = std::max(access.earliest, data_path_.reserve(now, Cycles{passes}));
   Cycle ready = start + l1_latency_ + Cycles{passes - 1};
 
   if (access.kind == Kind::kStore || access.kind == Kind::kReduce) {

@@ -123,7 +123,6 @@ class MemoryUnit {
   const Cycles l1_latency_;
   const Cycles miss_queue_;
   const u32 tag_banks_;
-  const u32 address_cycles_;
   const u32 most_in_flight_;
   const Bandwidth request_width_;
   const Bandwidth response_width_;

@@ -96,7 +96,7 @@ TEST(SharedMemory, AConflictTakesAPassForEachLane) {
   EXPECT_NEAR(cycles_each({}, "st.shared.u32 [%r2], %r1;"), 32, 0.05);
 }
 
-TEST(L1, TakesTwoCyclesForAnAccessThatNeedsOnePass) {
+TEST(L1, TakesOneCycleForAnAccessThatNeedsOnePass) {
   const config::Config config = config::read_gpu("h100");
   timing::MemoryUnit unit(config, 0);
   unit.prepare_for_kernel(0);
@@ -106,7 +106,7 @@ TEST(L1, TakesTwoCyclesForAnAccessThatNeedsOnePass) {
     return unit.access({}, {timing::MemoryUnit::Kind::kLoad, 0, {&line, 1}}, counts).start;
   };
   const Cycle first = start();
-  EXPECT_EQ((start() - first).count, 2);
+  EXPECT_EQ((start() - first).count, 1);
 }
 
 TEST(Stalls, AccountForEveryCycleInWhichAWarpDoesNotIssue) {
