@@ -61,8 +61,8 @@ void read_gpgpusim(std::string_view bytes) {
 
 void read_statistics(std::string_view bytes) {
   const std::string file = as_file(bytes);
-  report::Report::of({file});
   const std::string problem = sweep::Records::read(file).problem;
+  report::Report::of({file});
   if (!problem.empty()) throw Error(Status::kBadSetting, problem);
 }
 
