@@ -134,13 +134,15 @@ extern "C" {
 
 void __cudaRegisterVar(void**, char*, char*, const char*, int, size_t, int, int);
 
-void __cudaRegisterSurface(void** handle, void* reference, const void** /*device_address*/,
-                           const char* name, int /*dimensions*/, int /*is_extern*/) {
+// NVIDIA's header calls `name` a device address. It is the one that the PTX uses.
+void __cudaRegisterSurface(void** handle, void* reference, const char* name,
+                           const char* /*name_in_source*/, int /*dimensions*/, int /*is_extern*/) {
   __cudaRegisterVar(handle, static_cast<char*>(reference), nullptr, name, 0, 0, 0, 0);
 }
 
-void __cudaRegisterTexture(void** handle, void* reference, const void** /*device_address*/,
-                           const char* name, int /*dimensions*/, int read_mode, int /*is_extern*/) {
+void __cudaRegisterTexture(void** handle, void* reference, const char* name,
+                           const char* /*name_in_source*/, int /*dimensions*/, int read_mode,
+                           int /*is_extern*/) {
   __cudaRegisterVar(handle, static_cast<char*>(reference), nullptr, name, 0, 0, 0, 0);
   const std::scoped_lock lock(read_modes().mutex);
   read_modes().of[static_cast<Settings*>(reference)] = static_cast<cudaTextureReadMode>(read_mode);

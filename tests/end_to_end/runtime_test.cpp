@@ -58,6 +58,10 @@ TEST(Runtime, HasTheStructuresAndParametersOfOlderVersions) {
             "11080: 728 bytes, 1980000 132 1024; 0 9 0\n");
 }
 
+TEST(Runtime, FindsTextureReferencesByTheirNamesInThePtx) {
+  EXPECT_EQ(Scratch().run("warpsim run -- \"$PROGRAMS/texture_references\"").out, "0 0 0: 0 4 3 2");
+}
+
 TEST(ApiPage, SaysWhatTheLibrariesDo) {
   if (std::string_view(TOOLKIT_VERSION) != "13.0")
     GTEST_SKIP() << "the page lists the functions of CUDA 13.0";
