@@ -37,15 +37,18 @@ bool is_srgb(const exec::Descriptor& texture, u32 channel) {
   return texture.is_srgb && channel < (texture.image.format.bits[2] != 0 ? 3 : 1);
 }
 
+f32 fraction_of(u32 stored, u32 bits) {
+  return static_cast<f32>(static_cast<s32>(stored)) / static_cast<f32>(ones(bits));
+}
+
 f32 value_of(const exec::Descriptor& texture, u32 channel, u32 stored) {
   const u32 bits = texture.image.format.bits[channel];
   if (is_srgb(texture, channel)) return static_cast<f32>(kSrgb[stored & 0xFF]) * 0x1p-14F;
   switch (texture.image.format.kind) {
     case ChannelKind::kUnsignedNormal:
-      return static_cast<f32>(stored) / static_cast<f32>(ones(bits));
+      return fraction_of(stored, bits);
     case ChannelKind::kSignedNormal:
-      return std::max(static_cast<f32>(static_cast<s32>(stored)) / static_cast<f32>(ones(bits - 1)),
-                      -1.0F);
+      return std::max(fraction_of(stored, bits - 1), -1.0F);
     default:
       return bits == 32 ? from_stored<f32>(stored) : half_to_float(stored);
   }
@@ -121,6 +124,18 @@ Texel unfiltered(const exec::Descriptor& texture, const Texel& stored) {
   for (u32 i = 0; i < 4 && format.bits[i] != 0; ++i)
     result[i] = to_stored(value_of(texture, i, stored[i]));
   return result;
+}
+
+void convert_unfiltered(const exec::Descriptor& texture, u32 channel, Lanes<u32>& values) {
+  const exec::TexelFormat& format = texture.image.format;
+  if (format.is_integer() || format.bits[0] == 32 || format.bits[channel] == 0) return;
+  // The usual image has a loop of its own, which vectorises.
+  if (format.kind == ChannelKind::kUnsignedNormal && !texture.is_srgb) {
+    const u32 bits = format.bits[channel];
+    for (u32& value : values) value = to_stored(fraction_of(value, bits));
+    return;
+  }
+  for (u32& value : values) value = to_stored(value_of(texture, channel, value));
 }
 
 Texel filtered(const exec::Descriptor& texture, std::span<const Tap> taps) {

@@ -21,6 +21,12 @@ struct Tap {
 Texel as_stored(const exec::Descriptor& texture, Texel colour);
 // Floats, unless the format is of integers.
 Texel unfiltered(const exec::Descriptor& texture, const Texel& stored);
+// The same for one channel of a warp's texels.
+void convert_unfiltered(const exec::Descriptor& texture, u32 channel, Lanes<u32>& values);
+// What a component that is always 1 reads as.
+inline u32 one_of(const exec::TexelFormat& format) {
+  return format.is_integer() ? 1 : to_stored(1.0F);
+}
 // The taps come in fours, each from one plane of the texture.
 Texel filtered(const exec::Descriptor& texture, std::span<const Tap> taps);
 

@@ -71,8 +71,24 @@ TexelReader::TexelReader(Context& context, const MicroOp& op) : context_(context
 }
 
 Texel TexelReader::read(const exec::TexelFormat& format, u64 address, u32 lane) {
-  const u64 physical = context_.pages->translate(address, format.bytes());
-  if (physical == 0 || address % format.bytes() != 0) {
+  admit(address, format.bytes(), lane);
+  return unpack_texel(format, exec::host_pointer(address));
+}
+
+void TexelReader::admit(const Lanes<u64>& addresses, u32 bytes, LaneMask mask) {
+  const u64 first = addresses[std::countr_zero(mask)];
+  u64 differences = 0;
+  for (const u32 lane : SetBits(mask)) differences |= addresses[lane] ^ first;
+  const bool is_one_page = differences < exec::PageTable::kPageBytes &&
+                           ((differences | first) & (bytes - 1)) == 0 &&
+                           context_.pages->translate_page(first) != 0;
+  if (is_one_page && context_.trace == nullptr) return;
+  for (const u32 lane : SetBits(mask)) admit(addresses[lane], bytes, lane);
+}
+
+void TexelReader::admit(u64 address, u32 bytes, u32 lane) {
+  const u64 physical = context_.pages->translate(address, bytes);
+  if (physical == 0 || (address & (bytes - 1)) != 0) {
     context_.fault(Status::kIllegalAddress, op_, lane,
                    fmt::format("fetch of a texel at unmapped address {:#x}", address));
   }
@@ -88,7 +104,6 @@ Texel TexelReader::read(const exec::TexelFormat& format, u64 address, u32 lane) 
     }
     trace->lines[at - 1].sectors |= 1 << physical % exec::kLineBytes / exec::kSectorBytes;
   }
-  return unpack_texel(format, exec::host_pointer(address));
 }
 
 Sampling::Sampling(const exec::Descriptor& texture, const exec::Sampler& sampler,
@@ -280,7 +295,7 @@ Texel Sampling::read(const Image& image, const Point& point, u32 face) {
 }
 
 Texel Sampling::arranged(const Texel& texel) const {
-  const u32 one = texture_.image.format.is_integer() ? 1 : to_stored(1.0F);
+  const u32 one = one_of(texture_.image.format);
   const std::array<u32, 6> choices{texel[0], texel[1], texel[2], texel[3], 0, one};
   Texel result;
   for (u32 i = 0; i < 4; ++i) result[i] = choices[static_cast<u8>(texture_.components[i])];

@@ -12,8 +12,12 @@ class TexelReader {
   TexelReader(Context& context, const MicroOp& op);
 
   Texel read(const exec::TexelFormat& format, u64 address, u32 lane);
+  // Checks and records texels that the caller reads itself.
+  void admit(const Lanes<u64>& addresses, u32 bytes, LaneMask mask);
 
  private:
+  void admit(u64 address, u32 bytes, u32 lane);
+
   Context& context_;
   const MicroOp& op_;
   std::size_t first_line_ = 0;  // of this instruction's, in the trace

@@ -1,8 +1,8 @@
 // Texture fetches, and the queries of textures, samplers and surfaces. The operands are in the
 // shape that ptx/textures.h gives them.
 #include "base/log.h"
+#include "isa/direct_fetch.h"
 #include "isa/formats.h"
-#include "isa/sampling.h"
 
 namespace warpsim::isa {
 namespace {
@@ -23,8 +23,48 @@ struct Fetch {
 constexpr u32 kCoordinates = 2;  // the first of them, among the sources
 constexpr u32 kDetail = kCoordinates + 4;
 
-Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane, TexelReader& reader,
-                     u32& passes) {
+u32 passes_of(const Fetch& fetch, const Sampling& sampling) {
+  return sampling.rounds() *
+         (fetch.method == Method::kByIndex ? kPassesByIndex : kPassesBySampling);
+}
+
+// Returns false, having done nothing, unless the lanes share a texture and fetch_directly() can.
+bool fetch_for_warp(Context& context, const MicroOp& op, LaneMask mask, TexelReader& reader,
+                    u32& passes) {
+  const auto fetch = std::bit_cast<Fetch>(op.mode);
+  if (fetch.results != Results::kWords ||
+      (fetch.method != Method::kBase && fetch.method != Method::kByIndex)) {
+    return false;
+  }
+  const auto words = [&](u32 source) { return context.lanes<u32>(op.source(source)); };
+  const u64* handles = context.lanes<u64>(op.source(0));
+  const u64* samplers = context.lanes<u64>(op.source(1));
+  const u32 first = std::countr_zero(mask);
+  const u32 offsets = op.source_count - 4;
+  const std::array offset{words(offsets), words(offsets + 1), words(offsets + 2)};
+  u64 oddities = 0;
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    const u64 odd = (handles[lane] ^ handles[first]) | (samplers[lane] ^ samplers[first]) |
+                    offset[0][lane] | offset[1][lane] | offset[2][lane];
+    oddities |= odd & -u64{mask >> lane & 1};
+  }
+  const Descriptor* texture = find_image(context, handles[first]);
+  if (oddities != 0 || texture == nullptr) return false;
+
+  const exec::Sampler sampler = sampler_of(context, op, first, samplers[first]);
+  const WarpLookup lookup{fetch.geometry,
+                          fetch.method == Method::kByIndex,
+                          {words(kCoordinates), words(kCoordinates + 1), words(kCoordinates + 2)}};
+  const std::optional<WarpTexels> texels = fetch_directly(*texture, sampler, lookup, reader, mask);
+  if (!texels) return false;
+  for (u32 i = 0; i < 4; ++i)
+    write_lanes<u32>(context, op.result(i), mask, [&](u32 lane) { return (*texels)[i][lane]; });
+  passes = passes_of(fetch, Sampling(*texture, sampler, {fetch.geometry}, reader, first));
+  return true;
+}
+
+[[gnu::noinline]] Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane,
+                                       TexelReader& reader, u32& passes) {
   const auto fetch = std::bit_cast<Fetch>(op.mode);
   const auto word = [&](u32 source) { return Reader<u32>(context, op, source)[lane]; };
   const auto real = [&](u32 source) { return from_stored<f32>(word(source)); };
@@ -60,9 +100,7 @@ Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane, TexelReader&
   Sampling sampling(texture,
                     sampler == handle ? texture.sampler : sampler_of(context, op, lane, sampler),
                     lookup, reader, lane);
-  passes =
-      std::max(passes, sampling.rounds() *
-                           (fetch.method == Method::kByIndex ? kPassesByIndex : kPassesBySampling));
+  passes = std::max(passes, passes_of(fetch, sampling));
   switch (fetch.method) {
     case Method::kBase:
       return sampling.sample(std::nullopt);
@@ -83,7 +121,8 @@ void run_fetch(Context& context, const MicroOp& op, LaneMask mask) {
   const u32 count = results == Results::kPairs ? 2 : 4;
   TexelReader reader(context, op);
   u32 passes = 0;
-  for (const u32 lane : SetBits(mask)) {
+  const LaneMask one_by_one = fetch_for_warp(context, op, mask, reader, passes) ? 0 : mask;
+  for (const u32 lane : SetBits(one_by_one)) {
     Texel texel = fetch_for_lane(context, op, lane, reader, passes);
     if (results != Results::kWords) {
       for (u32& value : texel) value = kHalf.encode(from_stored<f32>(value));
@@ -130,7 +169,7 @@ std::optional<Semantics> bind_fetch(const Modifiers& modifiers) {
   slots.push_back(source(Type::kSigned, 4));
   // No sampler of CUDA's or OpenCL's compares depths, so the hardware ignores a reference value.
   slots.push_back(kHint);
-  return Semantics{.handlers = exec::scalar(run_fetch),
+  return Semantics{.handlers = exec::vectorised<run_fetch>(),
                    .slots = std::move(slots),
                    .cost = cost_of(fetch),
                    .mode = std::bit_cast<u32>(fetch),
