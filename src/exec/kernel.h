@@ -35,6 +35,7 @@ enum class Rounding : u8 { kNearest, kZero, kDown, kUp };
 enum class Flow : u8 {
   kNext,
   kRounded,     // runs under `rounding`
+  kCatchUp,     // the block's other warps get a turn
   kCollective,  // waits for the lanes that its last source names
   kAligned,     // waits for all lanes
   // From here to kBarrier, other warps or the clock can tell when it ran: no warp runs ahead of it.

@@ -39,6 +39,7 @@ void Warp::start(Block& block, u32 index, LaneMask lanes) {
   executed_ = {};
   impatience_ = 0;
   last_looping_ = 0;
+  furthest_pause_ = 0;
   update_generation = 0;
   slept = {};
   has_timed_out = false;
@@ -198,6 +199,11 @@ Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
     case Flow::kRounded:
       run_rounded(context, op, mask);
       break;
+    case Flow::kCatchUp:
+      // Only in a loop's first turn: later the warps drift apart on hardware too.
+      if (group.op <= furthest_pause_) break;
+      furthest_pause_ = group.op;
+      return context.trace == nullptr ? Stop::kAhead : Stop::kPaused;
     case Flow::kSignal:
       op.handler(context, op, mask);
       groups_.release(LaneGroup::State::kYielded);

@@ -14,6 +14,7 @@ namespace warpsim::exec {
 enum class Stop : u8 {
   kNone,
   kPaused,   // it can go on at once: the trace is long enough, or it polls and gives way
+  kAhead,    // it can go on when the block's other warps have had a turn
   kOrdered,  // next_op() must run in the cycle in which it issues
   kWindow,   // it can go on when the window has ended
   kBlocked,  // at a barrier, or for good
@@ -103,6 +104,7 @@ class Warp {
   // Signs of waiting for another thread add up here until the lanes give way.
   u32 impatience_ = 0;
   LaneMask last_looping_ = 0;
+  u32 furthest_pause_ = 0;  // past the last Flow::kCatchUp at which it stopped
 
   u32 local_bytes_ = 0;
   std::vector<std::byte> local_;

@@ -118,9 +118,11 @@ void frame_address(Context& context, const MicroOp& op, LaneMask mask) {
 const Family kMove{[](Table& table) {
   define_moves(table);
   define_vectors(table);
-  // Made by lowering: where the running function's frame starts in local memory, and nothing.
+  // Made by lowering. `frame` is where the running function's frame starts in local memory.
   table.add("frame", Unit::kAdd, {exec::scalar(frame_address), {result(Type::kWide)}});
-  table.add("nothing", {}, {exec::scalar([](Context&, const MicroOp&, LaneMask) {})});
+  const exec::Handlers idle = exec::scalar([](Context&, const MicroOp&, LaneMask) {});
+  table.add("nothing", {}, {idle});
+  table.add("catch_up", {}, {.handlers = idle, .flow = Flow::kCatchUp});
 }};
 
 }  // namespace

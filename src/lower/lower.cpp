@@ -45,6 +45,7 @@ constexpr std::string_view kPipeline[] = {
     "charge_constants",
     "charge_reconvergence",
     "allocate_registers",
+    "keep_warps_in_step",
 };
 // clang-format on
 

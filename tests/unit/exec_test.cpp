@@ -118,6 +118,27 @@ TEST_P(BothModes, LetsALaneThroughThatAnotherOfItsWarpSpinsOn) {
   EXPECT_EQ(result.memory[1], 31);
 }
 
+// As PolyBench's MVT expects, whose warps all do the same work.
+TEST_P(BothModes, LetsTheWarpsOfABlockLoadAWordBeforeAnyChangesIt) {
+  simulation.block = {256};
+  const auto result = simulation.run(
+      "ld.global.u32 %r1, [%out]; add.u32 %r1, %r1, 5; st.global.u32 [%out], %r1;"
+      "ld.global.u32 %r2, [%out+4]; add.u32 %r2, %r2, 7; st.global.u32 [%out+4], %r2;");
+  EXPECT_EQ(result.memory[0], 5);
+  EXPECT_EQ(result.memory[1], 7);
+}
+
+// As Rodinia's dwt2d expects.
+TEST_P(BothModes, LetsAllWarpsClearSharedMemoryBeforeAnyStoresWhatItLoaded) {
+  simulation.block = {64};
+  const auto result = simulation.run(
+      ".shared .b32 tile[64]; st.shared.u32 [tile], 0;"
+      "ld.global.u32 %r1, [%out+64]; add.u32 %r1, %r1, 9; setp.eq.u32 %p1, %t, 0;"
+      "@%p1 st.shared.u32 [tile], %r1; bar.sync 0;"
+      "ld.shared.u32 %r2, [tile]; st.global.u32 [%out], %r2;");
+  EXPECT_EQ(result.memory[0], 9);
+}
+
 TEST_P(BothModes, NamesTheThreadAndLineOfABadAccess) {
   simulation.grid = {2};
   EXPECT_EQ(

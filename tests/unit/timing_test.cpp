@@ -54,7 +54,7 @@ TEST(LoadCounters, ALoadThatSharesACounterIsAwaitedEarly) {
   const std::string body =
       "ld.global.u32 %r1, [%out]; ld.global.u32 %r2, [%out+4]; popc.b32 %r1, %r1; popc.b32 %r2, "
       "%r2;"
-      "st.global.v2.u32 [%out], {%r1, %r2};";
+      "st.global.v2.u32 [%out+8], {%r1, %r2};";
   const ptx::Module module = ptx::parse(kernel_around(body), "test.ptx");
   const auto awaited = [&module](const std::string& counters) {
     const config::Config config = config::read_gpu("h100", {"sm.load_counters=" + counters});
