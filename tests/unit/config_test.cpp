@@ -52,6 +52,12 @@ TEST(Config, PrintsAFileThatGivesTheSameGpu) {
   EXPECT_THAT(config::shipped_gpus(), testing::IsSupersetOf({"a100", "h100", "h200", "t4"}));
 }
 
+TEST(Config, RefusesANameThatWouldBePrintedAsAComment) {
+  for (const std::string name : {";a", "a ;b", "a\t;b"})
+    EXPECT_THAT(error_of([&] { read_gpu("h100", {"device.name=" + name}); }), HasSubstr("with ;"));
+  EXPECT_THAT(read_gpu("h100", {"device.name=a; b"}).to_file(), HasSubstr("name = a; b\n"));
+}
+
 TEST(Config, NamesThePlaceAndTheCause) {
   const std::pair<std::string, std::string> cases[] = {
       {"[sm]\ncount = 8O", ":3: sm.count must be a whole number from 1 to 1024, not '8O'"},
