@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "timing/host_cache.h"
 #include "timing/replacement.h"
 
 namespace warpsim::timing {
@@ -30,12 +31,11 @@ class Cache {
   [[nodiscard]] u32 position_of(const State& state) const { return &state - states_.data(); }
   State& at(u32 position) { return states_[std::min<std::size_t>(position, states_.size() - 1)]; }
 
-  void prefetch(u32 set) const {
+  void warm_set(u32 set) const {
     const std::size_t first = std::size_t{set} * ways_;
-    __builtin_prefetch(&tags_[first]);
-    __builtin_prefetch(&tags_[first + ways_ - 1]);
-    for (u32 way = 0; way < ways_; way += 64 / sizeof(State))
-      __builtin_prefetch(&states_[first + way]);
+    warm(&tags_[first], ways_);
+    warm(&states_[first], ways_);
+    replacement_->warm_set(set);
   }
 
   // Null if the line is absent. It does not count as a use.

@@ -146,7 +146,7 @@ void MemoryShard::take(Cycle start, std::span<const TimedRequest> requests) {
   for (const auto& [at, request, bytes] : requests) {
     const Place place = place_of(request.access.line, senders_[request.sender].partition);
     const bool is_read = request.kind == RequestKind::kRead;
-    slices_[is_read ? place.slice : place.home].cache.prefetch(place.set);
+    slices_[is_read ? place.slice : place.home].cache.warm_set(place.set);
     events_.add(at + layout_.hop, {request, Stage::kFromSm, place});
   }
 }
@@ -232,7 +232,7 @@ void MemoryShard::arrive_to_change(const Request& request, Place place) {
 }
 
 void MemoryShard::go_home(Cycle at, const Request& request, Place place) {
-  slices_[place.home].cache.prefetch(place.set);
+  slices_[place.home].cache.warm_set(place.set);
   events_.add(at + partition_hop_, {request, Stage::kAtHome, place});
 }
 

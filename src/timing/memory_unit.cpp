@@ -134,6 +134,10 @@ void MemoryUnit::prepare_for_kernel(u32 shared_bytes) {
 
 u32 MemoryUnit::set_of(u32 line) const { return Interleave(l1_.sets(), 0).place(line).unit; }
 
+void MemoryUnit::warm_sets(std::span<const exec::LineAccess> lines) const {
+  for (const exec::LineAccess& access : lines) l1_.warm_set(set_of(access.line));
+}
+
 MemoryUnit::Outcome MemoryUnit::access(Cycle now, const Access& access, Counts& counts) {
   if (access.lines.empty()) {
     counts[kSharedPasses] += access.passes;

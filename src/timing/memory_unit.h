@@ -76,9 +76,17 @@ class MemoryUnit {
     }
   }
 
-  void prefetch(const Response& response) {
-    if (response.sectors != 0) __builtin_prefetch(&misses_[response.ticket]);
+  // For the host's caches. The second reads what the first asks for.
+  void warm_miss(const Response& response) {
+    if (response.sectors != 0) warm(&misses_[response.ticket]);
   }
+  void warm_waiters(const Response& response) {
+    if (response.sectors == 0) return;
+    const Miss& miss = misses_[response.ticket];
+    warm(&l1_.at(miss.position));
+    if (miss.load != kNoEntry) warm(&loads_[miss.load]);
+  }
+  void warm_sets(std::span<const exec::LineAccess> lines) const;
 
   // The requests made since the list was last cleared.
   std::vector<TimedRequest> outbox;

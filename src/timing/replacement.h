@@ -19,6 +19,8 @@ class Replacement {
   virtual void on_fill(u32 set, u32 way) = 0;
   // Asked only when the set is full.
   virtual u32 victim(u32 set) = 0;
+  // For the simulator's own speed: the set will be used soon.
+  virtual void warm_set(u32 /*set*/) const {}
 };
 
 }  // namespace warpsim::timing

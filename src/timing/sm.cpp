@@ -205,17 +205,25 @@ void Sm::prefetch_warps(Cycle end) {
         visit(warps_[i * slots_per_sub_core_ + slot]);
     }
   };
-  for (const Response& response : inbox) memory_.prefetch(response);
-  if (next_event_ >= end) return;
+  for (const Response& response : inbox) memory_.warm_miss(response);
+  // A few answers to an SM that is otherwise idle touch little of it.
+  constexpr std::size_t kFewAnswers = 8;
+  const bool is_busy = next_event_ < end || inbox.size() > kFewAnswers;
+  if (is_busy) {
+    for (const SubCore& sub_core : sub_cores_) sub_core.warm_up();
+    for_each_warp([](const WarpState& warp) {
+      warm(&warp.step);
+      warm(&warp.first_step);
+    });
+  }
+  for (const Response& response : inbox) memory_.warm_waiters(response);
+  if (!is_busy) return;
   for_each_warp([](const WarpState& warp) {
-    __builtin_prefetch(&warp.step);
-    __builtin_prefetch(&warp.first_step);
-  });
-  for_each_warp([](const WarpState& warp) {
-    if (warp.asleep != Asleep::kNo) return;
-    __builtin_prefetch(warp.record);
-    __builtin_prefetch(warp.scoreboard);
-    __builtin_prefetch(warp.scoreboard + 8);
+    warm(warp.record);
+    warm(warp.scoreboard);
+    warm(warp.scoreboard + 8);
+    warm(warp.scoreboard + 16);
+    if (warp.records_end - warp.record < 8) warm(warp.warp);
   });
 }
 

@@ -214,7 +214,9 @@ void Sm::fetch(WarpState& warp, Wait earliest) {
       warp.op = &op;
       warp.step = op.steps;
       warp.ready = earliest.or_later(operands).or_later(warp.code->wait_for(op.code_line, now_));
-      __builtin_prefetch(warp.record + kRecordsAhead);
+      warm(warp.record + kRecordsAhead);
+      if (!warp.is_unexecuted && warp.record->lines != 0)
+        memory_.warm_sets({warp.line, warp.record->lines});
       return sub_cores_[warp.sub_core].wake(warp.slot, op.steps->pipe, warp.ready.until(), now_);
     }
     // A free micro-op hands its operands' time on to its results.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "exec/lanes.h"
+#include "timing/host_cache.h"
 #include "timing/program.h"
 #include "timing/warp_scheduler.h"
 
@@ -79,6 +80,12 @@ class SubCore {
   }
 
   [[nodiscard]] Cycle next() const { return next_; }
+
+  // For the host's caches.
+  void warm_up() const {
+    const auto* end = reinterpret_cast<const std::byte*>(&busy_when_ready_[16]);
+    warm(reinterpret_cast<const std::byte*>(this), end - reinterpret_cast<const std::byte*>(this));
+  }
 
  private:
   static constexpr u64 kWheelSize = 64;

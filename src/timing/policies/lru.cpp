@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "timing/host_cache.h"
 #include "timing/replacement.h"
 
 namespace warpsim::timing {
@@ -26,6 +27,8 @@ class LeastRecentlyUsed : public Replacement {
     const u8* ages = &ages_[std::size_t{set} * ways_];
     return std::find(ages, ages + ways_, ways_ - 1) - ages;
   }
+
+  void warm_set(u32 set) const override { warm(&ages_[std::size_t{set} * ways_]); }
 
  private:
   static constexpr u8 kOldest = 255;
