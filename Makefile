@@ -72,6 +72,7 @@ bench: workloads
 	$(NINJA) allocation_meter microbenchmarks opencl_speed
 	python3 -B bench/speed.py
 	python3 -B bench/scaling.py
+	python3 -B bench/input_sizes.py
 	python3 -B bench/opencl.py
 	python3 -B bench/accuracy.py
 

@@ -39,25 +39,34 @@ def read_table(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
+def measure(command: list[str]) -> tuple[Run, str]:
+    """Also returns what it printed. Ends the benchmark if it fails."""
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        with subprocess.Popen(command, stdout=output) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+        output.seek(0)
+        printed = output.read()
+    if status != 0:
+        sys.exit(f"{' '.join(command)} failed, and printed: {printed}")
+    return Run(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, []), printed
+
+
 def run(
     program: str, arguments: list[str], mode: str, threads: int = 1, counts: bool = True
 ) -> Run:
     """Ends the benchmark unless the program prints PASS. Without `counts` it has no statistics."""
-    with tempfile.NamedTemporaryFile("r") as stats, tempfile.TemporaryFile("w+") as output:
+    with tempfile.NamedTemporaryFile("r") as stats:
         command = [str(WARPSIM), "run", "--gpu", "h100", "--threads", str(threads), "--quiet"]
         command += [*MODES[mode], *(["--stats", stats.name] if counts else [])]
         command += ["--", str(PROGRAMS / program), *arguments]
-        start = time.perf_counter()
-        with subprocess.Popen(command, stdout=output) as process:
-            usage = os.wait4(process.pid, 0)[2]
-        wall = time.perf_counter() - start
-        output.seek(0)
-        verdict = output.read()
+        measured, verdict = measure(command)
         if verdict != f"{program}: PASS\n":
             sys.exit(f"{' '.join(command)} printed: {verdict}")
         records = [json.loads(line) for line in stats]
-    kernels = [record for record in records if record["type"] == "kernel"]
-    return Run(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, kernels)
+    measured.kernels = [record for record in records if record["type"] == "kernel"]
+    return measured
 
 
 def allocated_mb(program: str) -> float:

@@ -32,14 +32,17 @@ std::optional<u32> number_before(std::string_view text, std::string_view words) 
 }
 
 // Nothing if there is no ptxas.
-std::optional<std::string> ptxas_report(const std::vector<std::string>& command,
-                                        std::string_view text) {
+const std::optional<ProgramResult>& ptxas_version() {
   // Never destroyed: static destructors may still launch kernels.
   static const auto* const kVersion = new std::optional(run_program({"ptxas", "--version"}, ""));
-  if (!*kVersion) return std::nullopt;
+  return *kVersion;
+}
+
+std::optional<std::string> ptxas_report(const ProgramResult& version,
+                                        const std::vector<std::string>& command,
+                                        std::string_view text) {
   const DiskCache cache("ptxas");
-  const std::string key =
-      fmt::format("{}\n{}\n{}", (*kVersion)->output, joined(command, " "), text);
+  const std::string key = fmt::format("{}\n{}\n{}", version.output, joined(command, " "), text);
   if (std::optional<std::string> known = cache.find(key)) return known;
   const std::optional<ProgramResult> result = run_program(command, text);
   if (!result || !result->succeeded) return std::nullopt;
@@ -68,6 +71,8 @@ std::map<std::string, Resources> resources_in_cubin(std::string_view cubin) {
 
 std::optional<Resources> resources_from_ptxas(const Module& module, const Function& kernel,
                                               u32 architecture) {
+  const std::optional<ProgramResult>& version = ptxas_version();
+  if (!version) return std::nullopt;
   const std::string_view suffix = module.target.ends_with('a') ? "a" : "";
   std::vector<std::string> command{"ptxas",
                                    "--verbose",
@@ -79,7 +84,7 @@ std::optional<Resources> resources_from_ptxas(const Module& module, const Functi
   if (parts.size() > 1) command.emplace_back("--compile-only");
   const auto own = std::ranges::find_if(
       parts, [&kernel](std::string_view part) { return kernel.name.data() < part.end(); });
-  const std::optional<std::string> report = ptxas_report(command, *own);
+  const std::optional<std::string> report = ptxas_report(*version, command, *own);
   if (!report) return std::nullopt;
   const std::optional<u32> registers = number_before(*report, " registers");
   if (!registers) return std::nullopt;
