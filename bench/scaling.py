@@ -7,7 +7,10 @@ CASES = {"blocks": ((1, 8000), (1, 80000)), "launches": ((10000, 1), (100000, 1)
 
 
 def run(size: tuple[int, int], mode: str, threads: int = 1) -> runs.Run:
-    return runs.run("scaling", [str(number) for number in size], mode, threads, counts=False)
+    """The middle one of three runs."""
+    arguments = [str(number) for number in size]
+    three = [runs.run("scaling", arguments, mode, threads, counts=False) for _ in range(3)]
+    return sorted(three, key=lambda each: each.wall_seconds)[1]
 
 
 def main() -> None:

@@ -46,7 +46,7 @@ class Cache {
 
   // Makes room for the line if it is absent, telling `evict(line, state)` what goes.
   template <class Evict>
-  State& use(u32 set, u32 line, Evict evict) {
+  [[gnu::always_inline]] State& use(u32 set, u32 line, const Evict& evict) {
     const std::size_t first = std::size_t{set} * ways_;
     u32 way = way_of(set, line);
     if (way != ways_) {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "timing/host_cache.h"
 #include "timing/pool.h"
 
 namespace warpsim::timing {
@@ -17,9 +18,14 @@ class Calendar {
   void skip_to(Cycle now) { cursor_ = std::max(cursor_, now.number); }
 
   // `at` is not before the end of the last drain().
-  void add(Cycle at, const Event& event) {
+  void add(Cycle at, const Event& event) { add(at) = event; }
+
+  // The caller writes the event in its place, since to copy what was just written field by field
+  // stalls the host.
+  Event& add(Cycle at) {
     if (at.number - cursor_ >= std::ssize(days_)) grow(at.number - cursor_ + 1);
-    const u32 node = nodes_.add({event, kNoEntry});
+    const u32 node = nodes_.add();
+    nodes_[node].next = kNoEntry;
     const u64 place = place_of(at.number);
     Day& day = days_[place];
     const bool was_busy = (busy_[place / 64] & bit_of(place)) != 0;
@@ -28,6 +34,7 @@ class Calendar {
     busy_[place / 64] |= bit_of(place);
     busy_days_ += was_busy ? 0 : 1;
     next_ = std::min(next_, at);
+    return nodes_[node].event;
   }
 
   // Calls `handle(cycle, event)` for all before `end`. It may add more.
@@ -39,8 +46,10 @@ class Calendar {
       const u64 place = place_of(cursor_);
       busy_[place / 64] ^= bit_of(place);
       next_ = --busy_days_ == 0 ? kNever : first_busy();
+      if (next_ < end) warm(&nodes_[days_[place_of(next_.number)].first]);
       for (u32 index = days_[place].first; index != kNoEntry;) {
         const Node node = nodes_.take(index);
+        if (node.next != kNoEntry) warm(&nodes_[node.next]);
         handle(now, node.event);
         index = node.next;
       }

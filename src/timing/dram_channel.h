@@ -35,6 +35,11 @@ class DramChannel {
   // How long a slice must wait before the channel can take more writes.
   [[nodiscard]] Ticks write_backlog() const;
 
+  // The reads among which the scheduler chooses.
+  [[nodiscard]] std::span<const DramAccess> next_reads() const {
+    return reads_.front(queue_depth_);
+  }
+
   void reset();
 
  private:

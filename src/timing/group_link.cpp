@@ -34,11 +34,11 @@ void GroupLink::take_answers(Cycle start, std::span<const Response> answers) {
 }
 
 void GroupLink::send(Cycle end) {
-  outgoing_.drain(end, [this](Cycle now, TimedRequest timed) {
+  outgoing_.drain(end, [this](Cycle now, const TimedRequest& timed) {
     const auto [shard, line] = layout_.shard_of(timed.request.access.line);
-    timed.at = out_.reserve(now, request_width_.time_of(timed.bytes));
-    timed.request.access.line = line;
-    to_shards[shard].push_back(timed);
+    TimedRequest& sent = to_shards[shard].emplace_back(timed);
+    sent.at = out_.reserve(now, request_width_.time_of(timed.bytes));
+    sent.request.access.line = line;
   });
 }
 

@@ -141,17 +141,38 @@ void MemoryShard::preload(u32 line) {
   slices_[place.slice].cache.use(place.set, line, [](u32, const Line&) {}).valid = 0b1111;
 }
 
+void MemoryShard::schedule(Cycle at, const Request& request, Stage stage, Place place) {
+  Event& event = events_.add(at);
+  event.request = request;
+  event.stage = stage;
+  event.place = place;
+}
+
 void MemoryShard::take(Cycle start, std::span<const TimedRequest> requests) {
   events_.skip_to(start + layout_.hop);
   for (const auto& [at, request, bytes] : requests) {
     const Place place = place_of(request.access.line, senders_[request.sender].partition);
     const bool is_read = request.kind == RequestKind::kRead;
     slices_[is_read ? place.slice : place.home].cache.warm_set(place.set);
-    events_.add(at + layout_.hop, {request, Stage::kFromSm, place});
+    schedule(at + layout_.hop, request, Stage::kFromSm, place);
   }
 }
 
+// The second pass reads what the first asks for.
+void MemoryShard::warm_fills() {
+  const auto for_each_fill = [this](auto visit) {
+    for (const DramChannel& channel : channels_) {
+      for (const DramAccess& read : channel.next_reads()) {
+        if (read.fill != kNoEntry) visit(fills_[read.fill]);
+      }
+    }
+  };
+  for_each_fill([](const Fill& fill) { warm(&fill, 1); });
+  for_each_fill([](const Fill& fill) { warm(fill.line); });
+}
+
 void MemoryShard::advance(Cycle end) {
+  warm_fills();
   events_.drain(end + layout_.hop, [this](Cycle now, const Event& event) {
     const Request& request = event.request;
     now_ = now;
@@ -233,7 +254,7 @@ void MemoryShard::arrive_to_change(const Request& request, Place place) {
 
 void MemoryShard::go_home(Cycle at, const Request& request, Place place) {
   slices_[place.home].cache.warm_set(place.set);
-  events_.add(at + partition_hop_, {request, Stage::kAtHome, place});
+  schedule(at + partition_hop_, request, Stage::kAtHome, place);
 }
 
 void MemoryShard::serve_at_home(Cycle now, const Request& request, Place place) {
@@ -278,7 +299,7 @@ void MemoryShard::read(Cycle now, const Request& request, Place place, Line& lin
                         .grid = request.grid,
                         .is_from_slice = true};
     if (place.slice != place.home) return go_home(now, fetch, place);
-    events_.add(now + Cycles{1}, {fetch, Stage::kAtChannel, place});
+    schedule(now + Cycles{1}, fetch, Stage::kAtChannel, place);
     counts[request.grid][kDramReads] += u64{count_of(fetched)} * kSectorBytes;
   } else if ((wanted & line.pending) != 0) {
     // Fills of one line end nearly in order, so the last stands for all.
@@ -322,8 +343,8 @@ void MemoryShard::plan_decision(u32 channel) {
   const Cycle due = channels_[channel].next_decision();
   if (due == kNever) return;
   has_decision_planned_[channel] = true;
-  events_.add(std::max(now_ + Cycles{1}, due),
-              {Request{.access = {}, .ticket = channel}, Stage::kDecision});
+  schedule(std::max(now_ + Cycles{1}, due), Request{.access = {}, .ticket = channel},
+           Stage::kDecision, {});
 }
 
 void MemoryShard::run_channel(u32 index) {

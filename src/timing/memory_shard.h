@@ -94,6 +94,7 @@ class alignas(64) MemoryShard {
   };
 
   [[nodiscard]] Place place_of(u32 line, u32 partition) const;
+  void schedule(Cycle at, const Request& request, Stage stage, Place place);
   Line& line_at(Place place, const Request& request);
   void arrive_to_read(const Request& request, Place place);
   void arrive_to_change(const Request& request, Place place);
@@ -104,6 +105,7 @@ class alignas(64) MemoryShard {
   void drop_copies(const Request& request, Place place, Line& line);
   void write_back(u32 address, const Line& line, Slice& slice, GridSlot grid);
   void answer(Cycle at, const Request& request);
+  void warm_fills();
   void complete_fill(Cycle at, u32 index);
   void plan_decision(u32 channel);
   void run_channel(u32 index);

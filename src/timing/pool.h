@@ -14,13 +14,17 @@ template <class T>
 class Pool {
  public:
   u32 add(const T& item) {
-    if (spare_.empty()) {
-      items_.push_back(item);
-      return items_.size() - 1;
-    }
+    const u32 index = add();
+    items_[index] = item;
+    return index;
+  }
+
+  // For an item that the caller writes in its place.
+  u32 add() {
+    if (spare_.empty()) [[unlikely]]
+      grow();
     const u32 index = spare_.back();
     spare_.pop_back();
-    items_[index] = item;
     return index;
   }
 
@@ -32,6 +36,11 @@ class Pool {
   T& operator[](u32 index) { return items_[index]; }
 
  private:
+  [[gnu::noinline]] void grow() {
+    spare_.push_back(items_.size());
+    items_.emplace_back();
+  }
+
   std::vector<T> items_;
   std::vector<u32> spare_;
 };

@@ -11,6 +11,11 @@ using config::Option;
 
 constexpr config::Range kLatencies{1, 100000};
 
+// For the host's caches.
+constexpr std::size_t kFewAnswers = 8;
+constexpr std::ptrdiff_t kFewRecords = 8;  // left before `exec` runs the warp again
+constexpr std::size_t kUsualScoreboard = 16;
+
 const Option<Cycles> kBranchLatency{"sm.branch_latency", "5", kLatencies,
                                     "Cycles from a branch not taken to the next issue"};
 const Option<Cycles> kBarrierLatency{"sm.barrier_latency", "14", kLatencies,
@@ -207,7 +212,6 @@ void Sm::prefetch_warps(Cycle end) {
   };
   for (const Response& response : inbox) memory_.warm_miss(response);
   // A few answers to an SM that is otherwise idle touch little of it.
-  constexpr std::size_t kFewAnswers = 8;
   const bool is_busy = next_event_ < end || inbox.size() > kFewAnswers;
   if (is_busy) {
     for (const SubCore& sub_core : sub_cores_) sub_core.warm_up();
@@ -220,10 +224,10 @@ void Sm::prefetch_warps(Cycle end) {
   if (!is_busy) return;
   for_each_warp([](const WarpState& warp) {
     warm(warp.record);
-    warm(warp.scoreboard);
-    warm(warp.scoreboard + 8);
-    warm(warp.scoreboard + 16);
-    if (warp.records_end - warp.record < 8) warm(warp.warp);
+    warm(warp.scoreboard, kUsualScoreboard);
+    if (warp.records_end - warp.record >= kFewRecords) return;
+    warm(warp.warp, 1);
+    warm(&warp.trace);
   });
 }
 
@@ -237,6 +241,7 @@ void Sm::execute(WarpState& warp, bool at_issue) {
   warp.record = trace.records.data();
   warp.records_end = warp.record + trace.records.size();
   warp.line = trace.lines.data();
+  warp.next_op = warp.warp->next_op();
 }
 
 void Sm::release_barrier(ResidentBlock& block, Cycle at) {

@@ -109,7 +109,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions {
     const exec::LineAccess* line = nullptr;
     ResidentBlock* block = nullptr;
     exec::Warp* warp = nullptr;
-    Cycle last_access;
+    u32 next_op = 0;           // after the records
     u32 loads_under_way = 0;   // copies too
     u32 writes_under_way = 0;  // requests, which may outlive the warp
     u16 index = 0;
@@ -121,6 +121,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions {
     bool is_unexecuted = false;  // its micro-op is an ordered one, and runs when it issues
     bool has_priority = false;   // it has waited its turn at a congested memory unit
 
+    Cycle last_access;
     Cycle launched;
     Cycle last_write;  // when the memory unit took it up
     exec::Trace trace;

@@ -203,7 +203,7 @@ Wait Sm::access_memory(WarpState& warp, const Step& step, const exec::Record& re
 void Sm::fetch(WarpState& warp, Wait earliest) {
   for (;;) {
     if (warp.record == warp.records_end && !warp.is_unexecuted && !refill(warp, earliest)) return;
-    const TimedOp& op = warp.ops[warp.is_unexecuted ? warp.warp->next_op() : warp.record->op];
+    const TimedOp& op = warp.ops[warp.is_unexecuted ? warp.next_op : warp.record->op];
     Wait operands = warp.scoreboard[op.registers[0]] + guard_latency_;
     for (u32 i = 1; i < op.register_count; ++i)
       operands = operands.or_later(warp.scoreboard[op.registers[i]]);

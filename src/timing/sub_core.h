@@ -81,10 +81,11 @@ class SubCore {
 
   [[nodiscard]] Cycle next() const { return next_; }
 
-  // For the host's caches.
+  // For the host's caches: all but the entries of slots that are not in use.
   void warm_up() const {
-    const auto* end = reinterpret_cast<const std::byte*>(&busy_when_ready_[16]);
-    warm(reinterpret_cast<const std::byte*>(this), end - reinterpret_cast<const std::byte*>(this));
+    const auto* first = reinterpret_cast<const std::byte*>(this);
+    const Cycles* end = busy_when_ready_.data() + std::bit_width(occupied_);
+    warm(first, reinterpret_cast<const std::byte*>(end) - first);
   }
 
  private:
