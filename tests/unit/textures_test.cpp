@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <numeric>
+#include <random>
 
 #include "config/reader.h"
 #include "device/module.h"
@@ -93,6 +94,36 @@ TEST_F(Textures, ArrangeTheirComponents) {
   texture.components = {Component::kZero, Component::kFirst, Component::kFirst, Component::kOne};
   EXPECT_THAT(run("tex.2d.v4.f32.s32 {f0, f1, f2, f3}, [t, s, {70, 0}];", kNearest),
               ElementsAre(0, 63, 63, 1));
+}
+
+// A warp is served at once only if all its lanes are inside. It is the first lane that is seen
+// here.
+TEST_F(Textures, GiveALaneTheSameTexelWhereverTheOthersAre) {
+  const auto fetch = [this](const char* last_lane) {
+    const std::vector<f32> texel =
+        run(fmt::format("setp.eq.u32 p, x, 31; selp.f32 f0, {}, 5.75, p;"
+                        "tex.2d.v4.f32.f32 {{f0, f1, f2, f3}}, [t, s, {{f0, 2.5}}];",
+                        last_lane),
+            kNearest);
+    std::array<u32, 4> bits;
+    std::memcpy(bits.data(), texel.data(), sizeof bits);
+    return bits;
+  };
+  std::ranges::generate_n(reinterpret_cast<u32*>(exec::host_pointer(texture.image.address)), 256,
+                          std::mt19937(1));
+  texture.image.width = 16;
+  using enum exec::ChannelKind;
+  for (const auto kind : {kUnsigned, kSigned, kUnsignedNormal, kSignedNormal, kFloat}) {
+    for (const u8 bits : {8, 16, 32}) {
+      if (kind == kFloat ? bits == 8 : kind >= kUnsignedNormal && bits == 32) continue;
+      for (const u32 channels : {1, 2, 4}) {
+        texture.image.format = {kind};
+        std::fill_n(texture.image.format.bits.begin(), channels, bits);
+        EXPECT_EQ(fetch("1.0"), fetch("-1.0")) << channels << " of " << +bits << " bits";
+        EXPECT_NE(fetch("1.0")[0], 0);
+      }
+    }
+  }
 }
 
 TEST_F(Textures, TakeLongerByCoordinatesThanByIndex) {
