@@ -68,9 +68,14 @@ std::string Config::to_file() const {
   std::map<std::string_view, std::string> sections;
   for (const auto& [name, entry] : entries_) {
     const std::size_t dot = name.rfind('.');
-    sections[name.substr(0, dot)] +=
-        fmt::format("# {} ({})\n{} = {}\n", entry.key->help, entry.key->allowed(),
-                    name.substr(dot + 1), to_text(entry.value));
+    const std::string text = to_text(entry.value);
+    if (text.starts_with(';') || text.find(" ;") != std::string::npos ||
+        text.find("\t;") != std::string::npos) {
+      fail(Status::kBadSetting, "a file cannot hold {} = {}: there, ; would start a comment", name,
+           text);
+    }
+    sections[name.substr(0, dot)] += fmt::format("# {} ({})\n{} = {}\n", entry.key->help,
+                                                 entry.key->allowed(), name.substr(dot + 1), text);
   }
   std::vector<std::string> parts;
   parts.reserve(sections.size());

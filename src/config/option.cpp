@@ -78,17 +78,13 @@ std::string Key::allowed() const {
                          size_text(static_cast<u64>(range_.most)));
     default:
       if (choices_ != nullptr) return fmt::format("one of {}", fmt::join(choices_(), ", "));
-      return fmt::format("1 to {} characters on one line, without # or a word that starts with ;",
-                         kLongestText);
+      return fmt::format("1 to {} characters on one line, without #", kLongestText);
   }
 }
 
 Value Key::parse_text(std::string_view text) const {
   if (choices_ == nullptr) {
-    // A printed config must give it back, so no part of it may read as a comment.
-    const bool fits_a_line = text.find_first_of("#\r\n") == std::string_view::npos &&
-                             !text.starts_with(';') && text.find(" ;") == std::string_view::npos &&
-                             text.find("\t;") == std::string_view::npos;
+    const bool fits_a_line = text.find_first_of("#\r\n") == std::string_view::npos;
     if (!text.empty() && text.size() <= kLongestText && fits_a_line) return std::string(text);
   } else if (std::ranges::count(choices_(), lowercase(text)) != 0) {
     return lowercase(text);

@@ -52,9 +52,11 @@ TEST(Config, PrintsAFileThatGivesTheSameGpu) {
   EXPECT_THAT(config::shipped_gpus(), testing::IsSupersetOf({"a100", "h100", "h200", "t4"}));
 }
 
-TEST(Config, RefusesANameThatWouldBePrintedAsAComment) {
-  for (const std::string name : {";a", "a ;b", "a\t;b"})
-    EXPECT_THAT(error_of([&] { read_gpu("h100", {"device.name=" + name}); }), HasSubstr("with ;"));
+TEST(Config, RefusesToPrintANameThatWouldBeReadAsAComment) {
+  for (const std::string name : {";a", "a ;b", "a\t;b"}) {
+    const config::Config config = read_gpu("h100", {"device.name=" + name});
+    EXPECT_THAT(error_of([&] { return config.to_file(); }), HasSubstr("would start a comment"));
+  }
   EXPECT_THAT(read_gpu("h100", {"device.name=a; b"}).to_file(), HasSubstr("name = a; b\n"));
 }
 
