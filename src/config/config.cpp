@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "config/file.h"
 
 namespace warpsim::config {
 namespace {
@@ -69,8 +70,7 @@ std::string Config::to_file() const {
   for (const auto& [name, entry] : entries_) {
     const std::size_t dot = name.rfind('.');
     const std::string text = to_text(entry.value);
-    if (text.starts_with(';') || text.find(" ;") != std::string::npos ||
-        text.find("\t;") != std::string::npos) {
+    if (without_comment(text) != trimmed(text)) {
       fail(Status::kBadSetting, "a file cannot hold {} = {}: there, ; would start a comment", name,
            text);
     }

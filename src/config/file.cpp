@@ -1,9 +1,11 @@
 #include "config/file.h"
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/error.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "base/types.h"
 
 namespace warpsim::config {
@@ -30,6 +32,11 @@ std::string read_text(const std::string& file) {
       fail(Status::kBadSetting, "{} is not a config file: the limit is 1 MiB", file);
     fail(Status::kBadSetting, "cannot read {}: {}", file, error.code().message());
   }
+}
+
+std::string without_comment(const std::string& line) {
+  if (line.starts_with(';')) return "";
+  return trimmed(line.substr(0, std::min({line.find('#'), line.find(" ;"), line.find("\t;")})));
 }
 
 }  // namespace warpsim::config

@@ -10,4 +10,7 @@ constexpr unsigned kMostIncludes = 64;
 // With plain line ends and spaces, however it was saved. Throws an Error that names the file.
 std::string read_text(const std::string& file);
 
+// A line of our format, trimmed. `#` starts a comment anywhere, and `;` where a word could start.
+std::string without_comment(const std::string& line);
+
 }  // namespace warpsim::config

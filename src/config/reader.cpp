@@ -39,12 +39,6 @@ fs::path locate(const std::string& gpu, const fs::path& folder) {
   return file;
 }
 
-// `#` starts a comment anywhere, and `;` where a word could start.
-std::string without_comment(const std::string& line) {
-  if (line.starts_with(';')) return "";
-  return trimmed(line.substr(0, std::min({line.find('#'), line.find(" ;"), line.find("\t;")})));
-}
-
 std::string unquoted(const std::string& text) {
   constexpr const char* kOuter = "\"' \t\v\f";
   const std::size_t start = text.find_first_not_of(kOuter);

@@ -56,8 +56,7 @@ void load_channel(const Lanes<u64>& addresses, u32 channel, Lanes<u32>& values) 
 
 void load_channel(const exec::TexelFormat& format, const Lanes<u64>& addresses, u32 channel,
                   Lanes<u32>& values) {
-  const bool is_signed =
-      format.kind == exec::ChannelKind::kSigned || format.kind == exec::ChannelKind::kSignedNormal;
+  const bool is_signed = has_sign(format);
   switch (format.bits[channel]) {
     case 0:
       return values.fill(0);

@@ -59,8 +59,7 @@ Texel unpack_texel(const exec::TexelFormat& format, const std::byte* from) {
   }
   u64 rest = 0;
   for (u32 i = 0; i < std::min(format.bytes(), 8U); ++i) rest |= static_cast<u64>(from[i]) << 8 * i;
-  const bool is_signed =
-      format.kind == ChannelKind::kSigned || format.kind == ChannelKind::kSignedNormal;
+  const bool is_signed = has_sign(format);
   for (u32 i = 0; i < 4 && format.bits[i] != 0; rest >>= format.bits[i++]) {
     const u32 sign = is_signed ? 1U << (format.bits[i] - 1) : 0;
     texel[i] = ((rest & ones(format.bits[i])) ^ sign) - sign;

@@ -10,6 +10,11 @@ using Texel = std::array<u32, 4>;
 
 constexpr u32 ones(u32 bits) { return (u64{1} << bits) - 1; }
 
+inline bool has_sign(const exec::TexelFormat& format) {
+  return format.kind == exec::ChannelKind::kSigned ||
+         format.kind == exec::ChannelKind::kSignedNormal;
+}
+
 // The bits of each channel, with the sign extended where the format has one.
 Texel unpack_texel(const exec::TexelFormat& format, const std::byte* from);
 // From floats, unless the format is of integers, to the nearest value that the format has.

@@ -63,6 +63,7 @@ bool fetch_for_warp(Context& context, const MicroOp& op, LaneMask mask, TexelRea
   return true;
 }
 
+// Out of line, or each SIMD back end would hold a copy.
 [[gnu::noinline]] Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane,
                                        TexelReader& reader, u32& passes) {
   const auto fetch = std::bit_cast<Fetch>(op.mode);

@@ -1,16 +1,6 @@
-// Calls the library of CUDA 12 or 11 as their programs do, without needing their headers:
-// runtime_older SONAME PROPERTIES_FUNCTION
-#include <dlfcn.h>
-
+// Prints what differs in the runtimes of CUDA 12 and 11: runtime_older SONAME PROPERTIES_FUNCTION
 #include "../support.h"
-
-const char* soname;
-
-template <class... Args>
-int call(const char* name, Args... args) {
-  void* function = dlvsym(dlopen(soname, RTLD_NOW), name, soname);
-  return function == nullptr ? -1 : reinterpret_cast<int (*)(Args...)>(function)(args...);
-}
+#include "older_runtime.h"
 
 __global__ void empty() {}
 

@@ -1,14 +1,6 @@
 // Uses a texture and a surface reference as a program of CUDA 11 does, without needing its nvcc.
-#include <dlfcn.h>
-
 #include "../support.h"
-
-template <class Result = int, class... Args>
-Result call(const char* name, Args... args) {
-  const char* soname = "libcudart.so.11.0";
-  void* function = dlvsym(dlopen(soname, RTLD_NOW), name, soname);
-  return reinterpret_cast<Result (*)(Args...)>(function)(args...);
-}
+#include "older_runtime.h"
 
 // What `namespace in { texture<float> source; }` and `surface<void, 1> target;` become.
 constexpr char kModule[] = R"(
@@ -32,6 +24,7 @@ int target[8];
 char stub;
 
 int main() {
+  soname = "libcudart.so.11.0";
   void** module = call<void**>("__cudaRegisterFatBinary", kModule);
   call("__cudaRegisterFunction", module, &stub, "reverse", "reverse", -1, nullptr, nullptr, nullptr,
        nullptr, nullptr);
