@@ -6,8 +6,10 @@ of warpsim. With Nsight Compute's ncu it also counts L2's slices and the cycles 
 
 import argparse
 import os
+import re
 import sys
 from pathlib import Path
+from typing import Optional
 
 import keys
 import measurements
@@ -23,12 +25,23 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def check_output(path: Path, sign_of_kind: str, others: list[Optional[Path]]) -> None:
+    """It may replace only a file of its own kind, which the command does not use otherwise."""
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise CalibrationError(f"cannot write {path}")
+    for other in filter(None, others):
+        both_exist = path.exists() and other.exists()
+        if path.samefile(other) if both_exist else path.resolve() == other.resolve():
+            raise CalibrationError(f"{path} would overwrite {other}, which this command also uses")
+    text = path.read_text(errors="replace") if path.is_file() else ""
+    if text and not re.search(sign_of_kind, text, re.MULTILINE | re.IGNORECASE):
+        raise CalibrationError(f"{path} is a file of another kind; remove it, or choose another")
+
+
 def calibrate(arguments: argparse.Namespace) -> None:
-    for path in (arguments.output, arguments.figures):
-        if path and (
-            path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)
-        ):
-            raise CalibrationError(f"cannot write {path}")
+    check_output(arguments.output, r"^\W*\[(device|sm)\]", [arguments.figures, arguments.source])
+    if arguments.figures:
+        check_output(arguments.figures, r"^\W*device\.name\s\s", [arguments.source])
     if arguments.source:
         text = arguments.source.read_text(encoding="utf-8-sig", errors="replace")
         figures = measurements.parse(text, str(arguments.source))

@@ -8,7 +8,7 @@ target_link_libraries(nvopencl_wrapper PRIVATE opencl_sources ${CMAKE_DL_LIBS})
 target_link_options(nvopencl_wrapper PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 
 set(prelude "")
-foreach(part IN ITEMS common work_items arithmetic atomics images)
+foreach(part IN ITEMS common work_items arithmetic conversions atomics images)
   file(READ "prelude/${part}.cl" text)
   string(APPEND prelude "${text}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "prelude/${part}.cl")

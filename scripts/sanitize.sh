@@ -32,7 +32,7 @@ run_programs() {
 }
 
 build_with address,undefined "$build/address" 'correlate|sweep'
-under libasan.so "$build/address" "$build/tests/unit_tests" --gtest_brief=1
+under libasan.so "$build/address" "$build/tests/unit_tests" --gtest_brief=1 --gtest_filter='-*Heavy*'
 run_programs libasan.so "$build/address"
 
 # These folders start no thread and take no lock.

@@ -17,7 +17,7 @@ test_programs(api_programs SOURCES ${programs} FLAGS -arch=sm_90 ${flags})
 
 # Programs, unlike the libraries; the precompiled header must agree.
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
-add_library(test_support OBJECT support/scratch.cpp)
+add_library(test_support OBJECT support/random_program.cpp support/scratch.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC warpsim_core GTest::gmock_main nlohmann_json::nlohmann_json)
 target_precompile_headers(test_support PRIVATE ../src/base/precompiled.h <gmock/gmock.h>)
@@ -33,8 +33,8 @@ foreach(suite IN ITEMS unit end_to_end)
   target_link_libraries(${suite}_tests PRIVATE test_support)
   target_precompile_headers(${suite}_tests REUSE_FROM test_support)
   gtest_discover_tests(${suite}_tests TEST_FILTER -*Heavy* NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+gtest_discover_tests(${suite}_tests TEST_FILTER *Heavy* NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900 LABELS heavy)
 endforeach()
-gtest_discover_tests(end_to_end_tests TEST_FILTER *Heavy* NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900 LABELS heavy)
 
 add_dependencies(tests unit_tests end_to_end_tests workloads demo)
 

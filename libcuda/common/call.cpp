@@ -28,6 +28,8 @@ cudaError_t code_of(Status status) {
       return cudaErrorInvalidKernelImage;
     case Status::kInvalidPtx:
       return cudaErrorInvalidPtx;
+    case Status::kUnknownPtxVersion:
+      return cudaErrorUnsupportedPtxVersion;
     case Status::kNoPtx:
       return cudaErrorNoKernelImageForDevice;
     case Status::kNotFound:
@@ -65,7 +67,7 @@ cudaError_t code_of(Status status) {
 bool needs_explaining(Status status) {
   return status == Status::kBadSetting || status == Status::kNotSimulated ||
          status == Status::kInvalidImage || status == Status::kInvalidPtx ||
-         status == Status::kNoPtx;
+         status == Status::kUnknownPtxVersion || status == Status::kNoPtx;
 }
 
 // The driver lacks some of the runtime's errors.
@@ -99,7 +101,7 @@ ThreadState& this_thread() {
 void initialise() { is_initialised = true; }
 
 cudaError_t fault_of(device::Device& device) {
-  const std::optional<Error>& fault = device.context().fault;
+  const std::optional<Error>& fault = device.fault;
   return fault ? code_of(fault->status()) : cudaSuccess;
 }
 
@@ -116,10 +118,14 @@ void Call::wait(const std::shared_ptr<const device::Command>& command, device::D
   throw_fault(owner);
 }
 
-void Call::synchronise(device::Device& owner) {
-  system.scheduler().wait_for(owner);
-  throw_fault(owner);
+device::Context& Call::state() {
+  device();
+  return *context().state();
 }
+
+void Call::synchronise() { wait(system.scheduler().end_of(device(), &state()), device()); }
+
+void Call::synchronise(device::Device& owner) { wait(system.scheduler().end_of(owner), owner); }
 
 cudaError_t record_error() noexcept {
   cudaError_t code = cudaErrorUnknown;

@@ -42,12 +42,15 @@ class Call {
   Context& context();
   // That context's. It throws the device's fault, if it has one.
   device::Device& device();
+  // That context's modules and limits. It throws likewise.
+  device::Context& state();
   // Also for the default streams. Throws for a stale handle, and as device() does.
   std::shared_ptr<Stream> stream(cudaStream_t handle);
 
   // These throw the fault that ended the work, if one did. Other threads run meanwhile, so
   // references into tables of handles do not outlast them.
   void wait(const std::shared_ptr<const device::Command>& command, device::Device& owner);
+  void synchronise();  // with all work of the current context
   void synchronise(device::Device& owner);
 
   device::System& system;
@@ -84,9 +87,7 @@ std::span<T> list_of(T* first, size_t count) {
 }
 
 cudaError_t fault_of(device::Device& device);
-inline void throw_fault(device::Device& device) {
-  require(!device.context().fault, fault_of(device));
-}
+inline void throw_fault(device::Device& device) { require(!device.fault, fault_of(device)); }
 
 // Call it in a catch block.
 cudaError_t record_error() noexcept;

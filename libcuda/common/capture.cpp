@@ -47,6 +47,14 @@ void add_dependency(CapturePoint& point, cudaGraphNode_t node, cudaGraphEdgeData
   point.edges.push_back(edge);
 }
 
+bool may_start_early(const Work& work) {
+  const auto* launch = std::get_if<KernelLaunch>(&work);
+  return launch != nullptr &&
+         attribute_in(launch->attributes, cudaLaunchAttributeProgrammaticStreamSerialization,
+                      AttributeOwner::kLaunch)
+                 .programmaticStreamSerializationAllowed != 0;
+}
+
 // Whether the first stream waits for all that the others hold.
 bool is_joined(const Capture& capture) {
   std::vector<cudaGraphNode_t> frontier = capture.streams[0]->captured.nodes;
@@ -147,7 +155,16 @@ bool capture(Call& call, Stream& stream, const Work& work) {
   try {
     // As on hardware, a wrong fill is found only later.
     if (!std::holds_alternative<Fill>(work)) check(call, work);
-    point.latest = graph_of(capture->graph).add(work, point.nodes, point.edges).handle;
+    Node& node = graph_of(capture->graph).add_new(work, point.nodes, {});
+    for (size_t i = 0; i < point.edges.size(); ++i) {
+      Node::Dependency& dependency = node.dependencies[i];
+      dependency.edge = point.edges[i];
+      if (may_start_early(work) && type_of(dependency.node->work) == cudaGraphNodeTypeKernel &&
+          dependency.edge.from_port == 0)
+        dependency.edge = {cudaGraphKernelNodePortProgrammatic, 0,
+                           cudaGraphDependencyTypeProgrammatic};
+    }
+    point.latest = node.handle;
   } catch (...) {
     capture->is_spoiled = true;
     throw;
@@ -160,7 +177,7 @@ bool capture(Call& call, Stream& stream, const Work& work) {
 void record_event(Call& call, cudaEvent_t handle, const std::shared_ptr<Stream>& stream,
                   bool is_external) {
   const std::shared_ptr<Event> event = Events::all()[handle];
-  require(&event->device == &stream->device(), cudaErrorInvalidResourceHandle);
+  require(event->owner == stream->queue->context, cudaErrorInvalidResourceHandle);
   if (is_external)
     return require(capture(call, *stream, EventRecord{handle}), cudaErrorIllegalState);
   if (capture_for_work(*stream) == nullptr)

@@ -37,17 +37,22 @@ Context* find_context(const void* handle) {
 
 void destroy_context(Call& call, Context& context) {
   device::Device& device = context.device;
+  // Any context may be using its memory.
   call.system.wait_for_all();
   abandon_captures(context);
-  context.is_active = false;
+  context.is_active = context.is_retained_by_runtime = false;
   context.flags = 0;
   context.legacy_stream.reset();
   context.thread_streams.clear();
   // A destructor may start a new table.
   for (HandleTable* table : std::vector(HandleTable::tables())) table->forget(context);
   call.system.memory().release_owned(context.id);
-  if (find_if([&](const Context& c) { return c.is_active && &c.device == &device; }) == nullptr)
-    device.reset();
+  // The device is reset with its last context, so it must know of all.
+  for (Context& other : contexts()) {
+    if (other.is_active && &other.device == &device) other.state();
+  }
+  device.destroy(context.state());
+  context.on_device.reset();
 }
 
 Context* current_context() {
@@ -67,6 +72,25 @@ void set_current(Context* context) {
   if (context != nullptr) push_current(*context);
 }
 
+ContextScope::ContextScope(Context* context) : has_pushed_(context != nullptr) {
+  if (has_pushed_) push_current(*context);
+}
+
+ContextScope::ContextScope(device::Device& device)
+    : stand_in_(Context{.device = device, .is_active = true, .is_stand_in = true}) {
+  push_current(*stand_in_);
+}
+
+ContextScope::~ContextScope() {
+  if (has_pushed_) set_current(nullptr);
+}
+
+const std::shared_ptr<device::Context>& Context::state() {
+  if (is_stand_in) return primary_context(device).state();
+  if (!on_device) on_device = device.create_context();
+  return on_device;
+}
+
 device::Device& selected_device(Call& call) {
   const Context* current = current_context();
   return current != nullptr ? current->device : call.system.device(this_thread().device);
@@ -81,6 +105,7 @@ Context& Call::context() {
   Context& current = *current_context();
   require(current.is_active || (may_create && current.is_primary), cudaErrorContextIsDestroyed);
   current.is_active = true;
+  current.is_retained_by_runtime |= may_create;
   return current;
 }
 

@@ -1,5 +1,5 @@
-// Contexts. A context owns handles and allocations. Those of one device share its modules, limits,
-// default stream and fault, which are cleared when the last of them ends.
+// Contexts. A context owns handles, allocations, modules, limits and a default stream. Those of one
+// device share its fault, which is cleared when the last of them ends.
 #pragma once
 
 #include <map>
@@ -17,8 +17,14 @@ struct Context {
   bool is_active = false;
   u32 flags = 0;
   u32 retains = 0;  // of a primary one, through the driver
+  bool is_retained_by_runtime = false;
   std::shared_ptr<Stream> legacy_stream{};
   std::map<std::thread::id, std::shared_ptr<Stream>> thread_streams{};
+  std::shared_ptr<device::Context> on_device{};  // from its first use
+
+  bool is_stand_in = false;  // it has the primary one's modules
+
+  const std::shared_ptr<device::Context>& state();
 };
 
 // It may not be active yet.
@@ -33,6 +39,20 @@ void destroy_context(Call& call, Context& context);
 Context* current_context();
 void set_current(Context* context);
 void push_current(Context& context);
+
+// Makes a context current while it lasts. Null leaves the current one, if there is any.
+class ContextScope {
+ public:
+  explicit ContextScope(Context* context);
+  // For a call that names a device and needs no context.
+  explicit ContextScope(device::Device& device);
+  ContextScope(const ContextScope&) = delete;
+  ~ContextScope();
+
+ private:
+  std::optional<Context> stand_in_;
+  bool has_pushed_ = true;
+};
 
 // The device of the current context, else the one that the runtime would take.
 device::Device& selected_device(Call& call);

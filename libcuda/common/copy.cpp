@@ -11,6 +11,9 @@ using device::Allocation;
 using device::Extent;
 using device::Region;
 
+// An H100's driver returns from a queued copy of so much pageable memory, and waits for more.
+constexpr u64 kStagingBytes = 2 * kMiB;
+
 bool fits(u64 start, u64 length, u64 limit) { return start <= limit && length <= limit - start; }
 
 Region region_of(Call& call, const Place& place, Extent extent) {
@@ -32,6 +35,12 @@ Region region_of(Call& call, const Place& place, Extent extent) {
   }
   region.address += place.z * region.slice_pitch + place.y * region.pitch + place.x;
   return region;
+}
+
+// Whether a copy or a fill that has no stream waits, if it touches this memory.
+bool is_synchronous(Call& call, const Allocation& allocation) {
+  return !allocation.is_on_device() || allocation.has_synchronous_copies ||
+         (call.context().flags & cudaDeviceSyncMemops) != 0;
 }
 
 // Null for the program's own memory.
@@ -84,13 +93,35 @@ void copy(Call& call, const Copy& request, Manner manner) {
   if (request.extent.is_empty() || (manner.is_async && capture(call, *stream, request))) return;
   const Allocation* target = allocation_of(call, request.to);
   const Allocation* source = allocation_of(call, request.from);
-  // The program may use pageable memory again as soon as the call returns.
-  const bool stays_on_device =
-      target != nullptr && source != nullptr && target->is_on_device() && source->is_on_device();
-  const bool waits = target == nullptr || (!manner.is_async && !stays_on_device);
+  const auto is_on_host = [](const Allocation* each) {
+    return each == nullptr || each->is_on_host();
+  };
+  // The program may use pageable memory again as soon as the call returns. The driver copies
+  // between places on the host itself, and can stage only so much.
+  const bool is_always_synchronous =
+      target == nullptr || (is_on_host(target) && is_on_host(source)) ||
+      (source == nullptr &&
+       request.extent.width * request.extent.height * request.extent.depth > kStagingBytes);
+  const bool waits = is_always_synchronous ||
+                     (!manner.is_async && (source == nullptr || is_synchronous(call, *target) ||
+                                           is_synchronous(call, *source)));
   const auto command = submit(
       call, stream, command_for(call, stream->device(), request, source == nullptr && !waits));
   if (waits) call.wait(command, stream->device());
+}
+
+void copy_between(Call& call, device::Device& to, device::Device& from, const Copy& request,
+                  Manner manner) {
+  const std::shared_ptr<Stream> stream = call.stream(manner.stream);
+  forbid_capture(*stream);
+  if (manner.is_async) return copy(call, request, manner);
+  const std::array devices{&to, &from, &call.device()};
+  device::Command earlier;
+  for (device::Device* device : devices)
+    earlier.after.push_back(call.system.scheduler().end_of(*device));
+  submit(call, stream, std::move(earlier));
+  copy(call, request, manner);
+  for (device::Device* device : devices) device->gate = stream->queue->last;
 }
 
 void fill(Call& call, const Fill& request, Manner manner) {
@@ -98,7 +129,7 @@ void fill(Call& call, const Fill& request, Manner manner) {
   if (request.extent.is_empty() || (manner.is_async && capture(call, *stream, request))) return;
   device::Command command = command_for(call, stream->device(), request);
   const bool waits =
-      !manner.is_async && !call.system.memory().find(request.to.address)->is_on_device();
+      !manner.is_async && is_synchronous(call, *call.system.memory().find(request.to.address));
   const auto submitted = submit(call, stream, std::move(command));
   if (waits) call.wait(submitted, stream->device());
 }

@@ -51,6 +51,10 @@ inline Copy linear_copy(u64 to, u64 from, u64 bytes, cudaMemcpyKind kind = cudaM
 
 // These check the request, queue or capture it, and wait where the hardware would.
 void copy(Call& call, const Copy& request, Manner manner);
+// A peer copy. Unless it has a stream, it lies between all earlier and all later work of the
+// devices, though the host does not wait for it. No graph can capture it.
+void copy_between(Call& call, device::Device& to, device::Device& from, const Copy& request,
+                  Manner manner);
 void fill(Call& call, const Fill& request, Manner manner);
 
 // Both throw for a request that is wrong.

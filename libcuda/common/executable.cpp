@@ -29,8 +29,31 @@ bool has_cycle(const Graph& graph) {
   return is_cyclic(graph);
 }
 
+// The body of a conditional node runs on the GPU alone.
+bool has_host_work_in_body(const Graph& graph) {
+  return std::ranges::any_of(graph.all_nodes(), [](const Node* node) {
+    return type_of(node->work) == cudaGraphNodeTypeConditional &&
+           std::ranges::any_of(graphs_in(node->work), [](const std::shared_ptr<Graph>& body) {
+             return body->holds({cudaGraphNodeTypeHost, cudaGraphNodeTypeEventRecord,
+                                 cudaGraphNodeTypeWaitEvent, cudaGraphNodeTypeMemAlloc,
+                                 cudaGraphNodeTypeMemFree});
+           });
+  });
+}
+
+bool is_cooperative(const Work& work) {
+  const auto* launch = std::get_if<KernelLaunch>(&work);
+  return launch != nullptr && shape_of(*launch).is_cooperative;
+}
+
 // Only the address and the value of a fill of several rows may change, and no copy of them.
 bool may_become(const Work& work, const Work& other) {
+  if (const auto* copy = std::get_if<Copy>(&work)) {
+    const auto is_one_row = [](const Copy& each) {
+      return each.extent.height * each.extent.depth == 1;
+    };
+    return is_one_row(*copy) && is_one_row(std::get<Copy>(other));
+  }
   if (const auto* fill = std::get_if<Fill>(&work)) {
     const Fill& next = std::get<Fill>(other);
     return fill->extent.height == next.extent.height &&
@@ -55,13 +78,16 @@ cudaGraphExecUpdateResultInfo compare(const Graph& graph, const Graph& next) {
       return {cudaGraphExecUpdateErrorTopologyChanged, other.handle};
     for (size_t i = 0; i < other.dependencies.size(); ++i) {
       const Node* before = other.dependencies[i].node;
-      if (partners.at(node->dependencies[i].node) != before)
+      if (partners.at(node->dependencies[i].node) != before ||
+          !is_same(node->dependencies[i].edge, other.dependencies[i].edge))
         return {cudaGraphExecUpdateErrorTopologyChanged, other.handle, before->handle};
     }
     if (type_of(node->work) != type_of(other.work))
       return {cudaGraphExecUpdateErrorNodeTypeChanged, other.handle};
     if (!may_become(node->work, other.work) || inner.size() != graphs_in(other.work).size())
       return {cudaGraphExecUpdateErrorParametersChanged, other.handle};
+    if (is_cooperative(node->work) != is_cooperative(other.work))
+      return {cudaGraphExecUpdateErrorAttributesChanged, other.handle};
     for (size_t i = 0; i < inner.size(); ++i) {
       const cudaGraphExecUpdateResultInfo info = compare(*inner[i], *graphs_in(other.work)[i]);
       if (info.result != cudaGraphExecUpdateSuccess) return info;
@@ -96,6 +122,8 @@ Executable::Executable(Graph& source, cudaGraphInstantiateParams& outcome) : fla
   require(!source.is_unique() || source.instance.expired(), cudaErrorNotSupported);
   outcome.result_out = cudaGraphInstantiateInvalidStructure;
   require(!has_cycle(source));
+  outcome.result_out = cudaGraphInstantiateNodeOperationNotSupported;
+  require(!has_host_work_in_body(source));
   outcome.result_out = cudaGraphInstantiateConditionalHandleUnused;
   require(std::ranges::all_of(conditions_in(source), &Condition::is_used));
   outcome.result_out = cudaGraphInstantiateSuccess;
@@ -152,7 +180,8 @@ void Executable::launch(Call& call, const std::shared_ptr<Stream>& stream) {
     }
   };
   device::Command end;
-  end.after = {plan->run(stream->queue->id, submit(call, stream, std::move(start)))};
+  end.after = {plan->run({stream->queue->context, stream->queue->id},
+                         submit(call, stream, std::move(start)))};
   // The program may destroy the graph at once, but what it holds must last.
   end.transfer = [plan] {};
   last_launch_ = call.system.scheduler().submit(stream->queue, std::move(end));

@@ -106,6 +106,21 @@ Node& Graph::add(Work work, std::span<const cudaGraphNode_t> dependencies,
   return *nodes.emplace_back(std::move(node));
 }
 
+// Memory is freed once by its own graph, or else at most once by each of any others.
+Node& Graph::add_new(Work work, std::span<const cudaGraphNode_t> dependencies,
+                     std::span<const cudaGraphEdgeData> edges) {
+  if (const auto* free = std::get_if<Free>(&work)) {
+    const GraphMemory& memory = *free->memory;
+    require(!memory.freed_in.contains(handle) && !memory.freed_in.contains(memory.allocated_in) &&
+            (memory.allocated_in != handle || memory.freed_in.empty()));
+  }
+  Node& node = add(std::move(work), dependencies, edges);
+  if (const auto* allocate = std::get_if<Allocate>(&node.work))
+    allocate->memory->allocated_in = handle;
+  if (const auto* free = std::get_if<Free>(&node.work)) free->memory->freed_in.insert(handle);
+  return node;
+}
+
 std::shared_ptr<Graph> Graph::clone() const {
   auto copy = std::make_shared<Graph>();
   copy->conditions = conditions;

@@ -101,6 +101,9 @@ struct Graph {
   // `edges` is empty, or has one for each dependency.
   Node& add(Work work, std::span<const cudaGraphNode_t> dependencies,
             std::span<const cudaGraphEdgeData> edges);
+  // The same for a node of the program's, which must also keep the rules for freeing memory.
+  Node& add_new(Work work, std::span<const cudaGraphNode_t> dependencies,
+                std::span<const cudaGraphEdgeData> edges);
   [[nodiscard]] std::shared_ptr<Graph> clone() const;
   // With those of the graphs within.
   [[nodiscard]] std::vector<Node*> all_nodes() const;
@@ -141,6 +144,10 @@ inline std::shared_ptr<Graph> take_from_program(Graph& graph) {
 
 // Gives a node other work of the same kind.
 void replace_work(Call& call, Node& node, Work work);
+
+inline bool is_same(cudaGraphEdgeData a, cudaGraphEdgeData b) {
+  return a.from_port == b.from_port && a.type == b.type;
+}
 
 inline std::span<const cudaGraphEdgeData> edges_of(const cudaGraphEdgeData* first, size_t count) {
   return {first, first == nullptr ? 0 : count};

@@ -56,12 +56,13 @@ device::Module::Function& find_kernel(Call& call, const void* handle) {
 
 KernelLaunch describe_shape(Call& call, const void* handle, const cudaLaunchConfig_t& how) {
   KernelLaunch launch{handle,
-                      &call.device(),
+                      call.context().state(),
                       find_kernel(call, handle),
                       {from(how.gridDim), from(how.blockDim), how.dynamicSmemBytes}};
+  launch.function.settings = std::make_shared<device::Module::Settings>(*launch.function.settings);
   for (const cudaLaunchAttribute& attribute : list_of(how.attrs, how.numAttrs))
     set_attribute(launch.attributes, attribute.id, attribute.val, AttributeOwner::kLaunch,
-                  *launch.device);
+                  call.device());
   return launch;
 }
 
@@ -74,9 +75,12 @@ KernelLaunch describe_launch(Call& call, const void* handle, const cudaLaunchCon
 
 device::LaunchShape shape_of(const KernelLaunch& launch) {
   device::LaunchShape shape = launch.shape;
-  shape.cluster = launch.function.cluster;
-  shape.allows_large_cluster = launch.function.allows_large_cluster;
+  shape.cluster = launch.function.settings->cluster;
+  shape.allows_large_cluster = launch.function.settings->allows_large_cluster;
+  shape.carve_out = launch.context->carve_out_of(launch.function);
   for (const auto& [id, value] : launch.attributes) {
+    if (id == cudaLaunchAttributePreferredSharedMemoryCarveout && value.sharedMemCarveout <= 100)
+      shape.carve_out = value.sharedMemCarveout;
     if (id == cudaLaunchAttributeCooperative) shape.is_cooperative = value.cooperative != 0;
     if (id == cudaLaunchAttributeClusterDimension)
       shape.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
@@ -87,8 +91,8 @@ device::LaunchShape shape_of(const KernelLaunch& launch) {
 device::Command command_for(const KernelLaunch& launch) {
   device::Command command;
   try {
-    command.grid = launch.device->prepare(launch.function, shape_of(launch),
-                                          launch.arguments->pointers.data());
+    command.grid = launch.context->prepare(launch.function, shape_of(launch),
+                                           launch.arguments->pointers.data());
   } catch (const Error& error) {
     // Few programs check a launch, and one that never ran is hard to notice.
     log::warning_once(fmt::format("kernel {} was not launched: {}",
@@ -103,18 +107,34 @@ device::Command command_for(const KernelLaunch& launch) {
 
 void launch(Call& call, const void* handle, const cudaLaunchConfig_t& how, void** arguments,
             void** extra) {
-  KernelLaunch described = describe_launch(call, handle, how, arguments, extra);
   const std::shared_ptr<Stream> stream = call.stream(how.stream);
-  require(&stream->device() == described.device, cudaErrorInvalidResourceHandle);
+  require(&stream->device() == &call.device(), cudaErrorInvalidResourceHandle);
+  // A kernel runs in its stream's context.
+  const ContextScope scope(&stream->context);
+  KernelLaunch described = describe_launch(call, handle, how, arguments, extra);
   // The launch's own attributes win.
   described.attributes.insert(stream->attributes.begin(), stream->attributes.end());
-  if (!capture(call, *stream, described)) submit(call, stream, command_for(described));
+  if (!capture(call, *stream, described)) {
+    described.shape.environment = stream->environment;
+    device::Command command = command_for(described);
+    stream->environment = command.grid->launch.environment;
+    submit(call, stream, std::move(command));
+  }
   // These may fire before the kernel ends, but need not.
+  const auto fire = [&](cudaEvent_t event, cudaGraphEdgeData edge) {
+    record_event(call, event, stream, false);
+    std::ranges::fill(Events::all()[event]->captured.edges, edge);
+  };
   for (const auto& [id, value] : described.attributes) {
-    if (id == cudaLaunchAttributeProgrammaticEvent)
-      record_event(call, value.programmaticEvent.event, stream, false);
+    constexpr u8 kAtStart = cudaGraphKernelNodePortLaunchCompletion;
+    if (id == cudaLaunchAttributeProgrammaticEvent) {
+      const u8 port = value.programmaticEvent.triggerAtBlockStart != 0
+                          ? kAtStart
+                          : cudaGraphKernelNodePortProgrammatic;
+      fire(value.programmaticEvent.event, {port, 0, cudaGraphDependencyTypeProgrammatic});
+    }
     if (id == cudaLaunchAttributeLaunchCompletionEvent)
-      record_event(call, value.launchCompletionEvent.event, stream, false);
+      fire(value.launchCompletionEvent.event, {kAtStart});
   }
 }
 

@@ -25,9 +25,9 @@ struct Arguments {
 
 struct KernelLaunch {
   const void* handle = nullptr;
-  device::Device* device = nullptr;
-  device::Module::Function function;
-  device::LaunchShape shape;  // but for what the attributes say
+  std::shared_ptr<device::Context> context;
+  device::Module::Function function;  // with its settings as they were
+  device::LaunchShape shape;          // but for what the attributes say
   Attributes attributes;
   std::shared_ptr<Arguments> arguments;
 };

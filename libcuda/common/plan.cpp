@@ -23,17 +23,15 @@ size_t choice_of(const Conditional& conditional, u64 bodies_run) {
   return value != 0 ? 0 : 1;
 }
 
-void follow_memory(const Graph& graph, bool frees_first, std::map<GraphMemory*, bool>& in_use) {
-  const auto state = [&in_use](GraphMemory& memory) -> bool& {
-    return in_use.try_emplace(&memory, memory.is_in_use()).first->second;
-  };
+// Each allocation, with true, and each freeing, in the order in which they run.
+void list_memory_nodes(const Graph& graph, std::vector<std::pair<GraphMemory*, bool>>& list) {
   for (const Node* node : in_running_order(graph)) {
     if (const auto* allocate = std::get_if<Allocate>(&node->work))
-      require(!std::exchange(state(*allocate->memory), true) || frees_first);
+      list.emplace_back(allocate->memory.get(), true);
     if (const auto* free = std::get_if<Free>(&node->work))
-      require(std::exchange(state(*free->memory), false));
+      list.emplace_back(free->memory.get(), false);
     for (const std::shared_ptr<Graph>& inner : graphs_in(node->work))
-      follow_memory(*inner, frees_first, in_use);
+      list_memory_nodes(*inner, list);
   }
 }
 
@@ -59,10 +57,20 @@ std::vector<const Node*> in_running_order(const Graph& graph) {
 
 void claim_memory(const Graph& graph, bool frees_first) {
   if (!graph.is_unique()) return;
-  std::map<GraphMemory*, bool> in_use;
-  follow_memory(graph, frees_first, in_use);
-  for (const auto& [memory, stays] : in_use) memory->set_in_use(true);
-  for (const auto& [memory, stays] : in_use) memory->set_in_use(stays);
+  std::vector<std::pair<GraphMemory*, bool>> changes;
+  list_memory_nodes(graph, changes);
+  std::map<GraphMemory*, bool> before;
+  try {
+    for (const auto& [memory, is_used] : changes) {
+      require(memory->is_in_use() != is_used || (is_used && frees_first));
+      before.emplace(memory, memory->is_in_use());
+      memory->set_in_use(is_used);
+    }
+  } catch (...) {
+    for (const auto& [memory, was_used] : before) memory->set_in_use(false);
+    for (const auto& [memory, was_used] : before) memory->set_in_use(was_used);
+    throw;
+  }
 }
 
 Plan::Plan(Call& call, device::Device& device, const Graph& graph, std::optional<int> priority)
@@ -83,9 +91,13 @@ Plan::Step Plan::step_for(Call& call, const Work& work) {
   Step step{.device = &device_};
   const auto repeat = [&step](const Command& model) {
     step.commands = [after = model.after, transfer = model.transfer, time = model.transfer_time,
-                     host_call = model.host_call](u64) {
-      return only(
-          {.after = after, .transfer = transfer, .transfer_time = time, .host_call = host_call});
+                     host_call = model.host_call,
+                     writes_to_host = model.writes_to_host](const Origin&) {
+      return only({.after = after,
+                   .transfer = transfer,
+                   .transfer_time = time,
+                   .host_call = host_call,
+                   .writes_to_host = writes_to_host});
     };
   };
   std::vector<std::shared_ptr<Plan>> inner;
@@ -93,10 +105,10 @@ Plan::Step Plan::step_for(Call& call, const Work& work) {
     inner.push_back(std::make_shared<Plan>(call, device_, *graph, priority_));
 
   if (const auto* launch = std::get_if<KernelLaunch>(&work)) {
-    step.device = launch->device;
+    step.device = &launch->context->device;
     KernelLaunch own = *launch;
     if (priority_) own.attributes[cudaLaunchAttributePriority].priority = *priority_;
-    step.commands = [own = std::move(own)](u64) { return only(command_for(own)); };
+    step.commands = [own = std::move(own)](const Origin&) { return only(command_for(own)); };
   } else if (const auto* copy = std::get_if<Copy>(&work)) {
     repeat(command_for(call, device_, *copy));
   } else if (const auto* fill = std::get_if<Fill>(&work)) {
@@ -106,7 +118,7 @@ Plan::Step Plan::step_for(Call& call, const Work& work) {
   } else if (const auto* record = std::get_if<EventRecord>(&work)) {
     step.recorded = Events::all()[record->event];
   } else if (const auto* wait = std::get_if<EventWait>(&work)) {
-    step.commands = [this, event = Events::all()[wait->event]](u64) {
+    step.commands = [this, event = Events::all()[wait->event]](const Origin&) {
       return only({.after = {event->latest(scheduler_)}});
     };
   } else if (const auto* allocate = std::get_if<Allocate>(&work)) {
@@ -114,10 +126,10 @@ Plan::Step Plan::step_for(Call& call, const Work& work) {
   } else if (const auto* free = std::get_if<Free>(&work)) {
     kept_alive_.push_back(free->memory);
   } else if (const auto* other = std::get_if<OtherWork>(&work)) {
-    step.commands = [make = other->commands](u64) { return make(); };
+    step.commands = [make = other->commands](const Origin&) { return make(); };
   } else if (const auto* conditional = std::get_if<Conditional>(&work)) {
-    step.commands = [inner,
-                     choice = Conditional{conditional->condition, conditional->type}](u64 stream) {
+    step.commands = [inner, choice = Conditional{conditional->condition, conditional->type}](
+                        const Origin& stream) {
       return only({.prelude = [=, bodies_run = u64{0}](const Mark& start) mutable -> Mark {
         const size_t body = choice_of(choice, bodies_run++);
         return body < inner.size() ? inner[body]->run(stream, start) : nullptr;
@@ -129,7 +141,7 @@ Plan::Step Plan::step_for(Call& call, const Work& work) {
   return step;
 }
 
-Plan::Mark Plan::run(u64 stream, const Mark& start) const {
+Plan::Mark Plan::run(const Origin& stream, const Mark& start) const {
   // A chain of nodes shares one queue.
   std::vector<std::shared_ptr<device::Stream>> queues;
   std::vector<Mark> ends;
@@ -141,7 +153,9 @@ Plan::Mark Plan::run(u64 stream, const Mark& start) const {
       if (queues[before]->last == ends[before] && &queues[before]->device == step.device)
         queue = queues[before];
     }
-    if (!queue) queue = std::make_shared<device::Stream>(device::Stream{*step.device, stream});
+    if (!queue)
+      queue =
+          std::make_shared<device::Stream>(device::Stream{*step.device, stream.context, stream.id});
     const Mark is_ready = scheduler_.spawn(queue, std::move(ready));
     if (step.child) scheduler_.spawn(queue, {.after = {step.child->run(stream, is_ready)}});
     if (step.commands) {
@@ -152,8 +166,9 @@ Plan::Mark Plan::run(u64 stream, const Mark& start) const {
     queues.push_back(queue);
   }
   ends.push_back(start);
-  return scheduler_.spawn(std::make_shared<device::Stream>(device::Stream{device_, stream}),
-                          {.after = std::move(ends)});
+  return scheduler_.spawn(
+      std::make_shared<device::Stream>(device::Stream{device_, stream.context, stream.id}),
+      {.after = std::move(ends)});
 }
 
 }  // namespace warpsim::cuda

@@ -17,17 +17,23 @@ class Plan {
  public:
   using Mark = std::shared_ptr<const device::Command>;
 
+  // The stream that it was launched in.
+  struct Origin {
+    const device::Context* context;
+    u64 id;
+  };
+
   // Throws if an operand is gone. With no `priority`, each kernel has its own.
   Plan(Call& call, device::Device& device, const Graph& graph, std::optional<int> priority);
 
   // Queues it all after `start`, under this stream's number, and returns its end.
-  [[nodiscard]] Mark run(u64 stream, const Mark& start) const;
+  [[nodiscard]] Mark run(const Origin& stream, const Mark& start) const;
 
  private:
   struct Step {
     std::vector<size_t> after{};
     device::Device* device = nullptr;
-    std::function<std::vector<device::Command>(u64 stream)> commands{};
+    std::function<std::vector<device::Command>(const Origin& stream)> commands{};
     std::shared_ptr<Event> recorded{};
     std::shared_ptr<Plan> child{};
   };

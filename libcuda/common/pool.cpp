@@ -5,6 +5,7 @@
 
 #include "common/capture.h"
 #include "common/sharing.h"
+#include "config/gpu.h"
 
 namespace warpsim::cuda {
 namespace {
@@ -45,7 +46,8 @@ Home home_of(Call& call, cudaMemLocation location, cudaMemAllocationType type) {
   }
 }
 
-u64 allocate(Call& call, const cudaMemPoolProps& properties, u64 bytes) {
+u64 allocate(Call& call, const cudaMemPoolProps& properties, u64 bytes,
+             bool is_paid_by_owner = false) {
   const bool is_on_device = properties.location.type == cudaMemLocationTypeDevice;
   const device::Allocation request{
       .bytes = bytes,
@@ -53,7 +55,8 @@ u64 allocate(Call& call, const cudaMemPoolProps& properties, u64 bytes) {
               : is_on_device                                       ? MemoryKind::kDevice
                                                                    : MemoryKind::kPinned,
       .device = is_on_device ? static_cast<u32>(properties.location.id) : call.device().index(),
-      .survives_reset = true};
+      .survives_reset = true,
+      .is_paid_by_owner = is_paid_by_owner};
   device::AddressSpace& memory = call.system.memory();
   // The hardware would use again what is about to be freed.
   if (bytes > memory.free_bytes(request.device) && !state().being_freed.empty())
@@ -83,6 +86,17 @@ std::shared_ptr<void> releaser(device::AddressSpace& memory, u64 address, u64 id
             const device::Allocation* allocation = memory.find(address);
             if (allocation != nullptr && allocation->id == id) memory.release(address);
           }};
+}
+
+// Frees it as far as the program can tell. The memory lasts as long as what this returns.
+std::shared_ptr<void> give_up(Call& call, u64 address) {
+  if (const std::shared_ptr<GraphMemory> memory = GraphMemory::at(address)) {
+    require(memory->is_in_use());
+    memory->set_in_use(false);
+    return memory;
+  }
+  if (std::shared_ptr<void> imported = take_import(address)) return imported;
+  return releaser(call.system.memory(), address, withdraw(call, address));
 }
 
 }  // namespace
@@ -159,7 +173,10 @@ GraphMemory::GraphMemory(Call& call, const cudaMemAllocNodeParams& request)
   const auto access = list_of(request.accessDescs, request.accessDescCount);
   access_.assign(access.begin(), access.end());
   parameters_.accessDescs = access_.data();
-  const u64 address = allocate(call, request.poolProps, request.bytesize);
+  require(request.bytesize <= call.device().config()[gpu::kDramSize].count,
+          cudaErrorMemoryAllocation);
+  const u64 address = allocate(call, request.poolProps, request.bytesize,
+                               request.bytesize >= exec::PageTable::kPageBytes);
   parameters_.dptr = exec::host_pointer(address);
   state().graph_memory_at[address] = this;
 }
@@ -171,7 +188,11 @@ GraphMemory::~GraphMemory() {
 
 void GraphMemory::set_in_use(bool is_used) {
   if (is_used == is_in_use()) return;
-  Usage& usage = usage_of(memory_.find(exec::address_of(parameters_.dptr))->device);
+  const device::Allocation& allocation = *memory_.find(exec::address_of(parameters_.dptr));
+  const auto bytes = static_cast<s64>(allocation.bytes);
+  if (allocation.is_paid_by_owner && allocation.is_on_device())
+    memory_.charge(allocation.device, is_used ? bytes : -bytes);
+  Usage& usage = usage_of(allocation.device);
   if (is_used) usage.add(parameters_.bytesize);
   if (!is_used) usage.used.current -= parameters_.bytesize;
   while_in_use_ = is_used ? shared_from_this() : nullptr;
@@ -197,32 +218,25 @@ u64 allocate_async(Call& call, const std::shared_ptr<Pool>& pool, u64 bytes, Str
 
 void free_async(Call& call, u64 address, const std::shared_ptr<Stream>& stream) {
   if (address == 0) return;
-  std::shared_ptr<void> until_done;
-  const std::shared_ptr<GraphMemory> memory = GraphMemory::at(address);
   if (capture_status(*stream) != cudaStreamCaptureStatusNone) {
+    const std::shared_ptr<GraphMemory> memory = GraphMemory::at(address);
     require(memory != nullptr);
     capture(call, *stream, Free{memory});
     return;
   }
-  if (memory) {
-    require(memory->is_in_use());
-    memory->set_in_use(false);
-    until_done = memory;
-  } else if (until_done = take_import(address); !until_done) {
-    until_done = releaser(call.system.memory(), address, withdraw(call, address));
-  }
-  submit(call, stream, {.transfer = [kept = std::move(until_done)] {}});
+  submit(call, stream, {.transfer = [kept = give_up(call, address)] {}});
 }
 
 bool free_now(Call& call, u64 address) {
-  if (const std::shared_ptr<GraphMemory> memory = GraphMemory::at(address)) {
-    require(memory->is_in_use());
-    memory->set_in_use(false);
-    return true;
-  }
-  if (pool_of(address) == nullptr) return take_import(address) != nullptr;
-  withdraw(call, address);
-  call.system.memory().release(address);
+  std::shared_ptr<void> kept = take_import(address);
+  const bool is_imported = kept != nullptr;
+  if (!is_imported && !GraphMemory::at(address) && pool_of(address) == nullptr) return false;
+  // On hardware it stays in its pool, so work that still uses it does no harm.
+  device::Scheduler& scheduler = call.system.scheduler();
+  scheduler.spawn(std::make_shared<device::Stream>(device::Stream{call.device()}),
+                  {.after = {scheduler.end_of(call.device())},
+                   .transfer = [kept = is_imported ? kept : give_up(call, address)] {}});
+  scheduler.poll(nullptr);
   return true;
 }
 

@@ -3,6 +3,8 @@
 // What a pool reserves beyond its allocations is only counted: the host gets it back at once.
 #pragma once
 
+#include <set>
+
 #include "common/stream.h"
 
 namespace warpsim::cuda {
@@ -62,7 +64,11 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
   [[nodiscard]] const cudaMemAllocNodeParams& parameters() const { return parameters_; }
   // Between the launch that allocates it and the call or launch that frees it.
   [[nodiscard]] bool is_in_use() const { return while_in_use_ != nullptr; }
+  // Only then does it take the GPU's memory. Throws if there is too little.
   void set_in_use(bool is_used);
+
+  cudaGraph_t allocated_in = nullptr;
+  std::set<cudaGraph_t> freed_in;
 
  private:
   device::AddressSpace& memory_;
@@ -74,7 +80,7 @@ class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
 // Both are captured if the stream is.
 u64 allocate_async(Call& call, const std::shared_ptr<Pool>& pool, u64 bytes, Stream& stream);
 void free_async(Call& call, u64 address, const std::shared_ptr<Stream>& stream);
-// For a device that is idle. False if the memory is neither a pool's nor a graph's.
+// It does not wait for the device. False if the memory is neither a pool's nor a graph's.
 bool free_now(Call& call, u64 address);
 
 }  // namespace warpsim::cuda

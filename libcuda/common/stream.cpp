@@ -7,7 +7,7 @@ namespace warpsim::cuda {
 
 std::shared_ptr<Stream> create_stream(Call& call, bool waits_for_default, int priority) {
   auto stream = std::make_shared<Stream>(Stream{
-      call.context(), call.system.scheduler().create_stream(call.device(), waits_for_default, 0)});
+      call.context(), call.system.scheduler().create_stream(call.state(), waits_for_default, 0)});
   stream->set(cudaLaunchAttributePriority, {.priority = priority});
   return stream;
 }
@@ -22,7 +22,7 @@ void Event::record(device::Scheduler& scheduler, std::shared_ptr<const device::C
   captured = {};
   if (!shared) return;
   mark = scheduler.spawn(
-      std::make_shared<device::Stream>(device::Stream{device}),
+      std::make_shared<device::Stream>(device::Stream{device, owner}),
       {.after = {mark}, .transfer = [event = shared, number = ++shared->counts().recorded] {
          event->counts().happened = std::max<u64>(event->counts().happened, number);
        }});
@@ -46,7 +46,7 @@ std::shared_ptr<Stream> Call::stream(cudaStream_t handle) {
     if (!*found) *found = create_stream(*this, true, kLeastPriority);
   } else if (handle == cudaStreamLegacy) {
     found = &context().legacy_stream;
-    if (!*found) *found = std::make_shared<Stream>(Stream{context(), device().default_stream});
+    if (!*found) *found = std::make_shared<Stream>(Stream{context(), state().default_stream});
   } else {
     found = &Streams::all()[handle];
   }

@@ -25,6 +25,8 @@ struct Stream {
   std::shared_ptr<device::Stream> queue;
   Attributes attributes{};
   CapturePoint captured{};
+  // As on hardware, later launches still see the workspace of the stream's last cooperative one.
+  std::array<u32, 32> environment{};
 
   void set(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value);
   [[nodiscard]] device::Device& device() const { return context.device; }
@@ -33,6 +35,7 @@ struct Stream {
 
 struct Event {
   device::Device& device;
+  const device::Context* owner;
   bool keeps_time = true;
   std::shared_ptr<SharedEvent> shared{};          // if other processes can open it
   std::shared_ptr<const device::Command> mark{};  // null until it is recorded

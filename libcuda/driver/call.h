@@ -67,20 +67,6 @@ inline CUcontext handle_of(Context* context) { return reinterpret_cast<CUcontext
 // Throws also for one that was destroyed.
 Context& active_context(Call& call, CUcontext handle);
 
-// Makes a context current for the length of a call. Null leaves the current one, if there is any.
-class ContextScope {
- public:
-  explicit ContextScope(Context* context);
-  // For a call that names a device and needs no context.
-  explicit ContextScope(device::Device& device);
-  ContextScope(const ContextScope&) = delete;
-  ~ContextScope();
-
- private:
-  std::optional<Context> stand_in_;
-  bool has_pushed_ = true;
-};
-
 // Returns what `entry_point()` does in the context, or on the device, that `find(Call&)` gives.
 template <class Find, class EntryPoint>
 CUresult within(Find find, EntryPoint entry_point) {

@@ -52,19 +52,6 @@ Context& active_context(Call& call, CUcontext handle) {
   return context;
 }
 
-ContextScope::ContextScope(Context* context) : has_pushed_(context != nullptr) {
-  if (has_pushed_) push_current(*context);
-}
-
-ContextScope::ContextScope(device::Device& device)
-    : stand_in_(Context{.device = device, .is_active = true}) {
-  push_current(*stand_in_);
-}
-
-ContextScope::~ContextScope() {
-  if (has_pushed_) set_current(nullptr);
-}
-
 }  // namespace warpsim::driver
 
 using namespace warpsim;
@@ -83,7 +70,7 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   return locked([=](Call& call) {
     Context& context = primary_context(call.system.device(device));
     require(context.retains != 0, CUDA_ERROR_INVALID_CONTEXT);
-    if (--context.retains == 0) destroy_context(call, context);
+    if (--context.retains == 0 && !context.is_retained_by_runtime) destroy_context(call, context);
   });
 }
 

@@ -48,9 +48,9 @@ CUresult copy_bytes(u64 to, u64 from, size_t bytes, cudaMemcpyKind kind, Manner 
 CUresult copy_between(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
                       CUcontext from_context, size_t bytes, Manner manner = {}) {
   return locked([=](Call& call) {
-    context_of(call, to_context);
-    context_of(call, from_context);
-    copy(call, linear_copy(to, from, bytes, cudaMemcpyDeviceToDevice), manner);
+    cuda::copy_between(call, context_of(call, to_context).device,
+                       context_of(call, from_context).device,
+                       linear_copy(to, from, bytes, cudaMemcpyDeviceToDevice), manner);
   });
 }
 

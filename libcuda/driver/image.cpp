@@ -1,6 +1,7 @@
 #include "driver/image.h"
 
 #include "config/gpu.h"
+#include "lower/validate.h"
 
 namespace warpsim::driver {
 namespace {
@@ -54,7 +55,10 @@ Entry* find_entry(const void* handle) {
 
 Image::Image(Call& call, std::string bytes, std::string name, Context* owner)
     : system_(call.system), bytes_(std::move(bytes)), name_(std::move(name)), owner_(owner) {
-  for (const ptx::Function* kernel : load_on(selected_device(call)).code().kernels()) {
+  Context& first = current_context() != nullptr && current_context()->is_active
+                       ? *current_context()
+                       : primary_context(selected_device(call));
+  for (const ptx::Function* kernel : load_in(*first.state()).code().kernels()) {
     const std::string symbol(kernel->name);
     kernels_[symbol] = Kernels::all().add(Entry{this, symbol});
   }
@@ -68,16 +72,22 @@ Image::~Image() {
 }
 
 device::Module& Image::module(Call& call) {
-  return load_on(is_library() ? call.device() : owner_->device);
+  return load_in(is_library() ? call.state() : *owner_->state());
 }
 
-device::Module& Image::load_on(device::Device& device) {
-  return device.module(this, managed_, [&] {
+device::Module& Image::load_in(device::Context& context) {
+  return context.module(this, managed_, [&] {
     const bool is_text = ptx::is_text(bytes_);
     if (is_text && bytes_.find(".version") == std::string::npos)
       fail(Status::kInvalidImage, "{} is not PTX, a cubin or a fatbinary", name_);
-    auto code = device::Code::from_image(bytes_, gpu::architecture(device.config()), name_);
-    if (is_text) require_linked(code);
+    const u32 architecture = gpu::architecture(context.device.config());
+    auto code = device::Code::from_image(bytes_, architecture, name_);
+    // What nvcc embeds has been through its compiler. Text can come from anywhere.
+    if (is_text) {
+      require_linked(code);
+      lower::validate(code.syntax(), architecture);
+      ptx::check_with_ptxas(code.syntax(), architecture);
+    }
     return code;
   });
 }

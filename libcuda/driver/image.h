@@ -38,14 +38,14 @@ class Image {
   [[nodiscard]] const std::map<std::string, const void*>& kernels() const { return kernels_; }
   [[nodiscard]] bool is_managed(const char* variable) const { return managed_.contains(variable); }
 
-  // A module's own copy, or a library's on the current device.
+  // A module's own copy, or a library's in the current context.
   device::Module& module(Call& call);
 
   // Both the CUmodule and the CUlibrary.
   const void* handle = nullptr;
 
  private:
-  device::Module& load_on(device::Device& device);
+  device::Module& load_in(device::Context& context);
 
   device::System& system_;
   const std::string bytes_;

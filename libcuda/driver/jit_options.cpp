@@ -3,7 +3,6 @@
 #include <cstring>
 #include <system_error>
 
-#include "base/log.h"
 #include "base/system.h"
 
 namespace warpsim::driver {
@@ -30,8 +29,13 @@ JitOptions::JitOptions(unsigned count, const CUjit_option* options, void** value
         milliseconds_ = &values[i];
         break;
       case CU_JIT_MAX_REGISTERS:
-        if (number != 0)
-          log::warning_once("CU_JIT_MAX_REGISTERS is not followed; .maxnreg in the PTX is");
+        if (number != 0) for_ptxas += fmt::format(" -maxrregcount {}", number);
+        break;
+      case CU_JIT_OPTIMIZATION_LEVEL:
+        if (number == 0) for_ptxas += " -O0";
+        break;
+      case CU_JIT_CACHE_MODE:
+        if (number == CU_JIT_CACHE_OPTION_CG) for_ptxas += " -dlcm cg";
         break;
       case CU_JIT_GLOBAL_SYMBOL_COUNT:
         if (number != 0) fail(Status::kNotSimulated, "CU_JIT_GLOBAL_SYMBOL_NAMES is not supported");

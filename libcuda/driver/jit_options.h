@@ -1,4 +1,4 @@
-// The options of a load or a link. Most tune NVIDIA's compiler and change no result.
+// The options of a load or a link.
 #pragma once
 
 #include <chrono>
@@ -15,6 +15,8 @@ class JitOptions {
 
   // Runs a step of the work, and gives the program its time and the cause of its failure.
   void run(const std::function<void()>& step);
+
+  std::string for_ptxas;  // those that change what PTX does or costs, as a command line
 
  private:
   struct Log {

@@ -21,7 +21,9 @@ void add(Link& link, CUjitInputType type, std::string_view image, const char* na
   require(static_cast<u32>(type) < CU_JIT_NUM_INPUT_TYPES);
   // The size of text may count its terminator.
   if (type == CU_JIT_INPUT_PTX) image = image.substr(0, image.find('\0'));
-  link.options.run([&] { link.linker.add(image, name == nullptr ? "a linked image" : name); });
+  link.options.run([&] {
+    link.linker.add(image, name == nullptr ? "a linked image" : name, link.options.for_ptxas);
+  });
 }
 
 }  // namespace

@@ -21,6 +21,10 @@ void load(Call& call, Handle* handle, std::string bytes, const char* name, JitOp
     throw_fault(call.context().device);
     owner = &call.context();
   }
+  if (ptx::is_text(bytes) && !options.for_ptxas.empty()) {
+    bytes.resize(std::min(bytes.find('\0'), bytes.size()));
+    ptx::attach_options(bytes, options.for_ptxas);
+  }
   options.run([&] {
     auto image = std::make_unique<Image>(call, std::move(bytes), name, owner);
     Image& loaded = *image;

@@ -1,5 +1,4 @@
 // What a program can ask and set of a pointer.
-#include <set>
 
 #include "common/pool.h"
 #include "driver/call.h"
@@ -10,12 +9,6 @@ namespace {
 
 using device::Allocation;
 using device::MemoryKind;
-
-// The buffers for which the program has asked that synchronous copies be so.
-std::set<u64>& synchronous_buffers() {
-  static auto* const buffers = new std::set<u64>;
-  return *buffers;
-}
 
 template <class T>
 void put(void* value, T answer) {
@@ -41,7 +34,7 @@ void describe(Call& call, void* value, CUpointer_attribute attribute, CUdevicept
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
       return put<u64>(value, is_host_visible ? address : 0);
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
-      return put<u32>(value, is_managed || synchronous_buffers().contains(allocation.id) ? 1 : 0);
+      return put<u32>(value, is_managed || allocation.has_synchronous_copies ? 1 : 0);
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
     case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID:
       return put(value, allocation.id);
@@ -60,7 +53,10 @@ void describe(Call& call, void* value, CUpointer_attribute attribute, CUdevicept
     case CU_POINTER_ATTRIBUTE_MAPPED:
       return put<u32>(value, known == nullptr ? 0 : 1);
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-      return put<u32>(value, known == nullptr ? 0 : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE);
+      return put<u32>(value, known == nullptr ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE
+                             : allocation.is_read_only
+                                 ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ
+                                 : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE);
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
       return put(value, pool_of(allocation.address));
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
@@ -109,9 +105,8 @@ CUresult cuPointerSetAttribute(const void* value, CUpointer_attribute attribute,
                                CUdeviceptr address) {
   return locked([=](Call& call) {
     require(value != nullptr && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS);
-    const u64 id = allocation_at(call, address).id;
-    synchronous_buffers().erase(id);
-    if (*static_cast<const bool*>(value)) synchronous_buffers().insert(id);
+    call.system.memory().set_synchronous_copies(allocation_at(call, address).address,
+                                                *static_cast<const bool*>(value));
   });
 }
 

@@ -73,6 +73,7 @@ CUresult encode(CUtensorMap* place, Make make) {
     require(place != nullptr && exec::address_of(place) % 64 == 0);
     const TensorMap map = make();
     require(map.row_bytes() % kGrain == 0);
+    require(u64{map.rows()} * map.row_bytes() <= held.device().config()[gpu::kSharedPerSm].count);
     require(map.interleave != 0 || map.swizzle == 0 || map.row_bytes() <= kGrain << map.swizzle);
     std::memset(place, 0, sizeof *place);
     std::memcpy(place, &map, sizeof map);

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <span>
 
-#include "base/log.h"
 #include "common/handles.h"
 #include "driver/call.h"
 
@@ -127,6 +126,11 @@ void set_access(Call& call, u64 start, std::map<int, CUmemAccess_flags> access) 
   } else if (!mapping.access.empty() && access.empty()) {
     call.system.memory().release(start);
   }
+  const auto may_write = [](const auto& entry) {
+    return entry.second == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+  };
+  if (!access.empty())
+    call.system.memory().set_read_only(start, std::ranges::none_of(access, may_write));
   mapping.access = std::move(access);
 }
 
@@ -251,9 +255,10 @@ CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp* properties,
 
 CUresult cuMemExportToShareableHandle(void* shareable, CUmemGenericAllocationHandle handle,
                                       CUmemAllocationHandleType type, unsigned long long flags) {
-  return locked([=](Call&) {
+  return locked([=](Call& call) {
     require(shareable != nullptr && flags == 0 && held(handle).file >= 0);
     require_file_handle(type);
+    call.system.memory().note_other_processes();
     const int file = *static_cast<int*>(shareable) = dup(held(handle).file);
     require(file >= 0, CUDA_ERROR_OPERATING_SYSTEM);
   });
@@ -273,6 +278,7 @@ CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle* handle, vo
         type,
         {CU_MEM_LOCATION_TYPE_DEVICE, static_cast<int>(selected_device(call).index())}};
     require_room(call, properties, bytes);
+    call.system.memory().note_other_processes();
     *handle = add_backing(call, properties, fcntl(file, F_DUPFD_CLOEXEC, 0), bytes);
   });
 }
@@ -316,8 +322,6 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc
       require(flags <= CU_MEM_ACCESS_FLAGS_PROT_READ ||
               flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
       changes[accessor_of(call, location)] = flags;
-      if (flags == CU_MEM_ACCESS_FLAGS_PROT_READ)
-        log::warning_once("a write to memory that is mapped read-only will not be caught");
     }
     for (const u64 start : mappings_in(address, bytes)) {
       std::map<int, CUmemAccess_flags> access = changes;

@@ -76,6 +76,8 @@ class Batch {
  public:
   Batch(Call& call, cudaStream_t stream) : call_(call), stream_(call.stream(stream)) {
     require(!stream_->is_legacy());
+    require(capture_status(*stream_) == cudaStreamCaptureStatusNone,
+            cudaErrorStreamCaptureUnsupported);
   }
 
   void add(const Copy& request, cudaMemcpySrcAccessOrder order) {
@@ -95,21 +97,11 @@ class Batch {
   std::vector<device::Command> commands_;
 };
 
-// Unless it is asynchronous, it follows all earlier work on both devices.
-void copy_between(Call& call, int to_device, int from_device, const Copy& request, Manner manner) {
-  for (const int index : {to_device, from_device}) {
-    device::Device& device = call.system.device(index);
-    if (!manner.is_async) call.synchronise(device);
-  }
-  copy(call, request, manner);
-  if (!manner.is_async) call.synchronise(call.device());
-}
-
 cudaError_t copy_peer(void* to, int to_device, const void* from, int from_device, size_t bytes,
                       Manner manner) {
   return call([=](Call& call) {
-    copy_between(call, to_device, from_device, linear_copy(address_of(to), address_of(from), bytes),
-                 manner);
+    copy_between(call, call.system.device(to_device), call.system.device(from_device),
+                 linear_copy(address_of(to), address_of(from), bytes), manner);
   });
 }
 
@@ -122,7 +114,8 @@ cudaError_t copy_3d_peer(const cudaMemcpy3DPeerParms* parameters, Manner manner)
     const cudaMemcpy3DPeerParms& p = output(parameters);
     const cudaMemcpy3DParms plain{p.srcArray, p.srcPos, p.srcPtr, p.dstArray,
                                   p.dstPos,   p.dstPtr, p.extent, cudaMemcpyDeviceToDevice};
-    copy_between(call, p.dstDevice, p.srcDevice, copy_of(call, plain), manner);
+    copy_between(call, call.system.device(p.dstDevice), call.system.device(p.srcDevice),
+                 copy_of(call, plain), manner);
   });
 }
 

@@ -30,8 +30,8 @@ void report_atomics(unsigned* capabilities, const cudaAtomicOperation* operation
   }
 }
 
-u64 limit_of(device::Device& device, cudaLimit limit) {
-  const device::Device::Context& context = device.context();
+u64 limit_of(const device::Context& context, cudaLimit limit) {
+  const device::Device& device = context.device;
   if (static_cast<int>(limit) == kSharedMemoryLimit)
     return gpu::most_shared_per_block(device.config());
   switch (limit) {
@@ -54,15 +54,19 @@ u64 limit_of(device::Device& device, cudaLimit limit) {
   }
 }
 
-void set_limit(device::Device& device, cudaLimit limit, u64 value) {
-  device::Device::Context& context = device.context();
-  limit_of(device, limit);
+void set_limit(Call& call, cudaLimit limit, u64 value) {
+  device::Context& context = call.state();
+  forbid_unsafe_call();
+  limit_of(context, limit);
   if (limit == cudaLimitStackSize) {
     require(value <= gpu::kMostLocalPerThread);
     context.stack_bytes = round_up(value, 16);
+    call.synchronise();
   } else if (limit == cudaLimitPrintfFifoSize) {
+    require(!context.has_printed);
     context.printf_bytes = value;
   } else if (limit == cudaLimitMallocHeapSize) {
+    require(!context.has_used_heap);
     context.heap.resize(value);
   } else if (limit == cudaLimitDevRuntimePendingLaunchCount) {
     context.pending_launches = value;
@@ -72,7 +76,7 @@ void set_limit(device::Device& device, cudaLimit limit, u64 value) {
   } else {
     require(limit == cudaLimitPersistingL2CacheSize, cudaErrorNotPermitted);
     // The cache is set aside in tenths of the most that can be.
-    const u64 most = attribute_of(device, cudaDevAttrMaxPersistingL2CacheSize);
+    const u64 most = attribute_of(context.device, cudaDevAttrMaxPersistingL2CacheSize);
     require(most != 0, cudaErrorUnsupportedLimit);
     require(value <= most);
     context.persisting_l2_bytes = round_up(value, most / 10);
@@ -115,7 +119,7 @@ cudaError_t cudaInitDevice(int index, unsigned device_flags, unsigned flags) {
       check_flags(device_flags);
       context.flags = device_flags;
     }
-    context.is_active = true;
+    context.is_active = context.is_retained_by_runtime = true;
   });
 }
 
@@ -157,7 +161,7 @@ cudaError_t cudaGetDevice(int* index) {
 cudaError_t cudaDeviceSynchronize() {
   return call([](Call& call) {
     forbid_capture(call.context());
-    call.synchronise(call.device());
+    call.synchronise();
     trim_pools();
   });
 }
@@ -181,13 +185,13 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
   return call([=](Call& call) {
     require(preference <= cudaFuncCachePreferEqual);
-    call.device().context().cache_preference = preference;
+    call.state().cache_preference = static_cast<device::CachePreference>(preference);
   });
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
   return call([=](Call& call) {
-    output(preference) = static_cast<cudaFuncCache>(call.device().context().cache_preference);
+    output(preference) = static_cast<cudaFuncCache>(call.state().cache_preference);
   });
 }
 
@@ -201,11 +205,11 @@ cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig width) {
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-  return call([=](Call& call) { output(value) = limit_of(call.device(), limit); });
+  return call([=](Call& call) { output(value) = limit_of(call.state(), limit); });
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return call([=](Call& call) { set_limit(call.device(), limit, value); });
+  return call([=](Call& call) { set_limit(call, limit, value); });
 }
 
 // The model keeps no line as persisting.
@@ -256,13 +260,13 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return call([=](Call& call) {
     require(flags == 0);
     require(&call.system.device(peer) != &call.device(), cudaErrorPeerAccessUnsupported);
-    require(call.device().context().peers.insert(peer).second, cudaErrorPeerAccessAlreadyEnabled);
+    require(call.state().peers.insert(peer).second, cudaErrorPeerAccessAlreadyEnabled);
   });
 }
 
 cudaError_t cudaDeviceDisablePeerAccess(int peer) {
   return call([=](Call& call) {
-    require(call.device().context().peers.erase(call.system.device(peer).index()) != 0,
+    require(call.state().peers.erase(call.system.device(peer).index()) != 0,
             cudaErrorPeerAccessNotEnabled);
   });
 }

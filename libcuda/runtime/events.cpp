@@ -25,7 +25,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
     const bool is_shared = (flags & cudaEventInterprocess) != 0;
     require(event != nullptr && !(is_shared && keeps_time) &&
             flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
-    const Event created{call.device(), keeps_time,
+    const Event created{call.device(), &call.state(), keeps_time,
                         is_shared ? std::make_shared<SharedEvent>() : nullptr};
     *event = Events::all().add(std::make_shared<Event>(created), &call.context());
   });

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "common/capture.h"
 #include "common/executable.h"
 #include "runtime/call.h"
 
@@ -190,8 +191,7 @@ cudaError_t cudaGraphRemoveDependencies(cudaGraph_t handle, const cudaGraphNode_
       const cudaGraphEdgeData edge = data == nullptr ? cudaGraphEdgeData{} : data[i];
       require(&node.graph == &graph);
       require(std::erase_if(node.dependencies, [&](const Node::Dependency& each) {
-                return each.node == before && each.edge.from_port == edge.from_port &&
-                       each.edge.type == edge.type;
+                return each.node == before && is_same(each.edge, edge);
               }) != 0);
     }
   });
@@ -214,6 +214,7 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* executable, cudaGrap
     output(parameters).errNode_out = nullptr;
     parameters->result_out = cudaGraphInstantiateError;
     require(executable != nullptr);
+    forbid_unsafe_call();
     *executable = Executables::all().add(std::make_shared<Executable>(graph_of(graph), *parameters),
                                          &call.context());
   });

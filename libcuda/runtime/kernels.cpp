@@ -10,22 +10,23 @@ using Function = device::Module::Function;
 
 bool has_clusters(Call& call) { return gpu::architecture(call.device().config()) >= 90; }
 
-int resident_blocks(Call& call, const Function& function, int threads, size_t shared_bytes) {
+// Of no blocks, if the kernel could not be launched so.
+exec::Occupancy occupancy_of(Call& call, const Function& function, int threads,
+                             size_t shared_bytes) {
   require(threads > 0);
   if (static_cast<u32>(threads) > gpu::kMostThreadsPerBlock ||
-      shared_bytes > function.most_dynamic_shared)
-    return 0;
-  const exec::Kernel& kernel = *function.kernel;
-  return static_cast<int>(
-      exec::Occupancy::of(call.device().config(), threads, kernel.registers_per_thread,
-                          kernel.dynamic_shared_start - kernel.shared_gaps + shared_bytes)
-          .blocks_per_sm);
+      shared_bytes > function.settings->most_dynamic_shared)
+    return {};
+  return device::occupancy_of(call.device().config(), *function.kernel,
+                              {.block = {static_cast<u32>(threads)},
+                               .dynamic_shared_bytes = shared_bytes,
+                               .carve_out = call.state().carve_out_of(function)});
 }
 
 void set_cluster_side(Call& call, Function& function, u32 Dim3::*side, int value) {
   require(has_clusters(call), cudaErrorNotSupported);
   require(value >= 0 && function.kernel->required_cluster.volume() == 0);
-  function.cluster.*side = value;
+  function.settings->cluster.*side = value;
 }
 
 template <auto kAsk>
@@ -81,7 +82,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ha
     const Function& function = find_kernel(call, handle);
     const exec::Kernel& kernel = *function.kernel;
     const bool is_fixed = kernel.required_cluster.volume() != 0;
-    const Dim3 cluster = is_fixed ? kernel.required_cluster : function.cluster;
+    const Dim3 cluster = is_fixed ? kernel.required_cluster : function.settings->cluster;
     out.sharedSizeBytes = kernel.static_shared_bytes;
     out.constSizeBytes = function.constant_bytes;
     out.localSizeBytes = kernel.local_bytes;
@@ -89,14 +90,14 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ha
     out.numRegs = static_cast<int>(kernel.registers_per_thread);
     out.ptxVersion = static_cast<int>(function.ptx_architecture);
     out.binaryVersion = static_cast<int>(gpu::architecture(call.device().config()));
-    out.maxDynamicSharedSizeBytes = static_cast<int>(function.most_dynamic_shared);
-    out.preferredShmemCarveout = function.preferred_carve_out;
+    out.maxDynamicSharedSizeBytes = static_cast<int>(function.settings->most_dynamic_shared);
+    out.preferredShmemCarveout = function.settings->carve_out;
     out.clusterDimMustBeSet = kernel.needs_cluster ? 1 : 0;
     out.requiredClusterWidth = static_cast<int>(cluster.x);
     out.requiredClusterHeight = static_cast<int>(cluster.y);
     out.requiredClusterDepth = static_cast<int>(cluster.z);
-    out.clusterSchedulingPolicyPreference = function.cluster_policy;
-    out.nonPortableClusterSizeAllowed = function.allows_large_cluster ? 1 : 0;
+    out.clusterSchedulingPolicyPreference = function.settings->cluster_policy;
+    out.nonPortableClusterSizeAllowed = function.settings->allows_large_cluster ? 1 : 0;
   });
 }
 
@@ -107,11 +108,11 @@ cudaError_t cudaFuncSetAttribute(const void* handle, cudaFuncAttribute attribute
       case cudaFuncAttributeMaxDynamicSharedMemorySize:
         require(value >= 0 && u64{function.kernel->static_shared_bytes} + value <=
                                   gpu::most_shared_per_block(call.device().config()));
-        function.most_dynamic_shared = value;
+        function.settings->most_dynamic_shared = value;
         return;
       case cudaFuncAttributePreferredSharedMemoryCarveout:
         require(value >= -1 && value <= 100);
-        function.preferred_carve_out = value;
+        function.settings->carve_out = value;
         return;
       case cudaFuncAttributeRequiredClusterWidth:
         return set_cluster_side(call, function, &Dim3::x, value);
@@ -120,11 +121,11 @@ cudaError_t cudaFuncSetAttribute(const void* handle, cudaFuncAttribute attribute
       case cudaFuncAttributeRequiredClusterDepth:
         return set_cluster_side(call, function, &Dim3::z, value);
       case cudaFuncAttributeNonPortableClusterSizeAllowed:
-        function.allows_large_cluster = value != 0;
+        function.settings->allows_large_cluster = value != 0;
         return;
       case cudaFuncAttributeClusterSchedulingPolicyPreference:
         require(value >= 0 && value <= cudaClusterSchedulingPolicyLoadBalancing);
-        function.cluster_policy = value;
+        function.settings->cluster_policy = value;
         return;
       default:
         throw Refusal{cudaErrorInvalidValue};
@@ -132,11 +133,11 @@ cudaError_t cudaFuncSetAttribute(const void* handle, cudaFuncAttribute attribute
   });
 }
 
-// A preference, which the driver is free to overrule.
 cudaError_t cudaFuncSetCacheConfig(const void* handle, cudaFuncCache preference) {
   return call([=](Call& call) {
-    find_kernel(call, handle);
+    const Function& function = find_kernel(call, handle);
     require(preference <= cudaFuncCachePreferEqual);
+    function.settings->cache_preference = static_cast<device::CachePreference>(preference);
   });
 }
 
@@ -154,7 +155,8 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
   return call([=](Call& call) {
     const Function& function = find_kernel(call, handle);
     require(flags <= cudaOccupancyDisableCachingOverride);
-    output(blocks) = resident_blocks(call, function, threads, shared_bytes);
+    output(blocks) =
+        static_cast<int>(occupancy_of(call, function, threads, shared_bytes).blocks_per_sm);
   });
 }
 
@@ -168,13 +170,13 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void*
                                                       int threads) {
   return call([=](Call& call) {
     const Function& function = find_kernel(call, handle);
-    require(blocks > 0 && resident_blocks(call, function, threads, 0) >= blocks);
+    const exec::Occupancy occupancy = occupancy_of(call, function, threads, 0);
+    require(blocks > 0 && occupancy.blocks_per_sm >= static_cast<u32>(blocks));
     // As the hardware's driver does, this overlooks what each block has reserved.
     constexpr u64 kGranule = 128;
-    const u64 share =
-        call.device().config()[gpu::kSharedPerSm].count / blocks / kGranule * kGranule;
-    output(bytes) =
-        std::min<u64>(function.most_dynamic_shared, share - function.kernel->static_shared_bytes);
+    const u64 share = occupancy.sm_shared_bytes / blocks / kGranule * kGranule;
+    output(bytes) = std::min<u64>(function.settings->most_dynamic_shared,
+                                  share - function.kernel->static_shared_bytes);
   });
 }
 

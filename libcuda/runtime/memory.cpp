@@ -38,10 +38,12 @@ void release(Call& call, const void* pointer, MemoryKind kind, MemoryKind other_
   call.device();
   forbid_unsafe_call();
   if (pointer == nullptr) return;
+  if (kind == MemoryKind::kDevice && free_now(call, address_of(pointer))) return;
+  start_of(call, pointer, kind, other_kind, otherwise);
   call.system.wait_for_all();
   call.device();
-  if (kind != MemoryKind::kDevice || !free_now(call, address_of(pointer)))
-    call.system.memory().release(start_of(call, pointer, kind, other_kind, otherwise).address);
+  // Another thread may have freed it meanwhile.
+  call.system.memory().release(start_of(call, pointer, kind, other_kind, otherwise).address);
 }
 
 const Allocation& host_allocation(Call& call, const void* pointer) {
@@ -86,7 +88,9 @@ cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
 cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
   return call([=](Call& call) {
     require(flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
-    allocate(call, pointer, bytes, MemoryKind::kPinned, flags);
+    // NVIDIA's runtime does not pass on that it is to be portable.
+    allocate(call, pointer, bytes, MemoryKind::kPinned,
+             this_thread().is_in_driver ? flags : flags & ~cudaHostAllocPortable);
   });
 }
 
@@ -112,8 +116,13 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
     const Allocation* known = call.system.memory().find(address_of(pointer));
     require(known == nullptr || known->kind == MemoryKind::kRegistered);
     forbid_unsafe_call();
-    call.system.memory().allocate({address_of(pointer), bytes, MemoryKind::kRegistered,
-                                   call.device().index(), flags, false, call.context().id});
+    call.system.memory().allocate({.address = address_of(pointer),
+                                   .bytes = bytes,
+                                   .kind = MemoryKind::kRegistered,
+                                   .device = call.device().index(),
+                                   .flags = flags & cudaHostRegisterPortable,
+                                   .owner = call.context().id,
+                                   .is_read_only = (flags & cudaHostRegisterReadOnly) != 0});
   });
 }
 
@@ -137,7 +146,9 @@ cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned f
 
 cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
   return call([=](Call& call) {
-    output(flags) = host_allocation(call, pointer).flags | cudaHostAllocMapped;
+    const Allocation* allocation = call.system.memory().find(address_of(pointer));
+    require(allocation != nullptr && !allocation->is_on_device());
+    output(flags) = allocation->flags | cudaHostAllocMapped;
   });
 }
 

@@ -171,8 +171,8 @@ cudaError_t add_node(const NewNode& node, const Describe& describe) {
     check(call, work);
     require(!contains(work, node.graph));
     const Node& added = graph_of(node.graph)
-                            .add(std::move(work), list_of(node.dependencies, node.count),
-                                 edges_of(node.edges, node.count));
+                            .add_new(std::move(work), list_of(node.dependencies, node.count),
+                                     edges_of(node.edges, node.count));
     for (const std::shared_ptr<Graph>& inner : graphs_in(added.work)) take_from_program(*inner);
     if (const auto* choice = std::get_if<Conditional>(&added.work))
       choice->condition->is_used = true;
@@ -262,7 +262,8 @@ cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaLaunchAttr
                                             const cudaLaunchAttributeValue* value) {
   return call([=](Call&) {
     auto& launch = work_of<KernelLaunch>(node);
-    set_attribute(launch.attributes, id, output(value), AttributeOwner::kNode, *launch.device);
+    set_attribute(launch.attributes, id, output(value), AttributeOwner::kNode,
+                  launch.context->device);
   });
 }
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "common/pool.h"
 #include "config/gpu.h"
 
 namespace warpsim::cudart {
@@ -59,7 +60,7 @@ device::Code read_code(const void* wrapper, const device::Device& device) {
 device::Module& load(Call& call, Image& image) {
   device::Device& device = call.device();
   device::Module& module =
-      device.module(&image, image.managed, [&] { return read_code(image.wrapper, device); });
+      call.state().module(&image, image.managed, [&] { return read_code(image.wrapper, device); });
   for (const auto& [name, pointer] : std::exchange(image.managed_pointers, {})) {
     *pointer = exec::host_pointer(module.variable(name).address);
   }
@@ -78,7 +79,9 @@ device::Module::Function& find_function(Call& call, const void* host_function) {
 device::Module::Variable find_variable(Call& call, const void* host_variable) {
   // The host names a managed variable by the memory itself.
   const device::Allocation* managed = call.system.memory().find(exec::address_of(host_variable));
-  if (managed != nullptr && managed->survives_reset) return {managed->address, managed->bytes};
+  if (managed != nullptr && managed->survives_reset &&
+      managed->kind == device::MemoryKind::kManaged && pool_of(managed->address) == nullptr)
+    return {managed->address, managed->bytes};
   const Symbol symbol = find_symbol(registry().variables, host_variable, cudaErrorInvalidSymbol);
   return load(call, *symbol.image).variable(symbol.name);
 }

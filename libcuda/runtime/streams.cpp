@@ -35,8 +35,9 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
     const std::shared_ptr<Stream> stream = call.stream(handle);
     forbid_capture(*stream);
     forbid_unsafe_call();
-    // A mark also waits for what the rules of the default stream imply.
-    call.wait(submit(call, stream, {}), stream->device());
+    // In the legacy stream, a mark also waits for the streams that it is ordered with.
+    call.wait(stream->is_legacy() ? submit(call, stream, {}) : stream->queue->last,
+              stream->device());
     trim_pools();
   });
 }
@@ -46,7 +47,14 @@ cudaError_t cudaStreamQuery(cudaStream_t handle) {
     const std::shared_ptr<Stream> stream = call.stream(handle);
     forbid_capture(*stream);
     forbid_unsafe_call();
-    const bool is_done = call.system.scheduler().poll(stream->queue->last);
+    device::Scheduler& scheduler = call.system.scheduler();
+    bool is_done = false;
+    // A poll may end the one command that it was for, and leave another.
+    for (std::shared_ptr<const device::Command> polled; !is_done;) {
+      polled = scheduler.end_of(*stream->queue);
+      if (!scheduler.poll(polled)) break;
+      is_done = polled == scheduler.end_of(*stream->queue);
+    }
     throw_fault(stream->device());
     return is_done ? cudaSuccess : cudaErrorNotReady;
   });

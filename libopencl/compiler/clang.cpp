@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 using enum Product::Status;
 using Words = std::vector<std::string>;
 
-constexpr u32 kRevision = 4;  // of the commands below and of ir.cpp; raise it with any change
+constexpr u32 kRevision = 5;  // of the commands below and of ir.cpp; raise it with any change
 
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
@@ -63,7 +63,8 @@ Words language_words() {
       "-cl-ext=-all,+cl_clang_storage_class_specifiers,+__opencl_c_fp64,"
       "+__opencl_c_int64,+__opencl_c_images,+__opencl_c_3d_image_writes";
   Words words{"-xcl",          "-cl-std=CL1.2",       "-D__OPENCL_VERSION__=300",
-              "-DFP_FAST_FMA", "-D__IMAGE_SUPPORT__", "-DFP_FAST_FMAF"};
+              "-DFP_FAST_FMA", "-D__IMAGE_SUPPORT__", "-DFP_FAST_FMAF",
+              "-fgnu-keywords"};
   for (const std::string& extension : split(kExtensions, ' ')) {
     enabled += ",+" + extension;
     if (extension.starts_with("cl_nv_")) words.push_back("-D" + extension);

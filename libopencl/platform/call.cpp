@@ -33,6 +33,7 @@ cl_int code_of(Status status) {
     case Status::kNotSimulated:
       return CL_INVALID_OPERATION;
     case Status::kInvalidPtx:
+    case Status::kUnknownPtxVersion:
     case Status::kNoPtx:
       return CL_INVALID_PROGRAM_EXECUTABLE;
     default:

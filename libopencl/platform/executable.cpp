@@ -91,7 +91,7 @@ device::Module::Function& Executable::function(const std::string& name) {
 
 device::Module& Executable::module() {
   device::ManagedVariables none;
-  return device_.module(
+  return device_.common_context().module(
       this, none, [this] { return device::Code(without_metadata(ptx_), "the program's PTX"); });
 }
 

@@ -72,7 +72,7 @@ device::LaunchShape shape_of(const Range& range, Triple first_group) {
 void add_grids(Enqueuing& command, Kernel& kernel, const device::Module::Function& function,
                const Range& range) {
   LocalLayout local(kernel, *function.kernel);
-  require(local.bytes <= function.most_dynamic_shared, CL_OUT_OF_RESOURCES);
+  require(local.bytes <= function.settings->most_dynamic_shared, CL_OUT_OF_RESOURCES);
   std::vector<void*> values;
   values.reserve(kernel.arguments.size());
   for (Kernel::Argument& argument : kernel.arguments) {
@@ -85,7 +85,7 @@ void add_grids(Enqueuing& command, Kernel& kernel, const device::Module::Functio
       device::LaunchShape shape = shape_of(range, {0, y, z});
       shape.dynamic_shared_bytes = local.bytes;
       device::Command launch;
-      launch.grid = command.device().prepare(function, shape, values.data());
+      launch.grid = command.device().common_context().prepare(function, shape, values.data());
       launch.grid->launch.compiler = kernel.executable(command.queue().device)->compiler();
       command.add(std::move(launch));
     }
@@ -110,12 +110,13 @@ cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel handle, cl
 
     const device::Module::Function& function = kernel->function(command.queue().device);
     const u64 most_items = command.device().most_threads(*function.kernel);
-    require(local != nullptr || kernel->signature.required_group[0] == 0,
-            CL_INVALID_WORK_GROUP_SIZE);
+
     Range range{dimensions, triple_of(offset, dimensions, 0),
                 triple_of(global, dimensions, global != nullptr ? 1 : 0)};
-    range.local =
-        local != nullptr ? triple_of(local, dimensions, 1) : choose_group(range.global, most_items);
+    const std::vector<u64>& required = kernel->signature.required_group;
+    range.local = local != nullptr   ? triple_of(local, dimensions, 1)
+                  : required[0] != 0 ? Triple{required[0], required[1], required[2]}
+                                     : choose_group(range.global, most_items);
     check(range, kernel->signature, most_items);
     add_grids(command, *kernel, function, range);
     command.finish();

@@ -33,7 +33,8 @@ std::shared_ptr<device::Stream> stream_for(device::Scheduler& scheduler, Queue& 
     if (queue.is_in_order() || is_done_by(*stream->last, scheduler.now())) return stream;
   }
   if (queue.streams.size() < kMostStreams)
-    return queue.streams.emplace_back(scheduler.create_stream(queue.simulated(), false, 0));
+    return queue.streams.emplace_back(
+        scheduler.create_stream(queue.simulated().common_context(), false, 0));
   std::ranges::rotate(queue.streams, queue.streams.begin() + 1);
   return queue.streams.back();
 }
@@ -65,7 +66,7 @@ bool can_be_released(const std::shared_ptr<Event>& event) {
 }
 
 void retire_from(Queue& queue, Time until) {
-  const std::optional<Error>& fault = queue.simulated().context().fault;
+  const std::optional<Error>& fault = queue.simulated().fault;
   for (auto next = queue.unfinished.begin(); next != queue.unfinished.end();) {
     Event& event = **next;
     if (!event.has_ended() && event.last && is_done_by(*event.last, until)) {
@@ -92,7 +93,7 @@ Enqueuing::Enqueuing(Call& call, cl_command_queue queue, cl_command_type type, O
 }
 
 void Enqueuing::finish(cl_bool blocks) {
-  require(!device().context().fault, CL_OUT_OF_RESOURCES);
+  require(!device().fault, CL_OUT_OF_RESOURCES);
   Queue& into = queue();
   const bool is_barrier = event_->type == CL_COMMAND_BARRIER;
   if (!into.is_in_order() && event_->needs.empty() &&
@@ -158,7 +159,8 @@ void watch(Call& call, const Event& event) {
     opencl::call([&watched](Call&) { retire_events(watched->end); });
   };
   device::Scheduler& scheduler = call.system.scheduler();
-  scheduler.submit(scheduler.create_stream(event.queue->simulated(), false, 0), std::move(alarm));
+  scheduler.submit(scheduler.create_stream(event.queue->simulated().common_context(), false, 0),
+                   std::move(alarm));
 }
 
 void wait_for(Call& call, const Event& event) {

@@ -113,7 +113,7 @@ cl_int clFinish(cl_command_queue handle) {
     // A callback may have ended events ahead of the host's clock, or with their output unprinted.
     for (const auto& stream : std::vector(queue->streams))
       call.system.scheduler().wait(stream->last);
-    require(!queue->simulated().context().fault, CL_OUT_OF_RESOURCES);
+    require(!queue->simulated().fault, CL_OUT_OF_RESOURCES);
   });
 }
 

@@ -18,6 +18,7 @@ enum class Status {
   kAlreadyRegistered,
   kInvalidImage,
   kInvalidPtx,
+  kUnknownPtxVersion,
   kNoPtx,
   kNotFound,
   kInvalidLaunch,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <system_error>
 
 namespace warpsim {
@@ -14,6 +15,8 @@ using namespace std::chrono_literals;
 
 // About what it costs to put a thread to sleep and wake it.
 constexpr auto kWakeUp = 40us;
+
+std::atomic<s64> own_threads;
 
 // The next round often comes within moments, so it looks for that long before it sleeps.
 u32 await_change(const std::atomic<u32>& value, u32 old) {
@@ -30,6 +33,12 @@ u32 usable_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+u32 program_threads() {
+  std::error_code ignored;
+  const std::filesystem::directory_iterator tasks("/proc/self/task", ignored);
+  return std::max<s64>(std::distance(tasks, {}) - own_threads, 1);
+}
+
 std::thread start_thread(std::function<void()> body) {
   struct SignalsBlocked {
     SignalsBlocked() {
@@ -41,7 +50,12 @@ std::thread start_thread(std::function<void()> body) {
     ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
     sigset_t before{};
   } const blocked;
-  return std::thread(std::move(body));
+  std::thread thread([body = std::move(body)] {
+    body();
+    --own_threads;
+  });
+  ++own_threads;
+  return thread;
 }
 
 Workers::~Workers() {

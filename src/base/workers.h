@@ -16,6 +16,9 @@ namespace warpsim {
 // How many cores this process may run on.
 u32 usable_cores();
 
+// How many threads of this process are not the simulator's.
+u32 program_threads();
+
 // The program's signals must go to the program's threads, so this one takes none.
 std::thread start_thread(std::function<void()> body);
 

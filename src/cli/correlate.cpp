@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/output_file.h"
 #include "base/system.h"
 #include "cli/command.h"
 #include "config/reader.h"
@@ -66,9 +67,7 @@ void compare(const Arguments& arguments) {
     fail(Status::kBadSetting, "{} is not there; `make workloads` builds those of bench/",
          (folder / launch.program).string());
   }
-  const fs::path output = path_of(arguments, "output", "/dev/null");
-  if (!std::ofstream(output, std::ios::app))
-    fail(Status::kBadSetting, "cannot write {}", output.string());
+  const PageFile page(path_of(arguments, "output", "/dev/null"), {table});
 
   for (const std::string& program : programs) {
     if (isatty(STDERR_FILENO) != 0) log::info("running " + program);
@@ -76,8 +75,7 @@ void compare(const Arguments& arguments) {
   }
   if (arguments.options.count("summary") == 0) fmt::print("{}", correlate::table(launches));
   fmt::print("{}", correlate::summary(launches));
-  if (!(std::ofstream(output) << correlate::page(launches) << std::flush))
-    fail(Status::kBadSetting, "cannot write {}", output.string());
+  page.write(correlate::page(launches));
 }
 
 const Command kCorrelate{{"correlate", "[options]",

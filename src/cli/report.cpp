@@ -11,6 +11,7 @@
 #include "base/counter.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "base/output_file.h"
 #include "cli/command.h"
 #include "report/line_counts.h"
 
@@ -26,14 +27,10 @@ void write_report(const Arguments& arguments) {
   const std::string path = arguments.options.count("output") != 0
                                ? arguments.options["output"].as<std::string>()
                                : "report.html";
-  for (const std::string& input : arguments.operands) {
-    if (std::error_code ignored; std::filesystem::equivalent(input, path, ignored))
-      fail(Status::kBadSetting, "the page would overwrite the statistics in {}", input);
-  }
+  const PageFile page(path, arguments.operands);
   const report::Report report = report::Report::of(arguments.operands);
   for (const std::string& warning : report.warnings) log::warning_once(warning);
-  if (!(std::ofstream(path) << report.html << std::flush))
-    fail(Status::kBadSetting, "cannot write {}: {}", path, std::strerror(errno));
+  page.write(report.html);
   fmt::print("{}", report.findings);
 }
 

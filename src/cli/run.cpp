@@ -1,5 +1,5 @@
 // `warpsim run`: checks the settings, puts them in the environment, and starts the program.
-#include <fcntl.h>
+
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,15 +12,20 @@
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/environment.h"
-#include "cli/observing.h"
+#include "cli/run_outputs.h"
 #include "config/reader.h"
 #include "config/settings.h"
 #include "device/bypass.h"
+#include "device/observers.h"
 
 namespace warpsim::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+// The statuses that a shell gives.
+constexpr int kCannotRun = 126;
+constexpr int kNotFound = 127;
 
 void add_options(po::options_description& options) {
   add_gpu_options(options);
@@ -34,8 +39,13 @@ void add_options(po::options_description& options) {
       "Times only these launches, which count from 0")(
       "stats", po::value<std::string>()->value_name("FILE"), "Writes statistics as JSON Lines")(
       "gpgpusim-stats", "Also prints GPGPU-Sim's statistics lines on standard output")(
-      "quiet", "Prints only warnings and errors");
-  add_observer_options(options);
+      "quiet", "Prints only warnings and errors")(
+      "sanitize", po::value<std::string>()->value_name("memory,race"),
+      "Reports bad accesses and races; the exit status is then not 0")(
+      "trace", po::value<std::string>()->value_name("FILE"),
+      "Writes a timeline that Perfetto opens")("observe",
+                                               po::value<std::string>()->value_name("NAME,..."),
+                                               "Attaches observers, such as cycle_log");
 }
 
 // The program may change directory before it first uses the GPU.
@@ -44,14 +54,6 @@ void pin_gpus(std::vector<std::string> gpus) {
   // A comma in the path would read as a list.
   if (split(joined(gpus, ","), ',').size() == gpus.size())
     set_variable("WARPSIM_GPU", joined(gpus, ","));
-}
-
-void empty_statistics(const std::string& file) {
-  const int descriptor = open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  if (descriptor < 0)
-    fail(Status::kBadSetting, "cannot write the statistics to {}: {}", file, std::strerror(errno));
-  close(descriptor);
-  set_variable("WARPSIM_STATS", fs::absolute(file));
 }
 
 bool can_run(const std::string& program) {
@@ -64,8 +66,7 @@ bool can_run(const std::string& program) {
 }
 
 [[noreturn]] void refuse(const std::string& program) {
-  // The statuses that a shell gives.
-  const int status = errno == ENOENT ? 127 : 126;
+  const int status = errno == ENOENT ? kNotFound : kCannotRun;
   log::error(fmt::format("cannot run {}: {}", program, std::strerror(errno)));
   std::exit(status);
 }
@@ -78,25 +79,24 @@ std::string make_unreached_folder() {
   return temporary.empty() || mkdtemp(folder.data()) == nullptr ? "" : folder;
 }
 
-[[noreturn]] void run_and_watch(const std::vector<std::string>& command) {
+[[noreturn]] void run_and_watch(const std::vector<std::string>& command, RunOutputs& outputs) {
   const std::string unreached = make_unreached_folder();
   const int status = run_as_child([&] {
     set_variable(device::kUnreachedVariable, unreached);
     execvp(command[0].c_str(), argument_vector(command).data());
-    const int cause = errno;
-    rmdir(unreached.c_str());
-    errno = cause;
     refuse(command[0]);
   });
-  if (rmdir(unreached.c_str()) != 0) {
+  const bool has_reached = rmdir(unreached.c_str()) != 0;
+  if (has_reached) {
     // For a `warpsim run` around this one.
     device::note_simulator_reached();
-  } else if (WIFEXITED(status)) {
+  } else if (WIFEXITED(status) && WEXITSTATUS(status) != kCannotRun &&
+             WEXITSTATUS(status) != kNotFound) {
     log::warning_once(command[0] +
                       " never reached the simulator: it made no CUDA or OpenCL call "
                       "that warpsim could take");
   }
-  end_like(with_verdict(status));
+  end_like(outputs.finish(status, has_reached));
 }
 
 void run(const Arguments& arguments) {
@@ -108,22 +108,22 @@ void run(const Arguments& arguments) {
   for (const auto& [flag, variable] : {std::pair{"threads", "WARPSIM_THREADS"},
                                        {"time-kernels", "WARPSIM_TIME_KERNELS"},
                                        {"time-launches", "WARPSIM_TIME_LAUNCHES"},
-                                       {"stats", "WARPSIM_STATS"}}) {
+                                       {"stats", "WARPSIM_STATS"},
+                                       {"sanitize", "WARPSIM_SANITIZE"},
+                                       {"trace", "WARPSIM_TRACE"},
+                                       {"observe", "WARPSIM_OBSERVE"}}) {
     if (options.count(flag) != 0) set_variable(variable, options[flag].as<std::string>());
   }
-  export_observer_options(arguments);
+
   apply_gpu_options(arguments);
   const config::Settings settings = config::Settings::from_environment();
   pin_gpus(config::gpus_or_default(settings.gpus));
 
-  // Earlier statistics are lost only once the run is sure to start.
-  const std::string& program = arguments.operands[0];
-  if (!can_run(program)) refuse(program);
-  if (!settings.statistics_file.empty()) empty_statistics(settings.statistics_file);
-  prepare_observers(settings);
-
+  observe::check_names(settings);
+  if (!can_run(arguments.operands[0])) refuse(arguments.operands[0]);
+  RunOutputs outputs(settings, arguments.operands);
   for (const auto& [name, value] : simulator_environment()) set_variable(name, value);
-  run_and_watch(arguments.operands);
+  run_and_watch(arguments.operands, outputs);
 }
 
 const Command kRun{{"run", "[options] -- PROGRAM [ARGUMENTS]",

@@ -111,7 +111,7 @@ void run(const Arguments& arguments) {
   std::string script = sweep::script_for(arguments.operands, value_of<Words>(arguments, "link"));
   const sweep::Study study(out, std::move(plan), std::move(script));
   const bool uses_slurm = arguments.options.count("slurm") != 0;
-  const sweep::Slurm slurm(study.folder());
+  const sweep::Slurm slurm(study.folder(), request);
   if (uses_slurm) slurm.wait_for_earlier_jobs();
 
   const std::vector<sweep::PointFolder> waiting = study.prepare();
@@ -119,7 +119,7 @@ void run(const Arguments& arguments) {
   log::info(fmt::format("{} points, of which {} are to run", total, waiting.size()));
   sweep::Progress progress(total - waiting.size(), total);
   if (uses_slurm) {
-    slurm.run(waiting, request, progress);
+    slurm.run(waiting, progress);
   } else {
     const std::size_t fitting =
         std::max<std::size_t>(1, sweep::available_cores() / settings.threads);

@@ -1,5 +1,6 @@
 #include "correlate/comparison.h"
 
+#include <boost/algorithm/string/erase.hpp>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -16,6 +17,14 @@ using Json = nlohmann::json;
 
 // A real GPU also reads its code and its parameters from DRAM, a few KiB.
 constexpr double kLeastDramBytes = 256 * kKiB;
+
+// "scale" for "void math::scale<float>(float*)". Profilers differ in how much of that they print.
+std::string bare_name(std::string name) {
+  name = boost::erase_all_copy(boost::erase_all_copy(name, "(anonymous namespace)"), "<unnamed>");
+  name.resize(std::min(name.find_first_of("<("), name.size()));
+  name = trimmed(name);
+  return name.substr(name.find_last_of(": ") + 1);
+}
 
 std::optional<double> error_of(const Launch& launch, const Quantity& quantity) {
   const auto measured = launch.measured.find(quantity.title);
@@ -40,6 +49,13 @@ void add_simulated(std::vector<Launch>& launches, const std::string& program,
     if (kernel == kernels.end())
       fail(Status::kBadSetting, "{} made no timed launch number {}", program, launch.number);
     const Json& record = kernel->second;
+    const std::string name = record.at("name");
+    if (launch.kernel.empty()) launch.kernel = bare_name(name);
+    if (launch.kernel != record.at("symbol") && bare_name(launch.kernel) != bare_name(name)) {
+      fail(Status::kBadSetting,
+           "{}: launch {} of {} is the kernel {}, not {}; launches count from 0", launch.place,
+           launch.number, program, name, launch.kernel);
+    }
     for (const Quantity& quantity : kQuantities) {
       launch.simulated[quantity.title] =
           (record.contains(quantity.counter) ? record : record.at("counters")).at(quantity.counter);

@@ -27,9 +27,10 @@ constexpr Quantity kQuantities[] = {
 using Values = std::map<std::string, double>;  // by title
 
 struct Launch {
+  std::string place;  // of its row
   std::string program;
-  u64 number = 0;  // within the program
-  std::string kernel;
+  u64 number = 0;      // within the program
+  std::string kernel;  // may be empty until it is simulated
   Values measured{};
   Values simulated{};
 };

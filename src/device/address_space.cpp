@@ -12,7 +12,7 @@ namespace warpsim::device {
 namespace {
 
 constexpr u64 kPage = exec::PageTable::kPageBytes;
-constexpr u64 kAlignment = 512;
+constexpr u64 kAlignment = exec::PageTable::kGranuleBytes;
 constexpr u64 kLargestShared = kPage / 2;
 constexpr u64 kLargestAllocation = u64{1} << 46;
 // Huge pages make first touches far cheaper, but a sparse use of a vast buffer far dearer.
@@ -58,7 +58,7 @@ void AddressSpace::unreserve(u64 address) {
 u64 AddressSpace::map_pages(u64 bytes, const Allocation& purpose) {
   const u64 address = reserve(bytes);
   try {
-    if (purpose.is_on_device()) charge(purpose.device, bytes);
+    if (purpose.is_charged()) charge(purpose.device, bytes);
   } catch (const Error&) {
     unreserve(address);
     throw;
@@ -71,12 +71,12 @@ void AddressSpace::unmap_pages(u64 address, const Allocation& purpose) {
   const u64 bytes = mappings_.at(address).bytes;
   pages_.unmap(address, bytes);
   unreserve(address);
-  if (purpose.is_on_device()) free_bytes_[purpose.device] += bytes;
+  if (purpose.is_charged()) free_bytes_[purpose.device] += bytes;
 }
 
 // A stray access within a page of it does no harm, so the kernel can go on to its next mistake.
 u64 AddressSpace::place_apart(const Allocation& request) {
-  if (request.is_on_device()) charge(request.device, round_up(request.bytes, kAlignment));
+  if (request.is_charged()) charge(request.device, round_up(request.bytes, kAlignment));
   const u64 bytes = round_up(request.bytes, kPage) + 2 * kPage;
   const u64 start = reserve(bytes);
   pages_.map(start, bytes);
@@ -84,7 +84,7 @@ u64 AddressSpace::place_apart(const Allocation& request) {
 }
 
 void AddressSpace::release_apart(const Allocation& allocation) {
-  if (allocation.is_on_device())
+  if (allocation.is_charged())
     free_bytes_[allocation.device] += round_up(allocation.bytes, kAlignment);
   const u64 start = quarantine_.emplace_back(allocation.address - kPage);
   madvise(exec::host_pointer(start), mappings_.at(start).bytes, MADV_DONTNEED);
@@ -97,6 +97,7 @@ void AddressSpace::release_apart(const Allocation& allocation) {
 void AddressSpace::back_with(u64 address, int file) {
   Mapping& mapping = mappings_.at(address);
   mapping.file = file;
+  note_other_processes();
   if (mmap(exec::host_pointer(address), mapping.bytes, PROT_READ | PROT_WRITE,
            MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED)
     fail(Status::kOutOfMemory, "the host cannot share {} bytes", mapping.bytes);
@@ -171,12 +172,21 @@ u64 AddressSpace::allocate(Allocation request) {
   }
   request.id = ++allocations_made_;
   allocations_[request.address] = request;
+  set_read_only(request.address, request.is_read_only);
+  if (!request.is_on_device()) ++host_allocations_;
   if (observer != nullptr) observer->on_allocate(request);
   return request.address;
 }
 
+void AddressSpace::set_read_only(u64 address, bool is_read_only) {
+  Allocation& allocation = allocations_.at(address);
+  allocation.is_read_only = is_read_only;
+  pages_.describe(address, allocation.bytes, allocation.id, !is_read_only);
+}
+
 void AddressSpace::release(u64 address) {
   const Allocation allocation = allocations_.extract(address).mapped();
+  if (!allocation.is_on_device()) --host_allocations_;
   if (observer != nullptr) observer->on_release(allocation);
   if (allocation.kind == MemoryKind::kRegistered || allocation.kind == MemoryKind::kMapped) {
     pages_.unmap(address, allocation.bytes);

@@ -31,8 +31,12 @@ struct Allocation {
   bool survives_reset = false;
   u64 owner = 0;  // the API's context
   u64 id = 0;     // never used twice
+  bool is_read_only = false;
+  bool has_synchronous_copies = false;  // the API's
+  bool is_paid_by_owner = false;  // of whole pages: with `charge`, for as long as it is in use
 
   [[nodiscard]] bool is_on_device() const { return kind <= MemoryKind::kInternal; }
+  [[nodiscard]] bool is_charged() const { return is_on_device() && !is_paid_by_owner; }
   [[nodiscard]] bool is_on_host() const { return kind >= MemoryKind::kPinned; }
 };
 
@@ -61,13 +65,22 @@ class AddressSpace {
   SharedPages share(u64 address);
   // Maps such a file as one kMapped allocation, and takes it over. Both throw.
   u64 adopt(int file, u64 bytes, u32 device);
+  // Some memory is, or may become, another process's too.
+  void note_other_processes() { pages_.is_shared_between_processes = true; }
   // Whether only this range reaches these bytes.
   [[nodiscard]] bool is_private(u64 address) const;
+
+  void set_synchronous_copies(u64 address, bool is_set) {
+    allocations_.at(address).has_synchronous_copies = is_set;
+  }
+  void set_read_only(u64 address, bool is_read_only);
 
   // The allocation that holds this byte, or null.
   [[nodiscard]] const Allocation* find(u64 address) const;
   // The bytes from here to the end of the allocation, or of kMapped ones that adjoin.
   [[nodiscard]] u64 reach(u64 address) const;
+  // Whether there is any that both the host and the devices can reach.
+  [[nodiscard]] bool has_host_memory() const { return host_allocations_ != 0; }
   [[nodiscard]] u64 free_bytes(u32 device) const { return free_bytes_[device]; }
   [[nodiscard]] const exec::PageTable& pages() const { return pages_; }
 
@@ -98,6 +111,7 @@ class AddressSpace {
   std::vector<u64> free_bytes_;
   std::map<u64, Allocation> allocations_;
   u64 allocations_made_ = 0;
+  u64 host_allocations_ = 0;
   std::map<u64, Mapping> mappings_;
   // Small allocations share pages, as on hardware. By device and kind.
   std::map<std::pair<u32, MemoryKind>, RangeAllocator> shared_pages_;

@@ -11,7 +11,7 @@ namespace warpsim::device {
 Code Code::from(ptx::Source source, bool is_text, u32 architecture, const std::string& name) {
   if (source.text.empty() && !is_text) ptx::refuse_without_ptx(name, architecture);
   Code code(std::move(source.text), is_text ? name : "the PTX of " + name);
-  if (code.syntax_.architecture() > architecture) {
+  if (!is_text && code.syntax_.architecture() > architecture) {
     log::warning_once(fmt::format("the PTX is for sm_{}, which a real sm_{} GPU would refuse",
                                   code.syntax_.architecture(), architecture));
   }

@@ -9,50 +9,61 @@ namespace warpsim::device {
 
 Device::Device(u32 index, config::Config config, const config::Settings& settings,
                AddressSpace& memory, Workers& workers)
-    : default_stream(std::make_shared<Stream>(Stream{*this})),
-      copy_engines_free(config[gpu::kCopyEngines]),
+    : copy_engines_free(config[gpu::kCopyEngines]),
       index_(index),
       config_(std::move(config)),
       settings_(settings),
       frequency_(config_),
       memory_(memory),
-      workers_(workers),
-      context_(Context{{memory, index}}) {}
+      workers_(workers) {}
 
 exec::Engine& Device::engine() {
-  std::unique_ptr<exec::Engine>& engine = context_->engine;
-  if (engine) return *engine;
+  if (engine_) return *engine_;
   const auto functional = [this] {
     return std::make_unique<exec::FunctionalEngine>(config_, memory_.pages(), workers_);
   };
-  if (settings_.functional) return *(engine = functional());
-  engine = std::make_unique<timing::Gpu>(config_, memory_.pages(), workers_,
-                                         timing::Gpu::Options{settings_.cold_caches});
+  if (settings_.functional) return *(engine_ = functional());
+  engine_ = std::make_unique<timing::Gpu>(config_, memory_.pages(), workers_,
+                                          timing::Gpu::Options{settings_.cold_caches});
   if (settings_.timed_launches.is_set())
-    engine = std::make_unique<MixedEngine>(functional(), std::move(engine));
-  return *engine;
+    engine_ = std::make_unique<MixedEngine>(functional(), std::move(engine_));
+  return *engine_;
 }
 
-Module& Device::module(const void* key, ManagedVariables& managed,
-                       const std::function<Code()>& load) {
-  std::map<const void*, Module>& modules = context_->modules;
-  if (const auto found = modules.find(key); found != modules.end()) return found->second;
-  const Module::Home home{config_, memory_, index_, exec::choose_simd(settings_.simd)};
-  return modules.try_emplace(key, load(), home, managed).first->second;
+std::shared_ptr<Context> Device::create_context() {
+  return contexts_.emplace_back(std::make_shared<Context>(*this, memory_));
+}
+
+void Device::destroy(const std::shared_ptr<Context>& context) {
+  context->release_memory();
+  std::erase(contexts_, context);
+  if (contexts_.size() > (common_context_ ? 1 : 0)) return;
+  engine_.reset();
+  fault.reset();
+  if (common_context_) return;
+  modules_.clear();
+  memory_.release_all(index_);
+}
+
+Context& Device::common_context() {
+  if (!common_context_) common_context_ = create_context();
+  return *common_context_;
+}
+
+Module::Home Device::home_of(const void* key) {
+  Module::Shared& shared = modules_[key];
+  if (shared.number == 0) shared.number = ++modules_loaded_;
+  return {config_, memory_, index_, exec::choose_simd(settings_.simd), shared};
 }
 
 void Device::unload(const void* key) {
-  if (const auto module = context_->modules.extract(key)) module.mapped().unload();
+  for (const std::shared_ptr<Context>& context : contexts_) context->unload(key);
+  modules_.erase(key);
 }
 
 void Device::note_write(u64 address, u64 bytes) {
   const u64 physical = memory_.pages().translate_page(address);
   if (physical != 0) engine().host_wrote(physical, bytes);
-}
-
-void Device::reset() {
-  context_.emplace(Context{{memory_, index_}});
-  memory_.release_all(index_);
 }
 
 }  // namespace warpsim::device

@@ -6,10 +6,9 @@ namespace warpsim::device {
 
 u64 Heap::allocate(u64 bytes) {
   if (bytes > size_) return 0;
-  if (!is_reserved_) {
-    free_.add(memory_.allocate({.bytes = size_, .kind = MemoryKind::kInternal, .device = device_}),
-              size_);
-    is_reserved_ = true;
+  if (start_ == 0) {
+    start_ = memory_.allocate({.bytes = size_, .kind = MemoryKind::kInternal, .device = device_});
+    free_.add(start_, size_);
   }
   const u64 gap = memory_.keeps_apart ? 64 : 0;
   const u64 size = round_up(std::max<u64>(bytes, 1), 16) + gap;
@@ -35,8 +34,11 @@ void Heap::release(u64 address) {
   }
 }
 
+void Heap::release_all() {
+  if (start_ != 0) memory_.release(std::exchange(start_, 0));
+}
+
 void Heap::resize(u64 bytes) {
-  if (is_reserved_) fail(Status::kInvalidValue, "the heap is in use");
   if (bytes > memory_.free_bytes(device_)) fail(Status::kOutOfMemory, "the heap would not fit");
   size_ = bytes;
 }

@@ -16,14 +16,15 @@ class Heap : public exec::Heap {
   void release(u64 address) override;
 
   [[nodiscard]] u64 size() const { return size_; }
-  // Throws once the heap is in use.
+  // Only before its first use. Throws if it would not fit.
   void resize(u64 bytes);
+  void release_all();
 
  private:
   AddressSpace& memory_;
   u32 device_;
   u64 size_ = 8 * kMiB;
-  bool is_reserved_ = false;
+  u64 start_ = 0;  // once it is reserved
   RangeAllocator free_;
   std::map<u64, u64> sizes_;
 };

@@ -17,14 +17,6 @@ std::string text_of(Dim3 size) { return fmt::format("({},{},{})", size.x, size.y
 
 constexpr u32 kPortableClusterBlocks = 8;
 
-u32 blocks_per_sm(const config::Config& config, const exec::Kernel& kernel,
-                  const LaunchShape& shape) {
-  return exec::Occupancy::of(
-             config, std::max<u32>(shape.block.volume(), 1), kernel.registers_per_thread,
-             kernel.dynamic_shared_start - kernel.shared_gaps + shape.dynamic_shared_bytes)
-      .blocks_per_sm;
-}
-
 std::optional<Dim3> cluster_of(const exec::Kernel& kernel, const LaunchShape& shape) {
   const bool is_asked = shape.cluster.volume() != 0;
   const bool is_required = kernel.required_cluster.volume() != 0;
@@ -53,21 +45,30 @@ void check_cluster(const config::Config& config, const exec::Kernel& kernel,
 
 }  // namespace
 
+exec::Occupancy occupancy_of(const config::Config& config, const exec::Kernel& kernel,
+                             const LaunchShape& shape) {
+  return exec::Occupancy::of(
+      config, std::max<u32>(shape.block.volume(), 1), kernel.registers_per_thread,
+      kernel.dynamic_shared_start - kernel.shared_gaps + shape.dynamic_shared_bytes,
+      shape.carve_out);
+}
+
 u32 resident_clusters(const config::Config& config, const exec::Kernel& kernel,
                       const LaunchShape& shape) {
   const u64 size = cluster_of(kernel, shape).value_or(Dim3{}).volume();
   u32 clusters = 0;
   for (const u32 sms : exec::sms_by_group(config))
-    clusters += sms * blocks_per_sm(config, kernel, shape) / size;
+    clusters += sms * occupancy_of(config, kernel, shape).blocks_per_sm / size;
   return clusters;
 }
 
 u32 largest_cluster(const config::Config& config, const exec::Kernel& kernel,
                     const LaunchShape& shape) {
   if (gpu::architecture(config) < 90) return 1;
-  return std::min({shape.allows_large_cluster ? exec::Cluster::kMostBlocks : kPortableClusterBlocks,
-                   kernel.most_cluster_blocks != 0 ? kernel.most_cluster_blocks : ~0U,
-                   exec::sms_by_group(config)[0] * blocks_per_sm(config, kernel, shape)});
+  return std::min(
+      {shape.allows_large_cluster ? exec::Cluster::kMostBlocks : kPortableClusterBlocks,
+       kernel.most_cluster_blocks != 0 ? kernel.most_cluster_blocks : ~0U,
+       exec::sms_by_group(config)[0] * occupancy_of(config, kernel, shape).blocks_per_sm});
 }
 
 u32 Device::most_threads(const exec::Kernel& kernel) const {
@@ -80,7 +81,10 @@ u32 Device::most_threads(const exec::Kernel& kernel) const {
   return bound == 0 ? threads : std::min(threads, bound);
 }
 
-void Device::check(const Module::Function& function, const LaunchShape& shape) const {
+namespace {
+
+void check(const config::Config& config, const Module::Function& function,
+           const LaunchShape& shape) {
   const exec::Kernel& kernel = *function.kernel;
   const u64 threads = shape.block.volume();
   if (!fits(shape.grid, gpu::kLargestGrid)) {
@@ -99,40 +103,26 @@ void Device::check(const Module::Function& function, const LaunchShape& shape) c
       text_of(kernel.required_block) != text_of(shape.block)) {
     fail(Status::kInvalidValue, "it requires the block {}", text_of(kernel.required_block));
   }
-  if (shape.dynamic_shared_bytes > function.most_dynamic_shared) {
+  if (shape.dynamic_shared_bytes > function.settings->most_dynamic_shared) {
     fail(Status::kInvalidValue, "it may have {} bytes of dynamic shared memory, not {}",
-         function.most_dynamic_shared, shape.dynamic_shared_bytes);
+         function.settings->most_dynamic_shared, shape.dynamic_shared_bytes);
   }
-  const exec::Occupancy occupancy = exec::Occupancy::of(
-      config_, threads, kernel.registers_per_thread,
-      kernel.dynamic_shared_start - kernel.shared_gaps + shape.dynamic_shared_bytes);
+  const exec::Occupancy occupancy = occupancy_of(config, kernel, shape);
   if (occupancy.blocks_per_sm == 0) {
     fail(Status::kLaunchOutOfResources,
          "an SM has too little room for one block: it is short of {}", occupancy.limiter);
   }
-  const u64 resident = u64{occupancy.blocks_per_sm} * config_[gpu::kSms];
+  const u64 resident = u64{occupancy.blocks_per_sm} * config[gpu::kSms];
   if (shape.is_cooperative && shape.grid.volume() > resident) {
     fail(Status::kCooperativeLaunchTooLarge, "only {} of its blocks can be resident at once",
          resident);
   }
 }
 
-// Cooperative groups keep a size and a barrier there. A barrier ends as it can start again, so a
-// workspace can be used over and over.
-u64 Device::workspace() {
-  constexpr u64 kBytes = 128;
-  constexpr u64 kCount = 2048;  // more than can be queued
-  u64& all = context_->workspaces;
-  if (all == 0) {
-    all = memory_.allocate(
-        {.bytes = kBytes * kCount, .kind = MemoryKind::kInternal, .device = index_});
-    std::memset(exec::host_pointer(all), 0, kBytes * kCount);
-  }
-  return all + cooperative_launches_++ % kCount * kBytes;
-}
+}  // namespace
 
-std::unique_ptr<exec::Grid> Device::prepare(const Module::Function& function,
-                                            const LaunchShape& asked, void* const* arguments) {
+std::unique_ptr<exec::Grid> Context::prepare(const Module::Function& function,
+                                             const LaunchShape& asked, void* const* arguments) {
   const exec::Kernel& kernel = *function.kernel;
   const std::optional<Dim3> cluster = cluster_of(kernel, asked);
   LaunchShape shape = asked;
@@ -140,18 +130,21 @@ std::unique_ptr<exec::Grid> Device::prepare(const Module::Function& function,
     shape.grid = {asked.grid.x * cluster->x, asked.grid.y * cluster->y, asked.grid.z * cluster->z};
     shape.block = kernel.required_block;
   }
-  check(function, shape);
-  if (cluster) check_cluster(config_, kernel, shape, *cluster);
+  check(device.config(), function, shape);
+  if (cluster) check_cluster(device.config(), kernel, shape, *cluster);
   exec::Launch launch{.kernel = function.kernel,
                       .grid = shape.grid,
                       .block = shape.block,
                       .dynamic_shared_bytes = static_cast<u32>(shape.dynamic_shared_bytes),
                       .arguments = std::vector<std::byte>(kernel.parameter_bytes),
-                      .stack_limit = context_->stack_bytes,
-                      .heap = &context_->heap,
+                      .stack_limit = stack_bytes,
+                      .heap = &heap,
                       .cluster = cluster.value_or(Dim3{}),
                       .is_cluster_explicit = cluster.has_value(),
-                      .environment = shape.environment};
+                      .environment = shape.environment,
+                      .carve_out = shape.carve_out};
+  has_printed |= kernel.prints;
+  has_used_heap |= kernel.uses_heap;
   if (shape.is_cooperative) {
     const u64 place = workspace();
     launch.environment[1] = place >> 32;
@@ -162,7 +155,7 @@ std::unique_ptr<exec::Grid> Device::prepare(const Module::Function& function,
       fail(Status::kInvalidValue, "an argument is missing");
     std::memcpy(launch.arguments.data() + parameter.offset, *arguments++, parameter.bytes);
   }
-  return std::make_unique<exec::Grid>(std::move(launch), config_);
+  return std::make_unique<exec::Grid>(std::move(launch), device.config());
 }
 
 }  // namespace warpsim::device

@@ -6,6 +6,7 @@
 #include "base/types.h"
 #include "config/config.h"
 #include "exec/kernel.h"
+#include "exec/occupancy.h"
 
 namespace warpsim::device {
 
@@ -17,7 +18,11 @@ struct LaunchShape {
   Dim3 cluster{0, 0, 0};  // in blocks; zeros leave it to the kernel
   bool allows_large_cluster = false;
   std::array<u32, 32> environment{};  // %envreg0 to %envreg31
+  u32 carve_out = 100;  // the percentage of an SM's shared memory that it asks to have
 };
+
+exec::Occupancy occupancy_of(const config::Config& config, const exec::Kernel& kernel,
+                             const LaunchShape& shape);
 
 // For the occupancy calls. How many clusters of this launch can be resident at once:
 u32 resident_clusters(const config::Config& config, const exec::Kernel& kernel,

@@ -100,7 +100,7 @@ u64 Module::value_of(const ptx::Operand& operand, std::string_view type,
   const u32 index = operand.symbol.index;
   switch (operand.symbol.kind) {
     case ptx::Symbol::Kind::kFunction:
-      return lower::function_address(index);
+      return lower::function_address(home_.shared.number, index);
     case ptx::Symbol::Kind::kModuleVariable:
       return address_of(code_.syntax().variables[index]) + operand.bits;
     case ptx::Symbol::Kind::kVariable:
@@ -146,19 +146,23 @@ Module::Function& Module::function(const std::string& symbol) {
          code_.syntax().name, demangled(symbol));
   try {
     const Code::KnownResources known = code_.resources_of(*source, gpu::architecture(home_.config));
-    std::unique_ptr<exec::Kernel> kernel = lower::lower(
-        {code_.syntax(), *source, home_.config,
-         [this](const ptx::Variable& v) { return address_of(v); }, known.resources, home_.simd});
+    std::unique_ptr<exec::Kernel> kernel =
+        lower::lower({code_.syntax(), *source, home_.config,
+                      [this](const ptx::Variable& v) { return address_of(v); }, known.resources,
+                      home_.simd, false, home_.shared.number});
     kernel->registers_source = known.source;
     kernel->ptx = code_.syntax().text;
     const u32 limit =
         std::min(gpu::kDefaultSharedPerBlock, gpu::most_shared_per_block(home_.config));
-    const u32 dynamic = limit - std::min(limit, kernel->static_shared_bytes);
+    std::shared_ptr<Settings>& settings = home_.shared.settings[symbol];
+    if (!settings)
+      settings = std::make_shared<Settings>(
+          Settings{limit - std::min(limit, kernel->static_shared_bytes)});
     u64 constant_bytes = 0;
     for (const ptx::Variable& variable : code_.syntax().variables) {
       if (variable.space == ptx::Space::kConstant) constant_bytes += variable.bytes();
     }
-    return functions_[symbol] = {std::move(kernel), dynamic, code_.syntax().architecture(),
+    return functions_[symbol] = {std::move(kernel), settings, code_.syntax().architecture(),
                                  constant_bytes};
   } catch (const Error& error) {
     const std::string message =

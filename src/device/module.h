@@ -13,18 +13,32 @@ namespace warpsim::device {
 // Managed variables by name. All devices' copies of a module share them.
 using ManagedVariables = std::map<std::string, u64, std::less<>>;
 
+// In the order of CUDA's numbers.
+enum class CachePreference : u8 { kNone, kShared, kL1, kEqual };
+
 class Module {
  public:
-  struct Function {
-    std::shared_ptr<const exec::Kernel> kernel;
-    u32 most_dynamic_shared = 0;  // a program can raise it
-    u32 ptx_architecture = 0;
-    u64 constant_bytes = 0;        // of the module
-    int preferred_carve_out = -1;  // in percent; the model does not follow it
-    // As the program set them.
+  // What a program can set of a kernel.
+  struct Settings {
+    u32 most_dynamic_shared = 0;
+    int carve_out = -1;  // in percent of an SM's shared memory
+    CachePreference cache_preference = CachePreference::kNone;
     Dim3 cluster{0, 0, 0};
     bool allows_large_cluster = false;
     int cluster_policy = 0;
+  };
+
+  struct Function {
+    std::shared_ptr<const exec::Kernel> kernel;
+    std::shared_ptr<Settings> settings;
+    u32 ptx_architecture = 0;
+    u64 constant_bytes = 0;  // of the module
+  };
+
+  // What its copies in all contexts of a device have in common.
+  struct Shared {
+    u32 number = 0;  // which pointers to its functions hold
+    std::map<std::string, std::shared_ptr<Settings>> settings;
   };
 
   struct Variable {
@@ -37,6 +51,7 @@ class Module {
     AddressSpace& memory;
     u32 device;
     exec::Simd simd;
+    Shared& shared;
   };
 
   Module(Code code, const Home& home, ManagedVariables& managed);

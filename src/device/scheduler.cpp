@@ -15,7 +15,7 @@ const config::Option<u32> kCallCost{
 const config::Option<u32> kLaunchCost{"host.launch_ns", "4300", {1, 1e9}, "The same for a launch"};
 
 constexpr std::size_t kQueueDepth = 1024;  // a launch waits while its stream holds more
-constexpr auto kLongSilence = 1s;
+
 constexpr Time kLongestPoll = 20us;
 constexpr Time kForever = Time::max();
 
@@ -34,16 +34,18 @@ Scheduler::Lock::~Lock() {
   if (scheduler_.observer_ != nullptr)
     scheduler_.observer_->on_call(entered_, scheduler_.host_now_);
   std::fesetenv(&program_state_);
+  exec::clear_upper_halves();
   scheduler_.mutex_.unlock();
 }
 
-Scheduler::Scheduler(const config::Config& host, report::Reporter& reporter,
-                     observe::Observer* observer)
+Scheduler::Scheduler(const config::Config& host, const AddressSpace& memory,
+                     report::Reporter& reporter, observe::Observer* observer)
     : call_cost_(std::chrono::nanoseconds(host[kCallCost])),
       launch_cost_(std::chrono::nanoseconds(host[kLaunchCost])),
       reporter_(reporter),
       observer_(observer),
-      spins_(host) {}
+      spins_(host),
+      silence_(memory) {}
 
 Scheduler::~Scheduler() {
   if (!helper_.joinable()) return;
@@ -55,11 +57,11 @@ Scheduler::~Scheduler() {
   helper_.join();
 }
 
-std::shared_ptr<Stream> Scheduler::create_stream(Device& device, bool waits_for_default,
+std::shared_ptr<Stream> Scheduler::create_stream(const Context& context, bool waits_for_default,
                                                  int priority) {
   std::erase_if(streams_, [](const std::weak_ptr<Stream>& stream) { return stream.expired(); });
-  auto stream =
-      std::make_shared<Stream>(Stream{device, ++streams_created_, waits_for_default, priority});
+  auto stream = std::make_shared<Stream>(
+      Stream{context.device, &context, ++streams_created_, waits_for_default, priority});
   streams_.push_back(stream);
   return stream;
 }
@@ -67,12 +69,12 @@ std::shared_ptr<Stream> Scheduler::create_stream(Device& device, bool waits_for_
 // The default stream and the ordinary ones wait for each other.
 void Scheduler::add_implicit_waits(const Stream& stream, Command& command) {
   if (stream.id != 0) {
-    if (stream.waits_for_default) command.after.push_back(stream.device.default_stream->last);
+    if (stream.waits_for_default) command.after.push_back(stream.context->default_stream->last);
     return;
   }
   for (const std::weak_ptr<Stream>& each : streams_) {
     const std::shared_ptr<Stream> other = each.lock();
-    if (other && other->waits_for_default && &other->device == &stream.device)
+    if (other && other->waits_for_default && other->context == stream.context)
       command.after.push_back(other->last);
   }
 }
@@ -81,6 +83,7 @@ std::shared_ptr<const Command> Scheduler::submit(const std::shared_ptr<Stream>& 
                                                  Command request) {
   if (stream->pending.size() >= kQueueDepth) wait(stream->pending.front());
   add_implicit_waits(*stream, request);
+  request.after.push_back(stream->device.gate);
   request.earliest = host_now_;
   polling_since_ = host_now_ += request.grid ? launch_cost_ : call_cost_;
   std::shared_ptr<const Command> command = spawn(stream, std::move(request));
@@ -95,8 +98,8 @@ std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& s
   std::erase(command->after, nullptr);
   if (command->grid) command->grid->set_id(launches_++);
   if (command->grid || command->host_call || command->ready_when) start_helper();
-  if (command->host_call) changed_.notify_all();
-  if (stream->pending.empty()) busy_streams_.push_back(stream);
+  if (silence_.note(*command) || command->host_call) changed_.notify_all();
+  if (busy_streams_.insert(stream.get()).second) active_streams_.push_back(stream);
   stream->pending.push_back(command);
   stream->last = command;
   return command;
@@ -115,6 +118,10 @@ bool Scheduler::poll(const std::shared_ptr<const Command>& command) {
 
 void Scheduler::wait(
     std::shared_ptr<const Command> command) {  // NOLINT(*-value-param): its owner may change
+  start_ready_commands();
+  ++waiting_threads_;
+  const std::unique_ptr<u32, void (*)(u32*)> counted(&waiting_threads_,
+                                                     [](u32* count) { --*count; });
   while (command && command->state != State::kDone) {
     if (step(kForever)) {
       look_for_spins();
@@ -128,17 +135,37 @@ void Scheduler::wait(
   reporter_.flush_output();
 }
 
-void Scheduler::wait_for(const Device& device) {
-  std::vector<std::shared_ptr<const Command>> lasts{device.default_stream->last};
+std::shared_ptr<const Command> Scheduler::join(Device& device,
+                                               std::vector<std::shared_ptr<const Command>> marks) {
+  std::erase(marks, nullptr);
+  if (marks.size() <= 1) return marks.empty() ? nullptr : marks[0];
+  return spawn(std::make_shared<Stream>(Stream{device}), {.after = std::move(marks)});
+}
+
+std::shared_ptr<const Command> Scheduler::end_of(Device& device, const Context* context) {
+  std::vector<std::shared_ptr<const Command>> marks;
+  const auto add = [&](const Stream& stream) {
+    if (&stream.device == &device && (context == nullptr || stream.context == context))
+      marks.push_back(stream.last);
+  };
+  for (const std::shared_ptr<Context>& each : device.contexts()) add(*each->default_stream);
   for (const std::weak_ptr<Stream>& each : streams_) {
-    const std::shared_ptr<Stream> stream = each.lock();
-    if (stream && &stream->device == &device && stream->last) lasts.push_back(stream->last);
+    if (const std::shared_ptr<Stream> stream = each.lock()) add(*stream);
   }
-  for (const std::shared_ptr<Stream>& stream : busy_streams_) {
-    const bool is_listed = std::ranges::count(lasts, stream->last) != 0;
-    if (&stream->device == &device && !is_listed) lasts.push_back(stream->last);
-  }
-  for (const std::shared_ptr<const Command>& last : lasts) wait(last);
+  // A stream may have been destroyed, and its work go on.
+  for (const Stream* stream : busy_streams_) add(*stream);
+  return join(device, std::move(marks));
+}
+
+std::shared_ptr<const Command> Scheduler::end_of(const Stream& stream) {
+  Command mark{.after = {stream.last}};
+  if (stream.id == 0) add_implicit_waits(stream, mark);
+  // A program may poll, so it gets no new mark each time.
+  std::erase(mark.after, nullptr);
+  const auto rank = [](const auto& each) {
+    return std::pair(each->state != State::kDone, each->end);
+  };
+  return mark.after.empty() ? nullptr : std::ranges::max(mark.after, {}, rank);
 }
 
 void Scheduler::catch_up() {
@@ -152,11 +179,11 @@ void Scheduler::look_for_spins() {
   if (!spins_.is_due()) return;
   std::set<Device*> devices;
   for (const Running& running : running_) devices.insert(&running.stream->device);
-  const bool is_in_callback = std::ranges::any_of(busy_streams_, [](const auto& stream) {
+  const bool is_in_callback = std::ranges::any_of(active_streams_, [](const auto& stream) {
     return stream->pending.front()->host_call && stream->pending.front()->state == State::kRunning;
   });
   if (is_in_callback) devices.clear();
-  spins_.look(devices, host_now_);
+  spins_.look(devices, host_now_, waiting_threads_);
 }
 
 // A mutex is not fair, and a kernel may be waiting for what another thread is about to do.
@@ -164,21 +191,32 @@ void Scheduler::let_others_in() {
   if (contenders_ != 0) changed_.wait_for(mutex_, 100us);
 }
 
-void Scheduler::start_ready_commands() {
-  for (bool changed = true; std::exchange(changed, false);) {
-    // A command may spawn more, so the list can grow.
-    for (std::size_t i = 0; i < busy_streams_.size(); ++i) {  // NOLINT(modernize-loop-convert)
-      const std::shared_ptr<Stream> stream = busy_streams_[i];
-      while (!stream->pending.empty()) {
-        Command& command = *stream->pending.front();
-        if (command.state == State::kWaiting) changed |= try_to_start(*stream, command);
-        if (command.state != State::kDone) break;
-        stream->pending.pop_front();
-      }
+bool Scheduler::advance(const std::shared_ptr<Stream>& stream, bool& has_changed) {
+  for (; !stream->pending.empty(); stream->pending.pop_front()) {
+    Command& command = *stream->pending.front();
+    if (command.state == State::kWaiting) has_changed |= try_to_start(*stream, command);
+    if (command.state == State::kWaiting && !command.after.empty() &&
+        command.after.back()->state != State::kDone) {
+      command.after.back()->followers.push_back(stream);
+      return false;
     }
+    if (command.state != State::kDone) return true;
+    std::ranges::move(std::exchange(command.followers, {}), std::back_inserter(active_streams_));
   }
-  std::erase_if(busy_streams_,
-                [](const std::shared_ptr<Stream>& stream) { return stream->pending.empty(); });
+  busy_streams_.erase(stream.get());
+  return false;
+}
+
+void Scheduler::start_ready_commands() {
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    // A command may spawn more, or have followers, so the list can grow.
+    for (std::size_t i = 0; i < active_streams_.size(); ++i) {  // NOLINT(modernize-loop-convert)
+      const std::shared_ptr<Stream> stream = active_streams_[i];
+      if (!advance(stream, has_changed)) active_streams_[i] = nullptr;
+    }
+    std::erase(active_streams_, nullptr);
+  }
+  if (busy_streams_.empty()) silence_.note_idle();
 }
 
 bool Scheduler::try_to_start(Stream& stream, Command& command) {
@@ -186,12 +224,12 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
     if (command.after.back()->state != State::kDone) return false;
     command.earliest = std::max(command.earliest, command.after.back()->end);
   }
-  if (command.ready_when && !stream.device.context().fault) {
+  if (command.ready_when && !stream.device.fault) {
     if (!command.ready_when()) return false;
     command.ready_when = nullptr;
     command.earliest = std::max({command.earliest, host_now_, last_end_});
   }
-  if (command.prelude && !stream.device.context().fault) {
+  if (command.prelude && !stream.device.fault) {
     const auto now =
         std::make_shared<Command>(Command{.state = State::kDone, .end = command.earliest});
     if (std::shared_ptr<const Command> more = command.prelude(now)) {
@@ -204,8 +242,8 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
   Device& device = stream.device;
   command.end = command.earliest;
   command.state = State::kDone;
-  if (device.context().fault && command.after_fault) command.after_fault();
-  if (device.context().fault && !command.after_fault) {
+  if (device.fault && command.after_fault) command.after_fault();
+  if (device.fault && !command.after_fault) {
     command.grid.reset();
     command.transfer = nullptr;
   } else if (command.grid) {
@@ -261,10 +299,10 @@ bool Scheduler::step(Time until) {
     reporter_.kernel_goes_on(*std::ranges::find_if(running_, is_here)->command->grid);
 
   for (const exec::Grid* grid : ended) {
-    if (grid->fault) device.context().fault = grid->fault;
+    if (grid->fault) device.fault = grid->fault;
   }
   for (exec::Grid* grid : ended) finish(*grid);
-  if (check != kNever && !device.context().fault) {
+  if (check != kNever && !device.fault) {
     std::vector<report::Reporter::Unfinished> grids;
     for (const Running& running : running_) {
       if (!is_here(running)) continue;
@@ -283,8 +321,8 @@ void Scheduler::finish(exec::Grid& grid) {
   const auto [command, stream] = *found;
   running_.erase(found);
   Device& device = stream->device;
-  reporter_.kernel_ended(
-      grid, {device.index(), stream->id, device.config(), device.context().fault.has_value()});
+  reporter_.kernel_ended(grid,
+                         {device.index(), stream->id, device.config(), device.fault.has_value()});
   if (observer_ != nullptr) observer_->on_kernel_end(grid, {device, stream->id});
   last_end_ = command->end = device.frequency().time_at(grid.end);
   command->state = State::kDone;
@@ -312,7 +350,8 @@ void Scheduler::help() {
       let_others_in();
     } else {
       steps_seen = steps_;
-      if (changed_.wait_for(mutex_, kLongSilence) != std::cv_status::timeout) steps_seen = 0;
+      if (changed_.wait_for(mutex_, silence_.limit()) != std::cv_status::timeout) steps_seen = 0;
+      if (steps_seen == steps_) silence_.note_passed();
       start_ready_commands();
     }
   }

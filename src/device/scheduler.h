@@ -10,8 +10,10 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <unordered_set>
 
 #include "device/device.h"
+#include "device/silence.h"
 #include "device/spin_detector.h"
 #include "report/reporter.h"
 
@@ -32,11 +34,13 @@ class Scheduler {
     Time entered_{};
   };
 
-  Scheduler(const config::Config& host, report::Reporter& reporter, observe::Observer* observer);
+  Scheduler(const config::Config& host, const AddressSpace& memory, report::Reporter& reporter,
+            observe::Observer* observer);
   Scheduler(const Scheduler&) = delete;
   ~Scheduler();
 
-  std::shared_ptr<Stream> create_stream(Device& device, bool waits_for_default, int priority);
+  std::shared_ptr<Stream> create_stream(const Context& context, bool waits_for_default,
+                                        int priority);
 
   std::shared_ptr<const Command> submit(const std::shared_ptr<Stream>& stream, Command command);
 
@@ -50,7 +54,10 @@ class Scheduler {
   bool poll(const std::shared_ptr<const Command>& command);
   // Other threads may take the lock meanwhile.
   void wait(std::shared_ptr<const Command> command);
-  void wait_for(const Device& device);
+  // These give a mark that is done when all present work is: of a device, of one context of it, or
+  // what a new command of the stream would follow.
+  std::shared_ptr<const Command> end_of(Device& device, const Context* context = nullptr);
+  std::shared_ptr<const Command> end_of(const Stream& stream);
 
  private:
   struct Running {
@@ -59,7 +66,11 @@ class Scheduler {
   };
 
   void add_implicit_waits(const Stream& stream, Command& command);
+  std::shared_ptr<const Command> join(Device& device,
+                                      std::vector<std::shared_ptr<const Command>> marks);
   void start_ready_commands();
+  // Returns whether it must be looked at again: it has work, and does not follow another stream's.
+  bool advance(const std::shared_ptr<Stream>& stream, bool& has_changed);
   bool try_to_start(Stream& stream, Command& command);
   // Runs the device that is furthest behind for a moment. False if none is behind `until`.
   bool step(Time until);
@@ -76,6 +87,7 @@ class Scheduler {
   report::Reporter& reporter_;
   observe::Observer* const observer_;  // or null
   SpinDetector spins_;
+  Silence silence_;
 
   Time host_now_{};
   Time last_end_{};  // of a kernel
@@ -83,11 +95,13 @@ class Scheduler {
   u64 launches_ = 0;
   u64 streams_created_ = 0;
   std::vector<std::weak_ptr<Stream>> streams_;
-  std::vector<std::shared_ptr<Stream>> busy_streams_;
+  std::unordered_set<Stream*> busy_streams_;             // with pending commands
+  std::vector<std::shared_ptr<Stream>> active_streams_;  // those of them that are no followers
   std::vector<Running> running_;
 
   std::mutex mutex_;
   std::atomic<u32> contenders_ = 0;
+  u32 waiting_threads_ = 0;
   u64 steps_ = 0;  // tells the helper whether the host is silent
   std::condition_variable_any changed_;
 

@@ -91,13 +91,14 @@ struct SpinDetector::Suspicion {
     return state;
   }
 
-  // Whether a thread of the host, or another process, could write what a warp polls.
-  [[nodiscard]] bool may_be_ended_outside(const AddressSpace& memory) const {
+  // Whether a thread of the host, or another process, could write what a warp polls. A thread that
+  // is not waiting for the GPU can reach all of its memory by a copy.
+  [[nodiscard]] bool may_be_ended_outside(const AddressSpace& memory, bool has_free_threads) const {
     for (const auto& [warp, suspect] : suspects) {
       for (const auto& [where, poll] : suspect.watch->polls) {
         const Allocation* allocation = poll.is_shared ? nullptr : memory.find(poll.address);
         if (allocation != nullptr &&
-            (!allocation->is_on_device() || !memory.is_private(poll.address)))
+            (has_free_threads || !allocation->is_on_device() || !memory.is_private(poll.address)))
           return true;
       }
     }
@@ -116,7 +117,7 @@ SpinDetector::SpinDetector(const config::Config& config)
 
 SpinDetector::~SpinDetector() = default;
 
-void SpinDetector::look(const std::set<Device*>& devices, Time host_now) {
+void SpinDetector::look(const std::set<Device*>& devices, Time host_now, u32 waiting_threads) {
   using State = Suspicion::State;
   std::vector<exec::Block*> blocks;
   for (Device* device : devices)
@@ -137,7 +138,8 @@ void SpinDetector::look(const std::set<Device*>& devices, Time host_now) {
   if (state != State::kProven || Clock::now() - suspicion_->since < patience_) return;
 
   const auto verdict = std::make_shared<const std::string>(explain(blocks));
-  if (suspicion_->may_be_ended_outside((*devices.begin())->memory())) {
+  if (suspicion_->may_be_ended_outside((*devices.begin())->memory(),
+                                       program_threads() > waiting_threads)) {
     log::warning_once("unless another thread of the host writes this memory, " + *verdict);
   } else {
     for (auto& [warp, suspect] : suspicion_->suspects) suspect.watch->verdict = verdict;

@@ -18,7 +18,7 @@ class SpinDetector {
   // At all that have work, while the host waits. `host_now` shows whether another thread has made
   // a call. If nothing has changed for long, a kernel ends with Status::kDeadlock when it next
   // runs.
-  void look(const std::set<Device*>& devices, Time host_now);
+  void look(const std::set<Device*>& devices, Time host_now, u32 waiting_threads);
 
  private:
   struct Suspicion;

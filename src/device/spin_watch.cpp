@@ -50,7 +50,11 @@ void SpinWatch::on_ordered(const Context& context, const MicroOp& op, exec::Lane
   const u64 address = addresses[lane] / 4 * 4;
   const bool is_shared =
       op.space == Space::kShared || exec::window_of(address) == exec::kSharedWindow;
-  Poll poll{is_shared ? static_cast<u32>(address) : address, 0, is_shared, op.result_count != 0};
+  Poll poll{is_shared ? (op.space == Space::kShared ? static_cast<u32>(address)
+                                                    : shared_of_generic(*context.block, address)) -
+                            context.shared_base
+                      : address,
+            0, is_shared, op.result_count != 0};
   if (is_shared ? poll.address >= context.shared_bytes : context.pages->translate(address, 4) == 0)
     return;
   std::memcpy(&poll.value, is_shared ? context.shared + poll.address : exec::host_pointer(address),

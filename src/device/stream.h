@@ -10,7 +10,9 @@
 
 namespace warpsim::device {
 
+class Context;
 class Device;
+struct Stream;
 
 // A kernel, a transfer, a call on the host, or with none of them just a mark in time.
 struct Command {
@@ -29,14 +31,18 @@ struct Command {
   std::function<void()> host_call;
   std::function<void()> after_fault;  // with this, a fault does not cancel the call on the host
 
+  bool writes_to_host = false;  // a transfer does
+
   State state = State::kWaiting;
   Time earliest{};
-  Time end{};  // it may lie ahead of the host's clock
+  Time end{};                                                // it may lie ahead of the host's clock
+  mutable std::vector<std::shared_ptr<Stream>> followers{};  // that can do nothing until it is done
 };
 
 struct Stream {
   Device& device;
-  u64 id = 0;  // 0 for the default stream
+  const Context* context = nullptr;  // null for the simulator's own errands
+  u64 id = 0;                        // 0 for the default stream
   bool waits_for_default = true;
   int priority = 0;
 

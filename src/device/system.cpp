@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/log.h"
+#include "base/output_file.h"
 #include "config/gpu.h"
 #include "config/reader.h"
 #include "device/bypass.h"
@@ -58,7 +59,7 @@ u32 thread_count(const config::Settings& settings) {
   System* const system = System::if_started();
   if (system == nullptr) return;
   system->reporter().run_ended();
-  if (system->observer() == nullptr || system->observer()->on_exit()) return;
+  if ((system->observer() == nullptr || system->observer()->on_exit()) && !has_run_failed()) return;
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
 }
@@ -73,7 +74,7 @@ System::System(const config::Settings& settings, const std::vector<config::Confi
       observer_(observe::make_observer({settings_, configs[0], memory_})),
       reporter_(settings_, configs),
       workers_(thread_count(settings_)),
-      scheduler_(configs[0], reporter_, observer_.get()) {
+      scheduler_(configs[0], memory_, reporter_, observer_.get()) {
   memory_.observer = observer_.get();
   memory_.keeps_apart = settings_.observes("memory");
   for (const config::Config& config : configs)
@@ -89,6 +90,7 @@ System& System::of_process() {
       return started_system = new System(config::Settings::from_environment());
     } catch (const Error& error) {
       log::error(error.what());
+      mark_run_failed();
       std::fflush(nullptr);
       std::_Exit(EXIT_FAILURE);
     }
@@ -108,7 +110,7 @@ Device& System::device(s64 index) {
 }
 
 void System::wait_for_all() {
-  for (const Device& device : devices_) scheduler_.wait_for(device);
+  for (Device& device : devices_) scheduler_.wait(scheduler_.end_of(device));
 }
 
 }  // namespace warpsim::device

@@ -39,6 +39,13 @@ bool check(const AddressSpace& memory, Region region, Extent extent) {
   return allocation != nullptr && !allocation->is_on_host();
 }
 
+bool check_target(const AddressSpace& memory, Region region, Extent extent) {
+  const Allocation* allocation = memory.find(region.address);
+  if (allocation != nullptr && allocation->is_read_only)
+    fail(Status::kInvalidValue, "the target is read-only");
+  return check(memory, region, extent);
+}
+
 // A queued transfer's memory may be freed in another stream before it runs. On hardware that is a
 // fault, and here it must not harm the host.
 class Operand {
@@ -48,10 +55,9 @@ class Operand {
 
   [[nodiscard]] bool is_still_there(Device& device) const {
     if (id_ == 0 || id_ == id_now()) return true;
-    device.context().fault =
-        Error(Status::kIllegalAddress,
-              fmt::format("a copy or a fill uses {:#x}, which was freed", address_));
-    log::error(device.context().fault->what());
+    device.fault = Error(Status::kIllegalAddress,
+                         fmt::format("a copy or a fill uses {:#x}, which was freed", address_));
+    log::error(device.fault->what());
     return false;
   }
 
@@ -113,7 +119,7 @@ void repeat(std::span<const std::byte> pattern, std::byte* start, u64 bytes) {
 
 Command copy_command(Device& device, const AddressSpace& memory, Region to, Region from,
                      Extent extent, bool source_may_change) {
-  const bool to_device = check(memory, to, extent);
+  const bool to_device = check_target(memory, to, extent);
   const bool within_device = check(memory, from, extent) && to_device;
   const u64 bytes = bytes_in(extent);
   std::shared_ptr<std::vector<std::byte>> staged;
@@ -125,6 +131,7 @@ Command copy_command(Device& device, const AddressSpace& memory, Region to, Regi
   }
   Command command;
   command.transfer_time = duration_of(device, within_device ? 2 * bytes : bytes, !within_device);
+  command.writes_to_host = !to_device;
   const Operand target(memory, to.address);
   const Operand source(memory, from.address);
   command.transfer = [=, &device, &memory, keep = std::move(staged)] {
@@ -138,7 +145,7 @@ Command copy_command(Device& device, const AddressSpace& memory, Region to, Regi
 
 Command fill_command(Device& device, const AddressSpace& memory, Region to,
                      std::span<const std::byte> pattern, Extent extent) {
-  const bool on_device = check(memory, to, extent);
+  const bool on_device = check_target(memory, to, extent);
 
   const bool is_zero = on_device && std::ranges::count(pattern, std::byte{}) == std::ssize(pattern);
   Command command;

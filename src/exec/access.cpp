@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "exec/block.h"
-
 namespace warpsim::exec {
 namespace {
 
@@ -19,7 +17,7 @@ struct LanesBySpace {
 };
 
 // Generic addresses in a window become offsets in that space.
-LanesBySpace classify(Space space, LaneMask lanes, Lanes<u64>& addresses) {
+LanesBySpace classify(const Block& block, Space space, LaneMask lanes, Lanes<u64>& addresses) {
   switch (space) {
     case Space::kShared:
       return {.shared = lanes};
@@ -41,6 +39,7 @@ LanesBySpace classify(Space space, LaneMask lanes, Lanes<u64>& addresses) {
                                                    : split.global;
     group |= kLaneBit[lane];
     if (&group != &split.global) addresses[lane] -= window;
+    if (&group == &split.shared) addresses[lane] = shared_of_generic(block, addresses[lane]);
   }
   return split;
 }
@@ -63,10 +62,24 @@ class Resolver {
   // Returns false if the access must wait for the window to end.
   bool global(LaneMask lanes) {
     Lanes<u64> physical;
+    AllocationSet allocations = 0;
+    PageTable::Translation target;
+    u64 looked_up = 0;
     for (const u32 lane : SetBits(lanes)) {
-      physical[lane] = context_.pages->translate(addresses_[lane], access_.bytes);
-      if (physical[lane] == 0) reject(Status::kIllegalAddress, lane, "unmapped");
+      if (target.is_in_whole_page && (addresses_[lane] ^ looked_up) < PageTable::kGranuleBytes) {
+        physical[lane] = target.physical + (addresses_[lane] - looked_up);
+        continue;
+      }
+      looked_up = addresses_[lane];
+      target = context_.pages->look_up(looked_up, access_.bytes);
+      if (target.physical == 0) reject(Status::kIllegalAddress, lane, "unmapped");
+      if (!target.is_writable && access_.intent != Intent::kRead)
+        reject(Status::kIllegalAddress, lane, "read-only");
+      physical[lane] = target.physical;
+      allocations |= target.allocation;
     }
+    if (access_.intent == Intent::kRead && access_.space != Space::kConstant)
+      note_load(context_, allocations);
     if (context_.trace == nullptr) return true;
     if (access_.space == Space::kConstant) {
       record_constant(lanes);
@@ -91,12 +104,14 @@ class Resolver {
     bool is_remote = false;
     for (const u32 lane : SetBits(lanes)) {
       offsets[lane] = addresses_[lane];
-      if (addresses_[lane] > kOffsetMask && context_.grid->launch.is_cluster_explicit) {
+      if (addresses_[lane] - context_.shared_base > kOffsetMask &&
+          context_.grid->launch.is_cluster_explicit) {
         const SharedPlace place =
             locate_shared(context_, op_, lane, addresses_[lane], access_.bytes, 1);
         is_remote |= place.rank != context_.block->rank();
         addresses_[lane] = address_of(place.data);
       } else {
+        addresses_[lane] -= context_.shared_base;
         check_bounds(lane, context_.shared_bytes, "out-of-range shared");
         addresses_[lane] += address_of(context_.shared);
       }
@@ -123,9 +138,10 @@ class Resolver {
       record_local(lanes);
     }
     for (const u32 lane : SetBits(lanes)) {
-      addresses_[lane] += is_dynamic(lane)
-                              ? address_of(warp.dynamic_stack->of_lane(lane)) - DynamicStack::kBase
-                              : address_of(warp.local_memory(lane));
+      addresses_[lane] =
+          address_of(is_dynamic(lane) ? warp.dynamic_stack->memory.at(
+                                            lane, addresses_[lane] - DynamicStack::kBase)
+                                      : warp.local_memory.at(lane, addresses_[lane]));
     }
   }
 
@@ -216,7 +232,7 @@ Resolved resolve(Context& context, const MicroOp& op, Access access, LaneMask la
     context.observer->on_access(context, op, access, lanes, addresses);
   Resolver resolver(context, op, access, addresses);
   resolver.check_alignment(lanes);
-  const LanesBySpace split = classify(access.space, lanes, addresses);
+  const LanesBySpace split = classify(*context.block, access.space, lanes, addresses);
   if (split.global != 0 && !resolver.global(split.global)) {
     context.request = Request::kRetryAfterWindow;
     return {.must_retry = true};

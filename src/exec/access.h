@@ -2,7 +2,7 @@
 // timing.
 #pragma once
 
-#include "exec/context.h"
+#include "exec/block.h"
 #include "exec/footprint.h"
 
 namespace warpsim::exec {
@@ -39,6 +39,26 @@ struct Resolved {
 bool has_pending_updates(const Context& context);
 // If it has, asks to be run again when they have; the handler then returns without any effect.
 bool must_settle(Context& context);
+
+inline void note_load(const Context& context, AllocationSet allocation) {
+  context.block->allocations_read |= allocation;
+  context.warp->holding.note_load();
+}
+
+// Before a write to global memory. If the warp must be held (see hold.h), it asks to be run again
+// afterwards, and the handler returns without any effect.
+inline bool must_hold(Context& context, const PageTable::Translation& target) {
+  const bool is_raced = (target.allocation & context.block->allocations_read) != 0 ||
+                        (context.horizon != kNoHorizon && target.physical != 0);
+  if (!is_raced || !context.warp->holding.is_possible()) return false;
+  context.warp->holding.take();
+  context.request = Request::kHold;
+  return true;
+}
+// For an ordered micro-op, which the cycle model holds anyway.
+inline bool must_hold(Context& context, u64 address) {
+  return context.trace == nullptr && must_hold(context, context.pages->look_up(address, 1));
+}
 
 // One thread's view of memory, unrecorded, for services such as printf.
 void read_for_lane(Context& context, const MicroOp& op, u32 lane, u64 address, void* to, u32 bytes);

@@ -34,6 +34,7 @@ class Block {
     context.block = this;
     context.shared = shared_data_;
     context.shared_bytes = shared_bytes_;
+    context.shared_base = shared_base_;
     context.observer = observer_;
   }
 
@@ -42,6 +43,13 @@ class Block {
   [[nodiscard]] u64 index() const { return index_; }
   [[nodiscard]] u32 sm() const { return sm_; }
   [[nodiscard]] u32 rank() const { return rank_; }
+  // Between shared addresses and the ranks of the blocks that they lie in.
+  [[nodiscard]] u32 rank_of(u32 address) const {
+    return static_cast<u8>((address >> kRankShift) - (shared_base_ >> kRankShift) + rank_);
+  }
+  [[nodiscard]] u32 address_in(u32 rank, u32 address) const {
+    return ((rank - rank_) << kRankShift) + shared_base_ + (address & kOffsetMask);
+  }
   const std::shared_ptr<Cluster>& cluster();
   // Where the shared memory of the cluster's first block starts.
   [[nodiscard]] std::byte* cluster_shared() const {
@@ -80,6 +88,9 @@ class Block {
   [[nodiscard]] std::string waits() const;
   [[nodiscard]] Error deadlock() const;
 
+  AllocationSet allocations_read = 0;
+  WarpMask held = 0;  // in functional mode
+
  private:
   struct Barrier {
     u32 arrived_warps = 0;
@@ -107,6 +118,7 @@ class Block {
   WarpMask released_ = 0;
   WarpMask suspended_ = 0;  // of the blocked
   u32 shared_bytes_ = 0;
+  u32 shared_base_ = 0;
   std::byte* shared_data_ = nullptr;
   std::vector<Warp> warps_;
   SharedMemory lone_shared_;

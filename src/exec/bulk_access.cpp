@@ -29,12 +29,15 @@ void BulkAccess::touch(u64 address, u32 bytes) {
     context_.observer->on_range(context_, op_, {Space::kGlobal, bytes, intent}, lane_, address);
   }
   for_each_piece(address, bytes, PageTable::kPageBytes, [&](u32 done, u32 length) {
-    const u64 physical = context_.pages->translate(address + done, length);
-    if (physical == 0) {
-      context_.fault(
-          Status::kIllegalAddress, op_, lane_,
-          fmt::format("bulk copy of {} bytes at unmapped address {:#x}", length, address + done));
+    const bool is_load = transfer_.kind == Transfer::Kind::kLoad;
+    const auto [physical, allocation, is_writable, is_in_whole_page] =
+        context_.pages->look_up(address + done, length);
+    if (physical == 0 || !(is_load || is_writable)) {
+      context_.fault(Status::kIllegalAddress, op_, lane_,
+                     fmt::format("bulk copy of {} bytes at {} address {:#x}", length,
+                                 physical == 0 ? "unmapped" : "read-only", address + done));
     }
+    if (is_load) note_load(context_, allocation);
     if (context_.trace == nullptr) return;
     const std::size_t before = transfer_.lines.size();
     coalesce_range(physical, length, transfer_.lines);

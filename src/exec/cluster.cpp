@@ -5,6 +5,14 @@
 
 namespace warpsim::exec {
 
+u64 generic_of_shared(const Block& block, u32 address) {
+  return kSharedWindow + (block.rank_of(address) << kRankShift | (address & kOffsetMask));
+}
+
+u32 shared_of_generic(const Block& block, u64 address) {
+  return block.address_in(static_cast<u32>(address) >> kRankShift, address);
+}
+
 SharedPlace locate_shared(Context& context, const MicroOp& op, u32 lane, u64 address, u32 bytes,
                           u32 alignment) {
   const auto reject = [&](Status status, std::string_view kind) {
@@ -17,12 +25,14 @@ SharedPlace locate_shared(Context& context, const MicroOp& op, u32 lane, u64 add
   if (window_of(address) != 0 && window_of(address) != kSharedWindow)
     reject(Status::kInvalidAddressSpace, "non-shared");
   Block& block = *context.block;
-  const u32 named = static_cast<u32>(address) >> kRankShift;
-  const u32 rank = named == 0 ? block.rank() : named - 1;
+  const u32 rank =
+      block.rank_of(window_of(address) == 0 ? address : shared_of_generic(block, address));
   const u32 offset = address & kOffsetMask;
   if (offset % alignment != 0) reject(Status::kMisalignedAddress, "misaligned shared");
   if (rank >= context.grid->launch.cluster.volume() || u64{offset} + bytes > context.shared_bytes)
     reject(rank == block.rank() ? Status::kIllegalAddress : Status::kTrap, "out-of-range shared");
+  if (rank != block.rank() && context.grid->kernel().infos[op.index].is_within_block)
+    reject(Status::kIllegalInstruction, "another block's shared");
   return {rank, offset, block.cluster_shared() + u64{rank} * context.shared_bytes + offset};
 }
 

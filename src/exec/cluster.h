@@ -24,11 +24,13 @@ struct Cluster {
   SharedMemory shared;
 };
 
-// A shared address names its block above these bits: by its rank plus one, or the own block by 0.
+// A shared address names its block above these bits; see Block::rank_of.
 constexpr u32 kRankShift = 24;
 constexpr u32 kOffsetMask = (1U << kRankShift) - 1;
 
-constexpr u32 shared_address(u32 rank, u32 offset) { return (rank + 1) << kRankShift | offset; }
+// A generic address holds the rank itself, so that it means the same throughout the cluster.
+u64 generic_of_shared(const Block& block, u32 address);
+u32 shared_of_generic(const Block& block, u64 address);
 
 struct SharedPlace {
   u32 rank;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "exec/hold.h"
 #include "exec/kernel.h"
 #include "exec/page_table.h"
 #include "exec/register_file.h"
@@ -17,6 +18,7 @@ class Observer;
 namespace warpsim::exec {
 
 class Block;
+class CausalClock;
 class Completions;
 class Grid;
 class Warp;
@@ -35,6 +37,7 @@ enum class Request : u8 {
   kPause,             // the trace is long enough
   kAwaitWindow,       // its results come when the window ends
   kRetryAfterWindow,  // it did nothing, since this warp's updates must take effect first
+  kHold,              // it did nothing, since the other warps must catch up first
 };
 
 struct Context {
@@ -53,7 +56,8 @@ struct Context {
   std::array<std::byte*, kWidthCount + 1> banks{};
   std::byte* shared = nullptr;
   u32 shared_bytes = 0;
-  u32 stack_base = 0;  // of the running function, in local memory
+  u32 shared_base = 0;  // the shared address at which the block's own memory starts
+  u32 stack_base = 0;   // of the running function, in local memory
   Request request = Request::kNone;
 
   Warp* warp = nullptr;
@@ -65,7 +69,10 @@ struct Context {
   // If it watches execution. Every access must then go through resolve().
   observe::Observer* observer = nullptr;
 
-  bool is_concurrent = false;  // in functional mode: other threads run blocks too
+  // In functional mode only.
+  bool is_concurrent = false;  // other threads or processes run blocks too
+  Horizon horizon = kNoHorizon;
+  CausalClock* causal_clock = nullptr;  // if the kernel reads the clock
 
   // In timing mode only.
   Trace* trace = nullptr;

@@ -51,6 +51,9 @@ constexpr std::size_t kUnitCount = static_cast<std::size_t>(Unit::kAwait) + 1;
 enum class Queue : u8 { kCopies, kBulk, kBulkReads, kWarpgroup };
 constexpr std::size_t kQueueCount = 4;
 
+// What a product on the tensor cores sums in. Some GPUs are slower at the wide types.
+enum class TensorSums : u8 { kNarrow, kSingle, kDouble };
+
 class Cost {
  public:
   struct Part {
@@ -66,6 +69,8 @@ class Cost {
   [[nodiscard]] Cost then(Unit unit, u8 count = 1) const { return with({unit, count, true}); }
   [[nodiscard]] Cost then(const Cost& rest) const {
     Cost cost = on(rest.queue_, rest.work_);
+    cost.sums = rest.sums;
+    cost.is_half_unit = rest.is_half_unit;
     for (const Part& part : rest.parts()) cost = cost.with(part);
     return cost;
   }
@@ -88,6 +93,10 @@ class Cost {
     for (const Part& part : parts()) total += part.count;
     return total;
   }
+
+  // For kTensor.
+  TensorSums sums = TensorSums::kNarrow;
+  bool is_half_unit = false;
 
  private:
   [[nodiscard]] Cost with(Part part) const {

@@ -2,6 +2,7 @@
 // that polls gives way.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <list>
 
@@ -22,21 +23,32 @@ class FunctionalEngine : public Engine {
   [[nodiscard]] std::vector<Block*> blocks() override;
 
  private:
+  // Room on the SMs for one cluster.
+  struct Place {
+    std::atomic<bool> is_taken = false;
+    Cycles free_since{};  // from the grid's start, if the kernel reads the clock
+  };
+
   struct Resident {
     Grid* grid = nullptr;
-    u64 turn_length = 0;          // in instructions, of late; 0 before the first
-    std::deque<Blocks> paused{};  // clusters that gave way
+    std::vector<Place> places;
+    u64 turn_length = 0;                   // in instructions, of late; 0 if it is not known
+    std::deque<ResidentCluster> paused{};  // clusters that gave way
+    std::deque<ResidentCluster> held{};    // of the first wave
+    Horizon horizon = kNoHorizon;          // of those
     Cycles longest_warp{};
   };
 
-  // The clusters that get a turn: some that were paused, then some new ones, in chunks.
+  // The clusters that get a turn: some from a queue, then some new ones, in chunks.
   struct Round {
-    u32 resumed = 0;
+    std::deque<ResidentCluster>* queue = nullptr;
+    u64 resumed = 0;
     u64 fresh = 0;
     u64 chunk = 1;
   };
+  class Turns;
 
-  [[nodiscard]] Round plan(const Resident& resident) const;
+  [[nodiscard]] Round plan(Resident& resident) const;
   // Returns the instructions that it took.
   u64 run_round(Resident& resident);
   u64 collect_tallies(Resident& resident);
@@ -45,9 +57,11 @@ class FunctionalEngine : public Engine {
   const u32 sms_;
   const u32 issue_width_;
   const Cycles launch_cycles_;
+  const PageTable& pages_;
   Workers& workers_;
 
   Cycle now_;
+  CausalClock causal_clock_;
   std::list<Resident> residents_;      // the first is running
   std::deque<ClusterRunner> runners_;  // by thread
 };

@@ -34,7 +34,7 @@ Grid::Grid(Launch launched, const config::Config& config)
     : launch(std::move(launched)),
       shared_bytes(kernel().dynamic_shared_start + launch.dynamic_shared_bytes),
       occupancy(Occupancy::of(config, launch.block.volume(), kernel().registers_per_thread,
-                              shared_bytes - kernel().shared_gaps)),
+                              shared_bytes - kernel().shared_gaps, launch.carve_out)),
       constants_(divide_up<std::size_t>(kernel().constant_bytes, sizeof(Lanes<u32>))),
       thread_ids_(3 * std::size_t{occupancy.per_block.warps}) {
   for (const auto& [constant, offset] : kernel().constants)
@@ -88,6 +88,8 @@ u64 Grid::value_of(const Constant& constant, const config::Config& config) const
       return launch.dynamic_shared_bytes;
     case LaunchFact::kTotalShared:
       return occupancy.per_block.shared_bytes - config[gpu::kReservedShared].count;
+    case LaunchFact::kAggregateShared:
+      return shared_bytes - kernel().shared_gaps;
     case LaunchFact::kClusterX:
       return launch.cluster.x;
     case LaunchFact::kClusterY:

@@ -39,6 +39,7 @@ struct Launch {
   std::array<u32, 32> environment{};  // %envreg0 to %envreg31
   std::string compiler{};             // of an OpenCL kernel, for the statistics
   int priority = 0;                   // of its stream: lower numbers get their blocks first
+  u32 carve_out = 100;  // the percentage of an SM's shared memory that it asks to have
 };
 
 // Text from `printf` or a failed assertion.

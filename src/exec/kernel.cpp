@@ -5,25 +5,11 @@
 namespace warpsim::exec {
 
 std::string name_of(LaunchFact fact) {
-  static constexpr const char* kNames[] = {"block.x",
-                                           "block.y",
-                                           "block.z",
-                                           "grid.x",
-                                           "grid.y",
-                                           "grid.z",
-                                           "grid_id",
-                                           "sms",
-                                           "warps_per_sm",
-                                           "dynamic_shared",
-                                           "total_shared",
-                                           "cluster.x",
-                                           "cluster.y",
-                                           "cluster.z",
-                                           "clusters.x",
-                                           "clusters.y",
-                                           "clusters.z",
-                                           "cluster_blocks",
-                                           "is_cluster_explicit"};
+  static constexpr const char* kNames[] = {
+      "block.x",      "block.y",          "block.z",    "grid.x",         "grid.y",
+      "grid.z",       "grid_id",          "sms",        "warps_per_sm",   "dynamic_shared",
+      "total_shared", "aggregate_shared", "cluster.x",  "cluster.y",      "cluster.z",
+      "clusters.x",   "clusters.y",       "clusters.z", "cluster_blocks", "is_cluster_explicit"};
   const auto index = static_cast<std::size_t>(fact);
   return index < std::size(kNames) ? kNames[index]
                                    : fmt::format("environment.{}", index - std::size(kNames));

@@ -35,7 +35,7 @@ enum class Rounding : u8 { kNearest, kZero, kDown, kUp };
 enum class Flow : u8 {
   kNext,
   kRounded,     // runs under `rounding`
-  kCatchUp,     // the block's other warps get a turn
+  kAwaitLoad,   // may hold the warp until its source has been loaded
   kCollective,  // waits for the lanes that its last source names
   kAligned,     // waits for all lanes
   // From here to kBarrier, other warps or the clock can tell when it ran: no warp runs ahead of it.
@@ -80,7 +80,8 @@ struct MicroOpInfo {
   u32 ptx_line = 0;
   u32 source_file = 0;  // in Kernel::source_files
   u32 source_line = 0;
-  u8 access_bytes = 0;  // for each lane of a load, a store or an atomic
+  u8 access_bytes = 0;           // for each lane of a load, a store or an atomic
+  bool is_within_block = false;  // it cannot reach the shared memory of another
 };
 
 // The facts of a launch that are the same for all its threads.
@@ -96,6 +97,7 @@ enum class LaunchFact : u8 {
   kWarpsPerSm,
   kDynamicShared,
   kTotalShared,
+  kAggregateShared,
   kClusterX,
   kClusterY,
   kClusterZ,
@@ -122,6 +124,8 @@ struct Constant {
 };
 
 struct Function {
+  static constexpr u32 kModuleShift = 32;  // above this, an address names its module
+
   u64 address = 0;  // the value of a pointer to it
   u32 entry = 0;
   RegisterCounts registers{};
@@ -157,6 +161,9 @@ struct KernelInterface {
   u32 most_cluster_blocks = 0;  // 0 if the kernel does not say
   bool needs_cluster = false;   // its launch must give a cluster's size
   bool counts_grid_in_clusters = false;
+  // Its shared addresses hold the block's rank in its cluster, as on hardware. Other kernels cannot
+  // tell, and are quicker without.
+  bool has_cluster_addresses = false;
 };
 
 struct Kernel : KernelInterface {
@@ -176,6 +183,10 @@ struct Kernel : KernelInterface {
   u32 registers_per_thread = 0;
   std::string registers_source;  // "cubin", "ptxas" or "estimate"
   u32 local_bytes = 0;
+  bool reads_clock = false;
+  bool prints = false;
+  bool uses_heap = false;
+  bool signals_host = false;  // it has a volatile store, or an operation of the system's scope
 
   // "PTX line 40", with the source file and line where they are known.
   [[nodiscard]] std::string place(u32 op) const;

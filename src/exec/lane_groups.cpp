@@ -9,7 +9,8 @@ using State = LaneGroup::State;
 
 bool same_calls(const Frame* a, const Frame* b) {
   for (; a != b; a = a->caller.get(), b = b->caller.get()) {
-    if (a == nullptr || b == nullptr || a->return_op != b->return_op) return false;
+    if (a == nullptr || b == nullptr || a->return_op != b->return_op || a->function != b->function)
+      return false;
   }
   return true;
 }

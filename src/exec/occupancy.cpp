@@ -17,6 +17,15 @@ const config::Option<u32> kGroupSize{"cluster.group_sms",
                                      {1, 1024},
                                      "The least SMs in a group, within which a cluster must lie"};
 
+// The next size that an SM can give its shared memory, from the CUDA programming guide.
+u32 next_carve_out(const config::Config& config, u64 bytes) {
+  constexpr u64 kSteps[] = {0, 8, 16, 32, 64, 100, 132, 164, 196, 228};
+  const u64 most = config[gpu::kSharedPerSm].count;
+  if (gpu::architecture(config) == 75) bytes = std::max(bytes, 32 * kKiB);
+  const auto* step = std::ranges::lower_bound(kSteps, divide_up(bytes, kKiB));
+  return step == std::end(kSteps) ? most : std::min(*step * kKiB, most);
+}
+
 }  // namespace
 
 SmResources SmResources::of_sm(const config::Config& config) {
@@ -25,11 +34,14 @@ SmResources SmResources::of_sm(const config::Config& config) {
 }
 
 Occupancy Occupancy::of(const config::Config& config, u32 threads, u32 registers_per_thread,
-                        u32 shared_bytes) {
-  const SmResources sm = SmResources::of_sm(config);
+                        u32 shared_bytes, u32 carve_out) {
+  SmResources sm = SmResources::of_sm(config);
   const u32 warps = divide_up(threads, kWarpSize);
   const u32 per_warp = round_up(std::max(registers_per_thread, 1U) * kWarpSize, kRegistersPerGrant);
   const SmResources block{1, warps, warps * per_warp, round_up(shared_bytes, kSharedPerGrant)};
+
+  sm.shared_bytes = next_carve_out(
+      config, std::max<u64>(u64{sm.shared_bytes} * carve_out / 100, block.shared_bytes));
 
   // A warp's registers all lie in one sub-core.
   const u32 sub_cores = config[gpu::kSubCores];
@@ -39,10 +51,10 @@ Occupancy Occupancy::of(const config::Config& config, u32 threads, u32 registers
       {sm.warps / warps, "threads"},
       {sm.blocks, "blocks"},
       {block_fits ? warps_by_registers / warps : 0, "registers"},
-      {sm.shared_bytes / std::max(block.shared_bytes, 1U), "shared memory"}};
+      {block.shared_bytes == 0 ? ~0U : sm.shared_bytes / block.shared_bytes, "shared memory"}};
   const auto* tightest =
       std::ranges::min_element(limits, {}, [](auto limit) { return limit.first; });
-  return {block, tightest->first, tightest->second};
+  return {block, tightest->first, tightest->second, sm.shared_bytes};
 }
 
 std::vector<u32> sms_by_group(const config::Config& config) {

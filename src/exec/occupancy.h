@@ -23,9 +23,12 @@ struct Occupancy {
   u32 blocks_per_sm = 0;
   std::string_view limiter;  // the resource that runs out first
 
-  // `shared_bytes` includes what the driver reserves.
+  u32 sm_shared_bytes = 0;  // that an SM sets aside while it runs this kernel
+
+  // `shared_bytes` includes what the driver reserves. `carve_out` is the percentage of an SM's
+  // shared memory that the kernel asks for; it gets at least what one block needs.
   static Occupancy of(const config::Config& config, u32 threads, u32 registers_per_thread,
-                      u32 shared_bytes);
+                      u32 shared_bytes, u32 carve_out = 100);
 };
 
 // The SMs form groups (NVIDIA's GPCs), and a cluster lies within one. The largest comes first.

@@ -21,43 +21,79 @@ constexpr u64 kLocalWindow = 0x0FF1'0000'0000;
 constexpr u64 kParameterWindow = 0x0FF2'0000'0000;
 constexpr u64 window_of(u64 address) { return address >> 32 << 32; }
 
+// A bit for each allocation. There are only 64, so some allocations share theirs.
+using AllocationSet = u64;
+
 class PageTable {
  public:
   // As on hardware, an access that strays within a mapped page is not a fault.
   static constexpr u32 kPageShift = 21;
   static constexpr u64 kPageBytes = u64{1} << kPageShift;
+  // Small allocations share a page, and start at multiples of this.
+  static constexpr u64 kGranuleBytes = 512;
+
+  struct Translation {
+    u64 physical = 0;  // 0 if the address is not mapped
+    AllocationSet allocation = 0;
+    bool is_writable = false;
+    bool is_in_whole_page = false;
+  };
 
   // Physical pages are given in order of mapping. A range that is not whole pages is host memory
   // that the program registered, and is checked to the byte.
   void map(u64 address, u64 bytes);
   void unmap(u64 address, u64 bytes);
+  // For an allocation within what is mapped.
+  void describe(u64 address, u64 bytes, u64 number, bool is_writable);
 
-  // The physical address, or 0 if `address` is not in a whole mapped page.
-  [[nodiscard]] u64 translate_page(u64 address) const {
-    const u64 page = address >> kPageShift;
-    if (page >= kFanOut * kFanOut) return 0;
-    const Leaf* leaf = leaves_[page / kFanOut].get();
-    const u64 physical = leaf == nullptr ? 0 : (*leaf)[page % kFanOut];
-    return physical == 0 ? 0 : physical << kPageShift | address % kPageBytes;
+  // Only for whole mapped pages, which is quicker.
+  [[nodiscard]] Translation look_up_page(u64 address) const {
+    const u64 number = address >> kPageShift;
+    const Leaf* leaf = number < kFanOut * kFanOut ? leaves_[number / kFanOut].get() : nullptr;
+    if (leaf == nullptr) return {};
+    const Page& page = (*leaf)[number % kFanOut];
+    if (page.physical == 0) return {};
+    const u64 offset = address % kPageBytes;
+    return {
+        u64{page.physical} << kPageShift | offset,
+        AllocationSet{1} << (page.parts ? (*page.parts)[offset / kGranuleBytes] : page.allocation),
+        page.is_writable, true};
+  }
+  [[nodiscard]] Translation look_up(u64 address, u64 bytes) const {
+    const Translation found = look_up_page(address);
+    return found.physical != 0 ? found : look_up_range(address, bytes);
   }
 
-  // The physical address, or 0 if the access is a fault.
+  // What a few neighbouring pages have in common, for a warp's scattered access. It is in no whole
+  // page if they are too many or one is missing.
+  [[nodiscard]] Translation look_up_span(u64 lowest, u64 highest) const;
+
+  [[nodiscard]] u64 translate_page(u64 address) const { return look_up_page(address).physical; }
   [[nodiscard]] u64 translate(u64 address, u64 bytes) const {
-    const u64 physical = translate_page(address);
-    return physical != 0 ? physical : translate_range(address, bytes);
+    return look_up(address, bytes).physical;
   }
+
+  // Once it is, atomics and fences must be the host's own.
+  bool is_shared_between_processes = false;
 
  private:
   static constexpr u64 kFanOut = 1 << 13;
-  using Leaf = std::array<u32, kFanOut>;
+
+  struct Page {
+    u32 physical = 0;
+    u8 allocation = 0;  // its bit
+    bool is_writable = true;
+    std::unique_ptr<std::array<u8, kPageBytes / kGranuleBytes>> parts{};  // the same, by granule
+  };
+  using Leaf = std::array<Page, kFanOut>;
 
   struct Range {
     u64 bytes;
-    u64 physical;
+    Translation start;
   };
 
-  [[nodiscard]] u64 translate_range(u64 address, u64 bytes) const;
-  u32& entry(u64 address);
+  [[nodiscard]] Translation look_up_range(u64 address, u64 bytes) const;
+  Page& entry(u64 address);
 
   std::array<std::unique_ptr<Leaf>, kFanOut> leaves_;
   std::map<u64, Range> ranges_;

@@ -26,6 +26,12 @@ std::vector<Simd> available_simd() {
   return available;
 }
 
+void clear_upper_halves() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx")) asm volatile("vzeroupper");
+#endif
+}
+
 Simd choose_simd(std::string_view name) {
   const std::vector<Simd> available = available_simd();
   if (name.empty()) return available.back();

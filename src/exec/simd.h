@@ -24,6 +24,10 @@ std::vector<Simd> available_simd();
 // The best for an empty name. Throws if the processor lacks the one named.
 Simd choose_simd(std::string_view name);
 
+// GCC may leave the upper halves of the vector registers in use after a handler. Until they are
+// cleared, a program's own SSE code runs several times slower.
+void clear_upper_halves();
+
 // Targets are set for each function, not each file, so no shared inline function can end up with
 // instructions that the processor lacks. `flatten` pulls the whole lane loop into the target.
 template <Handler kBody>

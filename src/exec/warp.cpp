@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cfenv>
-#include <cstring>
+
 #include <utility>
 
 #include "exec/block.h"
+#include "exec/causal_clock.h"
 
 namespace warpsim::exec {
 namespace {
@@ -17,9 +18,16 @@ constexpr u32 kOrderedWeight = kPatience / 1024;
 
 // Warps may start on one host thread and end on another, where their registers would pile up.
 constexpr std::size_t kMostSpares = 8192;
+// A wild pointer has more than this in the place of a module's number.
+constexpr u64 kMostModules = 0x4000;
 
 LaneMask enabled_lanes(const Context& context, const MicroOp& op, LaneMask active) {
   return active & (context.predicate(op.guard) ^ op.guard_inversion);
+}
+
+void run_ordered(Context& context, const MicroOp& op, LaneMask mask) {
+  if (context.causal_clock != nullptr) return context.causal_clock->run(context, op, mask);
+  op.handler(context, op, mask);
 }
 
 void run_rounded(Context& context, const MicroOp& op, LaneMask mask) {
@@ -39,7 +47,7 @@ void Warp::start(Block& block, u32 index, LaneMask lanes) {
   executed_ = {};
   impatience_ = 0;
   last_looping_ = 0;
-  furthest_pause_ = 0;
+  holding.renew();
   update_generation = 0;
   slept = {};
   has_timed_out = false;
@@ -47,7 +55,7 @@ void Warp::start(Block& block, u32 index, LaneMask lanes) {
   dynamic_stack.reset();
   watch.reset();
   local_bytes_ = 0;
-  local_.clear();
+  local_memory.clear();
 }
 
 void Warp::count(const MicroOp& op, LaneMask active, LaneMask mask, s64 times) {
@@ -56,17 +64,6 @@ void Warp::count(const MicroOp& op, LaneMask active, LaneMask mask, s64 times) {
 }
 
 void Warp::note_poll() { impatience_ = std::min(kPatience, impatience_ + kPollWeight); }
-
-void Warp::reserve_local(u32 bytes) {
-  if (bytes <= local_bytes_) return;
-  const u32 kept = std::exchange(local_bytes_, round_up(std::max(bytes, local_bytes_ * 2), 16));
-  local_.resize(std::size_t{local_bytes_} * kWarpSize);
-  for (u32 lane = kWarpSize; kept != 0 && lane-- > 0;) {
-    std::byte* stack = local_memory(lane);
-    std::memmove(stack, local_.data() + std::size_t{lane} * kept, kept);
-    std::fill(stack + kept, stack + local_bytes_, std::byte{0});
-  }
-}
 
 std::array<std::byte*, kWidthCount + 1> Warp::banks_of(const Frame* frame) {
   const RegisterCounts first = frame == nullptr ? RegisterCounts{} : frame->first_register;
@@ -133,7 +130,8 @@ Stop Warp::interpret(Context& context, bool at_issue) {
       const LaneMask mask = enabled_lanes(context, op, active);
       record(at, mask);
       if (mask != 0) op.handler(context, op, mask);
-      if (kTraced && context.request != Request::kNone) break;
+      if (context.request != Request::kNone) [[unlikely]]
+        break;
       counted += op.ptx_count;
       if (op.ptx_count_if_active != 0 && mask != 0) executed_.add(op.ptx_count_if_active, mask);
     }
@@ -142,16 +140,22 @@ Stop Warp::interpret(Context& context, bool at_issue) {
 
     const MicroOp& op = ops[at];
     Stop stop = Stop::kNone;
-    if (kTraced && context.request != Request::kNone) {
+    if (context.request != Request::kNone) {
       ++group.op;
     } else if (at != rejoin) {
       if (kTraced && is_ordered(op.flow) && !at_issue) return Stop::kOrdered;
       const LaneMask mask = enabled_lanes(context, op, active);
       record(at, mask);
       stop = step(context, op, mask);
-      if (!kTraced || context.request == Request::kNone) count(op, active, mask);
+      if (context.request == Request::kNone) count(op, active, mask);
     }
 
+    if (context.request == Request::kHold) {
+      context.request = Request::kNone;
+      if constexpr (kTraced) context.trace->records.pop_back();
+      group.op = at;
+      return kTraced ? Stop::kOrdered : Stop::kHeld;
+    }
     if constexpr (kTraced) {
       const Request request = std::exchange(context.request, Request::kNone);
       if (request == Request::kRetryAfterWindow) {
@@ -183,7 +187,7 @@ Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
   switch (op.flow) {
     case Flow::kBranch:
       if (mask != group.lanes && context.trace != nullptr) context.trace->records.back().passes = 1;
-      return branch(op.immediate, mask);
+      return branch(context, op.immediate, mask);
     case Flow::kExit:
       groups_.retire(mask);
       if (groups_.live() == 0) return Stop::kFinished;
@@ -191,6 +195,7 @@ Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
       executed_.by_warps -= op.ptx_count_if_active;
       break;
     case Flow::kBarrier:
+      holding.renew();
       return meet(context, op, mask) ? stop_if_held(op, mask) : Stop::kNone;
     case Flow::kCollective:
     case Flow::kAligned:
@@ -199,19 +204,17 @@ Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
     case Flow::kRounded:
       run_rounded(context, op, mask);
       break;
-    case Flow::kCatchUp:
-      // Only in a loop's first turn: later the warps drift apart on hardware too.
-      if (group.op <= furthest_pause_) break;
-      furthest_pause_ = group.op;
+    case Flow::kAwaitLoad:
+      if (!holding.holds_at_wait(op.index)) break;
       return context.trace == nullptr ? Stop::kAhead : Stop::kPaused;
     case Flow::kSignal:
-      op.handler(context, op, mask);
+      run_ordered(context, op, mask);
       groups_.release(LaneGroup::State::kYielded);
       break;
     case Flow::kNext:
     case Flow::kOrdered:
     case Flow::kPoll:
-      op.handler(context, op, mask);
+      run_ordered(context, op, mask);
       impatience_ = std::min(kPatience,
                              impatience_ + (op.flow == Flow::kPoll ? kPollWeight : kOrderedWeight));
       return block_->is_suspended(*this) ? stop_if_held(op, mask) : Stop::kNone;
@@ -239,7 +242,7 @@ Stop Warp::stop_if_held(const MicroOp& op, LaneMask mask) {
   return block_->is_blocked(*this) ? Stop::kBlocked : Stop::kNone;
 }
 
-Stop Warp::branch(u32 target, LaneMask mask) {
+Stop Warp::branch(const Context& context, u32 target, LaneMask mask) {
   LaneGroup& group = groups_.running();
   if (target >= group.op) {
     if (mask == group.lanes) {
@@ -254,7 +257,8 @@ Stop Warp::branch(u32 target, LaneMask mask) {
   // A loop that lanes are leaving is not stuck.
   if (mask != last_looping_ && (mask & ~last_looping_) == 0) impatience_ = 0;
   last_looping_ = mask;
-  if (++impatience_ < kPatience) return Stop::kNone;
+  if (++impatience_ < kPatience)
+    return executed_.by_warps > context.horizon ? Stop::kHeld : Stop::kNone;
   impatience_ = 0;
   if (!groups_.is_converged()) group.state = LaneGroup::State::kYielded;
   return Stop::kPaused;
@@ -313,6 +317,13 @@ void Warp::call_by_address(Context& context, const MicroOp& op, LaneMask mask) {
         std::find_if(functions.begin() + 1, functions.end(),
                      [&](const Function& f) { return f.address == addresses[first]; });
     if (callee == functions.end()) {
+      const u64 module = addresses[first] >> Function::kModuleShift;
+      if (module != 0 && module < kMostModules &&
+          module != functions[0].address >> Function::kModuleShift) {
+        context.fault(Status::kNotSimulated, op, first,
+                      "a call through a pointer to another module's function is not simulated; "
+                      "link the two with -rdc=true");
+      }
       context.fault(Status::kInvalidProgramCounter, op, first,
                     fmt::format("a call of {:#x}, which is not a function", addresses[first]));
     }

@@ -15,6 +15,7 @@ enum class Stop : u8 {
   kNone,
   kPaused,   // it can go on at once: the trace is long enough, or it polls and gives way
   kAhead,    // it can go on when the block's other warps have had a turn
+  kHeld,     // it can go on when the other warps have come as far
   kOrdered,  // next_op() must run in the cycle in which it issues
   kWindow,   // it can go on when the window has ended
   kBlocked,  // at a barrier, or for good
@@ -57,15 +58,14 @@ class Warp {
   void note_poll();
 
   [[nodiscard]] u32 local_bytes() const { return local_bytes_; }
-  [[nodiscard]] std::byte* local_memory(u32 lane) {
-    return local_.data() + std::size_t{lane} * local_bytes_;
-  }
 
   u32 slot = 0;               // on its SM
   u64 update_generation = 0;  // StoreLog::generation() when it last logged an update
   u32 barrier_votes = 0;      // of the barrier that it last passed: the threads that said yes
   u32 barrier_voters = 0;     // and all that were asked
   Cycles slept;
+  Holding holding;
+  LocalMemory local_memory;
 
   // Of Block::suspend().
   Cycles wait_limit;
@@ -81,13 +81,13 @@ class Warp {
   template <bool kTraced, bool kObserved>
   Stop interpret(Context& context, bool at_issue);
   void bind_frame(Context& context);
-  void reserve_local(u32 bytes);
+  void reserve_local(u32 bytes) { local_bytes_ = std::max(local_bytes_, round_up(bytes, 16)); }
   void count(const MicroOp& op, LaneMask active, LaneMask mask, s64 times = 1);
 
   // These move the running group on, past `op`.
   Stop step(Context& context, const MicroOp& op, LaneMask mask);
   Stop stop_if_held(const MicroOp& op, LaneMask mask);
-  Stop branch(u32 target, LaneMask mask);
+  Stop branch(const Context& context, u32 target, LaneMask mask);
   void branch_by_table(Context& context, const MicroOp& op, LaneMask mask);
   void call(Context& context, const MicroOp& op, u32 function, LaneMask mask);
   void call_by_address(Context& context, const MicroOp& op, LaneMask mask);
@@ -104,10 +104,8 @@ class Warp {
   // Signs of waiting for another thread add up here until the lanes give way.
   u32 impatience_ = 0;
   LaneMask last_looping_ = 0;
-  u32 furthest_pause_ = 0;  // past the last Flow::kCatchUp at which it stopped
 
   u32 local_bytes_ = 0;
-  std::vector<std::byte> local_;
 };
 
 }  // namespace warpsim::exec

@@ -5,9 +5,9 @@
 namespace warpsim::isa {
 namespace {
 
-using exec::kOffsetMask;
-using exec::kRankShift;
+using exec::generic_of_shared;
 using exec::kSharedWindow;
+using exec::shared_of_generic;
 
 // `F(block, address)` or `F(block, address, rank)` gives the value.
 template <class F, class Address, class... Rank>
@@ -25,25 +25,6 @@ Semantics within_block(F /*function*/) {
   return {.handlers = exec::scalar(compute<F, Sources...>),
           .slots = {result(kTypeOf<Result>), source(kTypeOf<Sources>)...},
           .effect = Effect::kReadsConstants};
-}
-
-u32 rank_in(const exec::Block& block, u32 address) {
-  return address > kOffsetMask ? (address >> kRankShift) - 1 : block.rank();
-}
-
-// A shared address leaves out the block's own rank, which keeps its accesses quick.
-u32 as_shared(const exec::Block& block, u32 address) {
-  return rank_in(block, address) == block.rank() ? address & kOffsetMask : address;
-}
-
-// A generic one names it, so that it means the same throughout the cluster.
-u64 as_generic(const exec::Block& block, u32 address) {
-  if (!block.grid().launch.is_cluster_explicit) return kSharedWindow + address;
-  return kSharedWindow + exec::shared_address(rank_in(block, address), address & kOffsetMask);
-}
-
-u32 in_block(const exec::Block& block, u32 address, u32 rank) {
-  return as_shared(block, exec::shared_address(rank, address & kOffsetMask));
 }
 
 u64 window_of(Space space) {
@@ -77,14 +58,16 @@ void define_windows(Table& table) {
 void define_shared(Table& table) {
   using exec::Block;
   const std::string spaces = "(.shared|.shared::cta|.shared::cluster).u64";
-  table.add("cvta" + spaces, Unit::kAdd,
-            within_block<u64>([](const Block& block, u64 a) { return as_generic(block, a); }));
+  table.add("cvta" + spaces, Unit::kAdd, within_block<u64>([](const Block& block, u64 a) {
+              return generic_of_shared(block, a);
+            }));
   table.add("cvta.to" + spaces, {}, within_block<u64>([](const Block& block, u64 a) -> u64 {
-              return as_shared(block, a);
+              return shared_of_generic(block, a);
             }));
   table.add("isspacep(.shared|.shared::cta)", {Unit::kInteger, 2},
             within_block<u64>([](const Block& block, u64 a) {
-              return exec::window_of(a) == kSharedWindow && rank_in(block, a) == block.rank();
+              return exec::window_of(a) == kSharedWindow &&
+                     block.rank_of(shared_of_generic(block, a)) == block.rank();
             }));
 
   table.since(90);
@@ -92,17 +75,17 @@ void define_shared(Table& table) {
             per_lane([](u64 a) { return exec::window_of(a) == kSharedWindow; }));
   table.add("mapa.shared::cluster.u32", Unit::kInteger,
             within_block<u32, u32>(
-                [](const Block& block, u32 a, u32 rank) { return in_block(block, a, rank); }));
+                [](const Block& block, u32 a, u32 rank) { return block.address_in(rank, a); }));
   table.add("mapa.shared::cluster.u64", Unit::kInteger,
             within_block<u64, u32>([](const Block& block, u64 a, u32 rank) -> u64 {
-              return in_block(block, a, rank);
+              return block.address_in(rank, a);
             }));
   table.add("mapa.u64", {Unit::kInteger, 2},
             within_block<u64, u32>([](const Block& block, u64 a, u32 rank) {
-              return as_generic(block, in_block(block, a, rank));
+              return generic_of_shared(block, block.address_in(rank, a));
             }));
   table.add("getctarank{.shared::cluster}(.u32|.u64)", Unit::kInteger,
-            within_block<u32>([](const Block& block, u32 a) { return rank_in(block, a); }));
+            within_block<u32>([](const Block& block, u32 a) { return block.rank_of(a); }));
 }
 
 const Family kAddresses{[](Table& table) {

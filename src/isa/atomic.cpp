@@ -47,6 +47,7 @@ void deliver(Context& context, const MicroOp& op, exec::OrderedUpdate& update, L
                                   Apply in_global, Apply in_shared) {
   exec::OrderedUpdate update;
   exec::load_addresses(context, op, update.addresses);
+  if (exec::must_hold(context, update.addresses[std::countr_zero(mask)])) return;
   read_widened(context, op.source(1), update.operands);
   read_widened(context, op.source(op.source_count - 1), update.comparands);
   if (op.result_count != 0) update.results = context.lanes<u32>(op.result());
@@ -66,6 +67,7 @@ void deliver(Context& context, const MicroOp& op, exec::OrderedUpdate& update, L
   for (u32 i = 0; i < count; ++i) read_widened(context, op.source(1 + i), operands[i]);
   exec::OrderedUpdate update{};
   exec::load_addresses(context, op, update.addresses);
+  if (exec::must_hold(context, update.addresses[std::countr_zero(mask)])) return;
   const exec::Access access{op.space, count * bytes, exec::Intent::kUpdate};
   const LaneMask global = exec::resolve(context, op, access, mask, update.addresses).global;
   for (u32 i = 0; i < count; ++i) {
@@ -120,6 +122,7 @@ void quad_atomic(Context& context, const MicroOp& op, LaneMask mask) {
   std::memcpy(update.operands.data(), &registers, sizeof registers);
   update.results = context.lanes<u64>(op.operands[0]);  // only to make the warp wait
   exec::load_addresses(context, op, update.addresses);
+  if (exec::must_hold(context, update.addresses[std::countr_zero(mask)])) return;
   const exec::Access access{op.space, sizeof(u128), exec::Intent::kUpdate};
   const LaneMask global = exec::resolve(context, op, access, mask, update.addresses).global;
   deliver(context, op, update, mask, global, exchange_quads, exchange_quads);

@@ -63,7 +63,8 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
 void store(Context& context, const MicroOp& op, LaneMask mask) {
   const auto reduction = std::bit_cast<Reduction>(op.mode);
   if (reduction.is_copy() && exec::must_settle(context)) return;
-  for (const u32 lane : SetBits(mask)) {
+  if (exec::must_hold(context, address_of_lane(context, op, 0, std::countr_zero(mask)))) return;
+  for (const u32 lane : SetBits(storing_lanes(context, op, mask))) {
     const Operands operands(context, op, lane);
     BulkAccess access(context, op, lane, reduction.is_copy() ? Kind::kStore : Kind::kReduce);
     reduction.apply(context, access, operands.global(0), operands.shared(1).data, operands.bytes);
@@ -189,6 +190,18 @@ Semantics bulk_form(exec::Handler handler, const Modifiers& modifiers, std::vect
       .costing(Unit::kBulk);
 }
 
+LaneMask storing_lanes(const Context& context, const MicroOp& op, LaneMask mask) {
+  if (!std::bit_cast<Reduction>(op.mode).is_copy()) return mask;
+  const u32 first = std::countr_zero(mask);
+  for (u32 source = 0; source < op.source_count; ++source) {
+    for (const u32 lane : SetBits(mask)) {
+      if (read_lane(context, op, source, lane) != read_lane(context, op, source, first))
+        return mask;
+    }
+  }
+  return kLaneBit[first];
+}
+
 void deliver_load(Context& context, const MicroOp& op, u32 lane, BulkAccess& access, u32 rank,
                   u32 mbarrier_source, u32 bytes, const std::function<void(std::byte*)>& fill) {
   const bool is_multicast = (std::bit_cast<Reduction>(op.mode).flags & kMulticast) != 0;
@@ -196,7 +209,7 @@ void deliver_load(Context& context, const MicroOp& op, u32 lane, BulkAccess& acc
   SharedPlace mbarrier = locate_mbarrier(context, op, mbarrier_source, lane);
   std::vector<exec::Signal> signals;
   for (const u32 each : SetBits(ranks)) {
-    fill(exec::locate_shared(context, op, lane, exec::shared_address(each, 0), 0, 1).data);
+    fill(exec::locate_shared(context, op, lane, context.block->address_in(each, 0), 0, 1).data);
     if (is_multicast) mbarrier.rank = each;
     signals.push_back(bytes_have_come(context, mbarrier, bytes));
   }

@@ -15,6 +15,10 @@ constexpr u16 kMulticast = 1;
 Semantics bulk_form(exec::Handler handler, const Modifiers& modifiers, std::vector<Slot> slots,
                     u16 flags = 0);
 
+// Where all lanes store the same bytes to the same place, the machine code has one store. Loads and
+// reductions are done for each lane, as an H100 shows.
+LaneMask storing_lanes(const Context& context, const MicroOp& op, LaneMask mask);
+
 // Calls `fill(memory)` for the shared memory of each block that a load is for, and starts the
 // transfer, which then tells their mbarriers of `bytes`.
 void deliver_load(Context& context, const MicroOp& op, u32 lane, exec::BulkAccess& access, u32 rank,

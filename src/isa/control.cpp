@@ -78,21 +78,31 @@ void sleep(Context& context, const MicroOp& op, LaneMask mask) {
   if (context.trace != nullptr) context.trace->sleep = cycles;
 }
 
+void fence_within_block(Context& context, const MicroOp& /*op*/, LaneMask /*mask*/) {
+  // It orders this host thread's accesses, and unlike a bare fence ThreadSanitizer knows it.
+  static std::atomic<u32> fences;
+  if (context.is_concurrent) ++fences;
+  exec::must_settle(context);
+}
+
+// Blocks of a cluster can signal through each other's shared memory at once. So all that this SM
+// has written, whichever warp did it, must have left its log before the warp goes on.
+void fence_across_blocks(Context& context, const MicroOp& op, LaneMask mask) {
+  fence_within_block(context, op, mask);
+  if (context.log != nullptr && context.request == exec::Request::kNone &&
+      context.grid->launch.cluster.volume() > 1 && context.log->has_stores())
+    context.request = exec::Request::kAwaitWindow;
+}
+
 void define_ordering(Table& table) {
-  const Semantics fence = ordering(
-      [](Context& context, const MicroOp&, LaneMask) {
-        // It orders this host thread's accesses, and unlike a bare fence ThreadSanitizer knows it.
-        static std::atomic<u32> fences;
-        if (context.is_concurrent) ++fences;
-        exec::must_settle(context);
-      },
-      Flow::kOrdered);
+  const Semantics fence = ordering(fence_within_block, Flow::kOrdered);
+  const Semantics wide_fence = ordering(fence_across_blocks, Flow::kOrdered);
   const std::string strength = "fence{.sc|.acq_rel|.acquire|.release}";
   // Within a block, memory operations already keep their order.
   table.add("membar.cta", Unit::kShuffle, fence);
   table.add(strength + ".cta", Unit::kShuffle, fence);
-  table.add("membar(.gl|.sys)", Unit::kFence, fence);
-  table.add(strength + "(.cluster|.gpu|.sys)", Unit::kFence, fence);
+  table.add("membar(.gl|.sys)", Unit::kFence, wide_fence);
+  table.add(strength + "(.cluster|.gpu|.sys)", Unit::kFence, wide_fence);
   table.add("nanosleep.u32", Unit::kSleep, ordering(sleep, Flow::kPoll, {source(Type::kUnsigned)}));
   const Semantics trap = ordering(
       [](Context& context, const MicroOp& op, LaneMask mask) {

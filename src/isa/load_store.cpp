@@ -17,6 +17,21 @@ T read_at(const std::byte* place) {
   return value;
 }
 
+// Hardware moves a lane's vector in one access, and programs pass a flag with its data that way. So
+// where another host thread could look on, it is one aligned move of the host too.
+template <std::size_t kBytes>
+void move_as_one(void* to, const void* from) {
+  using Whole [[gnu::vector_size(kBytes)]] = u8;
+  *static_cast<volatile Whole*>(to) = *static_cast<const volatile Whole*>(from);
+}
+
+[[gnu::noinline]] void move_as_one(void* to, const void* from, u32 bytes) {
+  if (bytes == 16) return move_as_one<16>(to, from);
+  if (bytes == 8) return move_as_one<8>(to, from);
+  if (bytes == 4) return move_as_one<4>(to, from);
+  bytes == 2 ? move_as_one<2>(to, from) : move_as_one<1>(to, from);
+}
+
 // Where a warp's lanes are in the host's memory: `base + offsets[lane]`. Inactive lanes of a read
 // have a harmless copy of an active lane's place.
 template <class Offset>
@@ -27,9 +42,10 @@ struct Places {
   bool is_contiguous = false;
 
   // Returns the bits in which the addresses differ from the first.
-  Offset gather(const Context& context, const MicroOp& op, LaneMask mask, u32 bytes) {
+  Offset gather(const Context& context, const MicroOp& op, LaneMask mask, u32 bytes,
+                Offset origin = 0) {
     const Offset* registers = context.lanes<Offset>(op.source());
-    const auto displacement = static_cast<Offset>(op.immediate);
+    const auto displacement = static_cast<Offset>(op.immediate - origin);
     const Offset first = registers[std::countr_zero(mask)] + displacement;
     Offset spread = 0;
     Offset gaps = 0;
@@ -67,13 +83,14 @@ template <class Offset>
 
 bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access access,
             Places<u32>& places) {
-  const u32 spread = places.gather(context, op, mask, access.bytes);
+  const u32 spread = places.gather(context, op, mask, access.bytes, context.shared_base);
   u32 highest = 0;
   for (u32 lane = 0; lane < kWarpSize; ++lane) highest = std::max(highest, places.offsets[lane]);
   places.base = context.shared;
   if (highest >= context.shared_bytes || ((highest | spread) & (access.bytes - 1)) != 0 ||
       context.observer != nullptr) {
     places.base = context.block->cluster_shared();
+    for (u32& offset : places.offsets) offset += context.shared_base;
     return locate_each(context, op, mask, access, places);
   }
   if (context.trace == nullptr) return true;
@@ -90,26 +107,70 @@ bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access acc
   const u64 spread = places.gather(context, op, mask, access.bytes);
   const u64 first = places.offsets[0];
   const bool may_be_global = op.space != Space::kLocal && op.space != Space::kParameter;
-  if (may_be_global && context.observer == nullptr && spread < exec::PageTable::kPageBytes &&
+  exec::PageTable::Translation target =
+      may_be_global ? context.pages->look_up(first, 1) : exec::PageTable::Translation{};
+  const bool writes = access.intent == Intent::kWrite;
+  if (writes && exec::must_hold(context, target)) return false;
+  if (spread >= exec::PageTable::kPageBytes) {
+    if (context.trace != nullptr || !target.is_in_whole_page)
+      return locate_each(context, op, mask, access, places);
+    u64 lowest = first;
+    u64 highest = first;
+    for (const u64 address : places.offsets) {
+      lowest = std::min(lowest, address);
+      highest = std::max(highest, address);
+    }
+    target = context.pages->look_up_span(lowest, highest);
+  }
+  if (target.is_in_whole_page && (target.is_writable || !writes) && context.observer == nullptr &&
       ((first | spread) & (access.bytes - 1)) == 0) {
-    const u64 physical = context.pages->translate_page(first);
+    if (!writes && op.space != Space::kConstant) exec::note_load(context, target.allocation);
     // The next warp or the next turn of a loop nearly always goes on from here.
     if (places.is_contiguous) {
       for (u32 ahead = 0; ahead < 2; ++ahead)
         __builtin_prefetch(
             exec::host_pointer(first + u64{access.bytes} * kWarpSize * 2 + 64 * ahead));
     }
-    if (physical != 0 && context.trace == nullptr) return true;
+    if (context.trace == nullptr) return true;
     const bool is_range = places.is_contiguous || places.is_uniform;
-    if (physical != 0 && is_range && access.intent == Intent::kRead &&
-        op.space != Space::kConstant && !context.log->may_hold(first) &&
+    if (is_range && !writes && op.space != Space::kConstant && !context.log->may_hold(first) &&
         !exec::has_pending_updates(context)) {
-      exec::record_range(context, physical,
+      exec::record_range(context, target.physical,
                          places.is_uniform ? access.bytes : access.bytes * kWarpSize);
       return true;
     }
   }
   return locate_each(context, op, mask, access, places);
+}
+
+// Copies each lane's vector whole, and points the lanes to the copies.
+[[gnu::noinline]] void stage_reads(Places<u64>& places, u32 bytes, Lanes<u128>& copies) {
+  for (u32 lane = 0; lane < (places.is_uniform ? 1 : kWarpSize); ++lane) {
+    move_as_one(&copies[lane], exec::host_pointer(places.offsets[lane]), bytes);
+    places.offsets[lane] = exec::address_of(&copies[lane]);
+  }
+}
+
+// Each lane's sources from the second on, as they lie in memory.
+template <class T>
+Lanes<u128> packed_sources(const Context& context, const MicroOp& op) {
+  Lanes<u128> vectors{};
+  for (u32 element = 0; element + 1 < op.source_count; ++element) {
+    const Stored<T>* values = context.lanes<Stored<T>>(op.source(1 + element));
+    for (u32 lane = 0; lane < kWarpSize; ++lane)
+      reinterpret_cast<T*>(&vectors[lane])[element] = static_cast<T>(values[lane]);
+  }
+  return vectors;
+}
+
+// Where lanes collide, the lowest wins, as on hardware.
+template <class Store>
+void from_highest_lane(LaneMask mask, Store store) {
+  while (mask != 0) {
+    const u32 lane = std::bit_width(mask) - 1;
+    mask ^= 1U << lane;
+    store(lane);
+  }
 }
 
 // Four words for each lane: copying them whole and then sorting them beats four gathers.
@@ -136,6 +197,11 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
   using S = Stored<T>;
   Places<Offset> places;
   if (!locate(context, op, mask, {op.space, u32{sizeof(T)} * op.result_count}, places)) return;
+  Lanes<u128> copies;
+  if constexpr (sizeof(Offset) == 8) {
+    if (op.result_count > 1 && (context.is_concurrent || op.flow != Flow::kNext))
+      stage_reads(places, sizeof(T) * op.result_count, copies);
+  }
   if constexpr (sizeof(T) == 4) {
     if (op.result_count == 4 && !places.is_uniform) return load_quads(context, op, mask, places);
   }
@@ -162,6 +228,12 @@ void store(Context& context, const MicroOp& op, LaneMask mask) {
   Places<Offset> places;
   if (!locate(context, op, mask, {op.space, u32{sizeof(T)} * count, Intent::kWrite}, places))
     return;
+  if (sizeof(Offset) == 8 && count > 1) {
+    const Lanes<u128> vectors = packed_sources<T>(context, op);
+    return from_highest_lane(mask, [&](u32 lane) {
+      move_as_one(exec::host_pointer(places.offsets[lane]), &vectors[lane], sizeof(T) * count);
+    });
+  }
   for (u32 element = 0; element < count; ++element) {
     const u64 base = exec::address_of(places.base) + element * sizeof(T);
     const Stored<T>* __restrict values = context.lanes<Stored<T>>(op.source(1 + element));
@@ -170,35 +242,43 @@ void store(Context& context, const MicroOp& op, LaneMask mask) {
       for (u32 lane = 0; lane < kWarpSize; ++lane) out[lane] = static_cast<T>(values[lane]);
       return;
     }
-    // Where lanes collide, the lowest wins, as on hardware.
-    for (LaneMask left = mask; left != 0;) {
-      const u32 lane = std::bit_width(left) - 1;
-      left ^= 1U << lane;
+    from_highest_lane(mask, [&](u32 lane) {
       const auto value = static_cast<T>(values[lane]);
       std::memcpy(exec::host_pointer(base + places.offsets[lane]), &value, sizeof value);
-    }
+    });
   }
+}
+
+// The two halves of each lane's vector travel as its operand and its comparand.
+template <u32 kBytes>
+void apply_store(const exec::OrderedUpdate& update) {
+  from_highest_lane(update.lanes, [&](u32 lane) {
+    const u128 vector = u128{update.comparands[lane]} << 64 | update.operands[lane];
+    move_as_one<kBytes>(exec::host_pointer(update.addresses[lane]), &vector);
+  });
 }
 
 // A volatile, relaxed or releasing store: in global memory it keeps its place among the atomics.
 template <class T>
 void store_strong(Context& context, const MicroOp& op, LaneMask mask) {
-  const u32 count = op.source_count - 1;
+  constexpr std::array kStores{apply_store<1>, apply_store<2>, apply_store<4>, apply_store<8>,
+                               apply_store<16>};
+  const u32 bytes = sizeof(T) * (op.source_count - 1);
   exec::OrderedUpdate update;
   exec::load_addresses(context, op, update.addresses);
-  const exec::Access access{op.space, u32{sizeof(T)} * count, Intent::kMergedUpdate};
+  if (exec::must_hold(context, update.addresses[std::countr_zero(mask)])) return;
+  const exec::Access access{op.space, bytes, Intent::kMergedUpdate};
   const LaneMask global = exec::resolve(context, op, access, mask, update.addresses).global;
-  const auto replace = [](T, T value, T) { return value; };
-  update.apply = apply_update<T, decltype(replace)>;
-  update.comparands = {};
-  for (u32 element = 0; element < count; ++element) {
-    read_widened(context, op.source(1 + element), update.operands);
-    update.lanes = mask & ~global;
-    update.apply(update);
-    update.lanes = global;
-    if (global != 0) submit_update(context, update);
-    for (u64& place : update.addresses) place += sizeof(T);
+  const Lanes<u128> vectors = packed_sources<T>(context, op);
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    update.operands[lane] = vectors[lane];
+    update.comparands[lane] = vectors[lane] >> 64;
   }
+  update.apply = kStores[std::countr_zero(bytes)];
+  update.lanes = mask & ~global;
+  update.apply(update);
+  update.lanes = global;
+  if (global != 0) submit_update(context, update);
 }
 
 u8 vector_width(const Modifiers& modifiers) {
@@ -264,9 +344,17 @@ std::optional<Semantics> bind_store(const Modifiers& modifiers) {
 void copy_argument(Context& context, const MicroOp& op, LaneMask mask) {
   const Reader<u64> to(context, op, 0);
   const Reader<u64> from(context, op, 1);
+  exec::LocalMemory& memory = context.warp->local_memory;
   for (const u32 lane : SetBits(mask)) {
-    std::byte* stack = context.warp->local_memory(lane);
-    std::memmove(stack + to[lane], stack + from[lane], op.mode);
+    for (u32 done = 0; done < op.mode;) {
+      constexpr u32 kPiece = exec::LocalMemory::kPieceBytes;
+      const u32 target = to[lane] + done;
+      const u32 origin = from[lane] + done;
+      const u32 length =
+          std::min(op.mode - done, kPiece - std::max(target % kPiece, origin % kPiece));
+      std::memcpy(memory.at(lane, target), memory.at(lane, origin), length);
+      done += length;
+    }
   }
 }
 

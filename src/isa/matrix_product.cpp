@@ -363,18 +363,28 @@ void double_product(Context& context, const MicroOp& op, LaneMask mask) {
   }
 }
 
+Cost tensor_units(u32 count) {
+  return Cost(Unit::kTensor).beside(Unit::kTensor, std::max(count, 1U) - 1);
+}
+
 // A unit of work is 16 by 8 by 16 bytes of k; double precision runs at a quarter of that rate.
-Cost cost_of(Shape shape, const Fragment& a, const Fragment& b, bool is_sparse) {
-  const u32 products = shape.m * shape.n * shape.k / (is_sparse ? 2 : 1);
-  const auto units = [](u32 count) {
-    return Cost(Unit::kTensor).beside(Unit::kTensor, std::max(count, 1U) - 1);
-  };
-  if (a.element == Element::kF64) return units(products / 64);
-  if (!is_eight_bit(a.element)) return units(products * bits_of(a.element) / (16 * 8 * 128));
+Cost native_cost(u32 products, Element input, Element sum) {
+  constexpr u32 kBitsOfUnit = 16 * 8 * 128;
+  Cost cost = tensor_units(input == Element::kF64 ? products / 64
+                                                  : products * bits_of(input) / kBitsOfUnit);
+  cost.is_half_unit = input != Element::kF64 && products * bits_of(input) < kBitsOfUnit;
+  cost.sums = sum == Element::kF64   ? exec::TensorSums::kDouble
+              : sum == Element::kF32 ? exec::TensorSums::kSingle
+                                     : exec::TensorSums::kNarrow;
+  return cost;
+}
+
+// Hopper converts fp8 to half precision first.
+Cost eight_bit_cost(u32 products, const Fragment& a, const Fragment& b) {
   return Cost(Unit::kInteger)
       .beside(Unit::kInteger, 2 * (a.tiles() + b.tiles()) - 1)
-      .then(units(products / 2048))
-      .then(units(products / 2048))
+      .then(tensor_units(products / 2048))
+      .then(tensor_units(products / 2048))
       .beside(Unit::kFp32, 4);
 }
 
@@ -409,6 +419,7 @@ Semantics multiply_accumulate(const Modifiers& modifiers, Interface interface) {
   const auto count = [&](const Fragment& fragment) -> u8 {
     return is_padded ? 8 : fragment.registers();
   };
+  const u32 products = shape.m * shape.n * shape.k / (is_sparse ? 2 : 1);
   Semantics semantics{.handlers = d.element == Element::kF64   ? exec::vectorised<double_product>()
                                   : d.element == Element::kS32 ? by_width<IntegerProduct>()
                                                                : by_width<FloatingProduct>(),
@@ -416,10 +427,12 @@ Semantics multiply_accumulate(const Modifiers& modifiers, Interface interface) {
                                 source(register_type(a.element), count(a)),
                                 source(register_type(b.element), count(b)),
                                 source(register_type(c.element), c.registers())},
-                      .cost = cost_of(shape, a, b, is_sparse),
+                      .cost = native_cost(products, a.element, d.element),
                       .mode = std::bit_cast<u32>(packed),
                       .flow = Flow::kAligned,
                       .effect = Effect::kUsesLanes};
+  if (is_eight_bit(a.element))
+    semantics.cost_on_ada = std::exchange(semantics.cost, eight_bit_cost(products, a, b));
   if (is_sparse) semantics.slots.insert(semantics.slots.end(), 2, source(Type::kUnsigned));
   return std::move(semantics).rounded(modifiers.rounding());
 }

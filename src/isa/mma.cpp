@@ -20,7 +20,7 @@ bool locate_shared(Context& context, const MicroOp& op, LaneMask lanes, Lanes<u6
   u32 all = 0;
   for (u32 lane = 0; lane < kWarpSize; ++lane) {
     const u32 used = (lanes & kLaneBit[lane]) != 0 ? ~0U : 0;
-    offsets[lane] = (bases[lane] + static_cast<u32>(op.immediate)) & used;
+    offsets[lane] = (bases[lane] + static_cast<u32>(op.immediate) - context.shared_base) & used;
     highest = std::max(highest, offsets[lane]);
     all |= offsets[lane];
     rows[lane] = exec::address_of(context.shared) + offsets[lane];

@@ -122,7 +122,7 @@ const Family kMove{[](Table& table) {
   table.add("frame", Unit::kAdd, {exec::scalar(frame_address), {result(Type::kWide)}});
   const exec::Handlers idle = exec::scalar([](Context&, const MicroOp&, LaneMask) {});
   table.add("nothing", {}, {idle});
-  table.add("catch_up", {}, {.handlers = idle, .flow = Flow::kCatchUp});
+  table.add("await_load", {}, {.handlers = idle, .flow = Flow::kAwaitLoad});
 }};
 
 }  // namespace

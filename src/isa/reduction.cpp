@@ -77,8 +77,8 @@ template <class T>
 void apply_logged(const exec::OrderedUpdate& update) {
   const auto reduction = std::bit_cast<Reduction>(static_cast<u32>(update.comparands[0]));
   for (const u32 lane : SetBits(update.lanes)) {
-    T& place = *reinterpret_cast<T*>(exec::host_pointer(update.addresses[lane]));
-    place = combine(reduction, place, update.operands[lane]);
+    update_place<T>(update, update.addresses[lane],
+                    [&](T old) -> T { return combine(reduction, old, update.operands[lane]); });
   }
 }
 

@@ -103,6 +103,9 @@ void define_places(Table& table) {
   add_fact(table, "%gridid", LaunchFact::kGridId);
   add_fact(table, "%dynamic_smem_size", LaunchFact::kDynamicShared);
   add_fact(table, "%total_smem_size", LaunchFact::kTotalShared);
+  add_fact(table, "%aggr_smem_size", LaunchFact::kAggregateShared);
+  for (const std::string name : {"%tid", "%ntid", "%ctaid", "%nctaid"})
+    add_constant(table, name + ".w", {.value = 0});
   // As an H100 reports them; cooperative groups keep their scratch there.
   add_constant(table, "%reserved_smem_offset_begin", {.value = 0});
   add_constant(table, "%reserved_smem_offset_end", {.value = 288});

@@ -143,8 +143,9 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
 void store(Context& context, const MicroOp& op, LaneMask mask) {
   auto reduction = std::bit_cast<Reduction>(op.mode);
   if (reduction.is_copy() && exec::must_settle(context)) return;
-  for (const u32 lane : SetBits(mask)) {
+  for (const u32 lane : SetBits(storing_lanes(context, op, mask))) {
     const Box box(context, op, lane, 0, op.source_count - 1);
+    if (kLaneBit[lane] == (mask & -mask) && exec::must_hold(context, box.map.address)) return;
     reduction.element = box.map.element;
     if (!reduction.exists())
       context.fault(Status::kIllegalInstruction, op, lane,

@@ -22,6 +22,7 @@ void submit_update(Context& context, const exec::OrderedUpdate& update) {
   if (context.is_concurrent) return apply_among_threads(context, update);
   if (context.log == nullptr) return update.apply(update);
   exec::OrderedUpdate& logged = context.log->add_update() = update;
+  logged.is_shared_with_host |= context.pages->is_shared_between_processes;
   logged.cycle = context.clock->now(*context.warp);
   context.warp->update_generation = context.log->generation();
   if (update.results != nullptr) context.request = exec::Request::kAwaitWindow;

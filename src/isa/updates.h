@@ -8,22 +8,28 @@
 
 namespace warpsim::isa {
 
+// Replaces the value at `address` by `next(old)`, and returns the old one.
+template <class T, class Next>
+T update_place(const exec::OrderedUpdate& update, u64 address, Next next) {
+  const std::atomic_ref place(*reinterpret_cast<T*>(exec::host_pointer(address)));
+  T old = place.load(std::memory_order_relaxed);
+  if (update.is_shared_with_host) {
+    while (!place.compare_exchange_weak(old, next(old))) {
+    }
+  } else {
+    place.store(next(old), std::memory_order_relaxed);
+  }
+  return old;
+}
+
 // Applies `F(old, operand, comparand)` lane by lane.
 template <class T, class F>
 void apply_update(const exec::OrderedUpdate& update) {
   for (const u32 lane : SetBits(update.lanes)) {
-    T& place = *reinterpret_cast<T*>(exec::host_pointer(update.addresses[lane]));
-    const auto next = [&](T old) -> T {
-      return F{}(old, static_cast<T>(update.operands[lane]),
+    const T old = update_place<T>(update, update.addresses[lane], [&](T value) -> T {
+      return F{}(value, static_cast<T>(update.operands[lane]),
                  static_cast<T>(update.comparands[lane]));
-    };
-    T old = std::atomic_ref(place).load(std::memory_order_relaxed);
-    if (update.is_shared_with_host) {
-      while (!std::atomic_ref(place).compare_exchange_weak(old, next(old))) {
-      }
-    } else {
-      place = next(old);
-    }
+    });
     if (update.results != nullptr) static_cast<Stored<T>*>(update.results)[lane] = old;
   }
 }

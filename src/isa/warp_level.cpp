@@ -115,11 +115,21 @@ Semantics collective(const exec::Handlers& handlers, std::vector<Slot> slots, u3
 constexpr Slot kWordResult = result(Type::kUnsigned);
 constexpr Slot kWord = source(Type::kUnsigned);
 
+// Without `.sync`, as before Volta, it is for the lanes that are there and waits for none.
+Semantics among_active_lanes(Semantics semantics) {
+  semantics.slots.back() = optional_source(Type::kUnsigned, kAllLanes);
+  semantics.flow = Flow::kNext;
+  return semantics;
+}
+
 template <Shuffle kKind>
 void add_shuffle(Table& table, const std::string& name) {
-  table.add("shfl.sync" + name + ".b32", Unit::kShuffle,
-            collective(exec::vectorised<shuffle<kKind>>(),
-                       {kWordResult, kSecondResult, kWord, kWord, kWord}));
+  table.add("shfl{.sync}" + name + ".b32", [](const Modifiers& modifiers) {
+    const Semantics semantics = collective(exec::vectorised<shuffle<kKind>>(),
+                                           {kWordResult, kSecondResult, kWord, kWord, kWord})
+                                    .costing(Unit::kShuffle);
+    return modifiers.has("sync") ? semantics : among_active_lanes(semantics);
+  });
 }
 
 template <class T, class F>
@@ -135,12 +145,14 @@ const Family kWarpLevel{[](Table& table) {
   add_shuffle<Shuffle::kIndex>(table, ".idx");
   const auto bind_vote = [](const Modifiers& modifiers) {
     const Slot outcome = result(modifiers.has("ballot") ? Type::kUnsigned : Type::kPredicate);
-    return collective(exec::vectorised<vote>(), {outcome, source(Type::kPredicate)},
-                      modifiers.choice({"all", "any", "uni", "ballot"}))
-        .costing(Unit::kCondition);
+    const Semantics semantics =
+        collective(exec::vectorised<vote>(), {outcome, source(Type::kPredicate)},
+                   modifiers.choice({"all", "any", "uni", "ballot"}))
+            .costing(Unit::kCondition);
+    return modifiers.has("sync") ? semantics : among_active_lanes(semantics);
   };
-  table.add("vote.sync(.all|.any|.uni).pred", bind_vote);
-  table.add("vote.sync.ballot.b32", bind_vote);
+  table.add("vote{.sync}(.all|.any|.uni).pred", bind_vote);
+  table.add("vote{.sync}.ballot.b32", bind_vote);
   for_types<u32, u64>([&]<class T>(T, const TypeNames& t) {
     const Slot value = source(kTypeOf<T>);
     table.add("match.any.sync" + t.bits, Unit::kShuffle,

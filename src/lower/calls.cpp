@@ -58,6 +58,8 @@ void CallTranslator::deliver_results() {
 
 u32 CallTranslator::bytes_of(const ptx::Operand& operand) const {
   const ptx::Variable* variable = operands_.variable_of(operand);
+  if (operand.kind == ptx::Operand::Kind::kVector)
+    fail(Status::kNotSimulated, "vector registers as arguments are not simulated");
   if (variable == nullptr) return sizeof(u64);
   if (variable->space != ptx::Space::kParameter || operands_.is_kernel_parameter(variable) ||
       operand.bits != 0 || !operand.items.empty()) {
@@ -66,7 +68,8 @@ u32 CallTranslator::bytes_of(const ptx::Operand& operand) const {
   return variable->bytes();
 }
 
-u32 CallTranslator::pass(const ptx::Operand& operand, u32 offset, bool is_result) {
+u32 CallTranslator::pass(const ptx::Operand& operand, u32 offset, bool is_result,
+                         const ptx::Variable* formal) {
   const Value slot = operands_.in_frame(offset);
   const u32 bytes = bytes_of(operand);
   if (operands_.variable_of(operand) != nullptr) {
@@ -76,7 +79,11 @@ u32 CallTranslator::pass(const ptx::Operand& operand, u32 offset, bool is_result
     copy.mode = bytes;
     operands_.append(std::move(copy));
   } else if (operand.symbol.kind != SymbolKind::kRegister) {
-    store(slot, operands_.read(operand, Type::kWide));
+    if (operand.kind == ptx::Operand::Kind::kFloat64 && formal == nullptr)
+      fail(Status::kNotSimulated,
+           "a real number as an argument of a call through a pointer is not simulated");
+    const bool is_single = operand.is_float() && formal != nullptr && formal->scalar_bytes == 4;
+    store(slot, operands_.read(operand, is_single ? Type::kFloat : Type::kWide));
   } else if (is_result) {
     load(operands_.register_of(operand.symbol), slot);
   } else {
@@ -88,13 +95,19 @@ u32 CallTranslator::pass(const ptx::Operand& operand, u32 offset, bool is_result
 void CallTranslator::call_service(std::string_view name, std::span<const ptx::Operand> results,
                                   std::span<const ptx::Operand> arguments) {
   const std::vector<Form>& forms = forms_.find(fmt::format("service.{}", name));
-  if (forms.empty() || forms[0].slots.size() != results.size() + arguments.size()) {
+  // A program may declare one without its result.
+  const u32 own_results =
+      forms.empty()
+          ? 0
+          : std::ranges::count(forms[0].slots, isa::Slot::Role::kResult, &isa::Slot::role);
+  if (forms.empty() || results.size() > own_results ||
+      forms[0].slots.size() != own_results + arguments.size()) {
     fail(Status::kNotSimulated, "the function '{}' has no PTX here, and is not simulated", name);
   }
   Instruction service = operands_.make(forms[0]);
   for (const isa::Slot& slot : forms[0].slots) {
     const Register reg = function_.add_register(width_of(slot.type));
-    if (service.results.size() < results.size()) {
+    if (slot.role == isa::Slot::Role::kResult) {
       service.results.push_back(reg);
       continue;
     }
@@ -134,7 +147,9 @@ void CallTranslator::call(const ptx::Instruction& instruction, const Form& form)
   u32 offset = foot;
   for (const ptx::Operand& result : results)
     offset += round_up(bytes_of(result), kArgumentAlignment);
-  for (const ptx::Operand& argument : arguments) offset = pass(argument, offset, false);
+  for (u32 i = 0; i < arguments.size(); ++i)
+    offset =
+        pass(arguments[i], offset, false, is_direct ? operands_.parameter_of(callee, i) : nullptr);
   function_.layout.stack_bytes = std::max(function_.layout.stack_bytes, offset);
   operands_.append(std::move(call));
   offset = foot;

@@ -21,7 +21,8 @@ class CallTranslator {
   void call_service(std::string_view name, std::span<const ptx::Operand> results,
                     std::span<const ptx::Operand> arguments);
   // Returns the offset of the next argument.
-  u32 pass(const ptx::Operand& operand, u32 offset, bool is_result);
+  u32 pass(const ptx::Operand& operand, u32 offset, bool is_result,
+           const ptx::Variable* formal = nullptr);
   [[nodiscard]] u32 bytes_of(const ptx::Operand& operand) const;
   void load(Register to, Value address);
   void store(Value address, Value value);

@@ -113,6 +113,7 @@ struct Block {
 struct Function {
   std::string_view name;
   bool is_kernel = false;
+  bool may_fuse = true;  // multiplies and adds
   exec::Function layout;
   std::vector<Block> blocks;  // the first is the entry
   std::vector<Width> registers;

@@ -30,6 +30,11 @@ exec::Space pointee_of(const ptx::Variable& parameter) {
   }
 }
 
+bool uses_cluster_addresses(std::string_view opcode) {
+  return opcode.starts_with("mapa") || opcode.starts_with("getctarank") ||
+         opcode.find("shared::cluster") != opcode.npos;
+}
+
 class Planner {
  public:
   Planner(const Request& request, Layout& layout) : request_(request), layout_(layout) {}
@@ -43,6 +48,7 @@ class Planner {
       for (const ptx::Instruction& instruction : function.code) {
         for (const ptx::Operand& operand : instruction.operands) visit(operand, &function);
         if (instruction.opcode.starts_with("call") && is_indirect(instruction)) reach_pointees();
+        layout_.interface.has_cluster_addresses |= uses_cluster_addresses(instruction.opcode);
       }
     }
   }
@@ -78,6 +84,11 @@ class Planner {
         layout_.interface.shared_gaps += request_.config[kSharedGap].count;
       }
     }
+    const auto is_shared = [](const exec::Parameter& each) {
+      return each.pointee == exec::Space::kShared;
+    };
+    layout_.has_shared_memory =
+        !shared_.empty() || std::ranges::any_of(layout_.interface.parameters, is_shared);
     end = round_up(end, dynamic_alignment);
     layout_.interface.static_shared_bytes = end - reserved - layout_.interface.shared_gaps;
     layout_.interface.dynamic_shared_start = end;
@@ -92,6 +103,8 @@ class Planner {
     const u32 arguments = function.result_count + function.parameter_count;
     std::vector<std::vector<const ptx::Variable*>> by_scope(function.enclosing_scope.size());
     std::vector<u64> ends(by_scope.size());
+    if (function.is_kernel)
+      by_scope[0].assign(layout_.outer_locals.begin(), layout_.outer_locals.end());
     for (u32 i = function.is_kernel ? arguments : 0; i < function.variables.size(); ++i) {
       const ptx::Variable& variable = function.variables[i];
       if (i < arguments) {
@@ -146,6 +159,8 @@ class Planner {
         (symbol.kind == Kind::kVariable ? function->variables
                                         : request_.module.variables)[symbol.index];
     if (variable.space == ptx::Space::kShared) shared_.insert(&variable);
+    if (variable.space == ptx::Space::kLocal && symbol.kind == Kind::kModuleVariable)
+      layout_.outer_locals.insert(&variable);
   }
 
   static bool is_indirect(const ptx::Instruction& call) {
@@ -172,7 +187,7 @@ class Planner {
 
   struct InOrderOfDeclaration {
     bool operator()(const ptx::Variable* a, const ptx::Variable* b) const {
-      return a->name.data() < b->name.data();
+      return std::pair(a->type.data(), a) < std::pair(b->type.data(), b);
     }
   };
 

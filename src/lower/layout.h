@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "exec/kernel.h"
@@ -20,7 +21,9 @@ struct Layout {
   std::vector<u32> functions;
   std::map<u32, u32> frame_bytes;               // by that index
   std::map<const ptx::Variable*, u32> offsets;  // each in its own space, or its function's frame
+  std::set<const ptx::Variable*> outer_locals;  // declared outside any function
   exec::KernelInterface interface;
+  bool has_shared_memory = false;
 };
 
 }  // namespace warpsim::lower

@@ -45,7 +45,7 @@ constexpr std::string_view kPipeline[] = {
     "charge_constants",
     "charge_reconvergence",
     "allocate_registers",
-    "keep_warps_in_step",
+    "mark_load_waits",
 };
 // clang-format on
 
@@ -57,12 +57,14 @@ Program run_passes(const Request& request, std::string_view last) {
   const Target target{
       program.forms, gpu::architecture(request.config),
       request.resources ? request.resources->registers : kUsualRegisters,
-      request.resources ? std::optional(request.resources->local_bytes) : std::nullopt};
+      request.resources ? std::optional(request.resources->local_bytes) : std::nullopt,
+      program.has_shared_memory};
   const auto* end = std::end(kPipeline);
   if (!last.empty()) end = std::find(std::rbegin(kPipeline), std::rend(kPipeline), last).base();
   for (const std::string_view name : std::span(std::begin(kPipeline), end)) {
     const Pass& pass = **std::ranges::find(enrolled<Pass>(), name, &Pass::name);
-    if (pass.enabled && (request.module.is_debug || !request.config[*pass.enabled])) continue;
+    const bool optimises = !request.module.is_debug && request.kernel.options.optimises;
+    if (pass.enabled && !(optimises && request.config[*pass.enabled])) continue;
     if (pass.moves_accesses && request.keeps_accesses) continue;
     for (Function& function : program.functions) pass.run(function, target);
   }

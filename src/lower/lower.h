@@ -20,6 +20,7 @@ struct Request {
   std::optional<ptx::Resources> resources{};
   exec::Simd simd = exec::Simd::kPortable;
   bool keeps_accesses = false;  // as they were written, for the sanitizer
+  u32 module_number = 0;        // among those that the device has loaded
 };
 
 // Throws Status::kNotSimulated, naming each instruction that is not, or Status::kInvalidPtx.
@@ -32,6 +33,8 @@ std::string lower_to_text(const Request& request, std::string_view last);
 std::vector<std::string> pass_names();
 
 // The value of a pointer to Module::functions[index].
-constexpr u64 function_address(u32 index) { return (u64{index} + 1) << 8; }
+constexpr u64 function_address(u32 module_number, u32 index) {
+  return u64{module_number} << exec::Function::kModuleShift | (u64{index} + 1) << 8;
+}
 
 }  // namespace warpsim::lower

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "exec/cluster.h"
 #include "isa/video.h"
 #include "ptx/constant.h"
 
@@ -54,6 +55,10 @@ OperandTranslator::OperandTranslator(const Request& request, const Layout& layou
     : request_(request), layout_(layout), forms_(forms), source_(source), function_(function) {
   begin(0, nullptr);
   frame_ = source.is_kernel ? Value::literal(0, Width::kWide) : compute("frame", {}, false);
+  // What that costs is charged with the constants.
+  if (layout.interface.has_cluster_addresses)
+    shared_base_ =
+        compute("shl.b32", {compute("%cluster_ctarank", {}), Value::literal(exec::kRankShift)});
 }
 
 void OperandTranslator::begin(BlockId block, const ptx::Instruction* origin) {
@@ -110,6 +115,12 @@ const ptx::Variable* OperandTranslator::variable_of(const ptx::Operand& operand)
   return nullptr;
 }
 
+const ptx::Variable* OperandTranslator::parameter_of(const ptx::Operand& function,
+                                                     u32 index) const {
+  const ptx::Function& callee = request_.module.functions[function.symbol.index];
+  return index < callee.parameter_count ? &callee.variables[callee.result_count + index] : nullptr;
+}
+
 bool OperandTranslator::is_kernel_parameter(const ptx::Variable* variable) const {
   const ptx::Variable* first = source_.variables.data();
   return source_.is_kernel && !std::less()(variable, first) &&
@@ -136,7 +147,12 @@ Value OperandTranslator::address_of(const ptx::Variable& variable, u64 offset) {
     fail(Status::kNotSimulated, "'{}', a .{} variable outside any function, is not simulated",
          variable.name, space_name(variable.space));
   }
-  if (variable.space == ptx::Space::kShared || is_kernel_parameter(&variable)) {
+  if (variable.space == ptx::Space::kShared && shared_base_)
+    return compute("add.s32", {*shared_base_, Value::literal(placed->second + offset)});
+  // Local variables outside any function lie in the kernel's frame, which starts at 0.
+  const bool is_outside =
+      variable.space == ptx::Space::kLocal && layout_.outer_locals.contains(&variable);
+  if (variable.space == ptx::Space::kShared || is_outside || is_kernel_parameter(&variable)) {
     return Value::literal(placed->second + offset, Width::kWide);
   }
   return in_frame(placed->second + offset);
@@ -153,8 +169,14 @@ Value OperandTranslator::read_special(const ptx::Operand& operand) {
 // Without its offset or its negation.
 Value OperandTranslator::read_name(const ptx::Operand& operand) {
   if (const ptx::Variable* variable = variable_of(operand)) {
-    const u64 index = operand.kind == Kind::kElement ? ptx::integer_value(operand.items[0]) : 0;
-    return address_of(*variable, index * variable->scalar_bytes * variable->vector_width);
+    if (operand.kind != Kind::kElement) return address_of(*variable, 0);
+    const ptx::Operand& index = operand.items[0];
+    const u64 size = u64{variable->scalar_bytes} * variable->vector_width;
+    if (index.is_integer()) return address_of(*variable, index.bits * size);
+    return compute("mad.lo.u64",
+                   {read(index, Type::kWide), Value::literal(size, Width::kWide),
+                    resized(address_of(*variable, 0), Width::kWide)},
+                   false);
   }
   switch (operand.symbol.kind) {
     case SymbolKind::kRegister:
@@ -166,7 +188,8 @@ Value OperandTranslator::read_name(const ptx::Operand& operand) {
     case SymbolKind::kSpecialRegister:
       return read_special(operand);
     case SymbolKind::kFunction:
-      return Value::literal(function_address(operand.symbol.index), Width::kWide);
+      return Value::literal(function_address(request_.module_number, operand.symbol.index),
+                            Width::kWide);
     default:
       fail(Status::kInvalidPtx, "expected a register, a variable or a number");
   }

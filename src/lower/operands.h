@@ -33,6 +33,8 @@ class OperandTranslator {
   Value in_frame(u32 offset);
 
   [[nodiscard]] const ptx::Variable* variable_of(const ptx::Operand& operand) const;
+  // Null if the function has fewer.
+  [[nodiscard]] const ptx::Variable* parameter_of(const ptx::Operand& function, u32 index) const;
   [[nodiscard]] bool is_kernel_parameter(const ptx::Variable* variable) const;
   Register register_of(ptx::Symbol symbol);
 
@@ -61,6 +63,7 @@ class OperandTranslator {
   BlockId block_ = 0;
   const ptx::Instruction* origin_ = nullptr;
   Value frame_;
+  std::optional<Value> shared_base_;  // if the kernel has cluster addresses
   Register carry_ = kNone;
   std::unordered_map<u64, Register> registers_;
   std::vector<Extension> extensions_;

@@ -13,6 +13,7 @@ struct Target {
   u32 architecture;
   u32 register_budget;             // of a thread
   std::optional<u32> local_bytes;  // that the assembler gave a thread, if that is known
+  bool has_shared_memory;
 };
 
 class Pass {

@@ -35,15 +35,20 @@ class Refusals {
   std::vector<std::string> lines_;
 };
 
-// ptxas puts a fence across the GPU before any release that reaches beyond the block.
-bool needs_fence(std::string_view opcode) {
+// ptxas puts a fence before a release: one across the GPU if that reaches beyond the block.
+// Returns its name, or null.
+const char* fence_before(std::string_view opcode) {
+  constexpr const char* kWide = "fence.acq_rel.gpu";
   if (opcode.starts_with("fence") ||
       (opcode.find("rel") == opcode.npos && !opcode.starts_with("barrier")))
-    return false;
+    return nullptr;
   const isa::Modifiers modifiers(opcode);
-  if (opcode.starts_with("barrier.cluster.arrive")) return !modifiers.has("relaxed");
-  return modifiers.choice({"release", "acq_rel"}) < 2 &&
-         modifiers.choice({"cluster", "gpu", "sys"}) < 3;
+  if (opcode.starts_with("barrier.cluster.arrive"))
+    return modifiers.has("relaxed") ? nullptr : kWide;
+  if (modifiers.choice({"release", "acq_rel"}) == 2) return nullptr;
+  // An atomic that names no scope has the GPU's. An mbarrier has the block's, and needs no fence.
+  if (opcode.starts_with("mbarrier")) return modifiers.has("cluster") ? kWide : nullptr;
+  return modifiers.has("cta") ? "fence.acq_rel.cta" : kWide;
 }
 
 class FunctionTranslator {
@@ -155,10 +160,12 @@ class FunctionTranslator {
       case Flow::kExit:
         return leave(form);
       default:
-        if (needs_fence(instruction.opcode))
-          operands_.append(operands_.make(forms_["fence.acq_rel.gpu"]));
+        if (const char* fence = fence_before(instruction.opcode))
+          operands_.append(operands_.make(forms_[fence]));
         if (form.space != Space::kParameter || !read_parameter(instruction, form))
-          operands_.bind(form, form.cost);
+          operands_.bind(form, gpu::architecture(request_.config) == 89
+                                   ? form.cost_on_ada.value_or(form.cost)
+                                   : form.cost);
     }
   }
 
@@ -263,7 +270,7 @@ void check_directives(const Request& request) {
 Program translate(const Request& request) {
   check_directives(request);
   const Layout layout(request);
-  Program program{.interface = layout.interface};
+  Program program{.interface = layout.interface, .has_shared_memory = layout.has_shared_memory};
   Refusals refusals;
   for (const u32 index : layout.functions) {
     const ptx::Function& source = request.module.functions[index];
@@ -271,8 +278,10 @@ Program translate(const Request& request) {
     Function& function = program.functions.emplace_back();
     function.name = source.name;
     function.is_kernel = source.is_kernel;
-    function.layout = {
-        .address = function_address(index), .frame_bytes = frame, .stack_bytes = frame};
+    function.may_fuse = source.options.fuses;
+    function.layout = {.address = function_address(request.module_number, index),
+                       .frame_bytes = frame,
+                       .stack_bytes = frame};
     function.blocks.emplace_back();
     FunctionTranslator(request, layout, program.forms, source, function).run(refusals);
   }

@@ -11,6 +11,7 @@ struct Program {
   Forms forms;
   exec::KernelInterface interface;
   std::vector<Function> functions;  // the first is the kernel
+  bool has_shared_memory = false;
 };
 
 Program translate(const Request& request);

@@ -14,6 +14,8 @@ namespace warpsim::ptx {
 namespace {
 
 constexpr u32 kMostRegisters = 1 << 24;
+constexpr u32 kMostInRange = 1 << 16;  // of other variables
+constexpr u32 kNewestVersion = 9;
 constexpr u64 kLargestVariable = 1024 * kGiB;
 constexpr u64 kLargestAlignment = 2 * kMiB;
 
@@ -22,6 +24,14 @@ constexpr u64 kLargestAlignment = 2 * kMiB;
 std::string_view Builder::take(std::size_t length) {
   line_ += std::ranges::count(token_, '\n');
   token_ = std::string_view(*module_.text).substr(position_, length);
+  if (token_[0] == '.' && (token_ == ".entry" || token_ == ".func")) {
+    const std::string before =
+        trimmed(std::string_view(*module_.text).substr(previous_word_, position_ - previous_word_));
+    function_start_ = before == ".visible" || before == ".weak" || before == ".extern"
+                          ? previous_word_
+                          : position_;
+  }
+  if (token_[0] > ' ') previous_word_ = position_;
   position_ += length;
   return token_;
 }
@@ -38,9 +48,10 @@ void Builder::set_version(std::string_view number) {
   const std::vector<std::string> parts = split(number, '.');
   const std::optional<u32> major = parse_number<u32>(parts.front());
   const std::optional<u32> minor = parse_number<u32>(parts.back());
-  if (!major || !minor || *major > 9) {
-    fail(Status::kInvalidPtx, "PTX version {} is not known; the newest is 9", number);
-  }
+  if (!major || !minor) fail(Status::kInvalidPtx, "'{}' is not a version", number);
+  if (*major > kNewestVersion)
+    fail(Status::kUnknownPtxVersion, "PTX version {} is not known; the newest is {}", number,
+         kNewestVersion);
   module_.version = *major * 10 + *minor;
   // Before there was `.address_size`, addresses were the host's.
   if (module_.version < 23) module_.address_bits = 64;
@@ -51,8 +62,9 @@ void Builder::add_target(std::string_view word) {
     module_.target = word;
   } else if (word == "debug") {
     module_.is_debug = true;
-  } else if (word != "texmode_unified" && word != "texmode_independent" &&
-             word != "map_f64_to_f32") {
+  } else if (word == "map_f64_to_f32") {
+    fail(Status::kNotSimulated, "the target '{}' is not simulated", word);
+  } else if (word != "texmode_unified" && word != "texmode_independent") {
     fail(Status::kInvalidPtx, "unknown target '{}'", word);
   }
 }
@@ -116,21 +128,33 @@ Variable Builder::qualified(Variable declarator, const Variable& qualifiers) {
   return variable;
 }
 
+void Builder::append_each(std::vector<Variable>& list, Variable variable) {
+  const u64 count = std::exchange(variable.range, 0);
+  if (count == 0) return list.push_back(std::move(variable));
+  if (count > kMostInRange)
+    fail(Status::kInvalidPtx, "more than {} variables in one declaration", kMostInRange);
+  if (variable.initialiser) fail(Status::kInvalidPtx, "a range of variables cannot have a value");
+  for (u64 number = 0; number < count; ++number)
+    list.emplace_back(variable).name =
+        module_.numbered_names.emplace_back(fmt::format("{}{}", variable.name, number));
+}
+
 void Builder::declare(Variable variable) {
   variable.scope = scope_;
-  (in_function_ ? function().variables : module_.variables).push_back(std::move(variable));
+  if (in_function_ && variable.space == Space::kRegister)
+    return function().variables.push_back(std::move(variable));
+  append_each(in_function_ ? function().variables : module_.variables, std::move(variable));
 }
 
 void Builder::begin_function(Linkage linkage, bool is_kernel, std::string_view name,
                              std::vector<Variable> results, std::vector<Variable> parameters) {
-  module_.functions.push_back({.name = name,
-                               .is_kernel = is_kernel,
-                               .linkage = linkage,
-                               .line = line_,
-                               .result_count = static_cast<u32>(results.size()),
-                               .parameter_count = static_cast<u32>(parameters.size())});
-  function().variables = std::move(results);
-  std::ranges::move(parameters, std::back_inserter(function().variables));
+  module_.functions.push_back(
+      {.name = name, .is_kernel = is_kernel, .linkage = linkage, .line = line_});
+  std::vector<Variable>& variables = function().variables;
+  for (Variable& result : results) append_each(variables, std::move(result));
+  function().result_count = variables.size();
+  for (Variable& parameter : parameters) append_each(variables, std::move(parameter));
+  function().parameter_count = variables.size() - function().result_count;
   in_function_ = true;
   source_ = {};
 }
@@ -139,7 +163,11 @@ void Builder::add_directive(std::string_view name, std::vector<u64> values) {
   function().directives[name] = std::move(values);
 }
 
-void Builder::end_function() { in_function_ = false; }
+void Builder::end_function() {
+  function().text =
+      std::string_view(*module_.text).substr(function_start_, position_ - function_start_);
+  in_function_ = false;
+}
 
 void Builder::open_scope() {
   function().has_body = true;

@@ -56,7 +56,12 @@ class Builder {
  private:
   Function& function() { return module_.functions.back(); }
 
+  // Appends the variable, or each one of its range.
+  void append_each(std::vector<Variable>& list, Variable variable);
+
   Module& module_;
+  std::size_t previous_word_ = 0;  // where the last token that is no space starts
+  std::size_t function_start_ = 0;
   std::size_t position_ = 0;
   std::string_view token_;
   u32 line_ = 1;

@@ -41,6 +41,17 @@ struct EntryHeader {
   u64 uncompressed_size;
 };
 
+// `header` is all of it, with the texts that follow its fixed part.
+std::string_view options_in(std::string_view header, u32 offset) {
+  if (offset == 0) return {};
+  std::string_view place = header;
+  take_bytes(place, offset);
+  const u32 start = take<u32>(place);
+  const u32 length = take<u32>(place);
+  take_bytes(header, start);
+  return take_bytes(header, length);
+}
+
 }  // namespace
 
 bool FatbinaryEntry::is_architecture_specific() const { return (flags & kSpecificFlag) != 0; }
@@ -75,12 +86,15 @@ Fatbinary::Fatbinary(std::string_view bytes) {
   size_ = std::max<u64>(header.header_size, sizeof header) + header.entries_size;
   while (!rest.empty()) {
     const auto entry = peek<EntryHeader>(rest);
-    take_bytes(rest, std::max<u64>(entry.header_size, sizeof entry));
+    const std::string_view whole_header =
+        take_bytes(rest, std::max<u64>(entry.header_size, sizeof entry));
     std::string_view stored = take_bytes(rest, entry.padded_size);
     // Both decoders fail on the padding.
     if (entry.compressed_size != 0) stored = take_bytes(stored, entry.compressed_size);
     entries_.push_back({FatbinaryEntry::Kind{entry.kind}, entry.architecture, entry.flags, stored,
                         entry.uncompressed_size});
+    if (entries_.back().kind == FatbinaryEntry::Kind::kPtx)
+      entries_.back().options = options_in(whole_header, entry.options_offset);
   }
 }
 

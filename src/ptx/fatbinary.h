@@ -17,6 +17,7 @@ struct FatbinaryEntry {
   u64 flags = 0;
   std::string_view stored;  // possibly compressed
   u64 uncompressed_size = 0;
+  std::string_view options{};  // for ptxas
 
   // For a target such as sm_90a, which runs on that architecture alone.
   [[nodiscard]] bool is_architecture_specific() const;

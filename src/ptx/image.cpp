@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "ptx/assembler_options.h"
 #include "ptx/elf.h"
 #include "ptx/fatbinary.h"
 #include "ptx/link.h"
@@ -32,12 +33,23 @@ void append_module(std::string& text, std::string_view module) {
   text += module;
 }
 
+// The tools that made a cubin leave their command lines in a note.
+std::string_view options_in_cubin(const ElfFile& cubin) {
+  const std::string_view note = cubin.section(".note.nv.tkinfo").bytes;
+  const std::size_t within = note.find("-arch sm_");
+  return within == note.npos ? "" : note.substr(note.rfind('\0', within) + 1);
+}
+
 // With -lineinfo or -G, a cubin keeps the PTX of each of its modules, with NULs for line ends.
-std::string ptx_in_cubin(std::string_view cubin) {
+std::string ptx_in_cubin(std::string_view bytes) {
+  const ElfFile cubin(bytes);
   std::string text;
-  for (const std::string_view module : ElfFile(cubin).sections_like(".nv_debug_ptx_txt"))
+  for (const std::string_view section : cubin.sections_like(".nv_debug_ptx_txt")) {
+    std::string module(section);
+    std::ranges::replace(module, '\0', '\n');
+    attach_options(module, options_in_cubin(cubin));
     append_module(text, module);
-  std::ranges::replace(text, '\0', '\n');
+  }
   return text;
 }
 
@@ -50,6 +62,7 @@ std::string ptx_in(const Fatbinary& fatbinary, u32 architecture) {
   for (const FatbinaryEntry* entry : fatbinary.by_preference(architecture)) {
     std::string text = entry->contents();
     if (entry->kind == FatbinaryEntry::Kind::kCubin) text = ptx_in_cubin(text);
+    attach_options(text, entry->options);
     if (!text.empty()) return text;
   }
   return "";
@@ -162,8 +175,9 @@ void refuse_without_ptx(std::string_view name, u32 architecture) {
        name, architecture);
 }
 
-void Linker::add(std::string_view image, const std::string& name) {
-  const std::string text = source_of(image, architecture_).text;
+void Linker::add(std::string_view image, const std::string& name, std::string_view options) {
+  std::string text = source_of(image, architecture_).text;
+  if (is_text(image)) attach_options(text, options);
   // A library is searched only for what is missing, which a kernel that needs it will report.
   if (text.empty() && is_archive(image)) return;
   if (text.empty() && !is_text(image)) refuse_without_ptx(name, architecture_);

@@ -38,7 +38,7 @@ class Linker {
   explicit Linker(u32 architecture) : architecture_(architecture) {}
 
   // Throws Status::kNoPtx or Status::kInvalidPtx.
-  void add(std::string_view image, const std::string& name);
+  void add(std::string_view image, const std::string& name, std::string_view options = {});
   // Throws Status::kInvalidPtx if a name is defined twice.
   [[nodiscard]] std::string complete() const;
 

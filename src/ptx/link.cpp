@@ -104,6 +104,7 @@ struct Relocation {
 
   void apply(Function& function) const {
     function.name = moved(function.name);
+    function.text = moved(function.text);
     for (Variable& variable : function.variables) apply(variable);
     for (auto& [name, values] : std::exchange(function.directives, {}))
       function.directives[moved(name)] = std::move(values);
@@ -139,8 +140,10 @@ void link(std::vector<Module> parts, Module& whole) {
   const std::vector<std::string_view> places = modules_in(*whole.text);
   std::vector<Relocation> relocations;
   whole.address_bits = parts[0].address_bits;
+  whole.is_linked = true;
   for (u32 i = 0; i < parts.size(); ++i) {
-    const Module& part = parts[i];
+    Module& part = parts[i];
+    whole.numbered_names.splice(whole.numbered_names.end(), part.numbered_names);
     const char* start = std::to_address(places[i].begin());
     relocations.push_back({*part.text, start, functions.indices[i], variables.indices[i]});
     Relocation& relocation = relocations.back();

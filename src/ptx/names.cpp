@@ -62,6 +62,10 @@ class Resolver {
       if (instruction.guard) resolve(*instruction.guard, instruction.scope, instruction.line);
       for (Operand& operand : instruction.operands) {
         resolve(operand, instruction.scope, instruction.line);
+        // Only these two take an element's address; the others go there.
+        if (operand.kind == Operand::Kind::kElement && !instruction.opcode.starts_with("mov.") &&
+            !instruction.opcode.starts_with("cvta."))
+          operand = {.kind = Operand::Kind::kAddress, .items = {operand}};
       }
     }
   }

@@ -3,6 +3,7 @@
 #include "ptx/grammar.h"
 #include "ptx/link.h"
 #include "ptx/names.h"
+#include "ptx/old_versions.h"
 #include "ptx/scanner.h"
 #include "ptx/syntax.h"
 
@@ -18,7 +19,13 @@ void read(Module& module) {
     ptx__scan_bytes(module.text->data(), static_cast<int>(module.text->size()), scanner);
     Parser(scanner, builder).parse();
   } catch (const Error& error) {
-    fail(Status::kInvalidPtx, "{}: {}", module.place(builder.line()), error.what());
+    fail(error.status(), "{}: {}", module.place(builder.line()), error.what());
+  }
+  modernise(module);
+  const AssemblerOptions options = AssemblerOptions::in_text(*module.text);
+  for (Function& function : module.functions) {
+    function.options = options;
+    for (Instruction& instruction : function.code) options.apply_to(instruction.opcode);
   }
   builder.attribute_to_callers();
   resolve_names(module, builder.aliases);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/disk_cache.h"
+#include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "ptx/elf.h"
@@ -38,16 +39,50 @@ const std::optional<ProgramResult>& ptxas_version() {
   return *kVersion;
 }
 
-std::optional<std::string> ptxas_report(const ProgramResult& version,
-                                        const std::vector<std::string>& command,
-                                        std::string_view text) {
+// What it prints, also if it fails. Empty if there is no ptxas.
+std::string ptxas_report(const Module& module, u32 architecture, std::string_view kernel,
+                         const AssemblerOptions& options, std::string_view text) {
+  const std::optional<ProgramResult>& version = ptxas_version();
+  if (!version) return "";
+  std::vector<std::string> command{
+      "ptxas",
+      "--verbose",
+      fmt::format("--gpu-name=sm_{}{}", architecture, module.target.ends_with('a') ? "a" : ""),
+      fmt::format("--entry={}", kernel),
+      "--output-file=/dev/null",
+      "/dev/stdin"};
+  if (module.is_linked) command.emplace_back("--compile-only");
+  if (options.most_registers != 0)
+    command.push_back(fmt::format("--maxrregcount={}", options.most_registers));
+  if (!options.fuses) command.emplace_back("--fmad=false");
+  if (!options.optimises) command.emplace_back("--opt-level=0");
+
   const DiskCache cache("ptxas");
-  const std::string key = fmt::format("{}\n{}\n{}", version.output, joined(command, " "), text);
-  if (std::optional<std::string> known = cache.find(key)) return known;
+  const std::string key = fmt::format("{}\n{}\n{}", version->output, joined(command, " "), text);
+  if (std::optional<std::string> known = cache.find(key)) return *known;
   const std::optional<ProgramResult> result = run_program(command, text);
-  if (!result || !result->succeeded) return std::nullopt;
-  cache.store(key, result->output);
-  return result->output;
+  if (result && result->succeeded) cache.store(key, result->output);
+  return result ? result->output : "";
+}
+
+// The kernel's own module without its other kernels, which ptxas would read again for each one.
+// Debugging tables name them all.
+std::string text_for(const Module& module, const Function& kernel) {
+  const std::vector<std::string_view> parts = modules_in(*module.text);
+  std::string_view rest = *std::ranges::find_if(
+      parts, [&kernel](std::string_view part) { return kernel.text.begin() < part.end(); });
+  std::map<const char*, std::size_t> others;
+  for (const Function& other : module.functions) {
+    if (other.is_kernel && &other != &kernel && !module.is_debug &&
+        other.text.begin() >= rest.begin() && other.text.end() <= rest.end())
+      others[other.text.data()] = other.text.size();
+  }
+  std::string text;
+  for (const auto& [start, length] : others) {
+    text += take_bytes(rest, start - rest.data());
+    rest.remove_prefix(length);
+  }
+  return text.append(rest);
 }
 
 }  // namespace
@@ -71,24 +106,31 @@ std::map<std::string, Resources> resources_in_cubin(std::string_view cubin) {
 
 std::optional<Resources> resources_from_ptxas(const Module& module, const Function& kernel,
                                               u32 architecture) {
-  const std::optional<ProgramResult>& version = ptxas_version();
-  if (!version) return std::nullopt;
-  const std::string_view suffix = module.target.ends_with('a') ? "a" : "";
-  std::vector<std::string> command{"ptxas",
-                                   "--verbose",
-                                   fmt::format("--gpu-name=sm_{}{}", architecture, suffix),
-                                   fmt::format("--entry={}", kernel.name),
-                                   "--output-file=/dev/null",
-                                   "/dev/stdin"};
-  const std::vector<std::string_view> parts = modules_in(*module.text);
-  if (parts.size() > 1) command.emplace_back("--compile-only");
-  const auto own = std::ranges::find_if(
-      parts, [&kernel](std::string_view part) { return kernel.name.data() < part.end(); });
-  const std::optional<std::string> report = ptxas_report(*version, command, *own);
-  if (!report) return std::nullopt;
-  const std::optional<u32> registers = number_before(*report, " registers");
+  const std::string report =
+      ptxas_report(module, architecture, kernel.name, kernel.options, text_for(module, kernel));
+  const std::optional<u32> registers = number_before(report, " registers");
   if (!registers) return std::nullopt;
-  return Resources{*registers, number_before(*report, " bytes stack frame").value_or(0)};
+  return Resources{*registers, number_before(report, " bytes stack frame").value_or(0)};
+}
+
+// It checks all of the text, and compiles only the empty kernel that is added here.
+void check_with_ptxas(const Module& module, u32 architecture) {
+  constexpr std::string_view kLine = "/dev/stdin, line ";
+  for (const std::string_view part : modules_in(*module.text)) {
+    const std::string report = ptxas_report(module, architecture, "$empty", {},
+                                            fmt::format("{}\n.entry $empty {{ ret; }}", part));
+    // An older ptxas knows too little to judge.
+    if (report.find("Unsupported .") != report.npos) return;
+    for (const std::string& line : split(report, '\n')) {
+      const std::size_t place = line.find(kLine);
+      const std::size_t end = line.find(';', place);
+      if (place == line.npos || end == line.npos || line.substr(end).starts_with("; warning"))
+        continue;
+      fail(Status::kInvalidPtx, "{}:{}: ptxas says:{}", module.name,
+           line.substr(place + kLine.size(), end - place - kLine.size()),
+           line.substr(line.find(':', end) + 1));
+    }
+  }
 }
 
 }  // namespace warpsim::ptx

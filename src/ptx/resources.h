@@ -23,4 +23,7 @@ std::map<std::string, Resources> resources_in_cubin(std::string_view cubin);
 std::optional<Resources> resources_from_ptxas(const Module& module, const Function& kernel,
                                               u32 architecture);
 
+// Throws Status::kInvalidPtx with the first mistake that ptxas finds, if there is a ptxas.
+void check_with_ptxas(const Module& module, u32 architecture);
+
 }  // namespace warpsim::ptx

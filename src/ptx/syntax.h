@@ -1,6 +1,7 @@
 // The checked syntax tree of a PTX module. Names are views of the module's text.
 #pragma once
 
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "base/types.h"
+#include "ptx/assembler_options.h"
 
 namespace warpsim::ptx {
 
@@ -93,7 +95,7 @@ struct Variable {
   u32 scalar_bytes = 0;     // 0 for predicates
   u32 vector_width = 1;
   u32 stated_alignment = 0;
-  u64 range = 0;                  // 10 for %r<10>
+  u64 range = 0;                  // 10 for %r<10>; only registers keep theirs
   std::vector<u64> dimensions{};  // the first is 0 if it was left open
   std::optional<Operand> initialiser{};
   bool is_managed = false;
@@ -131,6 +133,9 @@ struct Function {
   std::vector<Label> labels{};
   std::vector<u32> no_unroll{};        // positions of `.pragma "nounroll"`
   std::vector<u32> enclosing_scope{};  // for each { }; scope 0 is the function's own
+
+  std::string_view text{};     // all of it
+  AssemblerOptions options{};  // of its module
 };
 
 struct Module {
@@ -140,11 +145,13 @@ struct Module {
   u32 version = 0;  // 90 for PTX 9.0
   std::string_view target{};
   bool is_debug = false;
+  bool is_linked = false;
   u32 address_bits = 32;
 
   std::vector<Variable> variables{};
   std::vector<Function> functions{};
   std::map<u32, std::string_view> files{};
+  std::list<std::string> numbered_names{};  // that a range stands for, and the text does not hold
 
   [[nodiscard]] const Function* find_kernel(std::string_view symbol) const;
   [[nodiscard]] u32 architecture() const;  // 90 for sm_90a

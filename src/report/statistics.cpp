@@ -109,11 +109,7 @@ std::string json_string(std::string_view text) {
 }
 
 Statistics::Statistics(std::string path, const std::vector<config::Config>& devices)
-    : path_(std::move(path)),
-      run_(new_run_id()),
-      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
-  if (file_ < 0)
-    fail(Status::kBadSetting, "cannot write the statistics to {}: {}", path_, std::strerror(errno));
+    : file_(std::move(path), kStatisticsFile, {}, O_APPEND), run_(new_run_id()) {
   Json record{{"type", "run"},
               {"run", run_},
               {"schema", kSchema},
@@ -125,12 +121,12 @@ Statistics::Statistics(std::string path, const std::vector<config::Config>& devi
   append(line_of(record));
 }
 
-Statistics::~Statistics() { close(file_); }
-
 void Statistics::append(const std::string& line) {
   errno = ENOSPC;  // what a short write means
-  if (write(file_, line.data(), line.size()) != std::ssize(line)) {
-    log::error_once(fmt::format("statistics are missing from {}: {}", path_, std::strerror(errno)));
+  if (write(file_.descriptor(), line.data(), line.size()) != std::ssize(line)) {
+    log::error_once(
+        fmt::format("statistics are missing from {}: {}", file_.path(), std::strerror(errno)));
+    mark_run_failed();
   }
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/output_file.h"
 #include "exec/grid.h"
 
 namespace warpsim::report {
@@ -28,7 +29,6 @@ class Statistics {
   // Writes the record of the run. Throws Status::kBadSetting.
   Statistics(std::string path, const std::vector<config::Config>& devices);
   Statistics(const Statistics&) = delete;
-  ~Statistics();
 
   // Counts a launch. Of a kernel that is launched very often, only some get a profile.
   bool wants_profile(const exec::Kernel& kernel);
@@ -45,9 +45,8 @@ class Statistics {
 
   void append(const std::string& line);
 
-  std::string path_;
+  OutputFile file_;
   std::string run_;
-  int file_;
   std::map<const exec::Kernel*, Known> kernels_;
   u64 codes_written_ = 0;
 };

@@ -2,12 +2,9 @@
 #pragma once
 
 #include <filesystem>
-#include <string_view>
+#include "base/output_file.h"
 
 namespace warpsim::sweep {
-
-// A reader sees the old text or the new, even if the writer is killed. Throws an Error.
-void replace_file(const std::filesystem::path& file, std::string_view text);
 
 // Lasts until it is destroyed or its process ends, however that happens.
 class FileLock {

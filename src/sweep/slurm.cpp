@@ -1,6 +1,7 @@
 #include "sweep/slurm.h"
 
 #include <algorithm>
+
 #include <thread>
 
 #include "base/error.h"
@@ -16,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kLargestArray = 1000;  // what Slurm allows unless a site says more
+constexpr std::size_t kLargestArray = 1000;  // what Slurm allows unless a site says otherwise
 constexpr unsigned kMostFailedQueries = 10;
 constexpr auto kLongestPause = 30s;
 
@@ -35,14 +36,79 @@ ProgramResult ask(const std::vector<std::string>& command) {
   return *result;
 }
 
+// The number that follows a word, past any spaces and `=`.
+std::optional<std::size_t> number_after(std::string_view text, std::string_view word) {
+  const std::size_t place = text.find(word);
+  if (place == text.npos) return std::nullopt;
+  text.remove_prefix(std::min(text.find_first_not_of(" =", place + word.size()), text.size()));
+  return parse_number<std::size_t>(text.substr(0, text.find_first_not_of("0123456789")));
+}
+
+// What sbatch would take from its options or its variable.
+std::string clusters_in(const std::vector<std::string>& options) {
+  const char* variable = std::getenv("SBATCH_CLUSTERS");
+  std::string clusters = variable == nullptr ? "" : variable;
+  for (const std::string& option : options) {
+    if (option.starts_with("-M")) clusters = trimmed(option.substr(2));
+    if (option.starts_with("--cluster=") || option.starts_with("--clusters="))
+      clusters = option.substr(option.find('=') + 1);
+  }
+  return clusters;
+}
+
+std::size_t largest_array(const std::string& clusters) {
+  std::vector<std::vector<std::string>> commands;
+  for (const std::string& cluster : split(clusters, ','))
+    commands.push_back({"scontrol", "--clusters=" + cluster, "show", "config"});
+  if (commands.empty()) commands.push_back({"scontrol", "show", "config"});
+  std::size_t largest = kLargestArray;
+  for (const std::vector<std::string>& command : commands) {
+    const std::string config = run_program(command, "").value_or(ProgramResult{}).output;
+    for (const char* key : {"MaxArraySize", "max_array_tasks"})
+      largest = std::min(largest, number_after(config, key).value_or(largest));
+  }
+  if (largest == 0)
+    fail(Status::kBadSetting, "this site's Slurm has job arrays switched off (MaxArraySize is 0)");
+  return largest;
+}
+
+// From sbatch's "Submitted batch job 12 on cluster big", or its "12;big" with --parsable.
+std::vector<std::string> options_to_follow(const std::string& answer) {
+  for (const std::string& line : split(answer, '\n')) {
+    const std::optional<std::size_t> job =
+        number_after(line, line.starts_with("Submitted") ? "job" : "");
+    if (!job) continue;
+    std::vector<std::string> options{fmt::format("--dependency=afterany:{}", *job)};
+    if (line.find(';') != line.npos || line.find(" on cluster ") != line.npos)
+      options.push_back("--clusters=" + line.substr(line.find_last_of("; ") + 1));
+    return options;
+  }
+  fail(Status::kBadSetting,
+       "--jobs needs the number of the job that was submitted, and sbatch gave none");
+}
+
+// The user's own settings for squeue would hide jobs that are still there.
+void forget_squeue_settings() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (const std::string_view text = *entry; text.starts_with("SQUEUE_"))
+      names.emplace_back(text.substr(0, text.find('=')));
+  }
+  for (const std::string& name : names) unsetenv(name.c_str());
+}
+
 // Looks at the queue less and less often, since a cluster's controller serves many users.
 class Queue {
  public:
-  explicit Queue(std::string job_name) : job_name_(std::move(job_name)) {}
+  Queue(const std::string& job_name, const std::string& clusters)
+      : job_name_(job_name),
+        command_{"squeue", "--noheader", "--all", "--format=%j", "--name=" + job_name} {
+    forget_squeue_settings();
+    if (!clusters.empty()) command_.push_back("--clusters=" + clusters);
+  }
 
   bool holds_jobs() {
-    const ProgramResult result =
-        ask({"squeue", "--noheader", "--all", "--format=%j", "--name=" + job_name_});
+    const ProgramResult result = ask(command_);
     has_answered_ |= result.succeeded;
     failures_ = result.succeeded ? 0 : failures_ + 1;
     if (failures_ > (has_answered_ ? kMostFailedQueries : 0))
@@ -57,6 +123,7 @@ class Queue {
 
  private:
   std::string job_name_;
+  std::vector<std::string> command_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   unsigned failures_ = 0;
   bool has_answered_ = false;
@@ -64,18 +131,21 @@ class Queue {
 
 }  // namespace
 
-Slurm::Slurm(const std::filesystem::path& folder)
-    : folder_(folder), job_name_("warpsim-" + fingerprint(folder).substr(0, 10)) {}
+Slurm::Slurm(const std::filesystem::path& folder, SlurmRequest request)
+    : folder_(folder),
+      request_(std::move(request)),
+      clusters_(clusters_in(request_.options)),
+      job_name_("warpsim-" + fingerprint(folder).substr(0, 10)) {}
 
 void Slurm::wait_for_earlier_jobs() const {
-  Queue queue(job_name_);
+  Queue queue(job_name_, clusters_);
   if (!queue.holds_jobs()) return;
   log::info(fmt::format("waiting for this sweep's earlier jobs; 'scancel --name={}' ends them",
                         job_name_));
   while (queue.holds_jobs()) std::this_thread::sleep_for(queue.pause());
 }
 
-void Slurm::submit(const std::vector<PointFolder>& points, const SlurmRequest& request) const {
+void Slurm::submit(const std::vector<PointFolder>& points) const {
   const std::filesystem::path script = folder_ / "slurm" / "job.sh";
   std::filesystem::create_directories(script.parent_path());
   replace_file(script, kJobScript);
@@ -83,27 +153,37 @@ void Slurm::submit(const std::vector<PointFolder>& points, const SlurmRequest& r
   std::string logs;
   for (const char letter : script.parent_path().string())
     logs.append(letter == '%' ? 2 : 1, letter);
-  const std::size_t arrays = divide_up(points.size(), kLargestArray);
-  for (std::size_t first = 0; first < points.size(); first += kLargestArray) {
-    const std::size_t count = std::min(kLargestArray, points.size() - first);
-    const std::string throttle =
-        request.at_once == 0 ? "" : fmt::format("%{}", divide_up(request.at_once, arrays));
+  const std::size_t largest = largest_array(clusters_);
+  const std::string throttle = request_.at_once == 0 ? "" : fmt::format("%{}", request_.at_once);
+  std::vector<std::string> after_previous;
+  for (std::size_t first = 0; first < points.size(); first += largest) {
+    const std::size_t count = std::min(largest, points.size() - first);
     std::vector<std::string> command{"sbatch", "--export=ALL", "--output=" + logs + "/%A_%a.log"};
-    command.insert(command.end(), request.options.begin(), request.options.end());
+    command.insert(command.end(), request_.options.begin(), request_.options.end());
+    command.insert(command.end(), after_previous.begin(), after_previous.end());
     command.insert(command.end(), {"--job-name=" + job_name_, "--chdir=" + folder_.string(),
                                    fmt::format("--array=0-{}{}", count - 1, throttle), script,
                                    installation_root() / "bin" / "warpsim"});
     for (std::size_t i = 0; i < count; ++i) command.push_back(points[first + i].name());
     const ProgramResult result = ask(command);
-    if (!result.succeeded)
+    if (!result.succeeded && first == 0)
       fail(Status::kBadSetting, "Slurm refused the jobs: {}", trimmed(result.output));
+    if (!result.succeeded) {
+      fail(Status::kBadSetting,
+           "Slurm refused the last {} of {} points: {}\nThe first {} were submitted and go on. Run "
+           "this again to "
+           "collect them and submit the rest, or end them with 'scancel --name={}'",
+           points.size() - first, points.size(), trimmed(result.output), first, job_name_);
+    }
     log::info(fmt::format("{}, named {}", trimmed(result.output), job_name_));
+    // A throttle holds only within an array, so the arrays take turns.
+    if (request_.at_once != 0 && first + count < points.size())
+      after_previous = options_to_follow(result.output);
   }
 }
 
-void Slurm::run(const std::vector<PointFolder>& points, const SlurmRequest& request,
-                Progress& progress) const {
-  submit(points, request);
+void Slurm::run(const std::vector<PointFolder>& points, Progress& progress) const {
+  submit(points);
   std::vector<PointFolder> waiting = points;
   const auto report_ended = [&] {
     std::erase_if(waiting, [&](const PointFolder& point) {
@@ -112,7 +192,7 @@ void Slurm::run(const std::vector<PointFolder>& points, const SlurmRequest& requ
       return outcome.has_ended();
     });
   };
-  Queue queue(job_name_);
+  Queue queue(job_name_, clusters_);
   for (; queue.holds_jobs(); report_ended()) {
     // The end of squeue is itself a child's, which would cut the pause short.
     progress.wait(0s);

@@ -27,6 +27,7 @@ Dispatcher::Dispatcher(const config::Config& config)
     : interval_(Ticks::of(config[kInterval])),
       latency_(config[kLatency]),
       registers_(config[gpu::kRegistersPerSm]),
+      shared_bytes_(config[gpu::kSharedPerSm].count),
       policy_(config::Policy<BlockDispatcher>::make(config[kPolicy], {config})),
       room_(config[gpu::kSms], exec::SmResources::of_sm(config)),
       places_(room_.size()),
@@ -41,10 +42,12 @@ u32 Dispatcher::blocks_that_fit(u32 sm, const exec::Occupancy& occupancy) const 
   // Registers are split among the sub-cores, so fewer blocks may fit than their sum suggests.
   const u32 unusable = registers_ - std::max(occupancy.blocks_per_sm * block.registers,
                                              occupancy.limiter == "registers" ? 0 : registers_);
-  if (room.warps < block.warps || room.registers < unusable) return 0;
-  return std::min({room.blocks, room.warps / block.warps,
-                   (room.registers - unusable) / block.registers,
-                   block.shared_bytes == 0 ? ~0U : room.shared_bytes / block.shared_bytes});
+  const u32 given_to_l1 = shared_bytes_ - occupancy.sm_shared_bytes;
+  if (room.warps < block.warps || room.registers < unusable || room.shared_bytes < given_to_l1)
+    return 0;
+  return std::min(
+      {room.blocks, room.warps / block.warps, (room.registers - unusable) / block.registers,
+       block.shared_bytes == 0 ? ~0U : (room.shared_bytes - given_to_l1) / block.shared_bytes});
 }
 
 void Dispatcher::add(ResidentGrid& grid) {

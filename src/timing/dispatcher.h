@@ -38,7 +38,8 @@ class Dispatcher {
 
   const Ticks interval_;
   const Cycles latency_;
-  const u32 registers_;  // of an SM
+  const u32 registers_;     // of an SM
+  const u32 shared_bytes_;  // likewise
   const std::unique_ptr<BlockDispatcher> policy_;
 
   std::vector<exec::SmResources> room_;  // by SM

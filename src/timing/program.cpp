@@ -30,6 +30,17 @@ const Option<Cycles> kTextureLatency{
 const Option<Cycles> kSamplingLatency{
     "texture.sampling_latency", "27", {0, 10000}, "Cycles more for a fetch by coordinates"};
 
+const Option<u32> kSingleSlowdown{
+    "pipe.tensor_f32_slowdown",
+    "1",
+    {1, 256},
+    "How many times as long a tensor product takes that sums in single precision"};
+const Option<u32> kDoubleSlowdown{
+    "pipe.tensor_f64_slowdown",
+    "1",
+    {1, 256},
+    "The same for one in double precision, of which 64 multiply-adds count as 1024"};
+
 struct UnitTiming {
   Unit unit;
   Pipe pipe;
@@ -115,6 +126,18 @@ void stall_along_chain(const exec::Cost& cost, Step* steps) {
   }
 }
 
+Step scaled_for_product(Step step, const exec::Cost& cost, const config::Config& config) {
+  const s64 slowdown = cost.sums == exec::TensorSums::kSingle   ? config[kSingleSlowdown]
+                       : cost.sums == exec::TensorSums::kDouble ? config[kDoubleSlowdown]
+                                                                : 1;
+  // Only Turing runs its smallest shapes at the full rate.
+  const s64 parts = cost.is_half_unit && gpu::architecture(config) < 80 ? 2 : 1;
+  const s64 interval = divide_up(step.interval * slowdown, parts);
+  step.latency = narrow(Cycles{step.latency + std::max<s64>(interval - step.interval, 0)});
+  step.interval = narrow(Cycles{interval});
+  return step;
+}
+
 // From sm_80 on, one instruction does two of the tensor core's units of work.
 void pair_tensor_steps(std::vector<Step>& steps, std::size_t first) {
   const std::span own = std::span(steps).subspan(first);
@@ -183,7 +206,8 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
     code_lines_ = std::max<u32>(code_lines_, timed.code_line + 1);
     if (!cost.is_free()) timed.steps = steps_.data() + steps_.size();
     for (const exec::Cost::Part& part : cost.parts()) {
-      const Step& step = by_unit[static_cast<std::size_t>(part.unit)];
+      Step step = by_unit[static_cast<std::size_t>(part.unit)];
+      if (part.unit == Unit::kTensor) step = scaled_for_product(step, cost, config);
       steps_.insert(steps_.end(), part.count, step);
       if (part.in_chain) timed.chain += part.count * step.latency;
     }

@@ -1,5 +1,5 @@
 # Without a run path, so that each test chooses between our libOpenCL and the system's loader.
-foreach(name IN ITEMS api build kernels timing)
+foreach(name IN ITEMS api build conversions kernels timing)
   add_executable(opencl_${name} programs/opencl/opencl_${name}.cpp)
   set_target_properties(opencl_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/programs" SKIP_BUILD_RPATH ON)
   target_compile_options(opencl_${name} PRIVATE -O0)

@@ -21,11 +21,21 @@ TEST_F(Calibration, DoesWithoutNsightComputeAndClusters) {
 }
 
 TEST_F(Calibration, NamesAMissingFigureAndKeepsTheOldFile) {
-  write("mine", "old");
+  write("mine", "[sm]");
   const Outcome outcome = run(R"(grep -v ^l1.latency "$ROOT/calibrate/measured/h100.txt" >fewer
       warpsim calibrate --from fewer -o mine)");
   EXPECT_THAT(outcome.err, HasSubstr("the figure l1.latency is missing"));
-  EXPECT_EQ(read("mine"), "old");
+  EXPECT_EQ(read("mine"), "[sm]");
+}
+
+TEST_F(Calibration, ReplacesNeitherItsInputNorAFileOfAnotherKind) {
+  run(R"(cp "$ROOT/calibrate/measured/h100.txt" figures; echo notes >notes)");
+  const std::string figures = read("figures");
+  for (const std::string outputs :
+       {"-o figures", "-o notes", "-o new --figures ./new", "-o new --figures notes"})
+    EXPECT_EQ(run("warpsim calibrate --from figures " + outputs).status, 1) << outputs;
+  EXPECT_EQ(read("figures"), figures);
+  EXPECT_EQ(read("notes"), "notes\n");
 }
 
 TEST_F(Calibration, WritesNothingWithoutARealGpu) {
@@ -40,13 +50,39 @@ TEST_F(Calibration, WritesNothingWithoutARealGpu) {
 TEST_F(Calibration, CorrelatesWithATableAsASpreadsheetSavesIt) {
   write("table",
         "\xEF\xBB\xBFProgram,launch,kernel,cycles_cold,sass_warp_instructions\r\n\r\n"
-        "report,0,\"</script>, too\",1000000,\r\n");
+        "report,0,\"fill(</script>, too)\",1000000,\r\n");
   const Outcome outcome =
       run(R"(warpsim correlate --measured table --programs "$PROGRAMS" -o page)");
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("</script>, too +1000000 +[0-9]+ +-99.[0-9]% +-"))
+  EXPECT_THAT(outcome.out,
+              testing::ContainsRegex("</script>, too. +1000000 +[0-9]+ +-99.[0-9]% +-"))
       << outcome.err;
   EXPECT_THAT(outcome.out, testing::ContainsRegex("mean error of 1 launches +99.[0-9]%"));
   EXPECT_THAT(read("page"), HasSubstr("\\u003c/script>, too"));
+}
+
+TEST_F(Calibration, CorrelateReadsEveryCountrysTables) {
+  const auto result = [this](const std::string& table, const std::string& encoding = "UTF-8") {
+    write("typed", table);
+    const Outcome outcome =
+        run("iconv -t " + encoding +
+            R"( typed >table; warpsim correlate --measured table --programs "$PROGRAMS")");
+    return outcome.out + outcome.err;
+  };
+  const std::string clean = result("program,launch,cycles_cold\nreport,0,1234567\n");
+  ASSERT_THAT(clean, HasSubstr("fill "));
+  for (const char* table :
+       {"program;launch;cycles_cold\r\nreport;0,0;1.234.567,00\r\n;;\r\n",
+        "sep=;\n\"Program\";\"Launch\";\"cycles_cold\";;\n\"report\";0;1 234 567;;",
+        "program\tlaunch\tcycles_cold\rreport\t0\t1,234567E+06\r",
+        "program,note,launch,cycles_cold\nreport,\"two\nlines, "
+        "\"\"quoted\"\"\",0.0,\"1,234,567\"\n"})
+    EXPECT_EQ(result(table), clean) << table;
+  EXPECT_EQ(result("program\tlaunch\tcycles_cold\r\nreport\t0\t1234567\r\n", "UTF-16"), clean);
+  EXPECT_THAT(result("program;launch;cycles_cold\nreport;0;12.345"),
+              HasSubstr("table:2: in '12.345', the '.' may mark thousands"));
+  EXPECT_THAT(
+      result("program,launch,kernel,cycles_cold\nreport,0,fil,9"),
+      HasSubstr("table:2: launch 0 of report is the kernel demo::fill(int*, int), not fil"));
 }
 
 TEST_F(Calibration, CorrelateNamesWhatIsWrongWithATable) {

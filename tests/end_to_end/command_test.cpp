@@ -100,7 +100,7 @@ TEST_F(Command, AWrongSettingStopsTheRunAndKeepsOldStatistics) {
 }
 
 TEST_F(Command, WritesStatisticsForEachProcessEvenIfItIsKilled) {
-  write("stats", "old");
+  write("stats", R"({"type":"run","old":true})");
   run(R"(warpsim run --stats stats -- sh -c '"$0" killed; cd /; WARPSIM_FUNCTIONAL=1 "$0" unfinished' "$PROGRAMS/report")");
   const std::vector<nlohmann::json> all = records();
   ASSERT_EQ(all.size(), 5);

@@ -56,6 +56,21 @@ TEST(Trace, HoldsCallsCopiesKernelsBlocksAndCounters) {
   EXPECT_THAT(names_in(trace, "C"), Contains("DRAM GB/s"));
 }
 
+TEST(Trace, ShowsTheBranchesOfAGraphSideBySide) {
+  const Scratch scratch;
+  scratch.run("warpsim run --trace t -- $PROGRAMS/host_and_device branches");
+  const json trace = json::parse(scratch.read("t"));
+  expect_well_formed(trace);
+  std::vector<json> kernels;
+  std::ranges::copy_if(trace, std::back_inserter(kernels),
+                       [](const json& event) { return event.value("cat", "") == "kernel"; });
+  ASSERT_EQ(kernels.size(), 3);
+  for (const json& kernel : kernels) {
+    EXPECT_GT(kernel["dur"], 20);
+    EXPECT_NEAR(kernel["ts"], kernels[0]["ts"], 1);
+  }
+}
+
 TEST(Trace, StaysWithinItsSizeAndKeepsTheKernels) {
   const Scratch scratch;
   const Outcome outcome =

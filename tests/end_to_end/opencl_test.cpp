@@ -107,6 +107,21 @@ TEST_F(WithClang, HasTheBuiltInsThatLibclcLacksOrHasWrong) {
   EXPECT_EQ(outcome.out, "status 0\nresult: 116\n") << outcome.err;
 }
 
+TEST_F(WithClang, ConvertsAsExactArithmeticDoes) {
+  EXPECT_EQ(run("WARPSIM_FUNCTIONAL=1 opencl_conversions 1 4").out, "1820 conversions checked\n");
+}
+
+TEST_F(WithClang, HeavyConvertsVectorsOfEveryLength) {
+  EXPECT_EQ(run("WARPSIM_FUNCTIONAL=1 opencl_conversions 2 3 8 16").out,
+            "3640 conversions checked\n");
+}
+
+TEST_F(WithClang, TakesInlinePtxAndTheGroupSizeThatAKernelRequires) {
+  const Outcome outcome = build(R"(__attribute__((reqd_work_group_size(1, 1, 1)))
+      kernel void k(global int* p) { asm volatile("add.u32 %0, %%ntid.x, 4;" : "=r"(*p)); })");
+  EXPECT_EQ(outcome.out, "status 0\nresult: 5\n") << outcome.err;
+}
+
 TEST_F(WithClang, AlignsTheVariablesOfACalledFunction) {
   const Outcome outcome = build(R"(__attribute__((noinline)) int misalignment(void) {
         volatile long16 wide = 0;

@@ -6,6 +6,7 @@
 namespace warpsim::test {
 namespace {
 
+using testing::AllOf;
 using testing::ContainsRegex;
 using testing::StartsWith;
 
@@ -160,6 +161,46 @@ TEST_F(Sweep, APointThatALimitStopsHasAResult) {
       0);
   EXPECT_THAT(column("status"), ElementsAre("ok", "ok", "limit"));
   EXPECT_EQ(column("note").at(2), "stopped at limit.cycles = 6000");
+}
+
+// Its commands note their arguments. The site allows arrays of 3, and only so many as `room` says.
+class SweepOnAStandIn : public Sweep {
+ protected:
+  SweepOnAStandIn() {
+    run("mkdir slurm; touch submitted");
+    write("slurm/scontrol", "#!/bin/sh\necho 'MaxArraySize            = 3'");
+    write("slurm/squeue", "#!/bin/sh\necho \"$SQUEUE_STATES $*\" >asked");
+    write("slurm/sbatch", R"sh(#!/bin/sh
+        [ "$(wc -l <submitted)" -lt "$room" ] || { echo 'too many jobs'; exit 1; }
+        echo "$*" >>submitted; echo "Submitted batch job 4$(wc -l <submitted) on cluster far")sh");
+    run("chmod +x slurm/*");
+  }
+
+  [[nodiscard]] Outcome sweep(const std::string& variables, const std::string& options) const {
+    return run("PATH=$PWD/slurm:$PATH " + variables + ' ' + kSweep + "--slurm --out out " +
+               options + " -- ./app");
+  }
+};
+
+TEST_F(SweepOnAStandIn, ObeysTheSitesArraySizeAndTheJobsAcrossArrays) {
+  (void)sweep("room=9", "-j 2");
+  EXPECT_THAT(split(read("submitted"), '\n'),
+              ElementsAre(AllOf(HasSubstr("--array=0-2%2"), Not(HasSubstr("--dependency"))),
+                          AllOf(HasSubstr("--array=0-0%2"),
+                                HasSubstr("--dependency=afterany:41 --clusters=far"))));
+}
+
+TEST_F(SweepOnAStandIn, SaysWhatWasSubmittedWhenALaterArrayIsRefused) {
+  const Outcome outcome = sweep("room=1", "");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(
+      outcome.err,
+      HasSubstr("refused the last 1 of 4 points: too many jobs\nThe first 3 were submitted"));
+}
+
+TEST_F(SweepOnAStandIn, AsksForItsJobsWhereTheyAreAndInEveryState) {
+  (void)sweep("room=9 SQUEUE_STATES=RUNNING", "--sbatch=--clusters=far");
+  EXPECT_THAT(read("asked"), AllOf(HasSubstr("--clusters=far"), Not(HasSubstr("RUNNING"))));
 }
 
 TEST_F(Sweep, HeavyGivesTheSameTableOnSlurm) {

@@ -22,7 +22,7 @@ Simulation::Result Simulation::run(const std::string& body) const {
   // Unless a test asks otherwise, the SMs have all the code from the start.
   std::vector<std::string> settings{"fetch.size=8MiB", "fetch.lines_ahead=65536"};
   settings.insert(settings.end(), overrides.begin(), overrides.end());
-  const config::Config config = config::read_gpu("h100", settings);
+  const config::Config config = config::read_gpu(gpu, settings);
   const ptx::Module module = ptx::parse(kernel_around(body), "test.ptx");
   device::AddressSpace memory({kGiB});
   const u64 buffer = memory.allocate({.bytes = u64{words} * 4});

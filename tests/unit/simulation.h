@@ -26,6 +26,7 @@ struct Simulation {
   exec::Simd simd = exec::Simd::kPortable;
   u32 words = 4096;  // of the buffer, which starts as zeros
   std::optional<ptx::Resources> resources{};
+  std::string gpu = "h100";
 
   struct Result {
     std::vector<u32> memory;

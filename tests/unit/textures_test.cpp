@@ -33,13 +33,14 @@ class Textures : public testing::Test {
                        const std::string& variables = "") {
     const config::Config config = config::read_gpu("h100");
     device::ManagedVariables managed;
+    device::Module::Shared shared;
     device::Module module(
         {".version 9.0 .target sm_90, texmode_independent .address_size 64 " + variables +
              ".entry k(.param .texref t, .param .samplerref s, .param .u64 out) {"
              ".reg .f32 f<4>; .reg .b32 x; .reg .b64 a; .reg .pred p; mov.u32 x, %tid.x;" +
              body + "ld.param.u64 a, [out]; st.global.v4.f32 [a], {f0, f1, f2, f3}; }",
          "test.ptx"},
-        {config, memory, 0, exec::Simd::kPortable}, managed);
+        {config, memory, 0, exec::Simd::kPortable, shared}, managed);
     const u64 out = memory.allocate({.bytes = 16});
     const u64 arguments[] = {device::create_object(memory, 0, texture), sampler, out};
     exec::Launch launch{module.function("k").kernel, {}, {32}};

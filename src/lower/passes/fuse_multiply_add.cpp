@@ -110,6 +110,7 @@ class BlockFuser {
 };
 
 void run(Function& function, const Target& target) {
+  if (!function.may_fuse) return;
   const Definitions definitions(function);
   std::vector<std::multimap<u32, Instruction>> insertions;
   insertions.reserve(function.blocks.size());

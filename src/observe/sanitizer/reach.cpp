@@ -22,11 +22,13 @@ Reach Reach::of(const Context& context, const MicroOp& op, const exec::Access& a
   }
   if (reach.space != Space::kGlobal) reach.address -= window;
 
-  const u64 named_rank = reach.address >> exec::kRankShift;
-  if (reach.space == Space::kShared && named_rank != 0 &&
-      named_rank <= context.grid->launch.cluster.volume()) {
-    reach.is_in_other_block = named_rank - 1 != context.block->rank();
-    reach.address &= exec::kOffsetMask;
+  if (reach.space == Space::kShared) {
+    const u32 rank =
+        context.block->rank_of(window == 0 ? address : shared_of_generic(*context.block, address));
+    if (rank < context.grid->launch.cluster.volume()) {
+      reach.is_in_other_block = rank != context.block->rank();
+      reach.address &= exec::kOffsetMask;
+    }
   }
   // `cp.async` may read less than it writes.
   if ((unit == Unit::kCopy || unit == Unit::kCopyPastL1) && reach.action == Action::kRead &&

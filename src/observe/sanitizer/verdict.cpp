@@ -1,9 +1,7 @@
 #include "observe/sanitizer/verdict.h"
 
-#include <cstdlib>
-#include <fstream>
-
 #include "base/log.h"
+#include "base/output_file.h"
 #include "report/summary.h"
 
 namespace warpsim::observe {
@@ -31,10 +29,9 @@ void Verdict::add(std::string_view kind, const Site& site,
   add_silently();
 }
 
-// Through the file, `warpsim run` hears of it even if a script hides this process's exit status.
 void Verdict::add_silently() {
-  const char* file = std::getenv("WARPSIM_VERDICT");
-  if (count_++ == 0 && file != nullptr) std::ofstream(file, std::ios::in | std::ios::out) << '!';
+  ++count_;
+  mark_run_failed();
 }
 
 bool Verdict::conclude(std::string_view sanitizer) const {

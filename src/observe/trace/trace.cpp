@@ -80,11 +80,13 @@ class Trace : public Observer {
     constexpr std::size_t kLongestName = 200;
     const std::string name = demangled(grid.kernel().symbol).substr(0, kLongestName);
     const exec::Frequency& clock = queue.device.frequency();
-    add_to_stream(queue, "kernel", name, clock.time_at(grid.start), clock.time_at(grid.end),
-                  fmt::format(R"("launch":{},"grid":{},"block":{},"cycles":{},"registers":{})",
-                              grid.launch.id, json_of(grid.launch.grid), json_of(grid.launch.block),
-                              (grid.end - grid.start).count, grid.kernel().registers_per_thread));
-    if (grid.profile && has_room(kRoomForCounters, "counters")) add_counters(grid, queue);
+    const std::string of_stream = add_to_stream(
+        queue, "kernel", name, clock.time_at(grid.start), clock.time_at(grid.end),
+        fmt::format(R"("launch":{},"grid":{},"block":{},"cycles":{},"registers":{})",
+                    grid.launch.id, json_of(grid.launch.grid), json_of(grid.launch.block),
+                    (grid.end - grid.start).count, grid.kernel().registers_per_thread));
+    if (grid.profile && has_room(kRoomForCounters, "counters"))
+      add_counters(grid, queue, of_stream);
     add_blocks(name.substr(0, std::min<std::size_t>(name.find('('), 40)), stays_[&grid],
                queue.device);
     stays_.erase(&grid);
@@ -132,11 +134,25 @@ class Trace : public Observer {
     file_.add_slice(track, category, name, start, last->second, arguments);
   }
 
-  void add_to_stream(const Queue& queue, std::string_view category, std::string_view name,
-                     Time start, Time end, std::string_view arguments) {
-    add_slice({process_of(queue.device, false), kMostIds + queue.stream},
-              queue.stream == 0 ? "default stream" : fmt::format("stream {}", queue.stream),
-              category, name, start, end, arguments);
+  // A graph's branches run side by side in one stream, so each takes the first row that is free.
+  // Returns what tells that row from the others.
+  std::string add_to_stream(const Queue& queue, std::string_view category, std::string_view name,
+                            Time start, Time end, std::string_view arguments) {
+    constexpr Time kRounding = std::chrono::nanoseconds(2);
+    Track track{process_of(queue.device, false), kMostIds + queue.stream};
+    u32 branch = 1;
+    for (; !is_free(track, start + kRounding); ++branch) track.thread += kMostIds;
+    const std::string of_branch = branch == 1 ? "" : fmt::format(", branch {}", branch);
+    add_slice(
+        track,
+        (queue.stream == 0 ? "default stream" : fmt::format("stream {}", queue.stream)) + of_branch,
+        category, name, start, end, arguments);
+    return (queue.stream == 0 ? "" : fmt::format(", stream {}", queue.stream)) + of_branch;
+  }
+
+  [[nodiscard]] bool is_free(Track track, Time from) const {
+    const auto last = ends_.find({track.process, track.thread});
+    return last == ends_.end() || last->second <= from;
   }
 
   void add_blocks(std::string_view name, std::vector<Stay>& stays, const device::Device& device) {
@@ -145,19 +161,15 @@ class Trace : public Observer {
       if (!has_room(kRoomForBlocks, "blocks")) return;
       const Time start = device.frequency().time_at(stay.start);
       Track track{process_of(device, true), 2 * kMostIds + stay.sm * kSlotsPerSm};
-      for (; (track.thread + 1) % kSlotsPerSm != 0; ++track.thread) {
-        const auto last = ends_.find({track.process, track.thread});
-        if (last == ends_.end() || last->second <= start) break;
-      }
+      while ((track.thread + 1) % kSlotsPerSm != 0 && !is_free(track, start)) ++track.thread;
       add_slice(track, fmt::format("SM {:03}, slot {:02}", stay.sm, track.thread % kSlotsPerSm),
                 "block", name, start, device.frequency().time_at(stay.end),
                 R"("block":)" + json_of(stay.block));
     }
   }
 
-  void add_counters(const exec::Grid& grid, const Queue& queue) {
+  void add_counters(const exec::Grid& grid, const Queue& queue, const std::string& of_stream) {
     const exec::Frequency& clock = queue.device.frequency();
-    const std::string of_stream = queue.stream == 0 ? "" : fmt::format(", stream {}", queue.stream);
     const auto add = [&](Cycle at, const std::array<double, 4>& values) {
       static constexpr const char* kNames[] = {"resident blocks", "instructions a cycle", "L2 GB/s",
                                                "DRAM GB/s"};

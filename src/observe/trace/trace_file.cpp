@@ -1,10 +1,9 @@
 #include "observe/trace/trace_file.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <cstring>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -27,14 +26,11 @@ std::string microseconds(s64 nanoseconds) {
 }  // namespace
 
 TraceFile::TraceFile(std::string path, u64 most_bytes)
-    : path_(std::move(path)),
-      most_bytes_(most_bytes),
-      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) {
-  if (file_ < 0 || lseek(file_, 0, SEEK_END) < 0)
-    fail(Status::kBadSetting, "cannot write the trace to {}: {}", path_, std::strerror(errno));
+    : file_(std::move(path), kTraceFile), most_bytes_(most_bytes) {
+  if (lseek(file_.descriptor(), 0, SEEK_END) < 0)
+    fail(Status::kBadSetting, "cannot write the trace to {}: {}", file_.path(),
+         std::strerror(errno));
 }
-
-TraceFile::~TraceFile() { close(file_); }
 
 double TraceFile::fullness() const {
   return static_cast<double>(written_ + pending_.size()) / static_cast<double>(most_bytes_);
@@ -65,7 +61,8 @@ void TraceFile::add_count(u64 process, std::string_view name, Time at, double va
 
 void TraceFile::add(const std::string& event) {
   if (written_ + pending_.size() + event.size() + 2 + kEnd.size() > most_bytes_) {
-    log::warning_once(fmt::format("the trace ends early, since {} has reached trace.size", path_));
+    log::warning_once(
+        fmt::format("the trace ends early, since {} has reached trace.size", file_.path()));
     return;
   }
   pending_ += ",\n" + event;
@@ -74,17 +71,19 @@ void TraceFile::add(const std::string& event) {
 
 void TraceFile::flush() {
   if (pending_.empty()) return;
-  flock(file_, LOCK_EX);
-  const s64 at = std::max<s64>(lseek(file_, 0, SEEK_END) - std::ssize(kEnd), 0);
+  const std::scoped_lock lock(file_);
+  const s64 at = std::max<s64>(lseek(file_.descriptor(), 0, SEEK_END) - std::ssize(kEnd), 0);
   if (at == 0) pending_[0] = '[';
   pending_ += kEnd;
   // Other processes may have filled it meanwhile.
   written_ = std::min(at + pending_.size(), most_bytes_);
   errno = ENOSPC;  // what a short write means
   if (at + pending_.size() <= most_bytes_ &&
-      pwrite(file_, pending_.data(), pending_.size(), at) != std::ssize(pending_))
-    log::error_once(fmt::format("events are missing from {}: {}", path_, std::strerror(errno)));
-  flock(file_, LOCK_UN);
+      pwrite(file_.descriptor(), pending_.data(), pending_.size(), at) != std::ssize(pending_)) {
+    log::error_once(
+        fmt::format("events are missing from {}: {}", file_.path(), std::strerror(errno)));
+    mark_run_failed();
+  }
   pending_.clear();
 }
 

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "base/output_file.h"
 #include "base/types.h"
 
 namespace warpsim::observe {
@@ -18,7 +19,6 @@ class TraceFile {
   // Throws Status::kBadSetting.
   TraceFile(std::string path, u64 most_bytes);
   TraceFile(const TraceFile&) = delete;
-  ~TraceFile();
 
   // How much of the most bytes it has, from 0 to 1.
   [[nodiscard]] double fullness() const;
@@ -35,9 +35,8 @@ class TraceFile {
  private:
   void add(const std::string& event);
 
-  const std::string path_;
+  OutputFile file_;
   const u64 most_bytes_;
-  const int file_;
   u64 written_ = 0;
   std::string pending_;
 };

@@ -37,6 +37,8 @@ __device__ void check_places(uint32_t sms, uint32_t warps_of_sm) {
   EXPECT(SPECIAL("nsmid") >= sms && SPECIAL("smid") < SPECIAL("nsmid"));
   EXPECT(SPECIAL("dynamic_smem_size") == kDynamicShared);
   EXPECT(SPECIAL("total_smem_size") >= kDynamicShared);
+  EXPECT(SPECIAL("aggr_smem_size") >= SPECIAL("total_smem_size"));
+  EXPECT((SPECIAL("tid.w") | SPECIAL("ntid.w") | SPECIAL("ctaid.w") | SPECIAL("nctaid.w")) == 0);
   const uint32_t begin = SPECIAL("reserved_smem_offset_begin");
   const uint32_t end = SPECIAL("reserved_smem_offset_end");
   EXPECT(begin <= end && end - begin <= SPECIAL("reserved_smem_offset_cap"));
