@@ -70,6 +70,7 @@ workloads: all
 bench: workloads
 	@scripts/install_dependencies.sh bench
 	$(NINJA) allocation_meter microbenchmarks opencl_speed
+	scripts/build_reference.sh $(BUILD)/reference
 	python3 -B bench/speed.py
 	python3 -B bench/scaling.py
 	python3 -B bench/input_sizes.py

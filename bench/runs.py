@@ -14,6 +14,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "build" / "programs"
 WARPSIM = ROOT / "bin" / "warpsim"
+# The build that was timed beside GPGPU-Sim, which scripts/build_reference.sh makes.
+REFERENCE = ROOT / "build" / "reference" / "bin" / "warpsim"
 MODES = {"timing": [], "functional": ["--functional"]}
 
 
@@ -54,11 +56,17 @@ def measure(command: list[str]) -> tuple[Run, str]:
 
 
 def run(
-    program: str, arguments: list[str], mode: str, threads: int = 1, counts: bool = True
+    program: str,
+    arguments: list[str],
+    mode: str,
+    threads: int = 1,
+    *,
+    counts: bool = True,
+    warpsim: Path = WARPSIM,
 ) -> Run:
     """Ends the benchmark unless the program prints PASS. Without `counts` it has no statistics."""
     with tempfile.NamedTemporaryFile("r") as stats:
-        command = [str(WARPSIM), "run", "--gpu", "h100", "--threads", str(threads), "--quiet"]
+        command = [str(warpsim), "run", "--gpu", "h100", "--threads", str(threads), "--quiet"]
         command += [*MODES[mode], *(["--stats", stats.name] if counts else [])]
         command += ["--", str(PROGRAMS / program), *arguments]
         measured, verdict = measure(command)

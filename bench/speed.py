@@ -1,4 +1,4 @@
-"""Measures speed against GPGPU-Sim's stated times, speed with two threads, and memory."""
+"""Measures speed against GPGPU-Sim's, speed with two threads, and memory."""
 
 import re
 from pathlib import Path
@@ -15,27 +15,29 @@ def processor() -> dict[str, str]:
     return dict(pairs)
 
 
-def baseline_column() -> str:
-    cpu = processor()
-    is_skylake = (cpu.get("cpu family"), cpu.get("model")) == ("6", "85")
-    return "cpu_seconds_skylake" if is_skylake else "cpu_seconds_zen5"
+def gain_over_reference(program: str, size: str, mode: str) -> float:
+    """The reference build's CPU time over this one's, from runs in turns."""
+    seconds: dict[Path, list[float]] = {runs.REFERENCE: [], runs.WARPSIM: []}
+    for _ in range(REPEATS):
+        for warpsim, times in seconds.items():
+            run = runs.run(program, ARGUMENTS[size], mode, counts=False, warpsim=warpsim)
+            times.append(run.cpu_seconds)
+    return median(seconds[runs.REFERENCE]) / median(seconds[runs.WARPSIM])
 
 
 def compare_with_baseline(mode: str) -> None:
-    column = baseline_column()
-    print(f"\nSpeed in {mode} mode, one thread, against GPGPU-Sim's {column}")
-    print(f"{'program':16}{'size':10}{'GPGPU-Sim s':>12}{'warpsim s':>12}{'ratio':>8}")
-    ratios = []
+    print(f"\nSpeed in {mode} mode, one thread, as a multiple of GPGPU-Sim's")
+    print(f"{'program':16}{'size':10}{'reference':>10}{'gain':>8}{'ratio':>8}")
+    gains, ratios = [], []
     for row in runs.read_table("gpgpusim.csv"):
-        if row["mode"] != mode or row["outcome"] != "PASS":
+        if row["mode"] != mode:
             continue
         program, size = row["program"], row["size"]
-        seconds = median(
-            runs.run(program, ARGUMENTS[size], mode, counts=False).cpu_seconds
-            for _ in range(REPEATS)
-        )
-        ratios.append(float(row[column]) / seconds)
-        print(f"{program:16}{size:10}{row[column]:>12}{seconds:12.3f}{ratios[-1]:8.0f}")
+        reference = float(row["gpgpusim_cpu_seconds"]) / float(row["reference_cpu_seconds"])
+        gains.append(gain_over_reference(program, size, mode))
+        ratios.append(reference * gains[-1])
+        print(f"{program:16}{size:10}{reference:10.0f}{gains[-1]:8.2f}{ratios[-1]:8.0f}")
+    print(f"Gain over the reference build: geometric mean {geometric_mean(gains):.2f}")
     print(f"Ratio: geometric mean {geometric_mean(ratios):.0f}, smallest {min(ratios):.0f}")
 
 
@@ -65,7 +67,7 @@ def main() -> None:
     cpu = processor()
     print(f"Processor: {cpu.get('model name')}, ", end="")
     print(f"family {cpu.get('cpu family')}, model {cpu.get('model')}")
-    programs = sorted({row["program"] for row in runs.read_table("gpgpusim.csv")})
+    programs = sorted(source.stem for source in (runs.ROOT / "bench" / "workloads").glob("*.cu"))
     own_mb = {program: runs.allocated_mb(program) for program in programs}
     for mode in runs.MODES:
         compare_with_baseline(mode)
