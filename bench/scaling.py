@@ -2,14 +2,17 @@
 
 import runs
 
-# Launches and blocks, and then ten times the work.
-CASES = {"blocks": ((1, 8000), (1, 80000)), "launches": ((10000, 1), (100000, 1))}
+# The program's arguments, and then those for ten times the work.
+CASES = {
+    "blocks": ("1 8000", "1 80000"),
+    "launches": ("10000 1", "100000 1"),
+    "replays": ("10000 1 graph", "100000 1 graph"),
+}
 
 
-def run(size: tuple[int, int], mode: str, threads: int = 1) -> runs.Run:
+def run(arguments: str, mode: str, threads: int = 1) -> runs.Run:
     """The middle one of three runs."""
-    arguments = [str(number) for number in size]
-    three = [runs.run("scaling", arguments, mode, threads, counts=False) for _ in range(3)]
+    three = [runs.run("scaling", arguments.split(), mode, threads, counts=False) for _ in range(3)]
     return sorted(three, key=lambda each: each.wall_seconds)[1]
 
 

@@ -9,7 +9,6 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Optional
 
 import keys
 import measurements
@@ -25,11 +24,11 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def check_output(path: Path, sign_of_kind: str, others: list[Optional[Path]]) -> None:
+def check_output(path: Path, sign_of_kind: str, others: list[Path]) -> None:
     """It may replace only a file of its own kind, which the command does not use otherwise."""
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise CalibrationError(f"cannot write {path}")
-    for other in filter(None, others):
+    for other in others:
         both_exist = path.exists() and other.exists()
         if path.samefile(other) if both_exist else path.resolve() == other.resolve():
             raise CalibrationError(f"{path} would overwrite {other}, which this command also uses")
@@ -39,9 +38,11 @@ def check_output(path: Path, sign_of_kind: str, others: list[Optional[Path]]) ->
 
 
 def calibrate(arguments: argparse.Namespace) -> None:
-    check_output(arguments.output, r"^\W*\[(device|sm)\]", [arguments.figures, arguments.source])
+    sources = [arguments.source] if arguments.source else []
+    saved = [arguments.figures] if arguments.figures else []
+    check_output(arguments.output, r"^\W*\[(device|sm)\]", saved + sources)
     if arguments.figures:
-        check_output(arguments.figures, r"^\W*device\.name\s\s", [arguments.source])
+        check_output(arguments.figures, r"^\W*device\.name\s\s", sources)
     if arguments.source:
         text = arguments.source.read_text(encoding="utf-8-sig", errors="replace")
         figures = measurements.parse(text, str(arguments.source))

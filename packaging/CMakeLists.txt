@@ -34,7 +34,7 @@ install(FILES completion/warpsim.bash DESTINATION share/bash-completion/completi
 install(FILES completion/warpsim.zsh DESTINATION share/zsh/site-functions RENAME _warpsim COMPONENT zsh)
 install(FILES completion/warpsim.zsh DESTINATION share/zsh/vendor-completions RENAME _warpsim
         COMPONENT debian EXCLUDE_FROM_ALL)
-install(FILES ../README.md ../LICENSE DESTINATION share/doc/warpsim)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/warpsim)
 install(FILES ../LICENSE DESTINATION share/doc/warpsim RENAME copyright COMPONENT debian EXCLUDE_FROM_ALL)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/warpsim PATTERN __pycache__ EXCLUDE)
 

@@ -51,7 +51,8 @@ void add_simulated(std::vector<Launch>& launches, const std::string& program,
     const Json& record = kernel->second;
     const std::string name = record.at("name");
     if (launch.kernel.empty()) launch.kernel = bare_name(name);
-    if (launch.kernel != record.at("symbol") && bare_name(launch.kernel) != bare_name(name)) {
+    if (launch.kernel != record.at("symbol").get<std::string>() &&
+        bare_name(launch.kernel) != bare_name(name)) {
       fail(Status::kBadSetting,
            "{}: launch {} of {} is the kernel {}, not {}; launches count from 0", launch.place,
            launch.number, program, name, launch.kernel);

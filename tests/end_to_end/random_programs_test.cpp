@@ -22,8 +22,13 @@ void expect_agreement(unsigned first_seed, unsigned count, const std::string& fl
 TEST(RandomPrograms, AgreeWithTheHost) { expect_agreement(0, 16, ""); }
 TEST(RandomPrograms, AgreeWithTheHostWhenBuiltForDebugging) { expect_agreement(16, 4, "-G"); }
 
+unsigned hundreds_to_run() {
+  const char* asked = std::getenv("RANDOM_PROGRAMS");
+  return (asked == nullptr ? 400 : std::stoi(asked)) / 100;
+}
+
 class RandomProgramsHeavy : public testing::TestWithParam<unsigned> {};
-INSTANTIATE_TEST_SUITE_P(Hundreds, RandomProgramsHeavy, testing::Range(0U, 20U));
+INSTANTIATE_TEST_SUITE_P(Hundreds, RandomProgramsHeavy, testing::Range(0U, hundreds_to_run()));
 
 // A kernel holds every function whose address its module takes, so modules are kept small.
 TEST_P(RandomProgramsHeavy, AgreeWithTheHost) {

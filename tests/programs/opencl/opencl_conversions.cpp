@@ -174,7 +174,7 @@ void convert_from(Host& host, const std::string& from, const std::string& length
   const auto run = [&]<class To>(To, const std::string& kernel) {
     cl_mem out = host.buffer(std::vector<To>(2 * std::size(kModes) * kValues));
     MUST(host.launch(host.kernel(kernel.c_str(), host.buffer(values), out, host.buffer(values)),
-                     {kValues / std::max(std::atoi(length.c_str()), 1)}));
+                     {kValues / (length.empty() ? 1 : std::stoi(length))}));
     return host.read<To>(out);
   };
   for_each_type([&]<class To>(To type, const std::string& to) {
