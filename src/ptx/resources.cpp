@@ -39,11 +39,9 @@ const std::optional<ProgramResult>& ptxas_version() {
   return *kVersion;
 }
 
-// What it prints, also if it fails. Empty if there is no ptxas.
+// What it prints, also if it fails. There must be a ptxas.
 std::string ptxas_report(const Module& module, u32 architecture, std::string_view kernel,
                          const AssemblerOptions& options, std::string_view text) {
-  const std::optional<ProgramResult>& version = ptxas_version();
-  if (!version) return "";
   std::vector<std::string> command{
       "ptxas",
       "--verbose",
@@ -58,7 +56,8 @@ std::string ptxas_report(const Module& module, u32 architecture, std::string_vie
   if (!options.optimises) command.emplace_back("--opt-level=0");
 
   const DiskCache cache("ptxas");
-  const std::string key = fmt::format("{}\n{}\n{}", version->output, joined(command, " "), text);
+  const std::string key = fmt::format(
+      "{}\n{}\n{}", ptxas_version().value_or(ProgramResult{}).output, joined(command, " "), text);
   if (std::optional<std::string> known = cache.find(key)) return *known;
   const std::optional<ProgramResult> result = run_program(command, text);
   if (result && result->succeeded) cache.store(key, result->output);
@@ -106,6 +105,7 @@ std::map<std::string, Resources> resources_in_cubin(std::string_view cubin) {
 
 std::optional<Resources> resources_from_ptxas(const Module& module, const Function& kernel,
                                               u32 architecture) {
+  if (!ptxas_version()) return std::nullopt;
   const std::string report =
       ptxas_report(module, architecture, kernel.name, kernel.options, text_for(module, kernel));
   const std::optional<u32> registers = number_before(report, " registers");
@@ -116,6 +116,7 @@ std::optional<Resources> resources_from_ptxas(const Module& module, const Functi
 // It checks all of the text, and compiles only the empty kernel that is added here.
 void check_with_ptxas(const Module& module, u32 architecture) {
   constexpr std::string_view kLine = "/dev/stdin, line ";
+  if (!ptxas_version()) return;
   for (const std::string_view part : modules_in(*module.text)) {
     const std::string report = ptxas_report(module, architecture, "$empty", {},
                                             fmt::format("{}\n.entry $empty {{ ret; }}", part));
