@@ -127,9 +127,9 @@ bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access acc
     if (!writes && op.space != Space::kConstant) exec::note_load(context, target.allocation);
     // The next warp or the next turn of a loop nearly always goes on from here.
     if (places.is_contiguous) {
-      for (u32 ahead = 0; ahead < 2; ++ahead)
-        __builtin_prefetch(
-            exec::host_pointer(first + u64{access.bytes} * kWarpSize * 2 + 64 * ahead));
+      const u64 length = u64{access.bytes} * kWarpSize;
+      for (u64 ahead = 0; ahead < length; ahead += 64)
+        __builtin_prefetch(exec::host_pointer(first + 2 * length + ahead));
     }
     if (context.trace == nullptr) return true;
     const bool is_range = places.is_contiguous || places.is_uniform;

@@ -110,16 +110,21 @@ return l.b * 31 + l.a * 17 + l.s.a + l.s.b * 5 + l.c[id % 5] + *global + *shared
   }
 
   std::string statement(unsigned depth) {
+    constexpr const char* kCallByPointer =
+        "if (depth && fuel) { const u32 r = pick(E)(depth - 1, --fuel, E, l, "
+        "&array[y % 7], l.s).a; P += r; }";
+    constexpr const char* kVirtualCall =
+        "{ Square a; a.side = E; Line b; b.length = E; const Shape* c = &a; "
+        "if C c = &b; P += measure(*c, E); }";
+    constexpr const char* kSwitch =
+        "switch (E % 6) { case 0: B break; case 1: y++; case 2: B break; case 3: x ^= y; "
+        "break; case 4: w *= 3; break; default: B }";
     if (depth == 0 || below(3) == 0) {
       return expand(
                  one_of({"P = E;", "P += E;", "P ^= E;", "P += E;", "q = C ? p : &array[E % 7];",
                          "s = pairs[E % 3];", "pairs[E % 3] = l.s;",
                          "if (depth && fuel) l = fN(depth - 1, --fuel, E, l, q, s);",
-                         ("if (depth && fuel) { const u32 r = pick(E)(depth - 1, --fuel, E, l, "
-                          "&array[y % 7], l.s).a; P += r; }"),
-                         ("{ Square a; a.side = E; Line b; b.length = E; const Shape* c = &a; if "
-                          "C c = &b; P += measure(*c, E); }"),
-                         "if (E % 9 == 0) { l.a += y; return l; }"}),
+                         kCallByPointer, kVirtualCall, "if (E % 9 == 0) { l.a += y; return l; }"}),
                  2) +
              '\n';
     }
@@ -131,9 +136,7 @@ return l.b * 31 + l.a * 17 + l.s.a + l.s.b * 5 + l.c[id % 5] + *global + *shared
     return expand(
         one_of({"if C B", "if C B else B", "for (u32 i = 0, n = E % 4; i < n; ++i) { y += i; B }",
                 "for (u32 i = 0; i < 4; ++i) { if C continue; B if C break; }",
-                "{ u32 n = 3; do B while (--n && C); }",
-                ("switch (E % 6) { case 0: B break; case 1: y++; case 2: B break; case 3: x ^= y; "
-                 "break; case 4: w *= 3; break; default: B }")}),
+                "{ u32 n = 3; do B while (--n && C); }", kSwitch}),
         depth - 1);
   }
 
