@@ -1,6 +1,7 @@
 #include "ptx/assembler_options.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/text.h"
 
@@ -13,6 +14,14 @@ constexpr std::string_view kLoadCaches[] = {"ca", "cg", "cs", "lu", "cv"};
 template <class List>
 bool is_among(std::string_view word, const List& list) {
   return std::ranges::count(list, word) != 0;
+}
+
+// The command line in a module's last line, if that is our comment.
+std::optional<std::string_view> attached_to(std::string_view module) {
+  const std::size_t last_line = module.rfind('\n');
+  if (last_line == module.npos || !module.substr(last_line).starts_with(kComment))
+    return std::nullopt;
+  return module.substr(last_line + kComment.size());
 }
 
 }  // namespace
@@ -44,9 +53,7 @@ AssemblerOptions AssemblerOptions::parse(std::string_view command_line) {
 }
 
 AssemblerOptions AssemblerOptions::in_text(std::string_view module) {
-  const std::size_t last_line = module.rfind('\n');
-  if (last_line == module.npos || !module.substr(last_line).starts_with(kComment)) return {};
-  return parse(module.substr(last_line + kComment.size()));
+  return parse(attached_to(module).value_or(""));
 }
 
 void AssemblerOptions::apply_to(std::string& opcode) const {
@@ -71,10 +78,7 @@ void AssemblerOptions::apply_to(std::string& opcode) const {
 void attach_options(std::string& module, std::string_view command_line) {
   command_line = command_line.substr(0, command_line.find_first_of(std::string_view("\n\0", 2)));
   if (module.empty() || command_line.empty()) return;
-  const std::size_t last_line = module.rfind('\n');
-  const bool has_comment =
-      last_line != module.npos && module.substr(last_line).starts_with(kComment);
-  module.append(has_comment ? " " : kComment).append(command_line);
+  module.append(attached_to(module) ? " " : kComment).append(command_line);
 }
 
 }  // namespace warpsim::ptx
