@@ -15,6 +15,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${WARPSIM_ROOT}/lib")
+# With an RPATH, unlike a RUNPATH, the loader also searches the program's own. So a conda environment
+# gets its own libstdc++, and not the older one of the system that our libraries would load first.
+add_link_options(LINKER:--disable-new-dtags)
 
 find_package(BISON 3.7 REQUIRED)
 find_package(FLEX REQUIRED)

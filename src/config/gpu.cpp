@@ -8,9 +8,9 @@ const Option<std::string> kName{"device.name", kRequired, "The name that the API
 const Option<u32> kCount{"device.count", "1", {1, 64}, "How many such GPUs the program sees"};
 const Option<std::string> kComputeCapability{
     "device.compute_capability", kRequired, "Chooses the PTX, and the instructions allowed", [] {
-      return std::vector<std::string_view>{"2.0", "2.1", "3.0", "3.2", "3.5", "3.7", "5.0",
-                                           "5.2", "5.3", "6.0", "6.1", "6.2", "7.0", "7.2",
-                                           "7.5", "8.0", "8.6", "8.7", "8.9", "9.0"};
+      return std::vector<std::string_view>{"2.0", "2.1", "3.0", "3.2", "3.5",  "3.7", "5.0", "5.2",
+                                           "5.3", "6.0", "6.1", "6.2", "7.0",  "7.2", "7.5", "8.0",
+                                           "8.6", "8.7", "8.9", "9.0", "12.0", "12.1"};
     }};
 const Option<bool> kEcc{"device.ecc", "true", "Whether the APIs report error correction"};
 const Option<u32> kCopyEngines{
@@ -52,7 +52,7 @@ const config::Constraint kWholeWarps{[](const config::Config& config) {
 
 u32 architecture(const config::Config& config) {
   const std::string& text = config[kComputeCapability];
-  return (text[0] - '0') * 10 + (text[2] - '0');
+  return std::stoi(text) * 10 + (text.back() - '0');
 }
 
 u32 most_shared_per_block(const config::Config& config) {

@@ -1,16 +1,33 @@
 #include "device/code.h"
 
+#include <algorithm>
 #include <system_error>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "base/system.h"
+#include "device/wrong_target.h"
 
 namespace warpsim::device {
+namespace {
 
-Code Code::from(ptx::Source source, bool is_text, u32 architecture, const std::string& name) {
+bool calls_through_pointer(const ptx::Function& function) {
+  return std::ranges::any_of(function.code, [](const ptx::Instruction& instruction) {
+    return instruction.opcode.starts_with("call") &&
+           std::ranges::any_of(instruction.operands, [](const ptx::Operand& operand) {
+             return operand.symbol.kind == ptx::Symbol::Kind::kRegister;
+           });
+  });
+}
+
+}  // namespace
+
+Code Code::from(ptx::Source source, bool is_text, u32 architecture, const std::string& name,
+                ptx::Bodies bodies) {
   if (source.text.empty() && !is_text) ptx::refuse_without_ptx(name, architecture);
-  Code code(std::move(source.text), is_text ? name : "the PTX of " + name);
+  Code code(std::move(source.text), is_text ? name : "the PTX of " + name,
+            is_text ? ptx::Bodies::kAtOnce : bodies);
+
   if (!is_text && code.syntax_.architecture() > architecture) {
     log::warning_once(fmt::format("the PTX is for sm_{}, which a real sm_{} GPU would refuse",
                                   code.syntax_.architecture(), architecture));
@@ -20,12 +37,13 @@ Code Code::from(ptx::Source source, bool is_text, u32 architecture, const std::s
 }
 
 Code Code::from_image(std::string_view image, u32 architecture, const std::string& name) {
-  return from(ptx::source_of(image, architecture), ptx::is_text(image), architecture, name);
+  return from(ptx::source_of(image, architecture), ptx::is_text(image), architecture, name,
+              ptx::Bodies::kOnDemand);
 }
 
 Code Code::from_memory(const void* image, u32 architecture, const std::string& name) {
   return from(ptx::source_at(image, architecture), ptx::is_text(ptx::image_at(image)), architecture,
-              name);
+              name, ptx::Bodies::kOnDemand);
 }
 
 std::vector<Code> Code::all_in_file(const std::string& path, u32 architecture, u32& without_ptx) {
@@ -41,7 +59,8 @@ std::vector<Code> Code::all_in_file(const std::string& path, u32 architecture, u
     if (source.text.empty()) {
       without_ptx += source.cubin.empty() || !ptx::resources_in_cubin(source.cubin).empty() ? 1 : 0;
     } else {
-      modules.push_back(from(std::move(source), ptx::is_text(file), architecture, path));
+      modules.push_back(
+          from(std::move(source), ptx::is_text(file), architecture, path, ptx::Bodies::kAtOnce));
     }
   }
   if (modules.empty()) ptx::refuse_without_ptx(path, architecture);
@@ -54,6 +73,18 @@ std::vector<const ptx::Function*> Code::kernels() const {
     if (function.is_kernel && function.has_body) kernels.push_back(&function);
   }
   return kernels;
+}
+
+void Code::prepare(const ptx::Function& kernel, u32 architecture) {
+  ptx::read_body(syntax_, kernel);
+  refuse_if_left_out(syntax_, kernel, architecture);
+  const auto may_call_any = [&kernel](const ptx::Function& function) {
+    return (!function.is_kernel || &function == &kernel) && calls_through_pointer(function);
+  };
+  // Any other kernel may have made the pointer.
+  if (std::ranges::any_of(syntax_.functions, may_call_any)) {
+    for (const ptx::Function& other : syntax_.functions) ptx::read_body(syntax_, other);
+  }
 }
 
 Code::KnownResources Code::resources_of(const ptx::Function& kernel, u32 architecture) const {

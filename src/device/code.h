@@ -13,7 +13,8 @@ namespace warpsim::device {
 class Code {
  public:
   // `name` stands for the PTX or the image in messages. All throw.
-  Code(std::string ptx, std::string name) : syntax_(ptx::parse(std::move(ptx), std::move(name))) {}
+  Code(std::string ptx, std::string name, ptx::Bodies bodies = ptx::Bodies::kAtOnce)
+      : syntax_(ptx::parse(std::move(ptx), std::move(name), bodies)) {}
   // From PTX text, a fatbinary, a cubin that carries PTX, or an object or library that holds them.
   static Code from_image(std::string_view image, u32 architecture, const std::string& name);
   // From text, a fatbinary, its wrapper or a cubin that the program gives without a size.
@@ -25,6 +26,10 @@ class Code {
   [[nodiscard]] const ptx::Module& syntax() const { return syntax_; }
   [[nodiscard]] std::vector<const ptx::Function*> kernels() const;
 
+  // What a compiler put in an image is read a kernel at a time. This reads all that lowering the
+  // kernel needs, and throws if it must not run on the GPU.
+  void prepare(const ptx::Function& kernel, u32 architecture);
+
   struct KnownResources {
     std::optional<ptx::Resources> resources;
     std::string source;
@@ -33,7 +38,8 @@ class Code {
   [[nodiscard]] KnownResources resources_of(const ptx::Function& kernel, u32 architecture) const;
 
  private:
-  static Code from(ptx::Source source, bool is_text, u32 architecture, const std::string& name);
+  static Code from(ptx::Source source, bool is_text, u32 architecture, const std::string& name,
+                   ptx::Bodies bodies);
 
   ptx::Module syntax_;
   std::map<std::string, ptx::Resources> in_cubin_;

@@ -40,11 +40,16 @@ void for_each_scalar(const ptx::Operand& operand, std::span<const u64> extents, 
 
 Module::Module(Code code, const Home& home, ManagedVariables& managed)
     : code_(std::move(code)), home_(home) {
+  place_variables(managed);
+}
+
+void Module::place_variables(ManagedVariables& managed) {
   std::vector<std::pair<const ptx::Variable*, const ptx::Function*>> fresh;
   const auto place_all = [&](const std::vector<ptx::Variable>& variables,
                              const ptx::Function* scope) {
     for (const ptx::Variable& variable : variables) {
-      if (has_storage(variable) && place(variable, managed)) fresh.emplace_back(&variable, scope);
+      if (has_storage(variable) && !addresses_.contains(&variable) && place(variable, managed))
+        fresh.emplace_back(&variable, scope);
     }
   };
   place_all(code_.syntax().variables, nullptr);
@@ -145,6 +150,9 @@ Module::Function& Module::function(const std::string& symbol) {
          "{} has no kernel '{}'; if its source was built without PTX, add -lineinfo",
          code_.syntax().name, demangled(symbol));
   try {
+    code_.prepare(*source, gpu::architecture(home_.config));
+    ManagedVariables none;  // a body cannot declare one
+    place_variables(none);
     const Code::KnownResources known = code_.resources_of(*source, gpu::architecture(home_.config));
     std::unique_ptr<exec::Kernel> kernel =
         lower::lower({code_.syntax(), *source, home_.config,

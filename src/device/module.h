@@ -66,6 +66,8 @@ class Module {
   void unload();
 
  private:
+  // Gives the variables that have no place yet their memory and their values.
+  void place_variables(ManagedVariables& managed);
   // Returns whether the variable still needs its initial value.
   bool place(const ptx::Variable& variable, ManagedVariables& managed);
   [[nodiscard]] u64 address_of(const ptx::Variable& variable) const;

@@ -281,9 +281,32 @@ void store_strong(Context& context, const MicroOp& op, LaneMask mask) {
   if (global != 0) submit_update(context, update);
 }
 
+// Blackwell's accesses of 256 bits, which are to global memory alone.
+template <class T>
+void load_sector(Context& context, const MicroOp& op, LaneMask mask) {
+  Places<u64> places;
+  if (!locate(context, op, mask, {op.space, exec::kSectorBytes}, places)) return;
+  Lanes<std::array<T, exec::kSectorBytes / sizeof(T)>> sectors;
+  for (u32 lane = 0; lane < kWarpSize; ++lane)
+    std::memcpy(&sectors[lane], exec::host_pointer(places.offsets[lane]), exec::kSectorBytes);
+  for (u32 i = 0; i < op.result_count; ++i)
+    write_lanes<T>(context, op.result(i), mask, [&](u32 lane) { return sectors[lane][i]; });
+}
+
+template <class T>
+void store_sector(Context& context, const MicroOp& op, LaneMask mask) {
+  Places<u64> places;
+  if (!locate(context, op, mask, {op.space, exec::kSectorBytes, Intent::kWrite}, places)) return;
+  from_highest_lane(mask, [&](u32 lane) {
+    T* sector = reinterpret_cast<T*>(exec::host_pointer(places.offsets[lane]));
+    for (u32 i = 0; i + 1 < op.source_count; ++i)
+      sector[i] = context.lanes<T>(op.source(1 + i))[lane];
+  });
+}
+
 u8 vector_width(const Modifiers& modifiers) {
   // A 128-bit register is a pair of wide ones.
-  return 1 << (modifiers.choice({"v2", "v4"}) + 1) % 3 << (modifiers.has("b128") ? 1 : 0);
+  return 1 << (modifiers.choice({"v2", "v4", "v8"}) + 1) % 4 << (modifiers.has("b128") ? 1 : 0);
 }
 
 bool is_strong(const Modifiers& modifiers) {
@@ -295,11 +318,11 @@ Type type_of(const Modifiers& modifiers) {
   return modifiers.has("f32") ? Type::kFloat : modifiers.has("f64") ? Type::kDouble : kTypeOf<T>;
 }
 
-template <class T>
+template <class T, u32 kMostBytes = 16>
 std::optional<Semantics> bind_load(const Modifiers& modifiers) {
   const Space space = modifiers.space();
   const u8 count = vector_width(modifiers);
-  if (count * sizeof(T) > 16) return std::nullopt;
+  if (count * sizeof(T) > kMostBytes) return std::nullopt;
   Semantics semantics{
       .handlers = space == Space::kShared ? exec::vectorised<load<T, u32>>()
                                           : exec::vectorised<load<T, u64>>(),
@@ -308,6 +331,7 @@ std::optional<Semantics> bind_load(const Modifiers& modifiers) {
       .effect = modifiers.has("nc") ? Effect::kReadsConstants : Effect::kReads,
       .space = space,
       .access_bytes = static_cast<u8>(count * sizeof(T))};
+  if constexpr (kMostBytes > 16) semantics.handlers = exec::scalar(load_sector<T>);
   if (space == Space::kConstant || space == Space::kParameter) {
     semantics.cost = Unit::kConstant;
     semantics.effect = Effect::kReadsConstants;
@@ -319,11 +343,11 @@ std::optional<Semantics> bind_load(const Modifiers& modifiers) {
   return semantics;
 }
 
-template <class T>
+template <class T, u32 kMostBytes = 16>
 std::optional<Semantics> bind_store(const Modifiers& modifiers) {
   const Space space = modifiers.space();
   const u8 count = vector_width(modifiers);
-  if (count * sizeof(T) > 16) return std::nullopt;
+  if (count * sizeof(T) > kMostBytes) return std::nullopt;
   Semantics semantics{.handlers = space == Space::kShared ? exec::vectorised<store<T, u32>>()
                                                           : exec::vectorised<store<T, u64>>(),
                       .slots = {address(space), source(type_of<T>(modifiers), count), kHint},
@@ -331,7 +355,9 @@ std::optional<Semantics> bind_store(const Modifiers& modifiers) {
                       .effect = Effect::kWrites,
                       .space = space,
                       .access_bytes = static_cast<u8>(count * sizeof(T))};
-  if (is_strong(modifiers)) {
+  if constexpr (kMostBytes > 16) {
+    semantics.handlers = exec::scalar(store_sector<T>);
+  } else if (is_strong(modifiers)) {
     semantics.flow = Flow::kSignal;
     semantics.effect = Effect::kOrders;
     if (space == Space::kGlobal || space == Space::kGeneric)
@@ -360,16 +386,16 @@ void copy_argument(Context& context, const MicroOp& op, LaneMask mask) {
 
 const Family kLoadStore{[](Table& table) {
   // Cache operators and eviction hints change no result. Of them, the model obeys .cg and .cv.
-  const std::string common =
-      "{.mmio}{.cta|.cluster|.gpu|.sys}"
+  const std::string hints =
       "{.L1::evict_normal|.L1::evict_unchanged|.L1::evict_first|.L1::evict_last|.L1::no_allocate}"
-      "{.L2::cache_hint}{.v2|.v4}";
+      "{.L2::cache_hint}";
+  const std::string common = "{.mmio}{.cta|.cluster|.gpu|.sys}" + hints + "{.v2|.v4}";
+  const std::string load_caches = "{.ca|.cg|.cs|.lu|.cv}{.nc}{.L2::64B|.L2::128B|.L2::256B}";
   const std::string loads =
       "ld{.weak|.volatile|.relaxed|.acquire}"
       "{.global|.shared|.shared::cta|.shared::cluster|.local|.const|.param|.param::entry|.param::"
-      "func}"
-      "{.ca|.cg|.cs|.lu|.cv}{.nc}{.L2::64B|.L2::128B|.L2::256B}" +
-      common;
+      "func}" +
+      load_caches + common;
   const std::string stores =
       "st{.weak|.volatile|.relaxed|.release}{.global|.shared|.shared::cta|.shared::cluster|.local}"
       "{.wb|.cg|.cs|.wt}" +
@@ -396,6 +422,18 @@ const Family kLoadStore{[](Table& table) {
             {.handlers = exec::scalar(copy_argument),
              .slots = {source(Type::kWide), source(Type::kWide)},
              .effect = Effect::kOrders});
+
+  table.since(100);
+  const auto add_sectors = [&]<class T>(T, const std::string& vector) {
+    const std::string rest =
+        hints + "{.L2::evict_normal|.L2::evict_first|.L2::evict_last}" + vector;
+    table.add("ld{.weak|.volatile|.relaxed|.acquire}{.cta|.cluster|.gpu|.sys}{.global}" +
+                  load_caches + rest,
+              bind_load<T, exec::kSectorBytes>);
+    table.add("st{.weak}{.global}{.wb|.cg|.cs|.wt}" + rest, bind_store<T, exec::kSectorBytes>);
+  };
+  add_sectors(u32{}, ".v8(.b32|.u32|.s32|.f32)");
+  add_sectors(u64{}, ".v4(.b64|.u64|.s64|.f64)");
 }};
 
 }  // namespace

@@ -21,8 +21,23 @@ constexpr u64 kLargestAlignment = 2 * kMiB;
 
 }  // namespace
 
+Builder::Builder(Module& module, std::string_view part, u32 line,
+                 std::span<const std::string_view> unread)
+    : module_(module),
+      unread_(unread),
+      is_lone_function_(part.size() != module.text->size()),
+      position_(part.data() - module.text->data()),
+      previous_word_(position_),
+      line_(line) {}
+
 std::string_view Builder::take(std::size_t length) {
   line_ += std::ranges::count(token_, '\n');
+  if (!unread_.empty() && unread_[0].data() == module_.text->data() + position_) {
+    if (in_function_) function().is_unread = true;
+    line_ += std::ranges::count(unread_[0], '\n');
+    position_ += unread_[0].size();
+    unread_ = unread_.subspan(1);
+  }
   token_ = std::string_view(*module_.text).substr(position_, length);
   if (token_[0] == '.' && (token_ == ".entry" || token_ == ".func")) {
     const std::string before =
@@ -30,6 +45,8 @@ std::string_view Builder::take(std::size_t length) {
     function_start_ = before == ".visible" || before == ".weak" || before == ".extern"
                           ? previous_word_
                           : position_;
+    function_line_ =
+        line_ - std::count(module_.text->data() + function_start_, token_.data(), '\n');
   }
   if (token_[0] > ' ') previous_word_ = position_;
   position_ += length;
@@ -148,8 +165,11 @@ void Builder::declare(Variable variable) {
 
 void Builder::begin_function(Linkage linkage, bool is_kernel, std::string_view name,
                              std::vector<Variable> results, std::vector<Variable> parameters) {
-  module_.functions.push_back(
-      {.name = name, .is_kernel = is_kernel, .linkage = linkage, .line = line_});
+  module_.functions.push_back({.name = name,
+                               .is_kernel = is_kernel,
+                               .linkage = linkage,
+                               .line = line_,
+                               .first_line = function_line_});
   std::vector<Variable>& variables = function().variables;
   for (Variable& result : results) append_each(variables, std::move(result));
   function().result_count = variables.size();

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ptx/syntax.h"
@@ -14,7 +16,13 @@ class Builder {
   // How deep brackets and blocks may nest.
   static constexpr u32 kDeepestNesting = 256;
 
-  explicit Builder(Module& module) : module_(module) {}
+  // It reads `part` of the module's text, which starts on `line`, and leaves out the `unread`
+  // bodies.
+  Builder(Module& module, std::string_view part, u32 line,
+          std::span<const std::string_view> unread);
+
+  // For the grammar's choice between a module and one function. True once, if this is a function.
+  bool starts_lone_function() { return std::exchange(is_lone_function_, false); }
 
   // The scanner reports each token, which is how names become views and errors get their line.
   std::string_view take(std::size_t length);
@@ -60,11 +68,14 @@ class Builder {
   void append_each(std::vector<Variable>& list, Variable variable);
 
   Module& module_;
-  std::size_t previous_word_ = 0;  // where the last token that is no space starts
+  std::span<const std::string_view> unread_;  // those still ahead
+  bool is_lone_function_;
+  std::size_t position_;
+  std::size_t previous_word_;  // where the last token that is no space starts
   std::size_t function_start_ = 0;
-  std::size_t position_ = 0;
   std::string_view token_;
-  u32 line_ = 1;
+  u32 line_;
+  u32 function_line_ = 0;
   u32 depth_ = 0;
   bool in_function_ = false;
   u32 scope_ = 0;

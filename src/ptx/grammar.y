@@ -38,7 +38,7 @@ std::vector<T> appended(std::vector<T> list, T item) {
 %token VERSION ".version" TARGET ".target" ADDRESS_SIZE ".address_size" FILE_DIRECTIVE ".file"
 %token LOC ".loc" PRAGMA ".pragma" ALIAS ".alias" ENTRY ".entry" FUNC ".func" ALIGN ".align"
 %token ATTRIBUTE ".attribute" CALLPROTOTYPE ".callprototype" TARGETS "list of targets"
-%token GENERIC "generic" AND "&&" OR "||"
+%token LONE_FUNCTION "a kernel" GENERIC "generic" AND "&&" OR "||"
 %token <Linkage> LINKAGE "linkage"
 %token <Space> SPACE "state space"
 %token <Operand> INTEGER "integer"
@@ -69,6 +69,8 @@ std::vector<T> appended(std::vector<T> list, T item) {
 
 %%
 
+input: module | LONE_FUNCTION function ;
+
 module: version target module_items ;
 
 version: VERSION REAL { builder.set_version($2); } ;
@@ -87,7 +89,7 @@ module_item:
   | file
   | pragma
   | declarators ';'
-  | function_head tunings function_end  { builder.end_function(); }
+  | function
   ;
 
 file:
@@ -137,6 +139,8 @@ shape:
 name_or_sink: WORD { $$ = $1; } | '_' { $$ = "_"; } ;
 
 /* Functions */
+
+function: function_head tunings function_end  { builder.end_function(); } ;
 
 function_head:
     linkage ENTRY WORD parameters  { builder.begin_function($1, true, $3, {}, $4); }

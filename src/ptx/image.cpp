@@ -170,6 +170,13 @@ Source source_at(const void* image, u32 architecture) {
 }
 
 void refuse_without_ptx(std::string_view name, u32 architecture) {
+  if (name.find("libtorch_cuda") != name.npos || name.find("libc10_cuda") != name.npos) {
+    fail(Status::kNoPtx,
+         "{} holds no PTX, which is what warpsim runs. pip's wheels of PyTorch have none. This "
+         "installs one that has, in an environment called torch:\n"
+         "  CONDA_OVERRIDE_CUDA=12.9 conda create -n torch -c conda-forge '{}'",
+         name, architecture >= 120 ? "pytorch=2.10.0=cuda129*" : "pytorch=2.5.1=cuda126*");
+  }
   fail(Status::kNoPtx,
        "{} holds no PTX, which is what warpsim runs; build it with -arch=sm_{}, or add -lineinfo",
        name, architecture);

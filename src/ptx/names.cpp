@@ -24,7 +24,7 @@ struct Scope {
 
 class Resolver {
  public:
-  explicit Resolver(Module& module) : module_(module) {}
+  explicit Resolver(Module& module) : module_(module), globals_(module.symbols) {}
 
   void declare_module(const std::vector<std::pair<std::string_view, std::string_view>>& aliases) {
     for (u32 i = 0; i < module_.variables.size(); ++i) {
@@ -166,7 +166,7 @@ class Resolver {
   }
 
   Module& module_;
-  Names globals_;
+  Names& globals_;
   const Function* function_ = nullptr;
   std::vector<Scope> scopes_;
 };
@@ -181,5 +181,7 @@ void resolve_names(Module& module,
     if (function.has_body) resolver.resolve(function);
   }
 }
+
+void resolve_names(Module& module, Function& function) { Resolver(module).resolve(function); }
 
 }  // namespace warpsim::ptx

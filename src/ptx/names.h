@@ -13,4 +13,7 @@ namespace warpsim::ptx {
 void resolve_names(Module& module,
                    const std::vector<std::pair<std::string_view, std::string_view>>& aliases);
 
+// The same for a body that was read later.
+void resolve_names(Module& module, Function& function);
+
 }  // namespace warpsim::ptx

@@ -29,6 +29,7 @@ EXPONENT   [eE][-+]?[0-9]+
 %%
 %{
   std::string_view text;
+  if (yyextra->starts_lone_function()) return Parser::make_LONE_FUNCTION();
 %}
 
 [ \t\r\n\f\v]+        ;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "base/types.h"
@@ -120,8 +121,10 @@ struct Function {
   std::string_view name{};
   bool is_kernel = false;
   bool has_body = false;
+  bool is_unread = false;  // a kernel whose body waits for read_body()
   Linkage linkage = Linkage::kInternal;
   u32 line = 0;
+  u32 first_line = 0;  // of `text`
 
   // Results come first, then parameters, then what the body declares.
   std::vector<Variable> variables{};
@@ -153,13 +156,19 @@ struct Module {
   std::map<u32, std::string_view> files{};
   std::list<std::string> numbered_names{};  // that a range stands for, and the text does not hold
 
+  std::unordered_map<std::string_view, Symbol> symbols{};  // its variables and functions
+
   [[nodiscard]] const Function* find_kernel(std::string_view symbol) const;
   [[nodiscard]] u32 architecture() const;  // 90 for sm_90a
   [[nodiscard]] std::string place(u32 line) const;
 };
 
-// Throws an Error with Status::kInvalidPtx and `name:line: cause`.
-Module parse(std::string text, std::string name);
+enum class Bodies : u8 { kAtOnce, kOnDemand };
+
+// Both throw an Error with Status::kInvalidPtx and `name:line: cause`.
+Module parse(std::string text, std::string name, Bodies bodies = Bodies::kAtOnce);
+// Completes one of the module's kernels in place, if it is unread.
+void read_body(Module& module, const Function& kernel);
 
 // "global" for Space::kGlobal.
 std::string_view space_name(Space space);
