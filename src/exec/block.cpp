@@ -24,7 +24,7 @@ void Block::start(Grid& grid, u32 sm, u64 index, std::shared_ptr<Cluster>& formi
     warps_[i].start(*this, i, (u64{1} << std::min(threads - i * kWarpSize, kWarpSize)) - 1);
   }
   live_ = (u64{1} << count) - 1;
-  blocked_ = released_ = suspended_ = held = 0;
+  blocked_ = released_ = suspended_ = held = leading = 0;
   allocations_read = 0;
   shared_base_ = grid.kernel().has_cluster_addresses ? rank_ << kRankShift : 0;
   barriers_ = {};

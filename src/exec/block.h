@@ -89,7 +89,10 @@ class Block {
   [[nodiscard]] Error deadlock() const;
 
   AllocationSet allocations_read = 0;
-  WarpMask held = 0;  // in functional mode
+  // In functional mode. A warp is leading if it has opened a barrier and run on to a hold, so that
+  // it has had one turn more than the others.
+  WarpMask held = 0;
+  WarpMask leading = 0;
 
  private:
   struct Barrier {

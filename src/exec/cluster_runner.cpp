@@ -97,7 +97,9 @@ bool ClusterRunner::take_released(Block& block) const {
 ClusterRunner::Sweep ClusterRunner::sweep(ResidentCluster& cluster) {
   Sweep result;
   for (Block& block : cluster.blocks) {
-    for (const u32 index : SetBits(block.live() & ~block.blocked() & ~block.held)) {
+    const WarpMask ready = block.live() & ~block.blocked() & ~block.held;
+    const WarpMask following = ready & ~std::exchange(block.leading, 0);
+    for (const u32 index : SetBits(following != 0 ? following : ready)) {
       Warp& warp = block.warp(index);
       const Stop stop = run_warp(cluster, warp);
       if (stop == Stop::kHeld) {
@@ -106,7 +108,10 @@ ClusterRunner::Sweep ClusterRunner::sweep(ResidentCluster& cluster) {
       }
       result.has_advanced |= stop != Stop::kBlocked && stop != Stop::kHeld;
       result.gives_way |= stop == Stop::kPaused;
-      for (Block& each : cluster.blocks) result.has_advanced |= take_released(each);
+      bool has_released = false;
+      for (Block& each : cluster.blocks) has_released |= take_released(each);
+      result.has_advanced |= has_released;
+      if (has_released && stop == Stop::kAhead) block.leading |= 1U << index;
     }
   }
   return result;

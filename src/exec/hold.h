@@ -1,12 +1,14 @@
-// Races that the latency of a global load decides.
+// Races that hardware always decides one way.
 //
 // Resident warps start within moments of each other, and a global load takes hundreds of cycles. So
 // on hardware all of them have made their first loads before any can store what it computed from
 // one. Programs with races rely on that: many warps do `x += y`, or a product is written over its
 // input. Here a warp would run on alone, so it is held:
 //
-// - before it writes to an allocation that its block has read, and
-// - where it waits for a global load after using shared memory.
+// - before it writes to an allocation that its block has read,
+// - where it waits for a global load after using shared memory, and
+// - before it stores to shared memory well after reading some behind a barrier. Warps leave a
+//   barrier together, so on hardware the others have made their first reads by then.
 //
 // In timing mode a held micro-op runs in the cycle in which it issues. In functional mode the other
 // warps of the block first come as far, and for a grid's first write those of all resident blocks.

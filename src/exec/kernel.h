@@ -35,7 +35,7 @@ enum class Rounding : u8 { kNearest, kZero, kDown, kUp };
 enum class Flow : u8 {
   kNext,
   kRounded,     // runs under `rounding`
-  kAwaitLoad,   // may hold the warp until its source has been loaded
+  kAwait,       // may hold the warp until the others have come as far
   kCollective,  // waits for the lanes that its last source names
   kAligned,     // waits for all lanes
   // From here to kBarrier, other warps or the clock can tell when it ran: no warp runs ahead of it.

@@ -204,7 +204,7 @@ Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
     case Flow::kRounded:
       run_rounded(context, op, mask);
       break;
-    case Flow::kAwaitLoad:
+    case Flow::kAwait:
       if (!holding.holds_at_wait(op.index)) break;
       return context.trace == nullptr ? Stop::kAhead : Stop::kPaused;
     case Flow::kSignal:

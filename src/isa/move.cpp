@@ -122,7 +122,8 @@ const Family kMove{[](Table& table) {
   table.add("frame", Unit::kAdd, {exec::scalar(frame_address), {result(Type::kWide)}});
   const exec::Handlers idle = exec::scalar([](Context&, const MicroOp&, LaneMask) {});
   table.add("nothing", {}, {idle});
-  table.add("await_load", {}, {.handlers = idle, .flow = Flow::kAwaitLoad});
+  for (const char* name : {"await_load", "await_readers"})
+    table.add(name, {}, {.handlers = idle, .flow = Flow::kAwait});
 }};
 
 }  // namespace

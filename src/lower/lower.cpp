@@ -46,6 +46,7 @@ constexpr std::string_view kPipeline[] = {
     "charge_reconvergence",
     "allocate_registers",
     "mark_load_waits",
+    "mark_shared_reuse",
 };
 // clang-format on
 

@@ -262,6 +262,17 @@ TEST(ChargeReconvergence, JoinsOnlyLanesThatCanPart) {
   EXPECT_THAT(skip_by("%ctaid.x"), Not(HasSubstr("nothing")));
 }
 
+TEST(MarkSharedReuse, HoldsAStoreThatComesLongAfterAReadWithNoBarrierBetween) {
+  const auto store_after = [](int steps, const std::string& barrier) {
+    std::string body = ".shared .u32 s[64]; bar.sync 0; ld.shared.u32 %r1, [s];";
+    for (int i = 0; i < steps; ++i) body += "shfl.sync.bfly.b32 %r1, %r1, 1, 31, -1;";
+    return opcodes(body + barrier + "st.shared.u32 [s], %r1;", "mark_shared_reuse");
+  };
+  EXPECT_THAT(store_after(10, ""), HasSubstr("await_readers"));
+  EXPECT_THAT(store_after(10, "bar.sync 0;"), Not(HasSubstr("await_readers")));
+  EXPECT_THAT(store_after(1, ""), Not(HasSubstr("await_readers")));
+}
+
 TEST(AllocateRegisters, ReusesRegistersAndZeroesThoseNeverWritten) {
   EXPECT_EQ(
       lowered("not.b32 %r1, %r9; popc.b32 %r2, %r1; brev.b32 %r3, %r2; st.global.u32 [%out], %r3;",

@@ -68,6 +68,36 @@ __global__ void clear_shared_then_fill(int* x, int*, const int*) {
   x[thread_number()] = staged[threadIdx.x ^ 1];
 }
 
+__device__ int warp_sum(int value) {
+  for (int step = 16; step > 0; step /= 2) value += __shfl_xor_sync(~0U, value, step);
+  return value;
+}
+
+// It lacks the barrier that would keep the next sum from overwriting the parts of this one.
+__device__ int block_sum(int value) {
+  __shared__ int parts[kThreads / 32];
+  value = warp_sum(value);
+  if (threadIdx.x % 32 == 0) parts[threadIdx.x / 32] = value;
+  __syncthreads();
+  return warp_sum(threadIdx.x % 32 < kThreads / 32 ? parts[threadIdx.x % 32] : 0);
+}
+
+__global__ void sum_twice(int* x, int*, const int*) {
+  const int value = x[thread_number()];
+  x[thread_number()] = block_sum(block_sum(value) % (value + 1));
+}
+
+// The first warp comes last to each barrier.
+__global__ void sum_in_a_loop(int* x, int*, const int* zeros) {
+  int value = x[thread_number()];
+#pragma unroll 1
+  for (int i = 0; i < 5; ++i) {
+    value = block_sum(value) % (thread_number() + 1);
+    if (threadIdx.x < 32) value += slow_zero(zeros, 2);
+  }
+  x[thread_number()] = value;
+}
+
 void race(const char* name, void (*kernel)(int*, int*, const int*)) {
   std::vector<int> values(kCount);
   int *x, *zeros;
@@ -138,6 +168,8 @@ int main() {
   RACE(clear_then_count);
   RACE(publish_then_read);
   RACE(clear_shared_then_fill);
+  RACE(sum_twice);
+  RACE(sum_in_a_loop);
 
   int* zeros = shared_array<int>(1 << 16);
   int* found = shared_array<int>(2);
