@@ -28,9 +28,11 @@ Code Code::from(ptx::Source source, bool is_text, u32 architecture, const std::s
   Code code(std::move(source.text), is_text ? name : "the PTX of " + name,
             is_text ? ptx::Bodies::kAtOnce : bodies);
 
-  if (!is_text && code.syntax_.architecture() > architecture) {
+  const u32 target = code.syntax_.architecture();
+  if (!is_text &&
+      (target > architecture || (code.syntax_.is_specific() && target / 10 != architecture / 10))) {
     log::warning_once(fmt::format("the PTX is for sm_{}, which a real sm_{} GPU would refuse",
-                                  code.syntax_.architecture(), architecture));
+                                  target, architecture));
   }
   if (!source.cubin.empty()) code.in_cubin_ = ptx::resources_in_cubin(source.cubin);
   return code;

@@ -164,6 +164,83 @@ void define_extreme(Table& table, const std::string& name) {
   table.since(0);
 }
 
+// Two floats to a wide register. sm_120 does them one after the other.
+template <class F, class... Pairs>
+void add_paired(Table& table, const std::string& pattern) {
+  table.add(pattern + "{.ftz}.f32x2", [](const Modifiers& modifiers) {
+    return lanewise([](Mode mode, Pairs... pairs) {
+             const auto half = [&](u32 shift) -> u64 {
+               const auto of = [shift](u64 pair) {
+                 return std::bit_cast<f32>(static_cast<u32>(pair >> shift));
+               };
+               return to_stored(canonical(mode.has(kFlush) ? without_subnormals<F>(of(pairs)...)
+                                                           : F{}(of(pairs)...)));
+             };
+             return half(32) << 32 | half(0);
+           })
+        .with_mode(modifiers.has("ftz") ? kFlush : 0)
+        .rounded(modifiers.rounding())
+        .costing(Cost(Unit::kFp32).beside(Unit::kFp32));
+  });
+}
+
+// The factors, or the first term, have 16 bits.
+void define_mixed(Table& table) {
+  constexpr u32 kIsBrain = 1;
+  constexpr u32 kSaturates = 2;
+  constexpr u32 kSubtracts = 4;
+  static constexpr auto kWidened = [](Mode mode, u32 bits) {
+    return mode.has(kIsBrain) ? brain_to_float(bits) : half_to_float(bits);
+  };
+  static constexpr auto kFinished = [](Mode mode, f32 value) {
+    return mode.has(kSaturates) ? to_unit_interval(value) : canonical(value);
+  };
+  const auto add = [&table](const std::string& pattern, u32 mode, const Semantics& semantics) {
+    table.add(pattern + "{.sat}.f32(.f16|.bf16)", [=](const Modifiers& modifiers) {
+      return Semantics(semantics)
+          .with_mode(mode | (modifiers.has("bf16") ? kIsBrain : 0) |
+                     (modifiers.has("sat") ? kSaturates : 0))
+          .rounded(modifiers.rounding())
+          .costing(Unit::kFp32);
+    });
+  };
+  const Semantics sum = per_lane([](Mode mode, u32 a, f32 c) {
+    return kFinished(mode, kWidened(mode, a) + (mode.has(kSubtracts) ? -c : c));
+  });
+  add("add" + std::string(kOptionalRounding), 0, sum);
+  add("sub" + std::string(kOptionalRounding), kSubtracts, sum);
+  add("fma" + std::string(kRounding), 0, per_lane([](Mode mode, u32 a, u32 b, f32 c) {
+        return kFinished(mode, std::fma(kWidened(mode, a), kWidened(mode, b), c));
+      }));
+}
+
+void define_blackwell(Table& table) {
+  constexpr u32 kMagnitudes = 2;
+  const std::string rounding(kOptionalRounding);
+  table.since(100);
+  add_paired<std::plus<>, u64, u64>(table, "add" + rounding);
+  add_paired<std::minus<>, u64, u64>(table, "sub" + rounding);
+  add_paired<Multiply, u64, u64>(table, "mul" + rounding);
+  add_paired<Fused, u64, u64, u64>(table, "fma" + std::string(kRounding));
+  define_mixed(table);
+  for (const bool is_larger : {false, true}) {
+    table.add(std::string(is_larger ? "max" : "min") + "{.ftz}{.NaN}{.abs}.f32",
+              [is_larger](const Modifiers& modifiers) {
+                return per_lane([](Mode mode, f32 a, f32 b, f32 c) {
+                         const auto given = [mode](f32 value) {
+                           return flushed_if(mode, mode.has(kMagnitudes) ? std::abs(value) : value);
+                         };
+                         return canonical(
+                             Extreme::of(mode, Extreme::of(mode, given(a), given(b)), given(c)));
+                       })
+                    .with_mode(Extreme::mode(modifiers, is_larger) |
+                               (modifiers.has("ftz") ? kFlush : 0) |
+                               (modifiers.has("abs") ? kMagnitudes : 0))
+                    .costing({Unit::kInteger, 2});
+              });
+  }
+}
+
 const Family kFloating{[](Table& table) {
   add_basic(table, "add", std::plus<>());
   add_basic(table, "sub", std::minus<>());
@@ -173,6 +250,7 @@ const Family kFloating{[](Table& table) {
   define_signs(table);
   define_extreme<false>(table, "min");
   define_extreme<true>(table, "max");
+  define_blackwell(table);
 }};
 
 }  // namespace

@@ -87,7 +87,7 @@ struct Semantics {
   exec::Handler finish = nullptr;
   // For a special register that is the same throughout a launch.
   std::optional<exec::Constant> constant{};
-  // Where sm_89 has an instruction, and later GPUs a sequence.
+  // Where sm_89 and sm_120 have an instruction, and sm_90 a sequence.
   std::optional<Cost> cost_on_ada{};
 
   Semantics&& costing(const Cost& new_cost) && {

@@ -1,6 +1,6 @@
 #include "isa/table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -13,7 +13,7 @@ enum Order : u8 { kFree, kType, kLayout, kSpace, kOrders };
 
 bool is_type(std::string_view word) {
   if (word == "pred") return true;
-  for (const std::string_view stem : {"b", "u", "s", "f", "bf", "tf", "e"}) {
+  for (const std::string_view stem : {"b", "u", "s", "f", "bf", "tf", "e", "ue"}) {
     if (word.starts_with(stem) && word.size() > stem.size() &&
         std::isdigit(word[stem.size()]) != 0) {
       return word != "f4e" && word != "b4e";  // modes of prmt

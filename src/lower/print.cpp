@@ -1,5 +1,5 @@
 // A function as text, for `warpsim lower` and the tests of the passes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "lower/ir.h"

@@ -163,10 +163,14 @@ class FunctionTranslator {
         if (const char* fence = fence_before(instruction.opcode))
           operands_.append(operands_.make(forms_[fence]));
         if (form.space != Space::kParameter || !read_parameter(instruction, form))
-          operands_.bind(form, gpu::architecture(request_.config) == 89
-                                   ? form.cost_on_ada.value_or(form.cost)
-                                   : form.cost);
+          operands_.bind(
+              form, has_eight_bit_products() ? form.cost_on_ada.value_or(form.cost) : form.cost);
     }
+  }
+
+  // Hopper has them only in wgmma.
+  [[nodiscard]] bool has_eight_bit_products() const {
+    return gpu::architecture(request_.config) >= 89 && gpu::architecture(request_.config) != 90;
   }
 
   // Constant memory has no window: it is where the module's constants lie.

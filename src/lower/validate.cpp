@@ -12,9 +12,9 @@ namespace {
 constexpr u64 kMostConstantBytes = 64 * kKiB;
 
 // The version of PTX that brought each target, from the manual's notes on `.target`.
-constexpr std::pair<u32, u32> kFirstVersions[] = {{20, 20}, {30, 30}, {35, 31}, {50, 40}, {52, 41},
-                                                  {53, 42}, {60, 50}, {70, 60}, {72, 61}, {75, 63},
-                                                  {80, 70}, {86, 71}, {87, 74}, {89, 78}, {90, 78}};
+constexpr std::pair<u32, u32> kFirstVersions[] = {
+    {20, 20}, {30, 30}, {35, 31}, {50, 40}, {52, 41}, {53, 42}, {60, 50},  {70, 60},  {72, 61},
+    {75, 63}, {80, 70}, {86, 71}, {87, 74}, {89, 78}, {90, 78}, {100, 86}, {120, 87}, {121, 88}};
 
 template <class... Arguments>
 void require(bool holds, const ptx::Module& module, u32 line, fmt::format_string<Arguments...> form,
@@ -71,8 +71,9 @@ void check_target(const ptx::Module& module, const ptx::Instruction& instruction
   const std::string& opcode = instruction.opcode;
   const bool is_hoppers_own = opcode.starts_with("wgmma") || opcode.starts_with("setmaxnreg") ||
                               opcode.starts_with("tensormap.replace");
-  require(!is_hoppers_own || module.target.ends_with('a'), module, instruction.line,
-          "'{}' needs the target sm_90a, not {}", opcode, module.target);
+  require(!is_hoppers_own || module.target.ends_with("90a") ||
+              (module.is_specific() && !opcode.starts_with("wgmma")),
+          module, instruction.line, "'{}' needs the target sm_90a, not {}", opcode, module.target);
   const std::vector<Form>& known = forms.find(opcode);
   if (known.empty()) return;
   const u32 least =

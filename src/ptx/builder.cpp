@@ -40,13 +40,13 @@ std::string_view Builder::take(std::size_t length) {
   }
   token_ = std::string_view(*module_.text).substr(position_, length);
   if (token_[0] == '.' && (token_ == ".entry" || token_ == ".func")) {
-    const std::string before =
-        trimmed(std::string_view(*module_.text).substr(previous_word_, position_ - previous_word_));
+    const std::string_view text = *module_.text;
+    const std::string before = trimmed(text.substr(previous_word_, position_ - previous_word_));
     function_start_ = before == ".visible" || before == ".weak" || before == ".extern"
                           ? previous_word_
                           : position_;
     function_line_ =
-        line_ - std::count(module_.text->data() + function_start_, token_.data(), '\n');
+        line_ - std::ranges::count(text.substr(function_start_, position_ - function_start_), '\n');
   }
   if (token_[0] > ' ') previous_word_ = position_;
   position_ += length;

@@ -1,6 +1,6 @@
 #include "ptx/resources.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -45,7 +45,7 @@ std::string ptxas_report(const Module& module, u32 architecture, std::string_vie
   std::vector<std::string> command{
       "ptxas",
       "--verbose",
-      fmt::format("--gpu-name=sm_{}{}", architecture, module.target.ends_with('a') ? "a" : ""),
+      fmt::format("--gpu-name=sm_{}{}", architecture, module.is_specific() ? "a" : ""),
       fmt::format("--entry={}", kernel),
       "--output-file=/dev/null",
       "/dev/stdin"};

@@ -1,6 +1,6 @@
 #include "ptx/syntax.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

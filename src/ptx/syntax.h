@@ -160,6 +160,8 @@ struct Module {
 
   [[nodiscard]] const Function* find_kernel(std::string_view symbol) const;
   [[nodiscard]] u32 architecture() const;  // 90 for sm_90a
+  // Whether the target has instructions that later GPUs lack, as sm_90a and sm_120f do.
+  [[nodiscard]] bool is_specific() const { return target.ends_with('a') || target.ends_with('f'); }
   [[nodiscard]] std::string place(u32 line) const;
 };
 
