@@ -57,10 +57,13 @@ if(WARPSIM_SANITIZERS)
   add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow --param=asan-instrumentation-with-call-threshold=0)
 endif()
 
+include(cmake/ApiLibraries.cmake)
 add_subdirectory(src)
 add_subdirectory(libcuda)
+add_subdirectory(standins)
 add_subdirectory(libopencl)
 add_subdirectory(packaging)
+configure_file(python/sitecustomize.py "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/python/sitecustomize.py" COPYONLY)
 
 enable_testing()
 include(cmake/CudaPrograms.cmake)

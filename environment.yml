@@ -8,8 +8,10 @@ dependencies:
   - bison
   - cmake
   - cuda-cudart-dev
+  - cuda-cupti-dev
   - cuda-nvcc
-  - cuda-version=13.0
+  - cuda-nvrtc-dev
+  - cuda-version=13.1
   - elfutils
   - flex
   - fmt
@@ -17,6 +19,10 @@ dependencies:
   - gtest
   - gxx=13
   - libboost-devel
+  - libcublas-dev
+  - libcudnn-dev=9
+  - libcufft-dev
+  - libcurand-dev
   - lz4-c
   - make
   - ninja
@@ -24,4 +30,5 @@ dependencies:
   - opencl-headers
   - pkg-config
   - python
+  - zlib
   - zstd

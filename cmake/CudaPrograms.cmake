@@ -18,6 +18,7 @@ function(cuda_programs target)
       OUTPUT "${program}"
       COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 ${level} -cudart shared ${arg_FLAGS} "${source}" -o "${program}"
               -MD -MF "${program}.d" -MT "${program}"
+              -Xlinker --enable-new-dtags  # conda's compilers add an RPATH, which would beat LD_LIBRARY_PATH
       DEPENDS "${source}"
       DEPFILE "${program}.d"
       COMMENT "Building CUDA program ${name}${arg_SUFFIX}"

@@ -9,8 +9,9 @@ function(read_symbols result library)
 endfunction()
 
 # A function that no source defines has the address of its stub.
-read_symbols(symbols libwarpsim-cuda.so)
-string(REGEX MATCHALL "[0-9a-f]+ . (unsupported_)?_*(cu|nvml)[A-Za-z0-9_]+" symbols "${symbols}")
+read_symbols(apis libwarpsim-cuda.so)
+read_symbols(standins libwarpsim-standins.so)
+string(REGEX MATCHALL "[0-9a-f]+ . (unsupported_)?_*(cu|nvml)[A-Za-z0-9_]+" symbols "${apis}${standins}")
 foreach(symbol IN LISTS symbols)
   string(REGEX MATCH "([0-9a-f]+) . (.*)" _ "${symbol}")
   set(address_of_${CMAKE_MATCH_2} ${CMAKE_MATCH_1})
@@ -22,7 +23,7 @@ This page is generated from the libraries: `cmake --build build --target api_pag
 
 A function that is not simulated prints its name once and returns its API's code for \"not supported\".
 [Support](support.md) gives the limits of those that are. Names that end in `_ptsz` or `_ptds`, for
-the per-thread default stream, go with the plain name.
+the per-thread default stream, go with the plain name. cuBLAS and its kin have [their own page](libraries.md).
 ")
 
 # Lists the names that no earlier section has.
@@ -62,6 +63,14 @@ add_section("Runtime: what CUDA 12 has besides" libcudart.so.12)
 add_section("Runtime: what CUDA 11 has besides" libcudart.so.11.0)
 add_section("Driver" libcuda.so.1)
 add_section("NVML" libnvidia-ml.so.1)
+
+string(REGEX MATCHALL "unsupported_cu(blas|dnn|fft|rand|pti)[A-Za-z0-9_]+" stubs "${apis}${standins}")
+foreach(stub IN LISTS stubs)
+  string(REPLACE unsupported_ "" name ${stub})
+  if(address_of_${name} STREQUAL address_of_${stub})
+    string(APPEND unsupported "${name}\n")
+  endif()
+endforeach()
 
 file(WRITE "${PAGE}" "${page}")
 file(WRITE "${LIBRARIES}/warpsim-unsupported.txt" "${unsupported}")

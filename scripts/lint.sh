@@ -4,7 +4,7 @@ set -euo pipefail
 build=$1
 python_tools=$build/python-tools
 
-mapfile -t sources < <(find src libcuda libopencl tests bench calibrate examples -name '*.cpp' -o -name '*.h' -o -name '*.cu' | sort)
+mapfile -t sources < <(find src libcuda libopencl standins tests bench calibrate examples -name '*.cpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh' | sort)
 mapfile -t scripts < <(find scripts tests examples packaging -name '*.sh')
 if [[ ! -x $python_tools/bin/mypy ]]; then
   python3 -m venv "$python_tools"

@@ -2,10 +2,11 @@
 
 #include <atomic>
 #include <string_view>
+#include <utility>
 
+#include "base/entry.h"
 #include "base/log.h"
 #include "common/context.h"
-#include "common/entry.h"
 
 namespace warpsim::cuda {
 namespace {
@@ -105,6 +106,17 @@ cudaError_t fault_of(device::Device& device) {
   return fault ? code_of(fault->status()) : cudaSuccess;
 }
 
+ContextListener on_context_start;
+ContextListener on_context_end;
+
+Call::Announcer::~Announcer() {
+  const auto announce = [](Context* context, void (*listener)(Context&)) {
+    if (context != nullptr && listener != nullptr) listener(*context);
+  };
+  announce(std::exchange(this_thread().started_context, nullptr), on_context_start);
+  announce(std::exchange(this_thread().ended_context, nullptr), on_context_end);
+}
+
 Call::Call() : system(usable_system()), lock_(system.scheduler()) {}
 
 device::Device& Call::device() {
@@ -145,14 +157,17 @@ cudaError_t record_error() noexcept {
   return this_thread().is_in_driver ? for_driver(code) : this_thread().last_error = code;
 }
 
-int refuse_unsupported(const char* function) noexcept {
+}  // namespace warpsim::cuda
+
+int warpsim::refuse_unsupported(const char* function) noexcept {
+  using cuda::this_thread;
   constexpr int kNvmlNotSupported = 3;
+  constexpr int kCuptiNotSupported = 27;
   const std::string_view name = function;
   log::error_once(fmt::format("{} is not supported", name));
   if (name.starts_with("nvml")) return kNvmlNotSupported;
+  if (name.starts_with("cupti")) return kCuptiNotSupported;
   const bool is_runtime = name.starts_with("cuda") || name.starts_with("__cuda");
   if (is_runtime && !this_thread().is_in_driver) this_thread().last_error = cudaErrorNotSupported;
   return cudaErrorNotSupported;
 }
-
-}  // namespace warpsim::cuda

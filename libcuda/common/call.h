@@ -27,8 +27,17 @@ struct ThreadState {
   bool is_in_driver = false;  // such a call makes no context by itself, and leaves no last error
   bool is_in_older_runtime = false;
   bool is_in_callback = false;
+  // What the present call has done, for a profiler.
+  Context* started_context = nullptr;
+  Context* ended_context = nullptr;
 };
 ThreadState& this_thread();
+
+// A profiler's, or null. They are called once the simulator is free again, since they may use the
+// API.
+using ContextListener = std::atomic<void (*)(Context&)>;
+extern ContextListener on_context_start;
+extern ContextListener on_context_end;
 
 // Until this, or the runtime's first call, the driver's calls fail.
 void initialise();
@@ -56,6 +65,9 @@ class Call {
   device::System& system;
 
  private:
+  struct Announcer {
+    ~Announcer();
+  } announcer_;
   device::Scheduler::Lock lock_;
 };
 

@@ -53,6 +53,7 @@ void destroy_context(Call& call, Context& context) {
   }
   device.destroy(context.state());
   context.on_device.reset();
+  this_thread().ended_context = &context;
 }
 
 Context* current_context() {
@@ -87,7 +88,10 @@ ContextScope::~ContextScope() {
 
 const std::shared_ptr<device::Context>& Context::state() {
   if (is_stand_in) return primary_context(device).state();
-  if (!on_device) on_device = device.create_context();
+  if (!on_device) {
+    on_device = device.create_context();
+    this_thread().started_context = this;
+  }
   return on_device;
 }
 

@@ -91,13 +91,14 @@ Plan::Step Plan::step_for(Call& call, const Work& work) {
   Step step{.device = &device_};
   const auto repeat = [&step](const Command& model) {
     step.commands = [after = model.after, transfer = model.transfer, time = model.transfer_time,
-                     host_call = model.host_call,
-                     writes_to_host = model.writes_to_host](const Origin&) {
+                     host_call = model.host_call, writes_to_host = model.writes_to_host,
+                     traffic = model.traffic](const Origin&) {
       return only({.after = after,
                    .transfer = transfer,
                    .transfer_time = time,
                    .host_call = host_call,
-                   .writes_to_host = writes_to_host});
+                   .writes_to_host = writes_to_host,
+                   .traffic = traffic});
     };
   };
   std::vector<std::shared_ptr<Plan>> inner;

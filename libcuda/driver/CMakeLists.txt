@@ -4,19 +4,9 @@ target_sources(warpsim-cuda PRIVATE ${sources})
 set_source_files_properties(${sources} TARGET_DIRECTORY warpsim-cuda PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 target_include_directories(warpsim-cuda PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
-# Writes OUTPUT with one row for each line of a toolkit's header that matches PATTERN.
-function(rows_from header pattern row output)
-  find_file(${output}_source ${header} PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
-  file(READ "${${output}_source}" text)
-  string(REGEX MATCHALL "${pattern}" rows "${text}")
-  list(TRANSFORM rows REPLACE "${pattern}" "${row}\n")
-  list(REMOVE_DUPLICATES rows)
-  string(JOIN "" text ${rows})
-  file(CONFIGURE OUTPUT ${output} CONTENT "${text}")
-endfunction()
-
-rows_from(cuda.h "(CUDA_SUCCESS|CUDA_ERROR_[A-Z_]+) *= [0-9]" "{\\1, \"\\1\"}," driver_errors.inc)
-rows_from(cudaTypedefs.h "PFN_(cu[A-Za-z0-9]+)_v([0-9]+)\\)" "{\"\\1\", \\2}," driver_versions.inc)
+find_path(headers cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+rows_from("${headers}/cuda.h" "(CUDA_SUCCESS|CUDA_ERROR_[A-Z_]+) *= [0-9]" "{\\1, \"\\1\"}," driver_errors.inc)
+rows_from("${headers}/cudaTypedefs.h" "PFN_(cu[A-Za-z0-9]+)_v([0-9]+)\\)" "{\"\\1\", \\2}," driver_versions.inc)
 
 exported_functions(functions "${CUDA_cuda_driver_LIBRARY}" "cu")
 

@@ -1,5 +1,6 @@
 // NVML, as far as programs use it to list devices and memory.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 #include <deque>

@@ -14,7 +14,7 @@ namespace warpsim::redirect {
 using Path = std::array<char, PATH_MAX>;
 
 // The path of a file in the simulator's lib/.
-Path our_library(const char* name);
+Path our_library(std::string_view name);
 
 // Makes the entry points of a static CUDA runtime in `object`, if it has one, jump to ours.
 // The object must be mapped, and not yet running.

@@ -2,7 +2,7 @@
 // prelude and libclc into that, optimises it, and writes PTX.
 #include "compiler/clang.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // Chooses the compiler, and keeps what it made.
 #include "compiler/compiler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <mutex>

@@ -1,7 +1,7 @@
 #include "compiler/ir.h"
 
 #include <CL/cl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "base/disk_cache.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <boost/uuid/name_generator_sha1.hpp>

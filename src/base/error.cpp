@@ -2,8 +2,6 @@
 
 namespace warpsim {
 
-void fail_formatted(Status status, fmt::string_view format, fmt::format_args args) {
-  throw Error(status, fmt::vformat(format, args));
-}
+void throw_error(Status status, const std::string& message) { throw Error(status, message); }
 
 }  // namespace warpsim

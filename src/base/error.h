@@ -1,7 +1,7 @@
 // The one exception type. Each API turns its status into that API's error code.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string>
@@ -46,11 +46,11 @@ class Error : public std::runtime_error {
   Status status_;
 };
 
-[[noreturn]] void fail_formatted(Status status, fmt::string_view format, fmt::format_args args);
+[[noreturn]] void throw_error(Status status, const std::string& message);
 
 template <class... Args>
 [[noreturn]] void fail(Status status, fmt::format_string<Args...> format, Args&&... args) {
-  fail_formatted(status, format, fmt::make_format_args(args...));
+  throw_error(status, fmt::format(format, std::forward<Args>(args)...));
 }
 
 }  // namespace warpsim

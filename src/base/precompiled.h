@@ -1,7 +1,7 @@
 // Headers that nearly every file needs. Each file still includes what it uses.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "config/gpu.h"
+#include "device/bypass.h"
 #include "device/code.h"
 #include "lower/translate.h"
 #include "ptx/elf.h"
@@ -69,6 +70,10 @@ std::set<std::string> linked_names(std::string_view file) {
 void check_imports(const std::string& path, Findings& findings) {
   const std::set<std::string> names = linked_names(read_file(path));
   if (names.empty()) return;
+  for (const std::string& name : names) {
+    if (std::string reason = device::why_library_cannot_run(name); !reason.empty())
+      findings.push_back(std::move(reason));
+  }
   for (const std::string& stub :
        split(read_file(installation_root() / "lib/warpsim-unsupported.txt"), '\n')) {
     if (names.contains(stub)) findings.push_back(fmt::format("function {} is not supported", stub));

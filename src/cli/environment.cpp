@@ -1,7 +1,7 @@
 // `warpsim environment`, and the one list of the variables that it prints.
 #include "cli/environment.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 
@@ -75,6 +75,12 @@ std::vector<Variable> simulator_environment() {
       // These caches may hold cubins without PTX, from runs outside the simulator.
       {"PYCUDA_DISABLE_CACHE", "1"},
       {"CUPY_CACHE_DIR", own_cupy_cache()},
+      {"USE_PYTORCH_KERNEL_CACHE", "0"},
+      // The folder shortens Triton's autotuning, and Inductor is to tune as Triton does.
+      led_by("PYTHONPATH", lib / "python"),
+      {"TORCHINDUCTOR_USE_EXPERIMENTAL_BENCHMARKER", "0"},
+      // PyTorch has no other attention to fall back on once it has chosen cuDNN's.
+      {"TORCH_CUDNN_SDPA_DEPRIORITIZED", "1"},
       // For ocl-icd, and for the Khronos loader.
       {"OCL_ICD_VENDORS", opencl},
       led_by("OCL_ICD_FILENAMES", opencl),

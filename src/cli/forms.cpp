@@ -1,5 +1,5 @@
 // `warpsim forms`: the table of forms, as the page docs/ptx.md.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

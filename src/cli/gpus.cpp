@@ -1,5 +1,5 @@
 // `warpsim gpus` and `warpsim config`: the GPU models, and one model's keys.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 #include "cli/command.h"

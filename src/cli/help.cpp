@@ -1,7 +1,7 @@
 // The help, the manual page and the shells' completion, all from the commands' descriptions.
 #include "cli/help.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>

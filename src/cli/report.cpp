@@ -1,7 +1,7 @@
 // `warpsim report` and `warpsim counters`: a page from statistics, and what the counters mean.
 #include "report/report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <filesystem>

@@ -40,6 +40,7 @@ void add_options(po::options_description& options) {
       "stats", po::value<std::string>()->value_name("FILE"), "Writes statistics as JSON Lines")(
       "gpgpusim-stats", "Also prints GPGPU-Sim's statistics lines on standard output")(
       "quiet", "Prints only warnings and errors")(
+      "every-launch", "Prints a summary of each launch, however many there are")(
       "sanitize", po::value<std::string>()->value_name("memory,race"),
       "Reports bad accesses and races; the exit status is then not 0")(
       "trace", po::value<std::string>()->value_name("FILE"),
@@ -104,6 +105,7 @@ void run(const Arguments& arguments) {
   if (options.count("functional") != 0) set_variable("WARPSIM_FUNCTIONAL", "1");
   if (options.count("cold-caches") != 0) set_variable("WARPSIM_COLD_CACHES", "1");
   if (options.count("gpgpusim-stats") != 0) set_variable("WARPSIM_GPGPUSIM_STATS", "1");
+  if (options.count("every-launch") != 0) set_variable("WARPSIM_EVERY_LAUNCH", "1");
   if (options.count("quiet") != 0) set_variable("WARPSIM_QUIET", "1");
   for (const auto& [flag, variable] : {std::pair{"threads", "WARPSIM_THREADS"},
                                        {"time-kernels", "WARPSIM_TIME_KERNELS"},

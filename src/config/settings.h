@@ -23,6 +23,8 @@ struct Settings {
 
   bool gpgpusim_stats = false;  // WARPSIM_GPGPUSIM_STATS
 
+  bool shows_every_launch = false;  // WARPSIM_EVERY_LAUNCH
+
   // WARPSIM_OBSERVE and WARPSIM_SANITIZE, and "trace" with a file. With any, a run uses one thread.
   std::vector<std::string> observers{};
   std::string trace_file{};  // WARPSIM_TRACE

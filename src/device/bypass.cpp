@@ -9,6 +9,7 @@
 #include <cstring>
 #include <mutex>
 #include <set>
+#include <span>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -23,10 +24,18 @@ namespace fs = std::filesystem;
 // These only look for a cache there, and work without.
 constexpr std::string_view kCompilers[] = {"libnvrtc", "libnvJitLink", "libnvvm", "libnvfatbin"};
 
+constexpr std::string_view kReplacedLibraries[] = {"libcublas", "libcudnn", "libcufft", "libcupti",
+                                                   "libcurand"};
 constexpr std::string_view kClosedLibraries[] = {
-    "libcublas", "libcudnn",  "libcufft",    "libcurand",    "libcusolver", "libcusparse",
-    "libcupti",  "libcufile", "libcutensor", "libnvinfer",   "libnccl",     "libnpp",
-    "libnvblas", "libnvjpeg", "libcudss",    "libcustatevec"};
+    "libcusolver", "libcusparse", "libcufile", "libcutensor", "libnvinfer",   "libnccl",
+    "libnpp",      "libnvblas",   "libnvjpeg", "libcudss",    "libcustatevec"};
+
+// Empty if the name starts with none of them.
+std::string_view start_of(std::string_view name, std::span<const std::string_view> starts) {
+  const auto found = std::ranges::find_if(
+      starts, [name](std::string_view start) { return name.starts_with(start); });
+  return found == starts.end() ? "" : *found;
+}
 
 fs::path file_holding(const void* code) {
   Dl_info ignored{};
@@ -76,20 +85,34 @@ void note_simulator_reached() {
   if (const char* folder = std::getenv(kUnreachedVariable)) rmdir(folder);
 }
 
+std::string why_library_cannot_run(std::string_view name) {
+  if (!start_of(name, kClosedLibraries).empty())
+    return fmt::format("{} is one of NVIDIA's closed libraries, which warpsim cannot run", name);
+  const std::string_view library = start_of(name, kReplacedLibraries);
+  if (library.empty() || fs::exists(installation_root() / fmt::format("lib/{}.so", library)))
+    return "";
+  return fmt::format(
+      "{} is one of NVIDIA's closed libraries, and this warpsim has no stand-in for it; install {} "
+      "with its headers, and build warpsim again",
+      name, library);
+}
+
 void explain_bypass(const void* caller) {
   const fs::path file = file_holding(caller);
   const std::string name = file.filename();
-  const auto starts_name = [&name](std::string_view start) { return name.starts_with(start); };
-  if (std::ranges::any_of(kCompilers, starts_name) || !is_first_time(file)) return;
+  if (!start_of(name, kCompilers).empty() || !is_first_time(file)) return;
   // This message stands in for the one about a run that never reached the simulator.
   note_simulator_reached();
-  if (std::ranges::any_of(kClosedLibraries, starts_name)) {
-    log::error(name + " is one of NVIDIA's closed libraries, which warpsim cannot run");
-  } else if (starts_name("libcudart")) {
+  const bool is_replaced = !start_of(name, kReplacedLibraries).empty();
+  if (const std::string reason = why_library_cannot_run(name); !reason.empty()) {
+    log::error(reason);
+  } else if (is_replaced && is_redirected()) {
+    log::error(name + " is one of NVIDIA's closed libraries, in a version that has no stand-in");
+  } else if (is_replaced || name.starts_with("libcudart")) {
     log::error(fmt::format(
-        "{} is NVIDIA's own runtime, which an RPATH or a full path leads to; start the program "
+        "{} is NVIDIA's own {}, which an RPATH or a full path leads to; start the program "
         "with 'warpsim run'",
-        file.string()));
+        file.string(), is_replaced ? "library" : "runtime"));
   } else {
     log::error(fmt::format("{} {}", file.string(), cause_in(file)));
   }

@@ -19,7 +19,20 @@ constexpr std::size_t kQueueDepth = 1024;  // a launch waits while its stream ho
 constexpr Time kLongestPoll = 20us;
 constexpr Time kForever = Time::max();
 
+// The call that new commands are put down to.
+thread_local u32 present_cause = 0;
+
+void tell_listener(const Command& command, const Stream& stream, Time duration) {
+  if (ActivityListener* listener = ActivityListener::current())
+    listener->on_work(command, stream, duration);
+}
+
 }  // namespace
+
+std::atomic<ActivityListener*>& ActivityListener::current() {
+  static std::atomic<ActivityListener*> listener;
+  return listener;
+}
 
 Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler) {
   ++scheduler_.contenders_;
@@ -28,9 +41,12 @@ Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler) {
   std::fegetenv(&program_state_);
   std::fesetenv(FE_DFL_ENV);
   entered_ = scheduler_.host_now_;
+  listener_ = ActivityListener::current();
+  if (listener_ != nullptr) present_cause = listener_->on_call_start();
 }
 
 Scheduler::Lock::~Lock() {
+  if (listener_ != nullptr) listener_->on_call_end(std::exchange(present_cause, 0));
   if (scheduler_.observer_ != nullptr)
     scheduler_.observer_->on_call(entered_, scheduler_.host_now_);
   std::fesetenv(&program_state_);
@@ -94,6 +110,7 @@ std::shared_ptr<const Command> Scheduler::submit(const std::shared_ptr<Stream>& 
 std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& stream,
                                                 Command request) {
   auto command = std::make_shared<Command>(std::move(request));
+  command->cause = present_cause;
   command->after.push_back(stream->last);
   std::erase(command->after, nullptr);
   if (command->grid) command->grid->set_id(launches_++);
@@ -232,7 +249,10 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
   if (command.prelude && !stream.device.fault) {
     const auto now =
         std::make_shared<Command>(Command{.state = State::kDone, .end = command.earliest});
-    if (std::shared_ptr<const Command> more = command.prelude(now)) {
+    const u32 own_cause = std::exchange(present_cause, command.cause);
+    std::shared_ptr<const Command> more = command.prelude(now);
+    present_cause = own_cause;
+    if (more) {
       command.after.push_back(std::move(more));
       return true;
     }
@@ -258,6 +278,7 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
     if (command.transfer_time != Time{})
       engine_free = command.end = std::max(engine_free, command.earliest) + command.transfer_time;
     std::exchange(command.transfer, nullptr)();
+    if (command.traffic.bytes != 0) tell_listener(command, stream, command.transfer_time);
     if (observer_ != nullptr && command.transfer_time != Time{})
       observer_->on_transfer({device, stream.id}, command.end - command.transfer_time, command.end);
   } else if (command.host_call) {
@@ -325,6 +346,7 @@ void Scheduler::finish(exec::Grid& grid) {
                          {device.index(), stream->id, device.config(), device.fault.has_value()});
   if (observer_ != nullptr) observer_->on_kernel_end(grid, {device, stream->id});
   last_end_ = command->end = device.frequency().time_at(grid.end);
+  tell_listener(*command, *stream, last_end_ - device.frequency().time_at(grid.start));
   command->state = State::kDone;
   command->grid.reset();
 }

@@ -12,6 +12,7 @@
 #include <thread>
 #include <unordered_set>
 
+#include "device/activity.h"
 #include "device/device.h"
 #include "device/silence.h"
 #include "device/spin_detector.h"
@@ -32,6 +33,7 @@ class Scheduler {
     Scheduler& scheduler_;
     std::fenv_t program_state_{};
     Time entered_{};
+    ActivityListener* listener_ = nullptr;
   };
 
   Scheduler(const config::Config& host, const AddressSpace& memory, report::Reporter& reporter,

@@ -33,6 +33,15 @@ struct Command {
 
   bool writes_to_host = false;  // a transfer does
 
+  // For a profiler: what a transfer moves, and the call that asked for the command.
+  struct Traffic {
+    u64 to = 0;
+    u64 from = 0;  // 0 for a fill
+    u64 bytes = 0;
+    u32 pattern = 0;
+  } traffic{};
+  u32 cause = 0;
+
   State state = State::kWaiting;
   Time earliest{};
   Time end{};                                                // it may lie ahead of the host's clock

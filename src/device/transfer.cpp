@@ -122,6 +122,7 @@ Command copy_command(Device& device, const AddressSpace& memory, Region to, Regi
   const bool to_device = check_target(memory, to, extent);
   const bool within_device = check(memory, from, extent) && to_device;
   const u64 bytes = bytes_in(extent);
+  Command command{.traffic = {to.address, from.address, bytes}};
   std::shared_ptr<std::vector<std::byte>> staged;
   if (source_may_change) {
     staged = std::make_shared<std::vector<std::byte>>(bytes);
@@ -129,7 +130,6 @@ Command copy_command(Device& device, const AddressSpace& memory, Region to, Regi
                         extent.width * extent.height};
     copy_rows(packed, std::exchange(from, packed), extent);
   }
-  Command command;
   command.transfer_time = duration_of(device, within_device ? 2 * bytes : bytes, !within_device);
   command.writes_to_host = !to_device;
   const Operand target(memory, to.address);
@@ -148,7 +148,8 @@ Command fill_command(Device& device, const AddressSpace& memory, Region to,
   const bool on_device = check_target(memory, to, extent);
 
   const bool is_zero = on_device && std::ranges::count(pattern, std::byte{}) == std::ssize(pattern);
-  Command command;
+  Command command{.traffic = {to.address, 0, bytes_in(extent)}};
+  std::memcpy(&command.traffic.pattern, pattern.data(), std::min(pattern.size(), sizeof(u32)));
   command.transfer_time = duration_of(device, bytes_in(extent), !on_device);
   const Operand target(memory, to.address);
   command.transfer = [=, &device, &memory, kept = std::vector(pattern.begin(), pattern.end())] {

@@ -1,6 +1,6 @@
 #include "exec/kernel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace warpsim::exec {
 

@@ -1,6 +1,6 @@
 #include "report/limits.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

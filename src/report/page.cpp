@@ -1,6 +1,6 @@
 #include "report/page.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 WARPSIM_EMBED(kChartLibrary, WARPSIM_CHART_LIBRARY);
 

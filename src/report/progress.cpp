@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "base/log.h"
 #include "base/text.h"
 
 namespace warpsim::report {
@@ -43,14 +44,26 @@ std::string progress_text(const exec::Grid& grid) {
   return text + "about " + duration_text(left) + " left";
 }
 
-ProgressLine::ProgressLine(bool is_wanted) : is_on_(is_wanted && isatty(STDERR_FILENO) != 0) {}
+ProgressLine::ProgressLine(bool is_wanted)
+    : is_wanted_(is_wanted), is_on_(is_wanted && isatty(STDERR_FILENO) != 0) {}
 
 void ProgressLine::update(const exec::Grid& grid) {
-  if (!is_on_ || grid.host_seconds < kLongKernelSeconds) return;
+  if (is_on_ && grid.host_seconds >= kLongKernelSeconds &&
+      std::chrono::steady_clock::now() >= next_update_)
+    show(progress_text(grid));
+}
+
+void ProgressLine::update(const LaunchTable& launches) {
   const auto now = std::chrono::steady_clock::now();
-  if (now < next_update_) return;
-  next_update_ = now + 500ms;
-  const std::string line = ("warpsim: " + progress_text(grid)).substr(0, columns() - 1);
+  if (is_on_ && now >= next_update_) show("so far " + launches.progress());
+  if (!is_wanted_ || is_on_ || now < last_line_ + 1min) return;
+  last_line_ = now;
+  log::info("so far " + launches.progress());
+}
+
+void ProgressLine::show(const std::string& text) {
+  next_update_ = std::chrono::steady_clock::now() + 500ms;
+  const std::string line = ("warpsim: " + text).substr(0, columns() - 1);
   std::fputs((kEraseLine + line).c_str(), stderr);
   is_shown_ = true;
 }

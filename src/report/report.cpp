@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/counter.h"
 #include "base/text.h"
@@ -34,8 +34,8 @@ Json data_of(const RecordedKernel& kernel, const std::vector<Finding>& findings)
             {"launches", kernel.launches},
             {"instructions", kernel.ptx_instructions},
             {"findings", Json::array()}};
-  for (const char* field :
-       {"grid", "block", "registers", "shared_bytes", "blocks_per_sm", "occupancy_limiter"})
+  for (const char* field : {"grid", "block", "registers", "shared_bytes", "blocks_per_sm",
+                            "occupancy_limiter", "library"})
     data[field] = kernel.longest.value(field, Json());
   if (measures.launches == 0) return data;
 

@@ -13,13 +13,22 @@
 
 namespace warpsim::report {
 
+namespace {
+
+constexpr u64 kMostSummaries = 32;
+
+}  // namespace
+
 struct Reporter::State {
   const bool is_timed;
   const bool is_quiet;
   const Limits limits;
   const config::LaunchFilter timed_launches;
+  const bool shows_every_launch;
   ProgressLine progress{!is_quiet};
+  LaunchTable launches;
   bool has_timed_any = false;
+  u64 picked = 0;
   std::optional<Statistics> statistics;
   std::optional<GpgpusimLines> lines;
   std::optional<Totals> totals;  // only if something needs them
@@ -29,7 +38,7 @@ struct Reporter::State {
 
 Reporter::Reporter(const config::Settings& settings, const std::vector<config::Config>& devices)
     : state_(new State{!settings.functional, settings.quiet, Limits(devices[0]),
-                       settings.timed_launches}) {
+                       settings.timed_launches, settings.shows_every_launch}) {
   if (!settings.statistics_file.empty())
     state_->statistics.emplace(settings.statistics_file, devices);
   if (settings.gpgpusim_stats) state_->lines.emplace();
@@ -40,6 +49,8 @@ Reporter::~Reporter() = default;
 
 void Reporter::flush_output() {
   std::string& output = state_->output;
+  // The host has waited, and may be about to print.
+  state_->progress.erase();
   if (output.empty()) return;
   std::fwrite(output.data(), 1, output.size(), stdout);
   std::fflush(stdout);
@@ -59,7 +70,9 @@ void Reporter::kernel_starts(exec::Grid& grid, bool observer_needs_profile) {
 void Reporter::kernel_goes_on(const exec::Grid& grid) { state_->progress.update(grid); }
 
 void Reporter::run_ended() {
-  const State& state = *state_;
+  State& state = *state_;
+  state.progress.erase();
+  if (state.launches.launches() > kMostSummaries) log::info(state.launches.text());
   if (!state.timed_launches.is_set() || state.has_timed_any) return;
   log::warning_once(state.is_timed
                         ? "no launch matched " + state.timed_launches.text() + ", so none was timed"
@@ -67,7 +80,7 @@ void Reporter::run_ended() {
 }
 
 void Reporter::kernel_ended(exec::Grid& grid, const Place& place) {
-  state_->progress.erase();
+  if (grid.fault || !grid.messages.empty()) state_->progress.erase();
   if (grid.is_timed) {
     std::ranges::stable_sort(grid.messages, {},
                              [](const exec::Message& m) { return std::pair(m.cycle, m.sm); });
@@ -86,8 +99,23 @@ void Reporter::kernel_ended(exec::Grid& grid, const Place& place) {
     if (state_->statistics) state_->statistics->add_fault(grid, place);
   }
   if (place.has_faulted) return;
-  if (!state_->is_quiet) log::info(summary(grid, place.config, grid.is_timed));
+  if (!state_->is_quiet) announce(grid, place.config);
   report(grid, place, Statistics::Ending::kCompleted);
+}
+
+void Reporter::announce(const exec::Grid& grid, const config::Config& config) {
+  State& state = *state_;
+  state.launches.add(grid, config);
+  const u64 count = state.launches.launches();
+  // A launch that was picked out to be timed is one that the user wants to see.
+  const bool is_picked =
+      grid.is_timed && state.timed_launches.is_set() && ++state.picked <= kMostSummaries;
+  const bool is_shown = count <= kMostSummaries || state.shows_every_launch || is_picked;
+  if (is_shown || count == kMostSummaries + 1) state.progress.erase();
+  if (count == kMostSummaries + 1 && !state.shows_every_launch)
+    log::info("further launches are summed up at the end; --every-launch prints each");
+  if (is_shown) return log::info(summary(grid, config, grid.is_timed));
+  state.progress.update(state.launches);
 }
 
 void Reporter::report(const exec::Grid& grid, const Place& place, Statistics::Ending ending) {

@@ -38,6 +38,7 @@ class Reporter {
  private:
   struct State;
 
+  void announce(const exec::Grid& grid, const config::Config& config);
   void report(const exec::Grid& grid, const Place& place, Statistics::Ending ending);
 
   const std::unique_ptr<State> state_;

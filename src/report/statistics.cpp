@@ -69,6 +69,14 @@ Json launch_record(const char* type, const std::string& run, const exec::Grid& g
           {"block", json_of(grid.launch.block)}};
 }
 
+// The kernels of standins/ are called warpsim_LIBRARY_NAME. Empty for any other.
+std::string library_of(const std::string& symbol) {
+  for (const char* library : {"cublas", "cudnn", "cufft", "curand"}) {
+    if (symbol.starts_with(fmt::format("warpsim_{}_", library))) return library;
+  }
+  return "";
+}
+
 Json json_of(const Listing& listing) {
   Json code{{"ptx", Json::array()}, {"files", Json::array()}};
   for (const Listing::Line& line : listing.ptx)
@@ -160,6 +168,8 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
            {"blocks_per_sm", grid.occupancy.blocks_per_sm},
            {"occupancy_limiter", grid.occupancy.limiter}});
   if (!grid.launch.compiler.empty()) record["compiler"] = grid.launch.compiler;
+  if (const std::string library = library_of(grid.kernel().symbol); !library.empty())
+    record["library"] = library;
   std::map<std::string, u64> counters;
   for (const Counter* counter : enrolled<Counter>()) {
     if (is_timed) counters.emplace(counter->name, grid.counts[*counter]);

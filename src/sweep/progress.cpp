@@ -1,6 +1,6 @@
 #include "sweep/progress.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/log.h"
 

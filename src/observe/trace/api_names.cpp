@@ -31,7 +31,7 @@ ApiNames::Caller ApiNames::look_up(const void* address) try {
   Dl_info place;
   if (dladdr(address, &place) == 0) return {};
   const std::string file = std::filesystem::path(place.dli_fname).filename();
-  if (!file.starts_with("libwarpsim-")) return {};
+  if (!file.starts_with(libraries_)) return {};
   const auto [known, is_new] = functions_.try_emplace(file);
   if (is_new) known->second = functions_of(place.dli_fname);
   const auto next =
@@ -47,7 +47,7 @@ ApiNames::Caller ApiNames::look_up(const void* address) try {
 }
 
 std::string_view ApiNames::current() {
-  std::array<void*, 24> stack{};
+  std::array<void*, 40> stack{};
   std::string_view name;
   // One entry point may call another; the outermost is the program's.
   for (const void* address : std::span(stack.data(), backtrace(stack.data(), stack.size()))) {

@@ -12,6 +12,9 @@ namespace warpsim::observe {
 
 class ApiNames {
  public:
+  // It looks in the libraries whose names start so.
+  explicit ApiNames(std::string_view libraries = "libwarpsim-") : libraries_(libraries) {}
+
   // Empty outside any API's library; "API call" if that library has been stripped.
   std::string_view current();
 
@@ -23,6 +26,7 @@ class ApiNames {
 
   Caller look_up(const void* address);
 
+  std::string_view libraries_;
   std::unordered_map<const void*, Caller> callers_;
   // For each library, its functions by their offset.
   std::map<std::string, std::map<u64, std::string>> functions_;

@@ -41,7 +41,8 @@ function overview() {
       findings.slice(0, MOST_FINDINGS).map(({ kernel, finding }) => findingRow(kernel, finding, true))),
     card("Kernels", run.kernel_count > run.kernels.length && `the longest ${run.kernels.length}`,
       table(["Name", ">Launches", ">Time", "Share", ">Occupancy", ">PTX instructions", "Bottleneck"], run.kernels.map((kernel) => [
-        cell(link(kernel.name, () => show(kernel))), cell(whole(kernel.launches), "number"),
+        cell([link(kernel.name, () => show(kernel)), kernel.library && html("small", null, ` stand-in for ${kernel.library}`)]),
+        cell(whole(kernel.launches), "number"),
         cell(isTimed(kernel) && duration(kernel.time), "number"), cell(isTimed(kernel) && meter(kernel.time / run.time)),
         cell(isTimed(kernel) && percent(kernel.occupancy), "number"), cell(whole(kernel.instructions), "number"), cell(kernel.findings[0]?.title)]))),
   ];
@@ -50,7 +51,8 @@ function overview() {
 function kernelView(kernel, code) {
   const heading = html("div", null, html("h1", null, kernel.name),
     note(`${plural(kernel.launches, "launch", "launches")} · ${shape(kernel.grid)} blocks of ${shape(kernel.block)} threads · ` +
-      `${kernel.registers} registers · ${whole(kernel.shared_bytes)} bytes of shared memory`));
+      `${kernel.registers} registers · ${whole(kernel.shared_bytes)} bytes of shared memory`),
+    kernel.library && note(`This is warpsim's stand-in for a kernel of NVIDIA's ${kernel.library}. It does the same work, but its time may differ.`));
   if (!isTimed(kernel)) return [heading, html("div", { class: "tiles" }, tile("PTX instructions", whole(kernel.instructions), "this kernel was not timed"))];
   const issued = countOf(kernel, "issued_warp_instructions");
   return [

@@ -2,12 +2,13 @@
 // own. Each of NVIDIA's libraries is then a list of jumps, with that library's soname and versions.
 #pragma once
 
-namespace warpsim::cuda {
+namespace warpsim {
 
-// Names the function, once, and returns its API's code for "not supported".
+// Names the function, once, and returns its API's code for "not supported". Each library that
+// has entries defines it.
 int refuse_unsupported(const char* function) noexcept;
 
-}  // namespace warpsim::cuda
+}  // namespace warpsim
 
 #ifdef __aarch64__
 #define BRANCH_TO(target) "b " #target
@@ -24,7 +25,7 @@ int refuse_unsupported(const char* function) noexcept;
   JUMP(name, warpsim_##function) asm(".set " #name ".is." #function ", " #name);
 
 // A missing function would kill the program, so each has a weak stub that a definition replaces.
-#define ENTRY(function)                                                                            \
-  extern "C" int unsupported_##function() { return warpsim::cuda::refuse_unsupported(#function); } \
-  extern "C" [[gnu::weak, gnu::alias("unsupported_" #function)]] int function();                   \
+#define ENTRY(function)                                                                      \
+  extern "C" int unsupported_##function() { return warpsim::refuse_unsupported(#function); } \
+  extern "C" [[gnu::weak, gnu::alias("unsupported_" #function)]] int function();             \
   JUMP(warpsim_##function, function)

@@ -1,0 +1,16 @@
+find_path(cupti_headers cupti.h HINTS ${CUDAToolkit_INCLUDE_DIRS} "${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include" NO_CACHE)
+if(NOT cupti_headers OR NOT CUDA_cupti_LIBRARY)
+  message(WARNING "Programs that use CUPTI will get no profile, since it is not installed.")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+target_sources(warpsim-cuda PRIVATE ${sources})
+target_include_directories(warpsim-cuda SYSTEM PRIVATE "${cupti_headers}" "${CMAKE_CURRENT_BINARY_DIR}")
+rows_from("${cupti_headers}/cupti_runtime_cbid.h" "CBID_(cuda[A-Za-z0-9_]+)_v[0-9]+ *= ([0-9]+)" "{\"\\1\", \\2}," runtime_calls.inc)
+rows_from("${cupti_headers}/cupti_driver_cbid.h" "CBID_(cu[A-Za-z0-9_]+) *= ([0-9]+)" "{\"\\1\", \\2}," driver_calls.inc)
+rows_from("${cupti_headers}/cupti_result.h" "(CUPTI_SUCCESS|CUPTI_ERROR_[A-Z_]+) *= [0-9]" "{\\1, \"\\1\"}," cupti_results.inc)
+
+exported_functions(functions "${CUDA_cupti_LIBRARY}" "cupti")
+api_library(cupti 13 VERSIONED FUNCTIONS ${functions})
+api_library(cupti 12 VERSIONED FUNCTIONS ${functions} cuptiGetVersion=cuptiGetVersion_cuda12)
