@@ -78,6 +78,22 @@ TEST_F(Builds, AProgramWithoutPtxGetsOneMessage) {
                      "-arch=sm_90, or add -lineinfo");
 }
 
+TEST_F(Builds, PipsPyTorchIsToldOfOneWithPtx) {
+  run(R"(cp "$PROGRAMS/report_no_ptx" libtorch_cuda.so)");
+  EXPECT_THAT(run("warpsim run -- ./libtorch_cuda.so").err,
+              testing::ContainsRegex("pip's wheels.*conda create .*pytorch=2.5.1"));
+  EXPECT_THAT(run("warpsim run --gpu rtx5090 -- ./libtorch_cuda.so").err,
+              HasSubstr("pytorch=2.10"));
+}
+
+TEST_F(Builds, AKernelThatIsEmptyInANewerTargetsPtxNamesTheGpuToChoose) {
+  const Outcome outcome = run(R"(warpsim run -- "$PROGRAMS/chosen_by_capability")");
+  EXPECT_EQ(outcome.out, "cudaErrorNoKernelImageForDevice, 0\n");
+  EXPECT_THAT(outcome.err, HasSubstr("choose --gpu rtx5090"));
+  EXPECT_EQ(run(R"(warpsim run --gpu rtx5090 -- "$PROGRAMS/chosen_by_capability")").out,
+            "cudaSuccess, 1\n");
+}
+
 TEST_F(Builds, ARunThatNeverReachedTheSimulatorSaysSo) {
   const Outcome outcome =
       run("mkdir tmp; TMPDIR=tmp warpsim run -- sh -c 'exit 3'; echo $?; ls tmp");

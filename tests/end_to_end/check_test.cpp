@@ -56,6 +56,14 @@ TEST(Check, PassesOverTheEmptyModuleOfALinkForAnyGpu) {
   }
 }
 
+TEST(Check, FindsClosedLibrariesThatHaveNoStandIn) {
+  const Outcome outcome = Scratch().run(
+      "cc -shared -xc /dev/null -Wl,-soname,libnccl.so.2 -o libnccl.so &&"
+      "cc -shared -xc /dev/null -Wl,--no-as-needed -L. -lnccl -o a && warpsim check a");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("libnccl.so.2 is one of NVIDIA's closed libraries"));
+}
+
 TEST(Check, FindsImportsThatAreOnlyStubs) {
   const Scratch scratch;
   scratch.write("a.c",

@@ -39,6 +39,21 @@ TEST_F(Command, TheLibraryPathAloneIsEnough) {
           "  occupancy [^\n]*stalls[^\n]*\n  busy: [^\n]*\n  bottleneck: too few blocks[^\n]*\n"));
 }
 
+TEST_F(Command, ManyLaunchesEndInATable) {
+  const auto summaries = [this](const std::string& options) {
+    return run("warpsim run " + options + R"( -- "$PROGRAMS/report" many 2>&1 | grep -c '<<<')")
+        .out;
+  };
+  EXPECT_EQ(summaries(""), "32\n");
+  EXPECT_EQ(summaries("--every-launch"), "101\n");
+  EXPECT_EQ(summaries("--time-launches 70-71"), "34\n");
+  EXPECT_THAT(
+      run(R"(warpsim run -- "$PROGRAMS/report" many)").err,
+      testing::ContainsRegex(
+          "101 launches of 1 kernel, [0-9.]+ us\n.*\n +101 +[0-9.]+ +100% +[0-9]+  fill\n"));
+  EXPECT_EQ(run(R"(warpsim run --quiet -- "$PROGRAMS/report" many)").err, "");
+}
+
 TEST_F(Command, SetupEnvironmentWorksInBash) { check_setup_environment("bash"); }
 
 TEST_F(Command, SetupEnvironmentDoesNotTakeItsCallersArgumentForAGpu) {

@@ -137,14 +137,14 @@ print(len(revisions) > 600, None in found)
 }
 
 TEST_F(Driver, SaysThatAClosedLibraryCannotRun) {
-  if (!std::filesystem::exists(TOOLKIT_FOLDER "/../lib64/libcublas.so"))
-    GTEST_SKIP() << "this toolkit has no cuBLAS";
+  if (!std::filesystem::exists(TOOLKIT_FOLDER "/../lib64/libcusparse.so"))
+    GTEST_SKIP() << "this toolkit has no cuSPARSE";
   const Outcome outcome = run(R"(
-blas = CDLL(")" TOOLKIT_FOLDER R"(/../lib64/libcublas.so")
-print(blas.cublasCreate_v2(byref(c_void_p())) != 0)
+sparse = CDLL(")" TOOLKIT_FOLDER R"(/../lib64/libcusparse.so")
+print(sparse.cusparseCreate(byref(c_void_p())) != 0)
 )");
   EXPECT_EQ(outcome.out, "True\n");
-  EXPECT_THAT(outcome.err, testing::ContainsRegex("libcublas.* closed libraries"));
+  EXPECT_THAT(outcome.err, testing::ContainsRegex("libcusparse.* closed libraries"));
 }
 
 }  // namespace

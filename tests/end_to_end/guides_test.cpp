@@ -25,6 +25,15 @@ TEST_F(Guides, MovingFromGpgpusim) {
   EXPECT_THAT(read("study/results.csv"), HasSubstr("\ngreedy_oldest,ok,1,"));
 }
 
+TEST_F(Guides, HeavyPyTorch) {
+  run(R"(mkdir -p "$PROGRAMS/../pytorch" && ln -s "$PROGRAMS/../pytorch/h100" pytorch-h100)");
+  const Outcome outcome = follow("pytorch.md");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("One, two, three, four"));
+  EXPECT_THAT(outcome.err, ContainsRegex("[0-9]+ launches of [0-9]+ kernels, [0-9.]+ us"));
+  EXPECT_THAT(read("gpt2.html"), HasSubstr("warpsim_cublas_"));
+}
+
 // In a copy of the built checkout, whose `make` adds new policies to the objects that exist.
 TEST_F(Guides, HeavyFirstStudy) {
   run(R"(cp -a "$ROOT"/{bin,lib,configs} . && mkdir -p src/timing/policies build &&

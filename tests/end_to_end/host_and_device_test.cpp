@@ -62,9 +62,9 @@ TEST(Ptxas, IsNotNeededToRefuseTheCommonMistakes) {
 TEST(Ptxas, HasItsOptionsFollowedFromAFatbinaryOrACubin) {
   const Scratch scratch;
   const auto expect = [&](const std::string& flags, const std::string& result, bool hits) {
-    const Outcome outcome = scratch.run(TOOLKIT_FOLDER "/nvcc -cudart shared " SOURCE_FOLDER
-                                                       "/tests/programs/builds/options.cu " +
-                                        flags + " && warpsim run --quiet --stats s -- ./a.out");
+    const Outcome outcome =
+        scratch.run("nvcc -cudart shared " SOURCE_FOLDER "/tests/programs/builds/options.cu " +
+                    flags + " && warpsim run --quiet --stats s -- ./a.out");
     EXPECT_EQ(outcome.out, result) << flags << outcome.err;
     EXPECT_EQ(nlohmann::json::parse(
                   split(scratch.read("s"), '\n').at(1))["counters"]["l1.load_hit_sectors"] > 0,

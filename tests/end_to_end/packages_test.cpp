@@ -39,6 +39,15 @@ class Packages : public testing::Test, public Scratch {
                            "warpsim\nsetup_environment succeeded\nstatus 0\nresult: 42\n");
     EXPECT_THAT(read("stats"), HasSubstr(R"("type":"kernel")"));
     EXPECT_THAT(read("study/results.html"), HasSubstr("Chart.js"));
+    check_stand_ins(prefix);
+  }
+
+  // They need their kernels' source, and NVRTC.
+  void check_stand_ins(const std::string& prefix) const {
+    if (run(R"(cp "$PROGRAMS/products" .)").status != 0) return;
+    const Outcome outcome = run_without_checkout("XDG_CACHE_HOME=$PWD/cache " + prefix +
+                                                 "/bin/warpsim run --functional -- ./products 0 2");
+    EXPECT_EQ(outcome.out, "PASS\n") << outcome.err;
   }
 };
 

@@ -49,6 +49,12 @@ TEST_P(HeavyPython, RunsItsOwnKernelWithRightResultsAndCycles) {
   EXPECT_THAT(cycles, ElementsAre(testing::AllOf(testing::Gt(1000), testing::Lt(100000))));
 }
 
+TEST(HeavyPythonLibraries, GiveCupyItsProductsTransformsAndRandomNumbers) {
+  const Outcome outcome =
+      run_python(Scratch(), "--functional", SOURCE_FOLDER "/examples/python/cupy_libraries.py");
+  EXPECT_THAT(outcome.out, HasSubstr("right")) << outcome.err;
+}
+
 TEST(HeavyPythonNvml, ListsTheDevicesAndLeavesCudaToAForkedChild) {
   const Scratch scratch;
   const Outcome outcome = run_python(scratch, "--gpu t4,h100", scratch.write("list.py", R"(

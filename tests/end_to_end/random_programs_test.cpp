@@ -8,8 +8,8 @@ namespace {
 void expect_agreement(unsigned first_seed, unsigned count, const std::string& flags) {
   const Scratch scratch;
   scratch.write("random.cu", random_programs(first_seed, count));
-  const Outcome built = scratch.run(
-      TOOLKIT_FOLDER "/nvcc -w -arch=compute_90 -cudart shared random.cu -o random " + flags);
+  const Outcome built =
+      scratch.run("nvcc -w -arch=compute_90 -cudart shared random.cu -o random " + flags);
   ASSERT_EQ(built.status, 0) << built.err;
   // Without ptxas, which would only count registers and take most of the time.
   for (const std::string mode : {"", "--functional"}) {

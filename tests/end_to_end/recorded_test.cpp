@@ -59,6 +59,9 @@ TEST(Unrecorded, FormsDoWhatTheManualSays) {
   for (const std::string mode : {"", "--functional"}) {
     EXPECT_EQ(Scratch().run("warpsim run " + mode + " -- $PROGRAMS/by_the_manual").out, "done\n")
         << mode;
+    EXPECT_EQ(Scratch().run("warpsim run --gpu rtx5090 " + mode + " -- $PROGRAMS/blackwell").out,
+              "done\n")
+        << mode;
   }
 }
 

@@ -1,6 +1,6 @@
 #include "support/random_program.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <vector>

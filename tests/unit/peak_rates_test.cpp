@@ -90,6 +90,16 @@ TEST(PeakRates, OfArithmeticAreThePublishedOnes) {
         {kBytes, 660.6},
         {kFp8, 330.3},
         {kDoubles, 1.29}}},
+      {"rtx5090",
+       {{kF32, 104.8},
+        {kF64, 1.64},
+        {kF16, 104.8},
+        {kHalves, 419},
+        {kToSingle, 209.5},
+        {kTf32, 104.8},
+        {kBytes, 838},
+        {kFp8, 419},
+        {kDoubles, 1.64}}},
       {"h100", {{kF32, 67}, {kF64, 34}, {kF16, 134}}},
       {"h200", {{kF32, 67}, {kF64, 34}, {kF16, 134}}}};
   for (const std::string& gpu : config::shipped_gpus()) {
@@ -101,7 +111,7 @@ TEST(PeakRates, OfArithmeticAreThePublishedOnes) {
 TEST(PeakRates, OfDramAreThePublishedOnes) {
   const std::map<std::string, double> gigabytes{{"v100", 900},    {"t4", 320},       {"a100", 1555},
                                                 {"rtx3070", 448}, {"rtx4090", 1008}, {"h100", 3350},
-                                                {"h200", 4800}};
+                                                {"h200", 4800},   {"rtx5090", 1792}};
   for (const std::string& gpu : config::shipped_gpus()) {
     const config::Config config = config::read_gpu(gpu);
     EXPECT_NEAR(config[gpu::kDramClock] * 2 * config[gpu::kDramBusBits] / 8000 / gigabytes.at(gpu),

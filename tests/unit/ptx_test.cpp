@@ -103,6 +103,23 @@ std::string container_of(const std::vector<Entry>& entries) {
   return bytes;
 }
 
+TEST(Parser, ReadsABodyOnDemandWithItsOwnLines) {
+  ptx::Module module = ptx::parse(kHeader + R"(.global .u32 word;
+    .entry wrong() { not PTX }
+    .entry right() .maxntid 32 { // }
+      .pragma "}"; /* { */
+      { st.global.u32 [word], 1; }
+    })",
+                                  "t", ptx::Bodies::kOnDemand);
+  const ptx::Function& right = *module.find_kernel("right");
+  EXPECT_TRUE(right.code.empty());
+  ptx::read_body(module, right);
+  ASSERT_EQ(right.code.size(), 1);
+  EXPECT_EQ(right.code[0].line, 8);
+  EXPECT_THAT(error_of([&module] { ptx::read_body(module, *module.find_kernel("wrong")); }),
+              testing::StartsWith("t:5: "));
+}
+
 TEST(Fatbinary, ChoosesTheNewestPtxThatFitsElseTheOldest) {
   const std::string bytes =
       container_of({{1, 80}, {2, 86}, {1, 90}, {1, 90, 0x100000}, {1, 75}, {1, 120}});

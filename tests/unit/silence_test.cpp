@@ -1,6 +1,8 @@
 // When the devices run on without a host that makes no call.
 #include "device/silence.h"
 
+#include <cstring>
+
 #include "config/reader.h"
 #include "support/scratch.h"
 

@@ -48,6 +48,7 @@ int main(int argc, char** argv) {
   }
   std::fflush(stdout);
   if (ending == "greeting") greet<<<1, 1>>>(), std::printf("host\n"), finish();
+  for (int i = 0; ending == "many" && i < 100; ++i) demo::fill<<<1, 64>>>(out, i);
   if (ending == "killed") std::raise(SIGKILL);
   if (ending == "endless") spin<<<1, 1>>>(out), finish();
   if (ending == "vast") SHOW(cudaMalloc(&out, size_t{64} << 30));
