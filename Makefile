@@ -43,7 +43,7 @@ test: all
 	$(NINJA) tests
 	$(CTEST) --test-dir $(BUILD) --label-exclude heavy
 
-# What `make test` leaves out: the workloads at full size, zsh, Slurm, the packages, and the sanitizers.
+# What `make test` leaves out: the workloads at full size, PyTorch, zsh, Slurm, the packages, and the sanitizers.
 test-all: test
 	@scripts/install_dependencies.sh test-all
 	$(CTEST) --test-dir $(BUILD) --label-regex heavy
@@ -75,6 +75,7 @@ bench: workloads
 	python3 -B bench/scaling.py
 	python3 -B bench/input_sizes.py
 	python3 -B bench/opencl.py
+	python3 -B bench/pytorch.py
 	python3 -B bench/accuracy.py
 
 clean:
