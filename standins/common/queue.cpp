@@ -28,6 +28,8 @@ void* Queue::temporary(Index bytes) {
   return reinterpret_cast<void*>(memory);  // NOLINT(performance-no-int-to-ptr)
 }
 
+Index Queue::bytes_needed() const { return used_ == 0 ? 0 : used_ + kAlignment; }
+
 void Queue::clear(void* data, Index bytes) {
   if (runs()) check(cuMemsetD8Async(address_of(data), 0, bytes, stream_));
 }

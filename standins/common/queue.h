@@ -23,7 +23,8 @@ class Queue {
 
   // It lasts for the kernels of this call, and is aligned to 256 bytes.
   void* temporary(Index bytes);
-  [[nodiscard]] Index bytes_used() const { return used_; }
+  // The size of a workspace, of any alignment, that holds the temporaries so far.
+  [[nodiscard]] Index bytes_needed() const;
   [[nodiscard]] Index bytes_left() const { return std::max<Index>(workspace_.bytes - used_, 0); }
 
   // A kernel has one parameter.

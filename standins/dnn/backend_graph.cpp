@@ -207,9 +207,7 @@ Convolution convolution_of(const Descriptor& operation, Pointers pointers) {
                                       CUDNN_ATTR_CONVOLUTION_CONV_MODE) == CUDNN_CONVOLUTION,
                   .alpha = operation.real(names->alpha, 1),
                   .beta = operation.real(names->beta, 0)};
-  const Type compute = type_of(how.value<cudnnDataType_t>(CUDNN_ATTR_CONVOLUTION_COMP_TYPE));
-  require_support(arithmetic_of(compute) == arithmetic_of(job.x.type),
-                  "a convolution of {} that computes in {}", name_of(job.x.type), name_of(compute));
+  job.check_compute_type(how.value<cudnnDataType_t>(CUDNN_ATTR_CONVOLUTION_COMP_TYPE));
   require_valid(job.x.rank() == 2 + how.value<Index>(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS));
   // A result that is never stored may be given any type.
   if (is_set(operation.child(names->y), CUDNN_ATTR_TENSOR_IS_VIRTUAL)) job.y.type = job.x.type;

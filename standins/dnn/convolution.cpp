@@ -375,7 +375,7 @@ Index run_in(const Convolution& job, Queue&& queue) {
   if (job.pass == Convolution::Pass::kForward) runner.forward();
   if (job.pass == Convolution::Pass::kBackwardData) runner.backward_data();
   if (job.pass == Convolution::Pass::kBackwardFilter) runner.backward_filter();
-  return queue.bytes_used();
+  return queue.bytes_needed();
 }
 
 }  // namespace
@@ -407,6 +407,12 @@ void Convolution::check(const std::array<Index, 3>& padding_after) const {
     require_valid(bias->rank() == y.rank() && bias->sizes[1] == y.sizes[1] && bias->pixels() == 1);
 }
 
+void Convolution::check_compute_type(cudnnDataType_t compute) const {
+  require_support(arithmetic_of(type_of(compute)) == arithmetic_of(x.type),
+                  "a convolution of {} that computes in {}", name_of(x.type),
+                  name_of(type_of(compute)));
+}
+
 void Convolution::run(CUstream stream, void* workspace, Index workspace_bytes) const {
   run_in(*this, Queue(kLibrary, stream, {workspace, workspace == nullptr ? 0 : workspace_bytes}));
 }
@@ -417,9 +423,7 @@ Index Convolution::workspace_bytes() const {
   const auto measure = [&aligned](Index bytes) {
     return run_in(aligned, Queue(kLibrary, nullptr, {nullptr, bytes}, Queue::Mode::kOnlyMeasures));
   };
-  // The workspace itself need not be aligned.
-  const Index used = measure(measure(0) + kOptionalWorkspace);
-  return used == 0 ? 0 : used + 256;
+  return measure(measure(0) + kOptionalWorkspace);
 }
 
 }  // namespace warpsim::standins::dnn

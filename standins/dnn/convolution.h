@@ -34,6 +34,7 @@ struct Convolution {
   [[nodiscard]] Index output_size(int axis, Index padding_after) const;
   // Throws unless the tensors agree with each other and with this padding.
   void check(const std::array<Index, 3>& padding_after) const;
+  void check_compute_type(cudnnDataType_t compute) const;
 
   void run(CUstream stream, void* workspace, Index workspace_bytes) const;
   [[nodiscard]] Index workspace_bytes() const;

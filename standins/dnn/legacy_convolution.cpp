@@ -38,9 +38,7 @@ struct Described {
     job.y = given(y).at(nullptr);
 
     job.check(job.padding);
-    require_support(arithmetic_of(type_of(convolution->compute)) == arithmetic_of(job.x.type),
-                    "a convolution of {} that computes in {}", name_of(job.x.type),
-                    name_of(type_of(convolution->compute)));
+    job.check_compute_type(convolution->compute);
     return job;
   }
 

@@ -123,7 +123,7 @@ Index run_in(const Normalisation& job, Queue&& queue) {
   }
   launch(is_backward ? Normalising::kBackwardSums : Normalising::kForwardSums, arguments);
   launch(is_backward ? Normalising::kBackward : Normalising::kForward, arguments);
-  return queue.bytes_used();
+  return queue.bytes_needed();
 }
 
 }  // namespace
@@ -133,8 +133,7 @@ void Normalisation::run(CUstream stream, void* workspace, Index workspace_bytes)
 }
 
 Index Normalisation::workspace_bytes() const {
-  const Index used = run_in(*this, Queue(kLibrary, nullptr, {}, Queue::Mode::kOnlyMeasures));
-  return used == 0 ? 0 : used + 256;
+  return run_in(*this, Queue(kLibrary, nullptr, {}, Queue::Mode::kOnlyMeasures));
 }
 
 }  // namespace warpsim::standins::dnn

@@ -102,7 +102,7 @@ Shape advanced(int rank, const Int* sizes, const Int* in_extents, Int in_stride,
 Index workspace_of(const Shape& shape) {
   Queue queue(kLibrary, nullptr, {}, Queue::Mode::kOnlyMeasures);
   shape.run(queue, nullptr, nullptr, false);
-  return queue.bytes_used() == 0 ? 0 : queue.bytes_used() + 256;
+  return queue.bytes_needed();
 }
 
 // `describe` gives the shape.

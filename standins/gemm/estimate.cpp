@@ -61,9 +61,7 @@ double arithmetic_cycles(const Plan& plan, const Product& product, int architect
 
 double estimate_cycles(const Plan& plan, const Product& product, const Gpu& gpu) {
   const Plan::Tile& tile = plan.tile;
-  const Index blocks = plan.row_tiles(product) * plan.column_tiles(product) * plan.cluster *
-                       product.batches * plan.splits;
-  const auto waves = static_cast<double>(divide_up(blocks, gpu.sms));
+  const auto waves = static_cast<double>(divide_up(plan.blocks(product), gpu.sms));
 
   const double together = std::min<double>(waves, plan.blocks_per_sm);
 

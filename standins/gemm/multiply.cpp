@@ -197,7 +197,7 @@ void pack(Queue& queue, Product& product, Operand& operand) {
         from.data,
         operand.type,
         {{product.depth, 1, from.column_stride, 0, to.row_stride - product.depth},
-         {&operand == &product.a ? product.rows : product.columns, to.row_stride, from.row_stride},
+         {product.lines_of(operand), to.row_stride, from.row_stride},
          {from.batch_stride == 0 ? 1 : product.batches, to.batch_stride, from.batch_stride}}});
   operand.view = to;
   operand.is_padded = true;

@@ -14,7 +14,8 @@ namespace {
 using Engine = Plan::Engine;
 using Tile = Plan::Tile;
 
-constexpr int kLineBytes = 128;
+using kernels::kLineBytes;
+
 constexpr int kReservedShared = 1024;
 constexpr int kMostThinColumns = 8;
 
@@ -26,10 +27,6 @@ constexpr Tile kMmaTiles[] = {{256, 128, 0, 4, 2, 1}, {128, 128, 0, 2, 4, 1}, {1
                               {64, 64, 0, 2, 2, 1},   {64, 32, 0, 2, 1, 4},   {64, 16, 0, 2, 1, 2},
                               {32, 32, 0, 1, 1, 4}};
 constexpr int kWgmmaColumns[] = {16, 32, 48, 64, 96, 128, 144, 192, 256};
-
-Index lines_of(const Product& product, const Operand& operand) {
-  return &operand == &product.a ? product.rows : product.columns;
-}
 
 bool has_tensor_cores_for(const Product& product, int architecture) {
   if (!product.allows_tensor_cores) return false;
@@ -165,8 +162,7 @@ class Planner {
   void add_with_splits(Plan plan) {
     if (plan.shared_bytes > gpu_.shared_per_block || plan.threads() > gpu_.threads_per_sm) return;
     plan.is_transposed = is_transposed_;
-    const Index blocks =
-        plan.row_tiles(product_) * plan.column_tiles(product_) * plan.cluster * product_.batches;
+    const Index blocks = plan.blocks(product_);  // before any split
     const Index steps = plan.steps(product_);
     const Index packed = (plan.packs_a ? packed_bytes(product_, product_.a) : 0) +
                          (plan.packs_b ? packed_bytes(product_, product_.b) : 0);
@@ -238,13 +234,13 @@ Index Plan::steps(const Product& product) const {
 
 View packed_view(const Product& product, const Operand& operand, void* data) {
   const Index lead = round_up(product.depth, 16 / bytes_of(operand.type));
-  return {data, lead, 1, operand.view.batch_stride == 0 ? 0 : lead * lines_of(product, operand)};
+  return {data, lead, 1, operand.view.batch_stride == 0 ? 0 : lead * product.lines_of(operand)};
 }
 
 Index packed_bytes(const Product& product, const Operand& operand) {
   const View view = packed_view(product, operand, nullptr);
   return round_up(
-      (view.batch_stride * (product.batches - 1) + view.row_stride * lines_of(product, operand)) *
+      (view.batch_stride * (product.batches - 1) + view.row_stride * product.lines_of(operand)) *
           bytes_of(operand.type),
       256);
 }

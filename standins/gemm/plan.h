@@ -42,6 +42,9 @@ struct Plan {
   [[nodiscard]] Index column_tiles(const Product& product) const {
     return divide_up(product.columns, tile.columns);
   }
+  [[nodiscard]] Index blocks(const Product& product) const {
+    return row_tiles(product) * cluster * column_tiles(product) * product.batches * splits;
+  }
   [[nodiscard]] Index steps_per_tap(const Product& product) const;  // 0 unless TMA gathers along k
   [[nodiscard]] Index steps(const Product& product) const;
 };

@@ -57,15 +57,14 @@ Product Product::transposed() const {
 bool Product::is_k_major(const Operand& operand) const {
   if (gather && &operand == &a) return gather->pixels_are_rows;
   if (operand.is_padded) return true;
-  const Index lines = &operand == &a ? rows : columns;
-  if (depth == 1) return operand.view.row_stride != 1 || lines == 1;
+  if (depth == 1) return operand.view.row_stride != 1 || lines_of(operand) == 1;
   return operand.view.column_stride == 1;
 }
 
 int Product::vector_of(const Operand& operand) const {
   if (operand.is_padded) return 16 / bytes_of(operand.type);
   Index lead = is_k_major(operand) ? operand.view.row_stride : operand.view.column_stride;
-  Index length = is_k_major(operand) ? depth : &operand == &a ? rows : columns;
+  Index length = is_k_major(operand) ? depth : lines_of(operand);
   if (gather && &operand == &a) {
     lead = 0;
     for (const Index stride : gather->patches.strides) lead |= stride;

@@ -62,6 +62,10 @@ struct Product {
   // The same work with the roles of rows and columns exchanged. A must be a plain matrix.
   [[nodiscard]] Product transposed() const;
 
+  // The rows of D for A, and its columns for B.
+  [[nodiscard]] Index lines_of(const Operand& operand) const {
+    return &operand == &a ? rows : columns;
+  }
   [[nodiscard]] bool is_k_major(const Operand& operand) const;
   // The most elements of the operand, up to 16 bytes, that can be read at once.
   [[nodiscard]] int vector_of(const Operand& operand) const;

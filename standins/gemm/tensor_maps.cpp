@@ -9,7 +9,7 @@
 namespace warpsim::standins {
 namespace {
 
-constexpr int kLineBytes = 128;
+using kernels::kLineBytes;
 
 // TMA rounds to tf32 as it reads.
 CUtensorMapDataType element_of(Type type) {
@@ -64,7 +64,7 @@ CUtensorMap map_of_matrix(const Product& product, const Operand& operand, const 
   const bool is_a = &operand == &product.a;
   const bool is_k_major = product.is_k_major(operand);
   const cuuint64_t bytes = bytes_of(operand.type);
-  const cuuint64_t lines = is_a ? product.rows : product.columns;
+  const cuuint64_t lines = product.lines_of(operand);
   const cuuint64_t depth = product.depth;
   const cuuint64_t batches = operand.view.batch_stride == 0 ? 1 : product.batches;
   const cuuint64_t lead =

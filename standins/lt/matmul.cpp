@@ -207,9 +207,7 @@ std::vector<Plan> plans_or_none(const Product& product, const Gpu& gpu, Index wo
 
 float waves_of(const Plan& plan, const Product& given, const Gpu& gpu) {
   const Product product = plan.is_transposed ? given.transposed() : given;
-  return static_cast<float>(plan.row_tiles(product) * plan.cluster * plan.column_tiles(product) *
-                            product.batches * plan.splits) /
-         (gpu.sms * plan.blocks_per_sm);
+  return static_cast<float>(plan.blocks(product)) / (gpu.sms * plan.blocks_per_sm);
 }
 
 bool is_preferred(const Plan& plan, const Product& product, const Preference& preference,

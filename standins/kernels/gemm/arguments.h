@@ -71,6 +71,9 @@ struct GemmArguments {
   Divisor threads_per_pixel;  // in the direct kernel
 };
 
+// One step of k in a tile for tensor cores. It is as long as TMA's widest swizzle.
+constexpr int kLineBytes = 128;
+
 // The elements that lengthen a line of a tile in shared memory, so that lines start in other banks.
 constexpr int padding_of(int element_bytes, bool is_k_major) {
   return element_bytes == 8 || (element_bytes == 4 && !is_k_major) ? 32 / element_bytes

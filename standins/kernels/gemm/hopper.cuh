@@ -8,7 +8,6 @@
 #include "gemm/epilogue.cuh"
 #include "gemm/tma.cuh"
 
-constexpr int kLineBytes = 128;
 // wgmma transposes only elements of 16 bits.
 constexpr bool kAIsInRegisters = !kAIsKMajor && sizeof(A) == 4;
 constexpr int kWarps = kRows / 16;                    // that multiply
