@@ -3,7 +3,7 @@
 
 #include "config/gpu.h"
 #include "driver/call.h"
-#include "exec/tensor_map.h"
+#include "exec/memory/tensor_map.h"
 
 namespace warpsim::driver {
 namespace {

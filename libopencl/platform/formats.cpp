@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "isa/formats.h"
+#include "isa/float/formats.h"
 #include "platform/call.h"
 
 namespace warpsim::opencl {

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "exec/texture.h"
+#include "exec/memory/texture.h"
 
 namespace warpsim::opencl {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/transfer.h"
-#include "exec/texture.h"
+#include "exec/memory/texture.h"
 #include "platform/queue.h"
 
 namespace warpsim::opencl {

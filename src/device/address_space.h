@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "device/range_allocator.h"
+#include "exec/memory/page_table.h"
 #include "exec/observer.h"
-#include "exec/page_table.h"
 
 namespace warpsim::device {
 

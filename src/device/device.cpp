@@ -2,7 +2,7 @@
 
 #include "config/gpu.h"
 #include "device/mixed_engine.h"
-#include "exec/functional_engine.h"
+#include "exec/functional/functional_engine.h"
 #include "timing/gpu.h"
 
 namespace warpsim::device {

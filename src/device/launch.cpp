@@ -4,7 +4,7 @@
 
 #include "config/gpu.h"
 #include "device/device.h"
-#include "exec/cluster.h"
+#include "exec/sync/cluster.h"
 
 namespace warpsim::device {
 namespace {

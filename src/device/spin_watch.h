@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "exec/warp.h"
+#include "exec/warp/warp.h"
 
 namespace warpsim::device {
 

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "device/address_space.h"
-#include "exec/texture.h"
+#include "exec/memory/texture.h"
 
 namespace warpsim::ptx {
 struct Variable;

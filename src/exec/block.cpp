@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "exec/completions.h"
+#include "exec/sync/completions.h"
 
 namespace warpsim::exec {
 

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "exec/cluster.h"
 #include "exec/grid.h"
-#include "exec/warp.h"
+#include "exec/sync/cluster.h"
+#include "exec/warp/warp.h"
 
 namespace warpsim::exec {
 

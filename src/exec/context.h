@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "base/error.h"
-#include "exec/hold.h"
 #include "exec/kernel.h"
-#include "exec/page_table.h"
-#include "exec/register_file.h"
-#include "exec/store_log.h"
+#include "exec/memory/page_table.h"
+#include "exec/memory/store_log.h"
+#include "exec/warp/hold.h"
+#include "exec/warp/register_file.h"
 
 namespace warpsim::observe {
 class Observer;

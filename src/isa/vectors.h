@@ -3,7 +3,7 @@
 #pragma once
 
 #include "exec/simd.h"
-#include "isa/formats.h"
+#include "isa/float/formats.h"
 
 namespace warpsim::isa {
 

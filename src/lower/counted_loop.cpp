@@ -5,7 +5,7 @@
 #include <set>
 
 #include "exec/context.h"
-#include "exec/warp.h"
+#include "exec/warp/warp.h"
 
 namespace warpsim::lower {
 namespace {

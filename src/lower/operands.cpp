@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "exec/cluster.h"
-#include "isa/video.h"
+#include "exec/sync/cluster.h"
+#include "isa/integer/video.h"
 #include "ptx/constant.h"
 
 namespace warpsim::lower {

@@ -5,7 +5,7 @@
 #include <deque>
 #include <optional>
 
-#include "exec/completions.h"
+#include "exec/sync/completions.h"
 #include "timing/memory_unit.h"
 
 namespace warpsim::timing {

@@ -1,7 +1,7 @@
 #include "config/reader.h"
 #include "device/address_space.h"
 #include "exec/footprint.h"
-#include "exec/store_log.h"
+#include "exec/memory/store_log.h"
 #include "unit/simulation.h"
 
 namespace warpsim::test {

@@ -1,6 +1,6 @@
 // The table's matching, and rounding. What each form computes is checked against hardware by the
 // programs in ../programs.
-#include "isa/formats.h"
+#include "isa/float/formats.h"
 #include "isa/table.h"
 #include "unit/simulation.h"
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "config/reader.h"
 #include "device/address_space.h"
-#include "exec/functional_engine.h"
+#include "exec/functional/functional_engine.h"
 #include "lower/lower.h"
 #include "timing/gpu.h"
 

@@ -1,5 +1,6 @@
 // Marks where a warp that has used shared memory since its last barrier first needs the result of a
-// global load. The engine has no scoreboard to tell it, and holds the warp there (see exec/hold.h).
+// global load. The engine has no scoreboard to tell it, and holds the warp there (see
+// exec/warp/hold.h).
 #include <set>
 
 #include "lower/pass.h"

@@ -1,5 +1,5 @@
 // Marks where a warp stores to shared memory well after it has read some since a barrier, as two
-// block reductions in one buffer do. The engine holds the warp there (see exec/hold.h).
+// block reductions in one buffer do. The engine holds the warp there (see exec/warp/hold.h).
 #include <algorithm>
 #include <utility>
 

@@ -7,7 +7,7 @@
 #include <array>
 
 #include "base/system.h"
-#include "exec/page_table.h"
+#include "exec/memory/page_table.h"
 #include "ptx/elf.h"
 
 namespace warpsim::observe {

@@ -1,0 +1,85 @@
+#include "exec/memory/bulk_access.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "exec/access.h"
+#include "exec/observer.h"
+
+namespace warpsim::exec {
+namespace {
+
+// Calls `visit(done, length)` for the pieces of a range that lie within one `unit` each.
+template <class Visit>
+void for_each_piece(u64 address, u32 bytes, u64 unit, Visit visit) {
+  for (u32 done = 0; done < bytes;) {
+    const u32 length = std::min<u64>(bytes - done, unit - (address + done) % unit);
+    visit(done, length);
+    done += length;
+  }
+}
+
+}  // namespace
+
+void BulkAccess::touch(u64 address, u32 bytes) {
+  if (context_.observer != nullptr) {
+    const Intent intent = transfer_.kind == Transfer::Kind::kLoad    ? Intent::kRead
+                          : transfer_.kind == Transfer::Kind::kStore ? Intent::kWrite
+                                                                     : Intent::kUpdate;
+    context_.observer->on_range(context_, op_, {Space::kGlobal, bytes, intent}, lane_, address);
+  }
+  for_each_piece(address, bytes, PageTable::kPageBytes, [&](u32 done, u32 length) {
+    const bool is_load = transfer_.kind == Transfer::Kind::kLoad;
+    const auto [physical, allocation, is_writable, is_in_whole_page] =
+        context_.pages->look_up(address + done, length);
+    if (physical == 0 || !(is_load || is_writable)) {
+      context_.fault(Status::kIllegalAddress, op_, lane_,
+                     fmt::format("bulk copy of {} bytes at {} address {:#x}", length,
+                                 physical == 0 ? "unmapped" : "read-only", address + done));
+    }
+    if (is_load) note_load(context_, allocation);
+    if (context_.trace == nullptr) return;
+    const std::size_t before = transfer_.lines.size();
+    coalesce_range(physical, length, transfer_.lines);
+    if (transfer_.kind != Transfer::Kind::kReduce) return;
+    for (const LineAccess& line : std::span(transfer_.lines).subspan(before))
+      context_.log->mark_updated(line.line);
+  });
+}
+
+void BulkAccess::read(u64 address, std::byte* to, u32 bytes) {
+  touch(address, bytes);
+  StoreLog* log = context_.log;
+  if (log == nullptr || (!log->may_hold(address) && !log->may_hold(address + bytes - 1))) {
+    std::memcpy(to, host_pointer(address), bytes);
+    return;
+  }
+  for_each_piece(address, bytes, kSectorBytes, [&](u32 done, u32 length) {
+    Lanes<u64> place;
+    place[0] = address + done;
+    log->redirect_reads(place, 1);
+    std::memcpy(to + done, host_pointer(place[0]), length);
+  });
+}
+
+void BulkAccess::write(u64 address, const std::byte* from, u32 bytes) {
+  touch(address, bytes);
+  if (context_.log == nullptr) {
+    std::memcpy(host_pointer(address), from, bytes);
+    return;
+  }
+  for_each_piece(address, bytes, kSectorBytes, [&](u32 done, u32 length) {
+    Lanes<u64> place;
+    place[0] = address + done;
+    context_.log->redirect_writes(place, 1, length);
+    std::memcpy(host_pointer(place[0]), from + done, length);
+  });
+}
+
+void BulkAccess::start(u32 bytes, std::vector<Signal> signals) {
+  transfer_.bytes = bytes;
+  transfer_.signals = std::move(signals);
+  context_.completions->start(*context_.warp, std::move(transfer_));
+}
+
+}  // namespace warpsim::exec

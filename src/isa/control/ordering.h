@@ -1,0 +1,27 @@
+// What the instructions that synchronise or work in the background have in common.
+#pragma once
+
+#include "exec/sync/completions.h"
+#include "isa/lanewise.h"
+
+namespace warpsim::isa {
+
+// A form that nothing moves across.
+Semantics ordering(exec::Handler handler, Flow flow, std::vector<Slot> slots = {});
+
+// `commit_group` and `wait_group`, as far as the cycle model needs them.
+Semantics committing(exec::Queue queue);
+Semantics awaiting(exec::Queue queue);
+// For a handler of the second kind. Returns how many groups may stay unfinished.
+u32 record_await(Context& context, const MicroOp& op);
+
+Cycles cycles_of(const Context& context, u32 nanoseconds);
+
+// A source of either width.
+u64 read_lane(const Context& context, const MicroOp& op, u32 source, u32 lane);
+// The same for an address, the first of which has the micro-op's offset.
+u64 address_of_lane(const Context& context, const MicroOp& op, u32 source, u32 lane);
+
+exec::SharedPlace locate_mbarrier(Context& context, const MicroOp& op, u32 source, u32 lane);
+
+}  // namespace warpsim::isa

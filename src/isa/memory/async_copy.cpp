@@ -1,0 +1,89 @@
+// `cp.async`: each lane copies a few bytes from global to shared memory.
+#include <cstring>
+
+#include "exec/access.h"
+#include "isa/control/ordering.h"
+
+namespace warpsim::isa {
+namespace {
+
+// Its sources are the two addresses, the size, and then how much to read or whether to read none.
+void copy(Context& context, const MicroOp& op, LaneMask mask) {
+  const u32 bytes = Reader<u32>(context, op, 2)[0];
+  if (bytes != 4 && bytes != 8 && bytes != 16) {
+    context.fault(Status::kIllegalInstruction, op, std::countr_zero(mask),
+                  fmt::format("cp.async of {} bytes; it copies 4, 8 or 16", bytes));
+  }
+  const bool has_predicate = op.source(3).width == exec::Width::kPredicate;
+  Lanes<u32> lengths;
+  LaneMask reading = 0;
+  for (const u32 lane : SetBits(mask)) {
+    lengths[lane] = has_predicate ? (Reader<bool>(context, op, 3)[lane] ? 0 : bytes)
+                                  : std::min(Reader<u32>(context, op, 3)[lane], bytes);
+    if (lengths[lane] != 0) reading |= kLaneBit[lane];
+  }
+  Lanes<u64> from;
+  std::copy_n(context.lanes<u64>(op.source(1)), kWarpSize, from.begin());
+  if (exec::resolve(context, op, {Space::kGlobal, bytes}, reading, from).must_retry) return;
+  Lanes<u64> to;
+  exec::load_addresses(context, op, to);
+  exec::resolve(context, op, {Space::kShared, bytes, exec::Intent::kWrite}, mask, to);
+  for (const u32 lane : SetBits(mask)) {
+    std::byte* place = exec::host_pointer(to[lane]);
+    if (lengths[lane] == 16) {
+      std::memcpy(place, exec::host_pointer(from[lane]), 16);
+      continue;
+    }
+    std::memset(place, 0, bytes);
+    if (lengths[lane] != 0) std::memcpy(place, exec::host_pointer(from[lane]), lengths[lane]);
+  }
+}
+
+Semantics copying(const Modifiers& modifiers, Slot length) {
+  Semantics semantics{
+      .handlers = exec::scalar(copy),
+      .slots = {address(Space::kShared), address(Space::kGlobal), source(Type::kUnsigned), length},
+      .cost = modifiers.has("cg") ? Unit::kCopyPastL1 : Unit::kCopy,
+      .effect = Effect::kWrites,
+      .space = Space::kGeneric};
+  if (modifiers.has("L2::cache_hint")) semantics.slots.push_back(kHint);
+  return semantics;
+}
+
+// The hint is the last operand, so with it a fourth operand is no length.
+void copy_whole(Context& context, const MicroOp& op, LaneMask mask) {
+  const exec::Operand operands[] = {op.source(0), op.source(1), op.source(2), op.source(2)};
+  MicroOp whole = op;
+  whole.operands = operands;
+  copy(context, whole, mask);
+}
+
+void record_await_all(Context& context, const MicroOp& /*op*/, LaneMask /*mask*/) {
+  if (context.trace != nullptr) context.trace->records.back().passes = exec::Record::kAllWork;
+}
+
+const Family kAsyncCopy{[](Table& table) {
+  const std::string pattern =
+      "cp.async(.ca|.cg)(.shared|.shared::cta).global{.L2::cache_hint}{.L2::64B|.L2::128B|.L2::"
+      "256B}";
+  table.since(80);
+  table.add(pattern, [](const Modifiers& modifiers) {
+    Semantics semantics = copying(modifiers, {});
+    semantics.handlers = exec::scalar(copy_whole);
+    semantics.slots.erase(semantics.slots.begin() + 3);
+    return semantics;
+  });
+  for (const Type type : {Type::kUnsigned, Type::kPredicate})
+    table.add(pattern,
+              [type](const Modifiers& modifiers) { return copying(modifiers, source(type)); });
+
+  constexpr exec::Queue kQueue = exec::Queue::kCopies;
+  table.add("cp.async.commit_group", [](const Modifiers&) { return committing(kQueue); });
+  table.add("cp.async.wait_group", [](const Modifiers&) { return awaiting(kQueue); });
+  table.add("cp.async.wait_all", [](const Modifiers&) {
+    return ordering(record_await_all, Flow::kNext).costing(Cost(Unit::kAwait).on(kQueue));
+  });
+}};
+
+}  // namespace
+}  // namespace warpsim::isa

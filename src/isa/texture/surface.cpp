@@ -1,0 +1,238 @@
+// Surface loads, stores and reductions. The operands are in the shape that ptx/textures.h gives
+// them.
+#include <cstring>
+
+#include "isa/memory/updates.h"
+#include "isa/texture/texels.h"
+
+namespace warpsim::isa {
+namespace {
+
+using exec::Descriptor;
+using exec::Intent;
+
+enum class Bounds : u8 { kTrap, kClamp, kZero };
+enum class Reduction : u8 { kAdd, kMin, kMax, kAnd, kOr };
+
+// It is the micro-op's mode.
+struct Access {
+  Geometry geometry : 4;
+  Bounds bounds : 4;
+  Reduction reduction : 4;
+  u8 is_signed : 2;
+  u8 counts_texels : 2;  // .p: x is not in bytes
+  u8 element_bytes;
+  u8 elements;
+};
+
+constexpr u32 kValues = 5;  // the first of them, among the sources
+
+// Where each lane goes. Those out of bounds are not among `lanes`.
+struct Targets {
+  Lanes<u64> addresses;
+  std::array<const Descriptor*, kWarpSize> surfaces;
+  LaneMask lanes = 0;
+};
+
+// `bytes` is 0 for an access of one texel.
+void locate(Context& context, const MicroOp& op, LaneMask mask, u32 bytes, Targets& targets) {
+  const auto access = std::bit_cast<Access>(op.mode);
+  exec::load_addresses(context, op, targets.addresses);
+  for (const u32 lane : SetBits(mask)) {
+    const Descriptor& surface = descriptor_of(context, op, lane, targets.addresses[lane]);
+    const exec::Image& image = surface.image;
+    const s64 size = bytes != 0 ? bytes : image.format.bytes();
+    std::array<s64, 3> at{};
+    u32 next = 1;
+    if (is_layered(access.geometry)) at[2] = Reader<u32>(context, op, next++)[lane];
+    for (u32 axis = 0; axis < axes_of(access.geometry); ++axis)
+      at[axis] = Reader<s32>(context, op, next++)[lane];
+    if (access.counts_texels == 0) {
+      if (at[0] % size != 0) {
+        context.fault(Status::kMisalignedAddress, op, lane,
+                      fmt::format("access of {} bytes at byte {} of a surface's row", size, at[0]));
+      }
+      at[0] /= size;
+    }
+    const std::array<s64, 3> ends{s64{image.width} * image.format.bytes() / size, image.height,
+                                  image.slices()};
+    std::array<s64, 3> nearest;
+    for (u32 axis = 0; axis < 3; ++axis)
+      nearest[axis] = std::max<s64>(std::min(at[axis], ends[axis] - 1), 0);
+    const bool is_outside = nearest != at || ends[0] == 0;
+    if (is_outside && access.bounds == Bounds::kTrap) {
+      context.fault(Status::kIllegalAddress, op, lane,
+                    fmt::format("access at ({}, {}, {}), outside a surface of {} x {} x {}", at[0],
+                                at[1], at[2], ends[0], ends[1], ends[2]));
+    }
+    if (is_outside && access.bounds == Bounds::kZero) continue;
+    targets.lanes |= kLaneBit[lane];
+    targets.surfaces[lane] = &surface;
+    targets.addresses[lane] = image.address + nearest[2] * image.slice_pitch +
+                              nearest[1] * image.row_pitch + nearest[0] * size;
+  }
+}
+
+// Returns false if the micro-op must run again later.
+bool resolve(Context& context, const MicroOp& op, u32 bytes, Intent intent, LaneMask lanes,
+             Lanes<u64>& addresses) {
+  return lanes == 0 ||
+         !exec::resolve(context, op, {Space::kGlobal, bytes, intent}, lanes, addresses).must_retry;
+}
+
+void load(Context& context, const MicroOp& op, LaneMask mask) {
+  const auto access = std::bit_cast<Access>(op.mode);
+  const u32 bytes = access.element_bytes * access.elements;
+  Targets targets;
+  locate(context, op, mask, bytes, targets);
+  if (!resolve(context, op, bytes, Intent::kRead, targets.lanes, targets.addresses)) return;
+  if (context.trace != nullptr) context.trace->records.back().passes += kPassesByIndex;
+  for (const u32 lane : SetBits(mask)) {
+    for (u32 i = 0; i < access.elements; ++i) {
+      u64 value = 0;
+      if ((targets.lanes & kLaneBit[lane]) != 0) {
+        std::memcpy(&value,
+                    exec::host_pointer(targets.addresses[lane] + u64{i} * access.element_bytes),
+                    access.element_bytes);
+      }
+      access.element_bytes == 8 ? write_lane<u64>(context, op.result(i), lane, value)
+                                : write_lane<u32>(context, op.result(i), lane, value);
+    }
+  }
+}
+
+void store(Context& context, const MicroOp& op, LaneMask mask) {
+  const auto access = std::bit_cast<Access>(op.mode);
+  const u32 bytes = access.element_bytes * access.elements;
+  Targets targets;
+  locate(context, op, mask, bytes, targets);
+  if (!resolve(context, op, bytes, Intent::kWrite, targets.lanes, targets.addresses)) return;
+  std::array<Lanes<u64>, 4> values;
+  for (u32 i = 0; i < access.elements; ++i)
+    read_widened(context, op.source(kValues + i), values[i]);
+  for (const u32 lane : SetBits(targets.lanes)) {
+    for (u32 i = 0; i < access.elements; ++i) {
+      std::memcpy(exec::host_pointer(targets.addresses[lane] + u64{i} * access.element_bytes),
+                  &values[i][lane], access.element_bytes);
+    }
+  }
+}
+
+// The lanes whose surface has the format of the first one's. Lanes may name different surfaces.
+LaneMask alike(const Targets& targets, LaneMask lanes) {
+  const exec::TexelFormat& first = targets.surfaces[std::countr_zero(lanes)]->image.format;
+  LaneMask same = 0;
+  for (const u32 lane : SetBits(lanes)) {
+    const exec::TexelFormat& format = targets.surfaces[lane]->image.format;
+    if (format.kind == first.kind && format.bits == first.bits) same |= kLaneBit[lane];
+  }
+  return same;
+}
+
+void store_formatted(Context& context, const MicroOp& op, LaneMask mask) {
+  Targets targets;
+  locate(context, op, mask, 0, targets);
+  if (exec::must_settle(context)) return;
+  for (LaneMask rest = targets.lanes; rest != 0;) {
+    const LaneMask lanes = alike(targets, rest);
+    const exec::TexelFormat format = targets.surfaces[std::countr_zero(lanes)]->image.format;
+    resolve(context, op, format.bytes(), Intent::kWrite, lanes, targets.addresses);
+    for (const u32 lane : SetBits(lanes)) {
+      Texel texel{};
+      for (u32 i = kValues; i < op.source_count; ++i)
+        texel[i - kValues] = Reader<u32>(context, op, i)[lane];
+      encode_texel(format, texel, exec::host_pointer(targets.addresses[lane]));
+    }
+    rest &= ~lanes;
+  }
+}
+
+// The "comparand" is the Reduction, and above it whether the values are signed.
+template <class T>
+struct Reduce {
+  T operator()(T old, T value, T how) const {
+    const T sign = (how >> 8) << (8 * sizeof(T) - 1);
+    const bool is_less = (value ^ sign) < (old ^ sign);
+    return std::array<T, 5>{old + value, is_less ? value : old, is_less ? old : value, old & value,
+                            old | value}[how & 0xFF];
+  }
+};
+
+void reduce(Context& context, const MicroOp& op, LaneMask mask) {
+  const auto access = std::bit_cast<Access>(op.mode);
+  Targets targets;
+  locate(context, op, mask, access.element_bytes, targets);
+  if (targets.lanes == 0) return;
+  resolve(context, op, access.element_bytes, Intent::kUpdate, targets.lanes, targets.addresses);
+  exec::OrderedUpdate update{.addresses = targets.addresses, .lanes = targets.lanes};
+  read_widened(context, op.source(kValues), update.operands);
+  for (const u32 lane : SetBits(targets.lanes)) {
+    const bool is_signed = access.counts_texels != 0 ? targets.surfaces[lane]->image.format.kind ==
+                                                           exec::ChannelKind::kSigned
+                                                     : access.is_signed != 0;
+    update.comparands[lane] = static_cast<u32>(access.reduction) | (is_signed ? 0x100 : 0);
+  }
+  update.apply =
+      access.element_bytes == 8 ? apply_update<u64, Reduce<u64>> : apply_update<u32, Reduce<u32>>;
+  submit_update(context, update);
+}
+
+std::optional<Semantics> bind(const Modifiers& modifiers, exec::Handler handler) {
+  const std::string_view type = modifiers.types()[0];
+  const Access access{
+      .geometry = geometry_of(modifiers),
+      .bounds = static_cast<Bounds>(modifiers.choice({"trap", "clamp", "zero"}) % 3),
+      .reduction = static_cast<Reduction>(modifiers.choice({"add", "min", "max", "and", "or"}) % 5),
+      .is_signed = static_cast<u8>(type[0] == 's'),
+      .counts_texels = static_cast<u8>(modifiers.has("p")),
+      .element_bytes = static_cast<u8>(type.ends_with("64") ? 8
+                                       : type == "b16"      ? 2
+                                       : type == "b8"       ? 1
+                                                            : 4),
+      .elements = static_cast<u8>(modifiers.has("v4")   ? 4
+                                  : modifiers.has("v2") ? 2
+                                                        : 1)};
+  if (access.element_bytes * access.elements > 16) return std::nullopt;
+
+  Semantics semantics{.handlers = exec::scalar(handler),
+                      .slots = {source(Type::kWide)},
+                      .cost = Unit::kStore,
+                      .mode = std::bit_cast<u32>(access),
+                      .effect = Effect::kWrites,
+                      .space = Space::kGlobal};
+  semantics.slots.insert(semantics.slots.end(), 4, source(Type::kSigned));
+  const Type element = access.element_bytes == 8 ? Type::kWide : Type::kUnsigned;
+  if (handler == load) {
+    semantics.slots.insert(semantics.slots.begin(), result(element, access.elements));
+    semantics.cost =
+        modifiers.has("cg") || modifiers.has("cv") ? Unit::kLoadPastL1 : Unit::kTexture;
+    semantics.effect = Effect::kReads;
+    return semantics;
+  }
+  semantics.slots.push_back(source(element, access.elements));
+  if (handler == reduce) {
+    semantics.cost = Unit::kAtomic;
+    semantics.flow = Flow::kSignal;
+    semantics.effect = Effect::kOrders;
+  }
+  return semantics;
+}
+
+const Family kSurface{[](Table& table) {
+  const auto add = [&table](const std::string& pattern, exec::Handler handler) {
+    table.add(pattern + "{.trap|.clamp|.zero}",
+              [handler](const Modifiers& modifiers) { return bind(modifiers, handler); });
+  };
+  const std::string geometry = "(.1d|.2d|.3d|.a1d|.a2d)";
+  const std::string bits = "{.v2|.v4}(.b8|.b16|.b32|.b64)";
+  add("suld.b" + geometry + "{.ca|.cg|.cs|.cv}" + bits, load);
+  add("sust.b" + geometry + "{.wb|.cg|.cs|.wt}" + bits, store);
+  // NVIDIA's OpenCL compiler writes .1d_buffer, which the manual leaves out.
+  add("sust.p(.1d|.1d_buffer|.2d|.3d|.a1d|.a2d){.v2|.v4}.b32", store_formatted);
+  add("sured.b(.add|.min|.max)(.1d|.2d|.3d)(.u32|.s32|.u64|.s64)", reduce);
+  add("sured.b(.and|.or)(.1d|.2d|.3d).b32", reduce);
+  add("sured.p(.add|.min|.max|.and|.or)(.1d|.2d|.3d)(.b32|.b64)", reduce);
+}};
+
+}  // namespace
+}  // namespace warpsim::isa
