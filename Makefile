@@ -28,7 +28,7 @@ install: all
 	cmake --install $(BUILD) --prefix "$(prefix)"
 
 uninstall:
-	cd "$(DESTDIR)$(prefix)" && rm -rf bin/warpsim lib/warpsim share/doc/warpsim share/man/man1/warpsim.1 \
+	cd "$(DESTDIR)$(prefix)" && rm -rf bin/warpsim lib/warpsim lib/cmake/warpsim share/doc/warpsim share/man/man1/warpsim.1 \
 	  share/bash-completion/completions/warpsim share/zsh/site-functions/_warpsim
 
 # The packages appear in $(BUILD)/packages.
@@ -79,4 +79,4 @@ bench: workloads
 	python3 -B bench/accuracy.py
 
 clean:
-	rm -rf $(BUILD) bin lib
+	rm -rf $(BUILD) bin include lib

@@ -1,11 +1,12 @@
 # An installation is a copy of the built checkout in lib/warpsim, where the loader does not look: our
 # libraries have NVIDIA's names, and must reach only the programs that ask for the simulator.
 set(home lib/warpsim)
-foreach(folder IN ITEMS bin lib configs share)
+foreach(folder IN ITEMS bin lib include configs share)
   install(DIRECTORY "${WARPSIM_ROOT}/${folder}" DESTINATION ${home} USE_SOURCE_PERMISSIONS OPTIONAL)
 endforeach()
 install(DIRECTORY ../calibrate DESTINATION ${home} PATTERN __pycache__ EXCLUDE)
 install(FILES ../setup_environment DESTINATION ${home})
+install(FILES warpsimConfig.cmake DESTINATION lib/cmake/warpsim)
 
 # So that the copy works, what is in bin/ and lib/ finds our libraries by a relative path alone.
 function(make_relocatable folder path)

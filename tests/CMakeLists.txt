@@ -28,7 +28,7 @@ target_compile_definitions(test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_D
 target_compile_options(test_support PUBLIC -O0)
 
 foreach(suite IN ITEMS unit end_to_end)
-  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(${suite}_tests ${sources})
   target_link_libraries(${suite}_tests PRIVATE test_support)
   target_precompile_headers(${suite}_tests REUSE_FROM test_support)

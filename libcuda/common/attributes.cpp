@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "config/gpu.h"
-#include "timing/program.h"
+#include "timing/sm/program.h"
 
 namespace warpsim::cuda {
 namespace {

@@ -12,6 +12,7 @@
 #include "common/attributes.h"
 #include "common/bus_id.h"
 #include "config/gpu.h"
+#include "config/plugins.h"
 #include "config/reader.h"
 #include "nvml/types.h"
 
@@ -28,6 +29,7 @@ constexpr u32 kNvidiaVendor = 0x10DE;
 // fork, so it must not start the simulator either.
 struct Machine {
   Machine() {
+    config::load_plugins(settings.plugins);
     for (const config::Config& config : config::read_gpus(settings.gpus, settings.overrides)) {
       for (u32 i = 0; i < config[gpu::kCount]; ++i)
         devices.emplace_back(devices.size(), config, settings, no_memory, no_workers);

@@ -4,12 +4,20 @@
 
 namespace warpsim {
 
+Counter::Counter(std::string_view name, std::string_view unit, std::string_view help,
+                 std::string_view nsight)
+    : name(name), unit(unit), help(help), nsight(nsight), index(enrolled<Counter>().size()) {
+  enrolled<Counter>().push_back(this);
+}
+
 const Counter& Counter::named(std::string_view name) {
   for (const Counter* counter : enrolled<Counter>()) {
     if (counter->name == name) return *counter;
   }
   fail(Status::kNotFound, "there is no counter called {}", name);
 }
+
+Counts::Counts() : values_(enrolled<Counter>().size()) {}
 
 u64 Counts::named(std::string_view name) const { return (*this)[Counter::named(name)]; }
 

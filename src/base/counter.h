@@ -12,10 +12,7 @@ namespace warpsim {
 class Counter {
  public:
   Counter(std::string_view name, std::string_view unit, std::string_view help,
-          std::string_view nsight = {})
-      : name(name), unit(unit), help(help), nsight(nsight), index(enrolled<Counter>().size()) {
-    enrolled<Counter>().push_back(this);
-  }
+          std::string_view nsight = {});
   Counter(const Counter&) = delete;
 
   // For readers that do not see the declaration. Throws Status::kNotFound.
@@ -31,6 +28,8 @@ class Counter {
 // A value for each declared counter.
 class Counts {
  public:
+  Counts();
+
   u64& operator[](const Counter& counter) { return values_[counter.index]; }
   u64 operator[](const Counter& counter) const { return values_[counter.index]; }
   bool operator==(const Counts&) const = default;
@@ -40,7 +39,7 @@ class Counts {
   Counts& operator+=(const Counts& other);
 
  private:
-  std::vector<u64> values_ = std::vector<u64>(enrolled<Counter>().size());
+  std::vector<u64> values_;
 };
 
 }  // namespace warpsim

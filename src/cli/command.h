@@ -47,9 +47,9 @@ std::vector<const Command::Description*> listed_commands();
 // With --help.
 po::options_description options_of(const Command::Description& command);
 
-// --gpu and --set, which several commands have.
+// --gpu, --set and --plugin, which several commands have.
 void add_gpu_options(po::options_description& options);
-// Puts them in the environment, where they beat what was there.
+// Puts them in the environment, where they beat what was there, and loads the plug-ins.
 void export_gpu_options(const Arguments& arguments);
 // Also reads the configs.
 std::vector<config::Config> apply_gpu_options(const Arguments& arguments);

@@ -21,6 +21,10 @@ const Key& find_key(const std::string& name) {
 
 }  // namespace
 
+Constraint::Constraint(void (*check)(const Config&)) : check(check) {
+  enrolled<Constraint>().push_back(this);
+}
+
 Config::Config() {
   for (const Key* key : enrolled<Key>()) {
     if (key->default_text != kRequired) {

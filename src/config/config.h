@@ -46,9 +46,7 @@ class Config {
 // A rule about several keys, declared beside them.
 class Constraint {
  public:
-  explicit Constraint(void (*check)(const Config&)) : check(check) {
-    enrolled<Constraint>().push_back(this);
-  }
+  explicit Constraint(void (*check)(const Config&));
   Constraint(const Constraint&) = delete;
 
   void (*const check)(const Config&);

@@ -83,6 +83,11 @@ std::string Key::allowed() const {
   }
 }
 
+u32 Key::index_of(std::string_view choice) const {
+  const std::vector<std::string_view> all = choices_();
+  return std::ranges::find(all, choice) - all.begin();
+}
+
 Value Key::parse_text(std::string_view text) const {
   if (choices_ == nullptr) {
     const bool fits_a_line = text.find_first_of("#\r\n") == std::string_view::npos;

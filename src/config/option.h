@@ -34,6 +34,9 @@ class Key {
   // The values that are allowed, in words.
   [[nodiscard]] std::string allowed() const;
 
+  // The place of a value among the key's choices.
+  [[nodiscard]] u32 index_of(std::string_view choice) const;
+
   const std::string_view name;
   const std::string_view default_text;
   const std::string_view help;

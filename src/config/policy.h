@@ -1,45 +1,86 @@
-// Plug-ins: a policy is one file that registers its name, and a config key chooses among them.
+// A policy is one file that registers its name, and a config key chooses among them. The file can
+// be part of the simulator or of a plug-in.
 #pragma once
 
 #include <algorithm>
 #include <memory>
 #include <string_view>
 #include <type_traits>
+#include <typeindex>
 
 #include "config/config.h"
 
 namespace warpsim::config {
 
+// What all policies have, whatever their interface.
+class PolicyName {
+ public:
+  PolicyName(const PolicyName&) = delete;
+
+  // Ends the run with a message that names the policy and its plug-in.
+  [[noreturn]] void blame(std::string_view what) const;
+
+  const std::type_index interface;
+  const std::string_view name;
+
+ protected:
+  PolicyName(std::type_index interface, std::string_view name);
+
+  static std::vector<std::string_view> names_of(std::type_index interface);
+  static const PolicyName& find(std::type_index interface, std::string_view name);
+  // Call it while handling an exception of the policy's constructor.
+  [[noreturn]] void blame_for_exception() const;
+
+ private:
+  std::string_view plugin_;  // the file, or empty for a policy that is built in
+};
+
 // `Interface::Setup` is what each implementation is constructed from.
 template <class Interface>
-class Policy {
+class Policy : public PolicyName {
  public:
   using Setup = Interface::Setup;
 
   template <class Implementation>
   Policy(std::string_view name, std::type_identity<Implementation> /*type*/)
-      : name_(name), make_([](const Setup& setup) -> std::unique_ptr<Interface> {
+      : PolicyName(typeid(Interface), name),
+        make_([](const Setup& setup) -> std::unique_ptr<Interface> {
           return std::make_unique<Implementation>(setup);
-        }) {
-    enrolled<Policy>().push_back(this);
-  }
-  Policy(const Policy&) = delete;
+        }) {}
 
-  static std::vector<std::string_view> names() {
-    std::vector<std::string_view> names;
-    for (const Policy* policy : enrolled<Policy>()) names.push_back(policy->name_);
-    std::ranges::sort(names);
-    return names;
-  }
+  static std::vector<std::string_view> names() { return names_of(typeid(Interface)); }
 
   // `name` comes from a key whose choices are names().
+  static const Policy& named(std::string_view name) {
+    return static_cast<const Policy&>(find(typeid(Interface), name));
+  }
   static std::unique_ptr<Interface> make(std::string_view name, const Setup& setup) {
-    return (*std::ranges::find(enrolled<Policy>(), name, &Policy::name_))->make_(setup);
+    const Policy& policy = named(name);
+    try {
+      return policy.make_(setup);
+    } catch (...) {
+      policy.blame_for_exception();
+    }
   }
 
  private:
-  std::string_view name_;
   std::unique_ptr<Interface> (*make_)(const Setup&);
+};
+
+// A part's instance of the policy that the config chose.
+template <class Interface>
+class Chosen {
+ public:
+  Chosen() = default;
+  Chosen(std::string_view name, const Interface::Setup& setup)
+      : instance_(Policy<Interface>::make(name, setup)), policy_(&Policy<Interface>::named(name)) {}
+
+  Interface* operator->() const { return instance_.get(); }
+  [[noreturn]] void blame(std::string_view what) const { policy_->blame(what); }
+
+ private:
+  std::unique_ptr<Interface> instance_;
+  const PolicyName* policy_ = nullptr;
 };
 
 }  // namespace warpsim::config

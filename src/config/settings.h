@@ -29,6 +29,8 @@ struct Settings {
   std::vector<std::string> observers{};
   std::string trace_file{};  // WARPSIM_TRACE
 
+  std::vector<std::string> plugins{};  // WARPSIM_PLUGIN
+
   LaunchFilter timed_launches{};  // WARPSIM_TIME_KERNELS and WARPSIM_TIME_LAUNCHES
 
   [[nodiscard]] bool observes(std::string_view name) const;

@@ -3,7 +3,7 @@
 #include "config/gpu.h"
 #include "device/mixed_engine.h"
 #include "exec/functional/functional_engine.h"
-#include "timing/gpu.h"
+#include "timing/engine/gpu.h"
 
 namespace warpsim::device {
 

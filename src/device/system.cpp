@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/output_file.h"
 #include "config/gpu.h"
+#include "config/plugins.h"
 #include "config/reader.h"
 #include "device/bypass.h"
 #include "device/observers.h"
@@ -31,6 +32,7 @@ void keep_accesses_as_written(std::vector<std::string>& overrides) {
 
 // One for each device.
 std::vector<config::Config> read_devices(const config::Settings& settings) {
+  config::load_plugins(settings.plugins);
   exec::choose_simd(settings.simd);
   std::vector<std::string> overrides = settings.overrides;
   if (settings.observes("memory") || settings.observes("race")) keep_accesses_as_written(overrides);

@@ -6,9 +6,6 @@
 namespace warpsim::exec {
 namespace {
 
-// Where caches take local memory to be: far from the pages that allocations get first.
-constexpr u64 kLocalPhysicalBase = 256 * kGiB;
-
 struct LanesBySpace {
   LaneMask global = 0;
   LaneMask shared = 0;
@@ -82,7 +79,7 @@ class Resolver {
       note_load(context_, allocations);
     if (context_.trace == nullptr) return true;
     if (access_.space == Space::kConstant) {
-      record_constant(lanes);
+      context_.addresses->constant(*context_.trace, addresses_, lanes);
       return true;
     }
     StoreLog& log = *context_.log;
@@ -93,7 +90,8 @@ class Resolver {
         if (log.may_be_updated(physical[lane] / kLineBytes)) return false;
       }
     }
-    record_lines(physical, lanes, access_.bytes);
+    context_.addresses->global(*context_.trace, addresses_, physical, shape_of(lanes));
+    pause_if_trace_is_full(context_);
     if (access_.intent == Intent::kRead) log.redirect_reads(addresses_, lanes);
     if (access_.intent == Intent::kWrite) log.redirect_writes(addresses_, lanes, access_.bytes);
     return true;
@@ -118,7 +116,7 @@ class Resolver {
     }
     if (context_.trace == nullptr) return;
     if (is_remote) context_.trace->records.back().is_remote = 1;
-    context_.trace->records.back().passes += bank_passes(offsets, lanes, access_.bytes, merging());
+    context_.addresses->shared(*context_.trace, offsets, shape_of(lanes));
   }
 
   void local(LaneMask lanes) {
@@ -147,7 +145,7 @@ class Resolver {
 
   void parameter(LaneMask lanes) {
     std::vector<std::byte>& arguments = context_.grid->launch.arguments;
-    if (context_.trace != nullptr) record_constant(lanes);
+    if (context_.trace != nullptr) context_.addresses->constant(*context_.trace, addresses_, lanes);
     for (const u32 lane : SetBits(lanes)) {
       if (access_.intent != Intent::kRead)
         reject(Status::kIllegalAddress, lane, "read-only parameter");
@@ -171,51 +169,17 @@ class Resolver {
   }
 
   [[nodiscard]] bool is_update() const { return access_.intent >= Intent::kUpdate; }
-  [[nodiscard]] Merging merging() const {
-    return access_.intent == Intent::kUpdate ? Merging::kDistinct : Merging::kLines;
+  [[nodiscard]] Shape shape_of(LaneMask lanes) const {
+    return {lanes, access_.bytes, access_.intent};
   }
 
-  void record_lines(const Lanes<u64>& physical, LaneMask lanes, u32 bytes) const {
-    Trace& trace = *context_.trace;
-    const std::size_t before = trace.lines.size();
-    coalesce(physical, lanes, bytes, merging(), trace.lines);
-    const std::size_t count = trace.lines.size() - before;
-    trace.records.back().lines += count;
-    if (count > 1 && access_.intent == Intent::kRead) {
-      Lanes<u32> offsets;
-      for (const u32 lane : SetBits(lanes)) offsets[lane] = physical[lane];
-      trace.records.back().passes += bank_passes(offsets, lanes, bytes, Merging::kLines);
-    }
-    if (trace.lines.size() >= Trace::kEnoughLines) context_.request = Request::kPause;
-  }
-
-  // The constant cache serves one address at a time.
-  void record_constant(LaneMask lanes) const {
-    while (lanes != 0) {
-      const u64 served = addresses_[std::countr_zero(lanes)];
-      for (const u32 lane : SetBits(lanes))
-        lanes &= addresses_[lane] == served ? ~kLaneBit[lane] : ~0U;
-      ++context_.trace->records.back().passes;
-    }
-  }
-
-  // The hardware interleaves the lanes' stacks word by word.
   void record_local(LaneMask lanes) const {
-    constexpr u64 kSlotsPerSm = 256;
-    const u64 stack_bytes = round_up(std::max(context_.grid->kernel().functions[0].stack_bytes,
-                                              context_.grid->launch.stack_limit),
-                                     4) +
-                            4;
-    const u64 warp = context_.block->sm() * kSlotsPerSm + context_.warp->slot;
-    const u64 base = kLocalPhysicalBase + warp * stack_bytes * kWarpSize;
-    for (u32 part = 0; part < access_.bytes; part += 4) {
-      Lanes<u64> physical;
-      for (const u32 lane : SetBits(lanes)) {
-        const u64 offset = addresses_[lane] + part;
-        physical[lane] = base + offset / 4 * kLineBytes + u64{lane} * 4 + offset % 4;
-      }
-      record_lines(physical, lanes, std::min(access_.bytes, 4U));
-    }
+    const Grid& grid = *context_.grid;
+    const u64 stack_bytes =
+        round_up(std::max(grid.kernel().functions[0].stack_bytes, grid.launch.stack_limit), 4) + 4;
+    context_.addresses->local(*context_.trace, context_.warp->slot, stack_bytes, addresses_,
+                              shape_of(lanes));
+    pause_if_trace_is_full(context_);
   }
 
   Context& context_;
@@ -243,16 +207,12 @@ Resolved resolve(Context& context, const MicroOp& op, Access access, LaneMask la
   return {.global = split.global};
 }
 
-void record_range(Context& context, u64 physical, u32 bytes) {
+void record_range(Context& context, u64 address, u64 physical, u32 bytes) {
   Trace& trace = *context.trace;
   const std::size_t before = trace.lines.size();
-  coalesce_range(physical, bytes, trace.lines);
+  context.addresses->range(trace.lines, address, physical, bytes);
   trace.records.back().lines += trace.lines.size() - before;
-  if (trace.lines.size() >= Trace::kEnoughLines) context.request = Request::kPause;
-}
-
-void record_shared(Context& context, const Lanes<u32>& offsets, LaneMask lanes, u32 bytes) {
-  context.trace->records.back().passes += bank_passes(offsets, lanes, bytes, Merging::kLines);
+  pause_if_trace_is_full(context);
 }
 
 bool has_pending_updates(const Context& context) {

@@ -1,18 +1,11 @@
-// From a warp's addresses to the host's memory. Every access is checked here, and recorded for
-// timing.
+// From a warp's addresses to the host's memory. Every access is checked here, and in timing
+// mode its addresses go to the cycle model.
 #pragma once
 
 #include "exec/block.h"
-#include "exec/footprint.h"
+#include "exec/memory/address_sink.h"
 
 namespace warpsim::exec {
-
-enum class Intent : u8 {
-  kRead,
-  kWrite,
-  kUpdate,        // an atomic: in timing mode the caller logs it, at the global addresses
-  kMergedUpdate,  // an update whose lanes the hardware merges where they meet
-};
 
 struct Access {
   Space space = Space::kGeneric;
@@ -30,10 +23,11 @@ struct Resolved {
                                    LaneMask lanes, Lanes<u64>& addresses);
 
 // For a range within one mapped page, which the caller reads or writes in place.
-[[gnu::noinline]] void record_range(Context& context, u64 physical, u32 bytes);
-// For shared memory that the caller has checked.
-[[gnu::noinline]] void record_shared(Context& context, const Lanes<u32>& offsets, LaneMask lanes,
-                                     u32 bytes);
+[[gnu::noinline]] void record_range(Context& context, u64 address, u64 physical, u32 bytes);
+// A warp stops running ahead once its trace has enough lines.
+inline void pause_if_trace_is_full(Context& context) {
+  if (context.trace->lines.size() >= Trace::kEnoughLines) context.request = Request::kPause;
+}
 
 // Whether this warp has logged updates that have not yet taken effect.
 bool has_pending_updates(const Context& context);

@@ -17,6 +17,7 @@ class Observer;
 
 namespace warpsim::exec {
 
+class AddressSink;
 class Block;
 class CausalClock;
 class Completions;
@@ -76,6 +77,7 @@ struct Context {
 
   // In timing mode only.
   Trace* trace = nullptr;
+  const AddressSink* addresses = nullptr;
   StoreLog* log = nullptr;
 
   // Left by warps that have finished, and still warm in the host's caches.

@@ -47,6 +47,74 @@ enum class Unit : u8 {
 };
 constexpr std::size_t kUnitCount = static_cast<std::size_t>(Unit::kAwait) + 1;
 
+// Which part of the SM does a unit's work.
+enum class UnitClass : u8 {
+  kArithmetic,  // a pipe with a fixed latency
+  kControl,     // branches, barriers, fences and sleep
+  kLookUp,      // the constant cache and the special registers
+  kShuffle,     // the load/store unit's data path, but no memory
+  kLoad,
+  kCopy,
+  kStore,
+  kAtomic,
+  kBackground,
+};
+
+// It has no default, so that a new unit does not compile until it has a class.
+constexpr UnitClass class_of(Unit unit) {
+  using enum Unit;
+  switch (unit) {
+    case kFp32:
+    case kFp64:
+    case kFp16:
+    case kAdd:
+    case kInteger:
+    case kMultiply:
+    case kMultiplyWide:
+    case kSpecial:
+    case kTensor:
+    case kUniform:
+    case kCondition:
+    case kFork:
+    case kJoin:
+      return UnitClass::kArithmetic;
+    case kBranch:
+    case kBarrier:
+    case kFence:
+    case kSleep:
+      return UnitClass::kControl;
+    case kConstant:
+    case kSpecialRegister:
+      return UnitClass::kLookUp;
+    case kShuffle:
+      return UnitClass::kShuffle;
+    case kLoad:
+    case kTexture:
+    case kSample:
+    case kLoadPastL1:
+      return UnitClass::kLoad;
+    case kCopy:
+    case kCopyPastL1:
+      return UnitClass::kCopy;
+    case kStore:
+      return UnitClass::kStore;
+    case kAtomic:
+      return UnitClass::kAtomic;
+    case kMbarrier:
+    case kBulk:
+    case kWarpgroup:
+    case kCommit:
+    case kAwait:
+      break;
+  }
+  return UnitClass::kBackground;
+}
+
+constexpr bool reaches_memory(UnitClass kind) {
+  return kind == UnitClass::kLoad || kind == UnitClass::kCopy || kind == UnitClass::kStore ||
+         kind == UnitClass::kAtomic;
+}
+
 // The kinds of work that a warp leaves in the background. Each has its own groups.
 enum class Queue : u8 { kCopies, kBulk, kBulkReads, kWarpgroup };
 constexpr std::size_t kQueueCount = 4;

@@ -1,6 +1,7 @@
 // One launch of a kernel: its arguments, its progress and its outcome.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -54,6 +55,9 @@ struct Message {
 extern const Counter kPtxInstructions;
 extern const Counter kPtxThreadInstructions;
 
+// For each kind of part, such as "sm", each counter's value at each of those parts.
+using PartCounts = std::map<std::string_view, std::map<std::string_view, std::vector<u64>>>;
+
 struct Cluster;
 
 class Grid {
@@ -83,6 +87,7 @@ class Grid {
   Cycle start;
   Cycle end;
   Counts counts;
+  PartCounts parts;  // empty unless the config asks for it
   std::vector<Message> messages;
   std::mutex services;  // guards the messages and the heap among host threads
   std::optional<Error> fault;

@@ -54,7 +54,9 @@ Occupancy Occupancy::of(const config::Config& config, u32 threads, u32 registers
       {block.shared_bytes == 0 ? ~0U : sm.shared_bytes / block.shared_bytes, "shared memory"}};
   const auto* tightest =
       std::ranges::min_element(limits, {}, [](auto limit) { return limit.first; });
-  return {block, tightest->first, tightest->second, sm.shared_bytes};
+  const bool is_short_of_registers = tightest == &limits[2];
+  return {block, tightest->first, tightest->second, sm.shared_bytes,
+          is_short_of_registers ? tightest->first * block.registers : sm.registers};
 }
 
 std::vector<u32> sms_by_group(const config::Config& config) {

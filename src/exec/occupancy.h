@@ -24,6 +24,9 @@ struct Occupancy {
   std::string_view limiter;  // the resource that runs out first
 
   u32 sm_shared_bytes = 0;  // that an SM sets aside while it runs this kernel
+  // Those of an SM that its blocks can use. They are split among the sub-cores, so fewer blocks may
+  // fit than their sum suggests.
+  u32 sm_registers = 0;
 
   // `shared_bytes` includes what the driver reserves. `carve_out` is the percentage of an SM's
   // shared memory that the kernel asks for; it gets at least what one block needs.

@@ -1,4 +1,4 @@
-// What execution tells timing: which micro-op, which lanes, which sectors or banks. No values.
+// What execution leaves for timing: which micro-op, which lanes, which sectors or banks. No values.
 #pragma once
 
 #include <vector>
@@ -9,6 +9,7 @@ namespace warpsim::exec {
 
 constexpr u32 kSectorBytes = 32;
 constexpr u32 kLineBytes = 128;
+constexpr u8 kAllSectors = 0b1111;
 
 // What one warp instruction touches of one cache line.
 struct LineAccess {
@@ -16,17 +17,35 @@ struct LineAccess {
   u8 sectors = 0;  // a bit for each
   u8 partial = 0;  // those of them that it does not cover whole
   u8 bytes = 0;
+  // The virtual address over kLineBytes. It has 40 bits, and is split to keep this record small.
+  u8 virtual_high = 0;
+  u32 virtual_low = 0;
+
+  // The address of the line's first byte, as the program knows it. It is 0 for a write-back.
+  [[nodiscard]] u64 virtual_address() const {
+    return (u64{virtual_high} << 32 | virtual_low) * kLineBytes;
+  }
+  void set_virtual_address(u64 address) {
+    virtual_low = static_cast<u32>(address / kLineBytes);
+    virtual_high = static_cast<u8>(address / kLineBytes >> 32);
+  }
 };
 
 struct Record {
-  static constexpr u16 kAllWork = 0x7FFF;  // as `passes`: it awaits even what is in no group yet
+  // A wait for this many groups awaits all work, even what is in no group yet.
+  static constexpr u16 kAllWork = 0x3FFF;
+
   u32 op = 0;
   LaneMask lanes = 0;
   u16 lines = 0;  // how many of Trace::lines are its own
-  // Over the banks of shared memory and L1, or through the constant cache. For Unit::kAwait, the
-  // groups that may stay unfinished. For a branch, whether the lanes part.
-  u16 passes : 15 = 0;
-  u16 is_remote : 1 = 0;  // it reaches the shared memory of another block
+  // How often it passes through the banks of shared memory and L1, or the constant cache.
+  u16 passes : 14 = 0;
+  u16 is_remote : 1 = 0;  // It reaches the shared memory of another block.
+  u16 diverges : 1 = 0;   // It is a branch that only some of the lanes take.
+
+  // How many groups a Unit::kAwait leaves unfinished. It makes no passes, so it borrows their bits.
+  [[nodiscard]] u32 groups_left() const { return passes; }
+  void leave_groups(u32 groups) { passes = groups; }
 };
 
 struct Trace {

@@ -175,6 +175,9 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
     if (is_timed) counters.emplace(counter->name, grid.counts[*counter]);
   }
   record["counters"] = counters;
+  for (const auto& [kind, lists] : grid.parts) {
+    for (const auto& [name, list] : lists) record["parts"][kind][name] = list;
+  }
   if (grid.profile) {
     Known& known = kernels_[&grid.kernel()];
     if (known.written.expired()) {

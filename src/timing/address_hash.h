@@ -1,4 +1,4 @@
-// The interface of address hashes; they are in policies/.
+// The interface of address hashes; the built-in ones are in policies/.
 //
 // Addresses are dealt out to slices and channels in stripes, a piece to each. A hash says at which
 // of them a stripe begins, so any hash spreads contiguous data evenly.

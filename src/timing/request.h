@@ -1,36 +1,43 @@
-// What passes between the SMs and the memory system.
+// What passes between the parts of the memory system.
 #pragma once
 
 #include "exec/trace.h"
 
 namespace warpsim::timing {
 
-// Names a resident grid, for its counters.
+// Names a resident grid. A later grid may get the same number.
 using GridSlot = u8;
+
+// No warp: what a scheduler returns to issue nothing, and the maker of a write-back.
+constexpr u16 kNoWarp = 0xFFFF;
 
 enum class RequestKind : u8 { kRead, kWrite, kReduce, kAtomic };
 
+// An access to some sectors of one line.
 struct Request {
   exec::LineAccess access;
-  u32 ticket = 0;  // the sender's, to know the answer by
-  u16 sender = 0;  // an SM
+  u32 pc = 0;      // the index of the instruction in its lowered kernel
+  u32 ticket = 0;  // The sender chooses it, and the response brings it back.
+  u16 sender = 0;  // the SM
+  u16 warp = 0;    // its slot on that SM, as %warpid gives it
   GridSlot grid = 0;
-  RequestKind kind : 2 = RequestKind::kRead;
-  bool is_from_slice : 1 = false;
-  bool was_forwarded : 1 = false;  // from one partition of L2 to another
+  RequestKind kind = RequestKind::kRead;
+  bool is_prefetch = false;
+  bool is_from_slice : 1 = false;  // One partition of L2 fetches a copy from another.
+  bool was_forwarded : 1 = false;  // It has crossed to another partition of L2.
 };
 
 struct TimedRequest {
   Cycle at;
   Request request;
-  u16 bytes = 0;  // that it takes on the wires
+  u16 bytes = 0;  // what it takes on the wires
 };
 
 // Every request gets one, if only to give its sender room for the next.
 struct Response {
   Cycle at;
   u32 ticket = 0;
-  u8 sectors = 0;  // how many it carries
+  u8 sectors = 0;  // how many it carries; none for a write
   GridSlot grid = 0;
   u16 sm = 0;
 };

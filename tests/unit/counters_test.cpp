@@ -1,6 +1,7 @@
 // Each counter, on a kernel so small that its value can be worked out by hand.
 #include <set>
 
+#include "base/system.h"
 #include "unit/simulation.h"
 
 namespace warpsim::test {
@@ -30,7 +31,10 @@ const std::vector<Case> kCases{
       {"l2.busy_clocks", 2},
       {"l1.load_excess_sectors", 0},
       {"dram.read_bytes", 128},
-      {"dram.activates", 1}}},
+      {"dram.activates", 1},
+      {"lsu.global_instructions", 1},
+      {"interconnect.requests", 1},
+      {"memory.reads", 1}}},
     // 32 lines for the data of 4 sectors, and four tags in a pass.
     {"ScatteredLoad",
      strided(132) + "ld.global.u32 %r1, [%rd1]; st.global.u32 [%out], %r1;",
@@ -112,6 +116,8 @@ const std::vector<Step> kSteps{
     {"issued_warp_instructions", kPopc, 2, {.block = {40}}},
     {"issued_thread_instructions", kPopc, 40, {.block = {40}}},
     {"warp_cycles", kMad, 4},
+    {"registers.reads", kMad, 2},
+    {"registers.writes", kMad, 1},
     {"stall.dependency", kMad, 4 - 1},
     {"stall.shared_memory", "ld.shared.u32 %r1, [%r1];", 24 - 1},
     {"stall.global_memory",
@@ -158,14 +164,20 @@ TEST(Counters, GrowWithEachInstructionAsWorkedByHand) {
 }
 
 TEST(Counters, EachHasACase) {
-  // These are in the tests of bulk copies, of the memory system and of the prefetcher.
-  std::set<std::string> tested{"bulk.bytes", "l2.coalesced_sectors", "l1.prefetched_sectors"};
+  // The other counters are in the tests of their parts, and in those of plug-ins.
+  std::string others = read_file(SOURCE_FOLDER "/tests/end_to_end/plugins_test.cpp");
+  for (const auto& file : std::filesystem::directory_iterator(SOURCE_FOLDER "/tests/unit/timing"))
+    others += read_file(file);
+  std::set<std::string> tested;
   for (const Step& step : kSteps) tested.insert(step.counter);
   for (const Case& one : kCases) {
     for (const auto& [name, value] : one.counts) tested.insert(name);
   }
-  for (const Counter* counter : enrolled<Counter>())
-    EXPECT_TRUE(tested.contains(std::string(counter->name))) << counter->name;
+  for (const Counter* counter : enrolled<Counter>()) {
+    const std::string name(counter->name);
+    EXPECT_TRUE(tested.contains(name) || others.find('"' + name + '"') != std::string::npos)
+        << name;
+  }
 }
 
 }  // namespace

@@ -1,49 +1,16 @@
 #include "config/reader.h"
 #include "device/address_space.h"
-#include "exec/footprint.h"
 #include "exec/memory/store_log.h"
 #include "unit/simulation.h"
 
 namespace warpsim::test {
 namespace {
 
-using exec::kAllLanes;
-using exec::Merging;
-
 template <class T>
 exec::Lanes<T> strided(T first, T stride, u32 lanes_together = 1) {
   exec::Lanes<T> lanes;
   for (u32 lane = 0; lane < 32; ++lane) lanes[lane] = first + lane / lanes_together * stride;
   return lanes;
-}
-
-TEST(Footprint, CountsPassesOverTheBanks) {
-  const auto passes = [](u32 stride, u32 bytes, u32 together = 1,
-                         Merging merging = Merging::kLines) {
-    return exec::bank_passes(strided<u32>(0, stride, together), kAllLanes, bytes, merging);
-  };
-  EXPECT_EQ(passes(4, 4), 1);
-  EXPECT_EQ(passes(8, 4), 2);
-  EXPECT_EQ(passes(128, 4), 32);
-  EXPECT_EQ(passes(132, 4), 1);
-  EXPECT_EQ(passes(1, 1), 1);
-  EXPECT_EQ(passes(8, 8), 2);
-  EXPECT_EQ(passes(16, 16), 4);
-  EXPECT_EQ(passes(0, 16), 2);
-  EXPECT_EQ(passes(4, 4, 4, Merging::kDistinct), 4);
-}
-
-TEST(Footprint, CoalescesIntoSectorsOfLines) {
-  std::vector<exec::LineAccess> lines;
-  exec::coalesce(strided<u64>(128 + 36, 4), kAllLanes, 4, Merging::kLines, lines);
-  exec::coalesce_range(128 + 36, 128, lines);
-  ASSERT_EQ(lines.size(), 4);
-  for (u32 i = 0; i < 4; i += 2) {
-    EXPECT_THAT(lines[i], testing::FieldsAre(1, 0b1110, 0b0010, 92));
-    EXPECT_THAT(lines[i + 1], testing::FieldsAre(2, 0b0011, 0b0010, 36));
-  }
-  exec::coalesce(strided<u64>(0, 0), 0b111, 4, Merging::kDistinct, lines);
-  EXPECT_EQ(lines.size(), 7);
 }
 
 TEST(StoreLog, ShowsItsOwnStoresButKeepsThemFromMemoryUntilCommitted) {

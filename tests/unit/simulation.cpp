@@ -7,7 +7,7 @@
 #include "device/address_space.h"
 #include "exec/functional/functional_engine.h"
 #include "lower/lower.h"
-#include "timing/gpu.h"
+#include "timing/engine/gpu.h"
 
 namespace warpsim::test {
 

@@ -9,7 +9,7 @@
 #include "config/reader.h"
 #include "device/module.h"
 #include "support/scratch.h"
-#include "timing/gpu.h"
+#include "timing/engine/gpu.h"
 
 namespace warpsim::test {
 namespace {

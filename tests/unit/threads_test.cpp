@@ -3,7 +3,7 @@
 #include "config/launch_filter.h"
 #include "config/reader.h"
 #include "report/progress.h"
-#include "timing/calendar.h"
+#include "timing/engine/calendar.h"
 #include "unit/simulation.h"
 
 namespace warpsim::test {

@@ -40,7 +40,7 @@ void BulkAccess::touch(u64 address, u32 bytes) {
     if (is_load) note_load(context_, allocation);
     if (context_.trace == nullptr) return;
     const std::size_t before = transfer_.lines.size();
-    coalesce_range(physical, length, transfer_.lines);
+    context_.addresses->range(transfer_.lines, address + done, physical, length);
     if (transfer_.kind != Transfer::Kind::kReduce) return;
     for (const LineAccess& line : std::span(transfer_.lines).subspan(before))
       context_.log->mark_updated(line.line);

@@ -186,7 +186,8 @@ Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
   }
   switch (op.flow) {
     case Flow::kBranch:
-      if (mask != group.lanes && context.trace != nullptr) context.trace->records.back().passes = 1;
+      if (mask != group.lanes && context.trace != nullptr)
+        context.trace->records.back().diverges = 1;
       return branch(context, op.immediate, mask);
     case Flow::kExit:
       groups_.retire(mask);

@@ -24,7 +24,7 @@ Semantics awaiting(exec::Queue queue) {
 
 u32 record_await(Context& context, const MicroOp& op) {
   const u32 groups = std::min(Reader<u32>(context, op, 0)[0], 1000U);
-  if (context.trace != nullptr) context.trace->records.back().passes = groups;
+  if (context.trace != nullptr) context.trace->records.back().leave_groups(groups);
   return groups;
 }
 

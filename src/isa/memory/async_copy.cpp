@@ -59,7 +59,7 @@ void copy_whole(Context& context, const MicroOp& op, LaneMask mask) {
 }
 
 void record_await_all(Context& context, const MicroOp& /*op*/, LaneMask /*mask*/) {
-  if (context.trace != nullptr) context.trace->records.back().passes = exec::Record::kAllWork;
+  if (context.trace != nullptr) context.trace->records.back().leave_groups(exec::Record::kAllWork);
 }
 
 const Family kAsyncCopy{[](Table& table) {

@@ -110,7 +110,7 @@ void store_and_tell(Context& context, const MicroOp& op, LaneMask mask) {
   }
   for (const exec::Signal& signal : signals) context.completions->send(signal);
   if (context.trace == nullptr) return;
-  exec::record_shared(context, offsets, mask, count * size);
+  context.addresses->shared(*context.trace, offsets, {mask, count * size});
   context.trace->records.back().is_remote = 1;
 }
 

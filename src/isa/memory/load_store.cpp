@@ -95,9 +95,9 @@ bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access acc
   }
   if (context.trace == nullptr) return true;
   if (places.is_contiguous || (places.is_uniform && mask == kAllLanes)) {
-    context.trace->records.back().passes = std::max(access.bytes / (places.is_uniform ? 8 : 4), 1U);
+    context.addresses->shared_run(*context.trace, access.bytes, places.is_uniform);
   } else {
-    exec::record_shared(context, places.offsets, mask, access.bytes);
+    context.addresses->shared(*context.trace, places.offsets, {mask, access.bytes});
   }
   return true;
 }
@@ -135,7 +135,7 @@ bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access acc
     const bool is_range = places.is_contiguous || places.is_uniform;
     if (is_range && !writes && op.space != Space::kConstant && !context.log->may_hold(first) &&
         !exec::has_pending_updates(context)) {
-      exec::record_range(context, target.physical,
+      exec::record_range(context, first, target.physical,
                          places.is_uniform ? access.bytes : access.bytes * kWarpSize);
       return true;
     }

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "exec/access.h"
+
 namespace warpsim::isa {
 namespace {
 
@@ -66,10 +68,6 @@ f32 length_of(Vector vector) {
 
 }  // namespace
 
-TexelReader::TexelReader(Context& context, const MicroOp& op) : context_(context), op_(op) {
-  if (context.trace != nullptr) first_line_ = context.trace->lines.size();
-}
-
 Texel TexelReader::read(const exec::TexelFormat& format, u64 address, u32 lane) {
   admit(address, format.bytes(), lane);
   return unpack_texel(format, exec::host_pointer(address));
@@ -92,18 +90,9 @@ void TexelReader::admit(u64 address, u32 bytes, u32 lane) {
     context_.fault(Status::kIllegalAddress, op_, lane,
                    fmt::format("fetch of a texel at unmapped address {:#x}", address));
   }
-  if (exec::Trace* trace = context_.trace) {
-    const u32 line = physical / exec::kLineBytes;
-    std::size_t at = trace->lines.size();
-    while (at != first_line_ && trace->lines[at - 1].line != line) --at;
-    if (at == first_line_) {
-      trace->lines.push_back({line});
-      ++trace->records.back().lines;
-      at = trace->lines.size();
-      if (at >= exec::Trace::kEnoughLines) context_.request = exec::Request::kPause;
-    }
-    trace->lines[at - 1].sectors |= 1 << physical % exec::kLineBytes / exec::kSectorBytes;
-  }
+  if (context_.trace == nullptr) return;
+  context_.addresses->texel(*context_.trace, address, physical);
+  exec::pause_if_trace_is_full(context_);
 }
 
 Sampling::Sampling(const exec::Descriptor& texture, const exec::Sampler& sampler,

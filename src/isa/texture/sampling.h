@@ -9,7 +9,7 @@ namespace warpsim::isa {
 // hardware's, it need not see what the same kernel has stored.
 class TexelReader {
  public:
-  TexelReader(Context& context, const MicroOp& op);
+  TexelReader(Context& context, const MicroOp& op) : context_(context), op_(op) {}
 
   Texel read(const exec::TexelFormat& format, u64 address, u32 lane);
   // Checks and records texels that the caller reads itself.
@@ -20,7 +20,6 @@ class TexelReader {
 
   Context& context_;
   const MicroOp& op_;
-  std::size_t first_line_ = 0;  // of this instruction's, in the trace
 };
 
 using Vector = std::array<f32, 3>;

@@ -50,7 +50,8 @@ std::string Reach::text() const {
 Unit unit_of(const Context& context, const MicroOp& op) {
   const auto parts = context.grid->kernel().infos[op.index].cost.parts();
   const auto special = std::ranges::find_if(parts, [](const exec::Cost::Part& part) {
-    return (part.unit >= Unit::kLoad && part.unit <= Unit::kAtomic) || part.unit >= Unit::kMbarrier;
+    const exec::UnitClass kind = exec::class_of(part.unit);
+    return exec::reaches_memory(kind) || kind == exec::UnitClass::kBackground;
   });
   return special != parts.end() ? special->unit : parts.empty() ? Unit::kAdd : parts[0].unit;
 }

@@ -1,5 +1,5 @@
-// FR-FCFS: the oldest access to an open row, else the oldest whose bank is free, else the one
-// whose bank is free first.
+// First-ready, first-come first-served (FR-FCFS): the oldest access to an open row, else the oldest
+// whose bank is free, else the one whose bank is free first.
 #include "timing/dram_scheduler.h"
 
 namespace warpsim::timing {

@@ -1,4 +1,5 @@
-// Stays on one warp while it can issue, and then takes the oldest or the youngest that can.
+// Greedy-then-oldest (GTO) and its mirror image. Each stays on one warp while that can issue, and
+// then takes the oldest or the youngest that can.
 // An H100 favours its older warps (calibrate/scheduler.cu); Huerta et al. (MICRO 2025) found
 // the youngest favoured on Ampere.
 #include <array>

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "timing/host_cache.h"
+#include "timing/engine/host_prefetch.h"
 #include "timing/replacement.h"
 
 namespace warpsim::timing {
@@ -28,7 +28,9 @@ class LeastRecentlyUsed : public Replacement {
     return std::find(ages, ages + ways_, ways_ - 1) - ages;
   }
 
-  void warm_set(u32 set) const override { warm(&ages_[std::size_t{set} * ways_]); }
+  void host_prefetch_set(u32 set) const override {
+    host_prefetch(&ages_[std::size_t{set} * ways_]);
+  }
 
  private:
   static constexpr u8 kOldest = 255;

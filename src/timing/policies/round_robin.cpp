@@ -1,4 +1,4 @@
-// Takes the next warp that can issue, after the one that issued last.
+// Loose round robin (LRR): the next warp that can issue, after the one that issued last.
 #include <bit>
 
 #include "timing/warp_scheduler.h"
@@ -9,8 +9,6 @@ namespace {
 class RoundRobin : public WarpScheduler {
  public:
   explicit RoundRobin(const Setup& /*setup*/) {}
-
-  void on_launch(u32 /*slot*/) override {}
 
   u32 pick(SlotMask eligible) override {
     const u32 slot =

@@ -1,6 +1,6 @@
 // Starts each stripe at a unit that depends on all its address bits, so no stride is a bad one.
 #include "timing/address_hash.h"
-#include "timing/interleave.h"
+#include "timing/memory/interleave.h"
 
 namespace warpsim::timing {
 namespace {

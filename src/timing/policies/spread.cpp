@@ -1,4 +1,4 @@
-// Takes the SMs in turn, one from each group at a time, so that few blocks share little.
+// Takes the SMs in turn, one from each GPC at a time, so that a few blocks do not share a port.
 #include "exec/occupancy.h"
 #include "timing/block_dispatcher.h"
 

@@ -1,0 +1,42 @@
+// Where instructions leave their addresses in timing mode. The cycle model turns them into lines,
+// sectors and passes over the banks, and adds those to the trace's last record.
+#pragma once
+
+#include "exec/trace.h"
+
+namespace warpsim::exec {
+
+enum class Intent : u8 {
+  kRead,
+  kWrite,
+  kUpdate,        // an atomic: in timing mode the caller logs it, at the global addresses
+  kMergedUpdate,  // an update whose lanes the hardware merges where they meet
+};
+
+// The part of an access that all its lanes have in common.
+struct Shape {
+  LaneMask lanes;
+  u32 bytes;  // for each lane
+  Intent intent = Intent::kRead;
+};
+
+class AddressSink {
+ public:
+  virtual ~AddressSink() = default;
+
+  virtual void global(Trace& trace, const Lanes<u64>& addresses, const Lanes<u64>& physical,
+                      Shape shape) const = 0;
+  // Appends the lines of a range that lies within one page.
+  virtual void range(std::vector<LineAccess>& lines, u64 address, u64 physical,
+                     u32 bytes) const = 0;
+  virtual void texel(Trace& trace, u64 address, u64 physical) const = 0;
+  // `offsets` are within the stack of each lane of the warp in `slot`.
+  virtual void local(Trace& trace, u32 slot, u64 stack_bytes, const Lanes<u64>& offsets,
+                     Shape shape) const = 0;
+  virtual void shared(Trace& trace, const Lanes<u32>& offsets, Shape shape) const = 0;
+  // All lanes are at one address of shared memory, or else side by side.
+  virtual void shared_run(Trace& trace, u32 bytes, bool is_uniform) const = 0;
+  virtual void constant(Trace& trace, const Lanes<u64>& addresses, LaneMask lanes) const = 0;
+};
+
+}  // namespace warpsim::exec

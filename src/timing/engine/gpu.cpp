@@ -1,0 +1,264 @@
+#include "timing/engine/gpu.h"
+
+#include <algorithm>
+
+#include "config/gpu.h"
+#include "config/plugins.h"
+
+namespace warpsim::timing {
+namespace {
+
+constexpr u32 kSmWindowsPerCall = 4096;
+constexpr u32 kMostCommitters = 8;  // each reads all logs
+
+}  // namespace
+
+Gpu::Gpu(const config::Config& config, const exec::PageTable& pages, Workers& workers,
+         Options options)
+    : config_(config),
+      options_(options),
+      workers_(workers),
+      contexts_(workers.count()),
+      sms_(make_sms(config)),
+      memory_(config, terminals(), workers),
+      block_scheduler_(config, sm_sites()),
+      collector_(block_scheduler_.site, memory_.gpc_sites, memory_.slice_sites,
+                 memory_.channel_sites) {
+  for (exec::Context& context : contexts_) context.pages = &pages;
+  for (u32 gpc = 0; const u32 size : exec::sms_by_group(config))
+    gpc_of_.insert(gpc_of_.end(), size, gpc++);
+}
+
+std::vector<std::unique_ptr<Sm>> Gpu::make_sms(const config::Config& config) {
+  std::vector<std::unique_ptr<Sm>> sms(config[gpu::kSms]);
+  for (u32 i = 0; i < sms.size(); ++i) sms[i] = std::make_unique<Sm>(config, i);
+  return sms;
+}
+
+std::vector<MemorySystem::Terminal> Gpu::terminals() {
+  std::vector<MemorySystem::Terminal> all;
+  all.reserve(sms_.size());
+  for (const std::unique_ptr<Sm>& sm : sms_) all.push_back({&sm->outbox(), &sm->inbox});
+  return all;
+}
+
+std::vector<SmSite*> Gpu::sm_sites() {
+  std::vector<SmSite*> all;
+  all.reserve(sms_.size());
+  for (const std::unique_ptr<Sm>& sm : sms_) all.push_back(&sm->site());
+  return all;
+}
+
+const Program& Gpu::program_of(const exec::Grid& grid) {
+  std::unique_ptr<Program>& program = programs_[&grid.kernel()];
+  if (!program || !program->is_of(grid.kernel()))
+    program = std::make_unique<Program>(grid.launch.kernel, config_);
+  return *program;
+}
+
+void Gpu::submit(exec::Grid& grid) {
+  observer_ = grid.observer;
+  GridSlot slot = 0;
+  while (std::ranges::count(residents_, slot, &ResidentGrid::slot) != 0) ++slot;
+  const Program& program = program_of(grid);
+  if (options_.cold_caches) memory_.flush();
+  memory_.open_account(slot);
+  collector_.forget(slot);
+  const Cycles overhead = config_[exec::kLaunchCycles];
+  grid.start = std::max(grid.start, now_ - overhead);
+  ResidentGrid& resident =
+      residents_.emplace_back(ResidentGrid{&grid, &program, slot, grid.start + overhead, {}});
+  resident.l2_latency = memory_.round_trip();
+  if (grid.kernel().parameter_bytes != 0)
+    resident.parameter_latency =
+        options_.cold_caches ? memory_.miss_latency() : memory_.round_trip();
+  block_scheduler_.add({.slot = slot,
+                        .launch = grid.launch.id,
+                        .symbol = grid.kernel().symbol,
+                        .priority = grid.launch.priority,
+                        .ready = resident.ready,
+                        .blocks = grid.launch.grid.volume(),
+                        .blocks_per_sm = grid.occupancy.blocks_per_sm},
+                       grid.occupancy, grid.launch.cluster.volume());
+}
+
+void Gpu::host_wrote(u64 physical, u64 bytes) {
+  if (!options_.cold_caches) memory_.preload(physical, bytes);
+}
+
+Counts Gpu::counts_so_far(const exec::Grid& grid) const {
+  const auto resident = std::ranges::find(residents_, &grid, &ResidentGrid::grid);
+  if (resident == residents_.end()) return grid.counts;
+  Counts counts;
+  for (const std::unique_ptr<Sm>& sm : sms_) sm->count_so_far(resident->slot, counts);
+  return counts;
+}
+
+Cycle Gpu::next_event() {
+  Cycle next = std::min(block_scheduler_.next_event(), memory_.next_event());
+  for (const std::unique_ptr<Sm>& sm : sms_) next = std::min(next, sm->next_event());
+  return std::max(next, now_);
+}
+
+std::vector<exec::Block*> Gpu::blocks() {
+  std::vector<exec::Block*> all;
+  for (const std::unique_ptr<Sm>& sm : sms_) sm->list_blocks(all);
+  return all;
+}
+
+std::vector<exec::Grid*> Gpu::run(Cycle until) {
+  try {
+    return run_windows(until);
+  } catch (...) {
+    return abandon(nullptr, config::current_error());
+  }
+}
+
+std::vector<exec::Grid*> Gpu::run_windows(Cycle until) {
+  for (u32 work = 0; work < kSmWindowsPerCall && !residents_.empty();) {
+    const Cycle start = next_event();
+    if (start >= kNever - memory_.round_trip()) {
+      const std::vector<exec::Block*> stuck = blocks();
+      if (stuck.empty()) block_scheduler_.blame_dispatcher();
+      return abandon(&stuck[0]->grid(), stuck[0]->deadlock());
+    }
+    if (start >= until) {
+      now_ = std::max(now_, until);
+      break;
+    }
+    work += 1 + run_window(start);
+    take_samples();
+    if (const Sm::Fault* fault = first_fault()) return abandon(fault->grid, fault->error);
+    if (std::vector<exec::Grid*> finished = take_finished(); !finished.empty()) return finished;
+  }
+  return {};
+}
+
+u32 Gpu::run_window(Cycle start) {
+  now_ = start + memory_.round_trip();
+  memory_.deliver(start);
+  active_.clear();
+  for (u32 index = 0; index < sms_.size(); ++index) {
+    if (sms_[index]->next_event() < now_ || !sms_[index]->inbox.empty()) active_.push_back(index);
+  }
+  advance_sms(start);
+
+  if (observer_ != nullptr && observer_->watches_issues) {
+    for (const u32 index : active_) {
+      for (const TimedRequest& request : sms_[index]->outbox()) observer_->on_request(request);
+    }
+  }
+  // Plain stores that race have no order to keep but that of the SMs.
+  const bool has_stores =
+      std::ranges::any_of(active_, [this](u32 index) { return sms_[index]->log.has_stores(); });
+  const u32 parts = has_stores ? std::min(workers_.count(), kMostCommitters) : 0;
+  memory_.send(start, active_, {parts, [&](u32 part) {
+                                  for (const u32 index : active_)
+                                    sms_[index]->log.commit_stores(part, parts);
+                                }});
+  memory_.serve(start, {2, [this](u32 task) { task == 0 ? apply_updates() : hand_out_blocks(); }});
+  return active_.size();
+}
+
+void Gpu::advance_sms(Cycle start) {
+  if (active_.empty()) return;
+  // A cluster's blocks reach into each other's shared memory, so then a group is one task.
+  const bool has_clusters = std::ranges::any_of(residents_, [](const ResidentGrid& resident) {
+    return resident.grid->launch.cluster.volume() > 1;
+  });
+  const u32 tasks = has_clusters ? gpc_of_.back() + 1 : active_.size();
+  const auto count = static_cast<double>(active_.size());
+  const auto advance = [&](u32 task, u32 thread) {
+    if (options_.steps_in_reverse) task = tasks - 1 - task;
+    if (!has_clusters) return sms_[active_[task]]->advance(start, now_, contexts_[thread]);
+    for (const u32 index : active_) {
+      if (gpc_of_[index] == task) sms_[index]->advance(start, now_, contexts_[thread]);
+    }
+  };
+  advancing_ = workers_.for_each(tasks, advancing_ * count, advance) / count;
+}
+
+// By cycle, then SM, then sequence.
+void Gpu::apply_updates() {
+  updates_.clear();
+  for (const u32 index : active_) {
+    for (const exec::OrderedUpdate& update : sms_[index]->log.updates())
+      updates_.push_back(&update);
+  }
+  std::ranges::stable_sort(updates_, {}, &exec::OrderedUpdate::cycle);
+  for (const exec::OrderedUpdate* update : updates_) update->apply(*update);
+}
+
+void Gpu::hand_out_blocks() {
+  for (const u32 index : active_) {
+    Sm& sm = *sms_[index];
+    for (const Sm::Departure& departure : sm.departures) {
+      ++departure.grid->grid->blocks_finished;
+      departure.grid->last_block_end = std::max(departure.grid->last_block_end, departure.at);
+      block_scheduler_.depart({departure.at, departure.sm, departure.grid->slot, departure.block});
+    }
+    sm.departures.clear();
+    for (const auto& [at, signal] : sm.signals_out())
+      sms_[signal.target().sm]->post(std::max(at, now_), signal);
+    sm.signals_out().clear();
+  }
+  block_scheduler_.dispatch(now_, [this](u32 sm, GridSlot slot, Cycle at) {
+    sms_[sm]->launch(*std::ranges::find(residents_, slot, &ResidentGrid::slot), at);
+  });
+}
+
+void Gpu::take_samples() {
+  static const Counter* const kL2[] = {&Counter::named("l2.read_sectors"),
+                                       &Counter::named("l2.write_sectors"),
+                                       &Counter::named("l2.atomic_sectors")};
+  static const Counter* const kDram[] = {&Counter::named("dram.read_bytes"),
+                                         &Counter::named("dram.write_bytes")};
+  for (const ResidentGrid& resident : residents_) {
+    const exec::Grid& grid = *resident.grid;
+    if (!grid.profile || !grid.profile->is_sample_due(now_) || now_ < resident.ready) continue;
+    exec::Profile::Sample sample{.at = now_,
+                                 .blocks = grid.blocks_started - grid.blocks_finished,
+                                 .l2_sectors = collector_.sum(resident.slot, kL2),
+                                 .dram_bytes = collector_.sum(resident.slot, kDram)};
+    for (const std::unique_ptr<Sm>& sm : sms_) sample.issued += sm->issued(resident.slot);
+    grid.profile->add(sample);
+  }
+}
+
+const Sm::Fault* Gpu::first_fault() const {
+  const Sm::Fault* first = nullptr;
+  for (const u32 index : active_) {
+    const std::optional<Sm::Fault>& fault = sms_[index]->fault;
+    if (fault && (first == nullptr || fault->at < first->at)) first = &*fault;
+  }
+  return first;
+}
+
+std::vector<exec::Grid*> Gpu::take_finished() {
+  std::vector<exec::Grid*> finished;
+  residents_.remove_if([&](const ResidentGrid& resident) {
+    exec::Grid& grid = *resident.grid;
+    if (grid.has_blocks_to_finish()) return false;
+    const Cycle last_answer = memory_.last_answer(resident.slot);
+    if (last_answer == kNever) return false;
+    grid.end = std::max(resident.last_block_end, last_answer);
+    for (const std::unique_ptr<Sm>& sm : sms_) sm->finish_grid(resident.slot);
+    collector_.collect(resident.slot, grid);
+    finished.push_back(&grid);
+    return true;
+  });
+  return finished;
+}
+
+std::vector<exec::Grid*> Gpu::abandon(exec::Grid* culprit, const Error& error) {
+  const bool is_resident = std::ranges::count(residents_, culprit, &ResidentGrid::grid) != 0;
+  (is_resident ? culprit : residents_.front().grid)->fault = error;
+  std::vector<exec::Grid*> all;
+  for (const ResidentGrid& resident : std::exchange(residents_, {})) {
+    resident.grid->end = std::max(now_, resident.grid->start);
+    all.push_back(resident.grid);
+  }
+  return all;
+}
+
+}  // namespace warpsim::timing

@@ -1,0 +1,77 @@
+// The engine of the cycle model: it moves the SMs, the block scheduler and the memory system
+// through time.
+//
+// The SMs advance in windows as long as the round trip to L2, so that none can affect another
+// through memory within one. Between windows, their stores and requests take effect in a fixed
+// order. So host threads can share out the SMs, and the result does not depend on how they do.
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+
+#include "timing/engine/memory_system.h"
+#include "timing/sm/sm.h"
+#include "timing/statistics/collector.h"
+#include "timing/system/block_scheduler.h"
+
+namespace warpsim::timing {
+
+class Gpu : public exec::Engine {
+ public:
+  struct Options {
+    bool cold_caches = false;
+    // The order must not matter; tests use this to show it.
+    bool steps_in_reverse = false;
+  };
+
+  Gpu(const config::Config& config, const exec::PageTable& pages, Workers& workers,
+      Options options);
+
+  void submit(exec::Grid& grid) override;
+  std::vector<exec::Grid*> run(Cycle until) override;
+  [[nodiscard]] Cycle now() const override { return now_; }
+  [[nodiscard]] Counts counts_so_far(const exec::Grid& grid) const override;
+  [[nodiscard]] std::vector<exec::Block*> blocks() override;
+  void host_wrote(u64 physical, u64 bytes) override;
+
+ private:
+  struct alignas(64) ThreadContext : exec::Context {};
+
+  static std::vector<std::unique_ptr<Sm>> make_sms(const config::Config& config);
+  std::vector<MemorySystem::Terminal> terminals();
+  std::vector<SmSite*> sm_sites();
+  const Program& program_of(const exec::Grid& grid);
+  std::vector<exec::Grid*> run_windows(Cycle until);
+  Cycle next_event();
+  // Returns how many SMs had work.
+  u32 run_window(Cycle start);
+  void advance_sms(Cycle start);
+  void apply_updates();
+  void hand_out_blocks();
+  void take_samples();
+  [[nodiscard]] const Sm::Fault* first_fault() const;
+  std::vector<exec::Grid*> take_finished();
+  // Ends all grids. Without a culprit, the oldest gets the error.
+  std::vector<exec::Grid*> abandon(exec::Grid* culprit, const Error& error);
+
+  const config::Config& config_;
+  const Options options_;
+  Workers& workers_;
+
+  Cycle now_;
+  std::vector<ThreadContext> contexts_;    // by thread
+  observe::Observer* observer_ = nullptr;  // the same for all grids
+  std::vector<std::unique_ptr<Sm>> sms_;
+  std::vector<u32> active_;       // the SMs with work in this window
+  std::vector<u32> gpc_of_;       // by SM
+  Workers::Seconds advancing_{};  // what an SM took in the last window
+  std::vector<const exec::OrderedUpdate*> updates_;
+  MemorySystem memory_;
+  BlockScheduler block_scheduler_;
+  Collector collector_;
+  std::list<ResidentGrid> residents_;
+  std::map<const exec::Kernel*, std::unique_ptr<Program>> programs_;
+};
+
+}  // namespace warpsim::timing

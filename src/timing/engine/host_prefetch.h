@@ -1,0 +1,23 @@
+// Hints for the host's own caches, whose misses are most of the time that the model takes.
+#pragma once
+
+#include <cstddef>
+
+namespace warpsim::timing {
+
+constexpr std::size_t kHostLineBytes = 64;
+
+inline void host_prefetch(const void* address) {
+  __builtin_prefetch(address);
+  // GCC takes a function or a loop that only prefetches to do nothing, and removes it.
+  asm volatile("");
+}
+
+template <class T>
+void host_prefetch(const T* first, std::size_t count) {
+  const auto* bytes = reinterpret_cast<const std::byte*>(first);
+  for (std::size_t at = 0; at < count * sizeof(T); at += kHostLineBytes) host_prefetch(bytes + at);
+  host_prefetch(bytes + count * sizeof(T) - 1);
+}
+
+}  // namespace warpsim::timing

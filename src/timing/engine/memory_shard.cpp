@@ -1,0 +1,165 @@
+#include "timing/engine/memory_shard.h"
+
+namespace warpsim::timing {
+
+MemoryShard::MemoryShard(const config::Config& config, const AddressMap& map, Crossbar& crossbar,
+                         u32 index)
+    : map_(map), crossbar_(crossbar), index_(index), has_decision_planned_(map.channels) {
+  Links& links = *this;
+  for (u32 i = 0; i < map.slices; ++i)
+    slices_.push_back(std::make_unique<L2Slice>(config, i, index * map.slices + i, links));
+  for (u32 i = 0; i < map.channels; ++i)
+    controllers_.push_back(std::make_unique<DramController>(config, index * map.channels + i));
+  for (const auto& slice : slices_) {
+    for (const auto& controller : controllers_) {
+      slice->site.channels.push_back(&controller->site);
+      controller->site.slices.push_back(&slice->site);
+    }
+  }
+  for (const auto& controller : controllers_) controller->start();
+  for (const auto& slice : slices_) slice->start();
+}
+
+Cycles MemoryShard::miss_penalty() const {
+  if (slices_[0]->is_perfect()) return {};
+  const s64 far_partitions = map_.partitions - 1;
+  return controllers_[0]->latency() +
+         Cycles{2 * slices_[0]->partition_latency().count * far_partitions / map_.partitions};
+}
+
+void MemoryShard::flush() {
+  for (const auto& slice : slices_) slice->flush();
+  for (const auto& controller : controllers_) controller->reset();
+}
+
+void MemoryShard::preload(u32 line, u32 own_line) {
+  const Place place = map_.place_of(own_line, 0, slices_[0]->sets());
+  slices_[place.home]->preload(line, place);
+}
+
+void MemoryShard::advance(Cycle start, Cycle end) {
+  events_.skip_to(start + crossbar_.latency());
+  for (u32 gpc = 0; gpc < crossbar_.gpcs(); ++gpc) take(crossbar_.requests(gpc, index_));
+  host_prefetch_fills();
+  events_.drain(end + crossbar_.latency(), [this](Cycle now, const Arrival& arrival) {
+    now_ = now;
+    handle(arrival);
+  });
+}
+
+void MemoryShard::schedule(Cycle at, const Request& request, Stage stage, const Place& place) {
+  Arrival& arrival = events_.add(at);
+  arrival.request = request;
+  arrival.place = place;
+  arrival.stage = stage;
+}
+
+void MemoryShard::take(std::vector<Crossbar::Packet>& packets) {
+  for (const auto& [at, request, line] : packets) {
+    const Place place =
+        map_.place_of(line, crossbar_.attachment_of(request.sender).partition, slices_[0]->sets());
+    const bool is_read = request.kind == RequestKind::kRead;
+    slices_[is_read ? place.slice : place.home]->host_prefetch_set(place.set);
+    schedule(at, request, Stage::kAtSlice, place);
+  }
+  packets.clear();
+}
+
+void MemoryShard::handle(const Arrival& arrival) {
+  const auto& [request, place, stage] = arrival;
+  switch (stage) {
+    case Stage::kAtSlice:
+      return slices_[place.slice]->receive(now_, request, place);
+    case Stage::kAtHome:
+      return slices_[place.home]->receive_at_home(now_, request, place);
+    case Stage::kAtController: {
+      const auto [channel, line] = channel_of(request);
+      controllers_[channel]->read(now_, request, line, place.slice);
+      return run_controller(channel);
+    }
+    case Stage::kDecision:
+      has_decision_planned_[place.slice] = false;
+      return run_controller(place.slice);
+    case Stage::kMshrFree:
+      return slices_[place.slice]->vacate_mshr(now_);
+  }
+}
+
+void MemoryShard::respond(const Response& response) {
+  first_response = std::min(first_response, crossbar_.answer(index_, response));
+}
+
+void MemoryShard::send_home(Cycle at, const Request& request, const Place& place) {
+  slices_[place.home]->host_prefetch_set(place.set);
+  schedule(at, request, Stage::kAtHome, place);
+}
+
+void MemoryShard::fill_copy(Cycle at, const Request& request, u32 home) {
+  const u32 partition = crossbar_.attachment_of(request.sender).partition;
+  slices_[map_.slice_in(partition, home)]->fill(at, request.ticket);
+}
+
+bool MemoryShard::drop_copies(const Request& request, const Place& place) {
+  bool is_any_left = false;
+  for (u32 partition = 0; partition < map_.partitions; ++partition) {
+    const u32 slice = map_.slice_in(partition, place.home);
+    // A store has updated the copy that it passed on its way.
+    const bool is_up_to_date = request.kind == RequestKind::kWrite && slice == place.slice;
+    if (slice != place.home)
+      is_any_left |= slices_[slice]->drop_copy(request, place, is_up_to_date);
+  }
+  return is_any_left;
+}
+
+void MemoryShard::read_dram(Cycle at, const Request& request, u32 slice) {
+  schedule(at, request, Stage::kAtController, {.slice = static_cast<u16>(slice)});
+}
+
+Cycle MemoryShard::write_dram(const Request& request) {
+  const auto [channel, line] = channel_of(request);
+  const Cycle has_room = controllers_[channel]->write(now_, request, line);
+  plan_decision(channel);
+  return has_room;
+}
+
+void MemoryShard::remind_of_mshr(Cycle at, u32 slice) {
+  schedule(std::max(at, now_ + Cycles{1}), {}, Stage::kMshrFree,
+           {.slice = static_cast<u16>(slice)});
+}
+
+Interleave::Place MemoryShard::channel_of(const Request& request) const {
+  return map_.channel_of(map_.line_in_shard(request.access.line));
+}
+
+void MemoryShard::plan_decision(u32 channel) {
+  if (has_decision_planned_[channel]) return;
+  const Cycle due = controllers_[channel]->next_decision();
+  if (due == kNever) return;
+  has_decision_planned_[channel] = true;
+  schedule(std::max(now_ + Cycles{1}, due), {}, Stage::kDecision,
+           {.slice = static_cast<u16>(channel)});
+}
+
+void MemoryShard::run_controller(u32 channel) {
+  DramController& controller = *controllers_[channel];
+  while (controller.next_decision() <= now_) {
+    const auto [done, ticket, slice] = controller.serve(now_);
+    if (ticket != kNoEntry) slices_[slice]->fill_from_dram(done, ticket);
+  }
+  plan_decision(channel);
+}
+
+// The second pass reads what the first asks for.
+void MemoryShard::host_prefetch_fills() {
+  const auto for_each_read = [this](void (L2Slice::*prefetch)(u32)) {
+    for (const auto& controller : controllers_) {
+      for (const DramAccess& read : controller->next_reads()) {
+        if (read.ticket != kNoEntry) (*slices_[read.slice].*prefetch)(read.ticket);
+      }
+    }
+  };
+  for_each_read(&L2Slice::host_prefetch_entry);
+  for_each_read(&L2Slice::host_prefetch_line);
+}
+
+}  // namespace warpsim::timing

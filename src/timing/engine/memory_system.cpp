@@ -1,0 +1,107 @@
+#include "timing/engine/memory_system.h"
+
+#include "config/gpu.h"
+#include "exec/occupancy.h"
+
+namespace warpsim::timing {
+
+MemorySystem::MemorySystem(const config::Config& config, const std::vector<Terminal>& sms,
+                           Workers& workers)
+    : map_(config),
+      capacity_(config[gpu::kL2Size].count),
+      workers_(workers),
+      first_sms_{0},
+      crossbar_(config, map_) {
+  for (const auto [outbox, inbox] : sms) {
+    outboxes_.push_back(outbox);
+    inboxes_.push_back(inbox);
+  }
+  for (const u32 size : exec::sms_by_group(config)) {
+    first_sms_.push_back(first_sms_.back() + size);
+    gpcs_.push_back(std::make_unique<Gpc>(config, gpcs_.size(), crossbar_));
+    gpc_sites.push_back(&gpcs_.back()->site);
+  }
+  while (shards_.size() < map_.shards) {
+    shards_.push_back(std::make_unique<MemoryShard>(config, map_, crossbar_, shards_.size()));
+    std::ranges::copy(shards_.back()->slice_sites(), std::back_inserter(slice_sites));
+    std::ranges::copy(shards_.back()->channel_sites(), std::back_inserter(channel_sites));
+  }
+  round_trip_ = crossbar_.latency() * 2 + shards_[0]->hit_latency();
+}
+
+Cycle MemorySystem::next_event() const {
+  Cycle next = kNever;
+  for (const auto& gpc : gpcs_) next = std::min(next, gpc->next_event());
+  for (const auto& shard : shards_)
+    next = std::min({next, shard->next_event(), shard->first_response});
+  return next;
+}
+
+void MemorySystem::deliver(Cycle start) {
+  busy_.clear();
+  for (u32 index = 0; index < shards_.size(); ++index) {
+    if (std::exchange(shards_[index]->first_response, kNever) != kNever) busy_.push_back(index);
+  }
+  delivering_ = workers_.for_each(gpcs_.size(), delivering_, [&](u32 gpc, u32) {
+    for (const u32 shard : busy_) {
+      std::vector<Response>& responses = crossbar_.responses(shard, gpc);
+      gpcs_[gpc]->take_responses(start, responses);
+      responses.clear();
+    }
+    gpcs_[gpc]->deliver(start + round_trip_, inboxes_);
+  });
+}
+
+void MemorySystem::send(Cycle start, std::span<const u32> senders, const ExtraTasks& extra) {
+  sending_ = workers_.for_each(gpcs_.size() + extra.count, sending_, [&](u32 gpc, u32) {
+    if (gpc >= gpcs_.size()) return extra.work(gpc - gpcs_.size());
+    for (auto sm = std::ranges::lower_bound(senders, first_sms_[gpc]);
+         sm != senders.end() && *sm < first_sms_[gpc + 1]; ++sm) {
+      gpcs_[gpc]->take_requests(start, *outboxes_[*sm]);
+      outboxes_[*sm]->clear();
+    }
+    gpcs_[gpc]->send(start + round_trip_);
+  });
+}
+
+void MemorySystem::serve(Cycle start, const ExtraTasks& extra) {
+  const Cycle end = start + round_trip_;
+  busy_.clear();
+  for (u32 shard = 0; shard < shards_.size(); ++shard) {
+    bool has_work = shards_[shard]->next_event() < end;
+    for (u32 gpc = 0; gpc < gpcs_.size() && !has_work; ++gpc)
+      has_work = !crossbar_.requests(gpc, shard).empty();
+    if (has_work) busy_.push_back(shard);
+  }
+  serving_ = workers_.for_each(extra.count + busy_.size(), serving_, [&](u32 task, u32) {
+    task < extra.count ? extra.work(task) : shards_[busy_[task - extra.count]]->advance(start, end);
+  });
+}
+
+void MemorySystem::open_account(GridSlot grid) {
+  for (const auto& gpc : gpcs_) gpc->account(grid) = {};
+}
+
+Cycle MemorySystem::last_answer(GridSlot grid) const {
+  Cycle last;
+  for (const auto& gpc : gpcs_) {
+    const Gpc::Account& account = gpc->account(grid);
+    last = std::max(last, account.unanswered == 0 ? account.last_answer : kNever);
+  }
+  return last;
+}
+
+void MemorySystem::flush() {
+  for (const auto& shard : shards_) shard->flush();
+}
+
+void MemorySystem::preload(u64 physical, u64 bytes) {
+  const u64 end = physical + bytes;
+  for (u64 line = divide_up(end - std::min(bytes, capacity_), exec::kLineBytes);
+       line < end / exec::kLineBytes; ++line) {
+    const auto [shard, own_line] = map_.shard_of(line);
+    shards_[shard]->preload(line, own_line);
+  }
+}
+
+}  // namespace warpsim::timing

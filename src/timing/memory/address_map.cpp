@@ -1,0 +1,52 @@
+#include "timing/memory/address_map.h"
+
+#include <bit>
+#include <numeric>
+
+#include "exec/trace.h"
+#include "timing/memory/dram_controller.h"
+
+namespace warpsim::timing {
+
+using config::Option;
+
+const Option<u32> kL2Slices{
+    "l2.slices", config::kRequired, {1, 1024}, "Slices, each with its own port"};
+
+namespace {
+
+const Option<u32> kPartitions{
+    "l2.partitions", "1", {1, 8}, "Groups of slices; an SM reaches only its own directly"};
+const Option<Bytes> kInterleave{"l2.interleave",
+                                "512B",
+                                {128, 64 * kKiB},
+                                "Consecutive bytes that share a slice and a channel"};
+const Option<std::string> kHash{"l2.address_hash", "scattered",
+                                "How addresses are spread over slices and channels",
+                                config::Policy<AddressHash>::names};
+
+const config::Constraint kGeometry{[](const config::Config& config) {
+  config.require(std::has_single_bit(config[kInterleave].count), {&kInterleave},
+                 "the size must be a power of two");
+  config.require(config[kL2Slices] % config[kPartitions] == 0, {&kL2Slices, &kPartitions},
+                 "the partitions must have equally many slices");
+}};
+
+u32 piece_shift(const config::Config& config) {
+  return std::countr_zero(config[kInterleave].count / exec::kLineBytes);
+}
+
+}  // namespace
+
+AddressMap::AddressMap(const config::Config& config)
+    : partitions(config[kPartitions]),
+      shards(std::gcd(config[kL2Slices] / partitions, config[kDramChannels])),
+      slices(config[kL2Slices] / shards),
+      channels(config[kDramChannels] / shards),
+      slices_per_partition_(slices / partitions),
+      hash_(config[kHash], {config}),
+      over_shards_(shards, piece_shift(config), &hash_),
+      over_slices_(slices, piece_shift(config), &hash_),
+      over_channels_(channels, piece_shift(config), &hash_) {}
+
+}  // namespace warpsim::timing

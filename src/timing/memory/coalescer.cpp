@@ -1,0 +1,206 @@
+#include "timing/memory/coalescer.h"
+
+#include <algorithm>
+
+#include "exec/memory/page_table.h"
+#include "timing/memory/interleave.h"
+
+namespace warpsim::timing {
+namespace {
+
+using exec::kLineBytes;
+using exec::kSectorBytes;
+using exec::kWarpSize;
+using exec::Lanes;
+using exec::LineAccess;
+using exec::SetBits;
+using exec::Trace;
+
+constexpr u32 kMostTagBanks = 16;
+constexpr u32 kSectorsPerLine = kLineBytes / kSectorBytes;
+// Where caches take local memory to be: far from the pages that allocations get first.
+constexpr u64 kLocalPhysicalBase = 256 * kGiB;
+
+const config::Option<u32> kTagBanks{
+    "l1.tag_banks", "4", {1, kMostTagBanks}, "Lines that can be looked up in a cycle"};
+
+const config::Constraint kGeometry{[](const config::Config& config) {
+  config.require(std::has_single_bit(config[kTagBanks]), {&kTagBanks},
+                 "the number must be a power of two");
+}};
+
+const Counter kReplays{"l1.replays", "passes", "Beyond an access's first, for its lines' tags"};
+const Counter kPasses{"l1.passes", "passes",
+                      "Through L1's data path, by global and local accesses"};
+const Counter kLoadSectors{"l1.load_sectors", "sectors", "Asked of L1 by global and local loads",
+                           "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"};
+const Counter kStoreSectors{"l1.store_sectors", "sectors",
+                            "Written through L1 by global and local stores",
+                            "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"};
+const Counter kLoadExcess{"l1.load_excess_sectors", "sectors",
+                          "Asked of L1 beyond what the loads' bytes would fill if coalesced"};
+const Counter kStoreExcess{"l1.store_excess_sectors", "sectors",
+                           "Written beyond what the stores' bytes would fill if coalesced"};
+
+using Coverage = std::array<u32, kSectorsPerLine>;  // a bit for each byte of a line
+
+LineAccess summarise(u32 line, u64 address, const Coverage& coverage) {
+  LineAccess access{line};
+  for (u32 sector = 0; sector < kSectorsPerLine; ++sector) {
+    access.sectors |= (coverage[sector] != 0 ? 1 : 0) << sector;
+    access.partial |= (coverage[sector] != ~0U ? 1 : 0) << sector;
+    access.bytes += std::popcount(coverage[sector]);
+  }
+  access.partial &= access.sectors;
+  access.set_virtual_address(address);
+  return access;
+}
+
+// Appends an entry for each line that the lanes touch, and returns how many. An atomic's lanes that
+// are on the same bytes go one after the other, so they get an entry each.
+u32 coalesce(const Lanes<u64>& addresses, const Lanes<u64>& physical, exec::Shape shape,
+             std::vector<LineAccess>& lines) {
+  const bool merges = shape.intent != exec::Intent::kUpdate;
+  std::array<u32, kWarpSize> found;
+  std::array<u8, kWarpSize> first_lane;
+  std::array<Coverage, kWarpSize> coverage;
+  u32 count = 0;
+  u32 last = 0;
+  std::array<u64, 4> seen{};  // a filter that spares scattered lanes the search
+  const u32 own_bytes = (u64{1} << shape.bytes) - 1;
+  for (const u32 lane : SetBits(shape.lanes)) {
+    const u32 line = physical[lane] / kLineBytes;
+    const u32 sector = physical[lane] / kSectorBytes % kSectorsPerLine;
+    const u32 covered = own_bytes << physical[lane] % kSectorBytes;
+    const auto fits = [&](u32 i) {
+      return found[i] == line && (merges || (coverage[i][sector] & covered) == 0);
+    };
+    if (count == 0 || !fits(last)) {
+      const u32 hash = line * 0x9E3779B1U >> 24;
+      const u64 bit = u64{1} << hash % 64;
+      last = (seen[hash / 64] & bit) != 0 ? 0 : count;
+      seen[hash / 64] |= bit;
+      while (last < count && !fits(last)) ++last;
+      if (last == count) {
+        found[count] = line;
+        first_lane[count] = lane;
+        coverage[count++] = {};
+      }
+    }
+    coverage[last][sector] |= covered;
+  }
+  for (u32 i = 0; i < count; ++i)
+    lines.push_back(summarise(found[i], addresses[first_lane[i]], coverage[i]));
+  return count;
+}
+
+}  // namespace
+
+Coalescer::Coalescer(SmSite& site, const SharedMemory& banks)
+    : sm_(site.index), tag_banks_(site.config[kTagBanks]), banks_(banks) {}
+
+void Coalescer::global(Trace& trace, const Lanes<u64>& addresses, const Lanes<u64>& physical,
+                       exec::Shape shape) const {
+  const u32 count = coalesce(addresses, physical, shape, trace.lines);
+  trace.records.back().lines += count;
+  if (count == 1 || shape.intent != exec::Intent::kRead) return;
+  Lanes<u32> offsets;
+  for (const u32 lane : SetBits(shape.lanes)) offsets[lane] = physical[lane];
+  trace.records.back().passes += banks_.passes_of(offsets, shape);
+}
+
+void Coalescer::range(std::vector<LineAccess>& lines, u64 address, u64 physical, u32 bytes) const {
+  const auto between = [](u32 first, u32 past) {
+    return ((1U << past) - 1) & ~((1U << first) - 1);
+  };
+  for (u32 done = 0; done < bytes;) {
+    const u32 start = (physical + done) % kLineBytes;
+    const u32 length = std::min(bytes - done, kLineBytes - start);
+    const u32 end = start + length;
+    const u32 touched = between(start / kSectorBytes, divide_up(end, kSectorBytes));
+    const u32 whole = between(divide_up(start, kSectorBytes), end / kSectorBytes);
+    LineAccess& access = lines.emplace_back();
+    access.line = (physical + done) / kLineBytes;
+    access.sectors = touched;
+    access.partial = touched & ~whole;
+    access.bytes = length;
+    access.set_virtual_address(address + done);
+    done += length;
+  }
+}
+
+void Coalescer::texel(Trace& trace, u64 address, u64 physical) const {
+  const u32 line = physical / kLineBytes;
+  const auto own_end = trace.lines.rbegin() + trace.records.back().lines;
+  const auto found = std::ranges::find(trace.lines.rbegin(), own_end, line, &LineAccess::line);
+  const u8 sector = 1 << physical % kLineBytes / kSectorBytes;
+  if (found != own_end) {
+    found->sectors |= sector;
+    return;
+  }
+  trace.lines.emplace_back(LineAccess{line, sector}).set_virtual_address(address);
+  ++trace.records.back().lines;
+}
+
+// The hardware interleaves the lanes' stacks word by word.
+void Coalescer::local(Trace& trace, u32 slot, u64 stack_bytes, const Lanes<u64>& offsets,
+                      exec::Shape shape) const {
+  constexpr u64 kSlotsPerSm = 256;
+  constexpr u32 kWord = 4;
+  const u64 base = kLocalPhysicalBase + (sm_ * kSlotsPerSm + slot) * stack_bytes * kWarpSize;
+  for (u32 part = 0; part < shape.bytes; part += kWord) {
+    Lanes<u64> addresses;
+    Lanes<u64> physical;
+    for (const u32 lane : SetBits(shape.lanes)) {
+      const u64 offset = offsets[lane] + part;
+      const u64 interleaved = offset / kWord * kLineBytes + u64{lane} * kWord + offset % kWord;
+      addresses[lane] = exec::kLocalWindow + interleaved;
+      physical[lane] = base + interleaved;
+    }
+    global(trace, addresses, physical, {shape.lanes, std::min(shape.bytes, kWord), shape.intent});
+  }
+}
+
+void Coalescer::shared(Trace& trace, const Lanes<u32>& offsets, exec::Shape shape) const {
+  trace.records.back().passes += banks_.passes_of(offsets, shape);
+}
+
+void Coalescer::shared_run(Trace& trace, u32 bytes, bool is_uniform) const {
+  trace.records.back().passes = banks_.passes_of_run(bytes, is_uniform);
+}
+
+// The constant cache serves one address at a time.
+void Coalescer::constant(Trace& trace, const Lanes<u64>& addresses, exec::LaneMask lanes) const {
+  while (lanes != 0) {
+    const u64 served = addresses[std::countr_zero(lanes)];
+    for (const u32 lane : SetBits(lanes))
+      lanes &= addresses[lane] == served ? ~exec::kLaneBit[lane] : ~0U;
+    ++trace.records.back().passes;
+  }
+}
+
+u32 Coalescer::passes_of(std::span<const LineAccess> lines, u32 bank_passes, Use use,
+                         Counts& counts) const {
+  std::array<u16, kMostTagBanks> look_ups{};
+  u32 passes = bank_passes;
+  u32 bytes = 0;
+  u32 sectors = 0;
+  for (const LineAccess& line : lines) {
+    const u32 bank =
+        (line.line + scatter(line.line / kMostTagBanks, tag_banks_)) & (tag_banks_ - 1);
+    passes = std::max<u32>(passes, ++look_ups[bank]);
+    bytes += line.bytes;
+    sectors += std::popcount(line.sectors);
+  }
+  counts[kReplays] += passes - 1;
+  passes = std::max(passes, divide_up(bytes, kLineBytes));
+  counts[kPasses] += passes;
+  if (use != Use::kAtomic) {
+    counts[use == Use::kLoad ? kLoadSectors : kStoreSectors] += sectors;
+    counts[use == Use::kLoad ? kLoadExcess : kStoreExcess] +=
+        sectors - std::min(sectors, divide_up(bytes, kSectorBytes));
+  }
+  return passes;
+}
+
+}  // namespace warpsim::timing

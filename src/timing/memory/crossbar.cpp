@@ -1,0 +1,73 @@
+#include "timing/memory/crossbar.h"
+
+#include "exec/occupancy.h"
+#include "timing/memory/sectors.h"
+
+namespace warpsim::timing {
+namespace {
+
+using config::Option;
+using exec::kSectorBytes;
+
+const Option<Cycles> kLatency{
+    "interconnect.latency", "90", {1, 10000}, "Cycles between an SM and L2, each way"};
+const Option<Bytes> kRequestWidth{
+    "interconnect.request_width", "32B", {1, 1024}, "What an SM sends in a cycle"};
+const Option<Bytes> kResponseWidth{
+    "interconnect.response_width", "100B", {1, 1024}, "What an SM receives in a cycle"};
+const Option<Bytes> kReadSize{"interconnect.read_size",
+                              "16B",
+                              {1, 1024},
+                              "What a read takes of a GPC's port; it takes a sector of its SM's"};
+const Option<Bytes> kAtomicSize{"interconnect.atomic_size",
+                                "45B",
+                                {1, 1024},
+                                "What a sector of atomics takes on the wires, with its operation"};
+
+const Counter kRequests{"interconnect.requests", "requests", "Sent by the SMs to L2"};
+const Counter kWaits{"interconnect.sm_wait_cycles", "request cycles",
+                     "For which requests queued at their SM's port"};
+
+}  // namespace
+
+CrossbarPort::CrossbarPort(SmSite& site)
+    : site_(site),
+      request_width_(site.config[kRequestWidth]),
+      response_width_(site.config[kResponseWidth]),
+      read_size_(site.config[kReadSize].count),
+      atomic_size_(site.config[kAtomicSize].count) {}
+
+void CrossbarPort::send(Cycle now, const Request& request) {
+  // A read is its address alone. A store to part of a sector also carries a mask of its bytes.
+  const u32 sectors = count_of(request.access.sectors);
+  const u16 bytes = request.kind == RequestKind::kRead ? read_size_
+                    : request.kind == RequestKind::kWrite
+                        ? (sectors + (request.access.partial != 0 ? 1 : 0)) * kSectorBytes
+                        : sectors * atomic_size_;
+  TimedRequest& sent = outbox.emplace_back();
+  sent.at = out_.reserve(now, request_width_.time_of(std::max<u32>(bytes, kSectorBytes)));
+  sent.request = request;
+  sent.bytes = bytes;
+  ++in_flight_;
+  Counts& counts = site_.counts(request.grid);
+  ++counts[kRequests];
+  counts[kWaits] += (sent.at - now).count;
+  if (site_.request_sent.is_heard()) site_.request_sent.tell(sent);
+}
+
+Crossbar::Crossbar(const config::Config& config, const AddressMap& map)
+    : map_(map), latency_(config[kLatency]) {
+  const std::vector<u32> sizes = exec::sms_by_group(config);
+  for (const u32 size : sizes) {
+    for (u32 member = 0; member < size; ++member) {
+      // Whole GPCs belong to a partition if they divide evenly, and else the SMs take turns.
+      const u32 turn = sizes.size() % map.partitions == 0 ? gpcs_ : attachments_.size();
+      attachments_.push_back({static_cast<u16>(gpcs_), static_cast<u16>(turn % map.partitions)});
+    }
+    ++gpcs_;
+  }
+  requests_.resize(std::size_t{gpcs_} * map.shards);
+  responses_.resize(requests_.size());
+}
+
+}  // namespace warpsim::timing

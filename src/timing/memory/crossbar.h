@@ -1,0 +1,92 @@
+// The crossbar between the GPCs and L2, and each SM's port into it. It has a latency and limited
+// ports, but no contention inside: requests wait at their SM, their GPC and their slice.
+#pragma once
+
+#include <vector>
+
+#include "timing/engine/port.h"
+#include "timing/memory/address_map.h"
+#include "timing/site.h"
+
+namespace warpsim::timing {
+
+class CrossbarPort {
+ public:
+  explicit CrossbarPort(SmSite& site);
+
+  // Puts the request in the outbox, with the cycle in which it leaves the SM.
+  void send(Cycle now, const Request& request);
+  // Returns the cycle in which the response's data starts to enter the SM.
+  Cycle receive(const Response& response) {
+    --in_flight_;
+    if (response.sectors == 0) return response.at;
+    return in_.reserve(response.at, response_width_.time_of(response.sectors * exec::kSectorBytes));
+  }
+
+  [[nodiscard]] Cycle free_at() const { return out_.free_at(); }
+  [[nodiscard]] u32 in_flight() const { return in_flight_; }
+
+  std::vector<TimedRequest> outbox;  // The engine empties it after each window.
+
+ private:
+  SmSite& site_;
+  const Bandwidth request_width_;
+  const Bandwidth response_width_;
+  const u32 read_size_;
+  const u32 atomic_size_;
+
+  Port out_;
+  Port in_;
+  u32 in_flight_ = 0;
+};
+
+// It has a queue for each pair of a GPC and a shard in each direction, so that host threads can
+// work on different GPCs, or on different shards, at once.
+class Crossbar {
+ public:
+  struct Packet {
+    Cycle arrival;
+    Request request;
+    u32 line;  // counts the lines of its shard alone
+  };
+
+  struct Attachment {
+    u16 gpc;
+    u16 partition;  // of L2, the one that the SM reaches directly
+  };
+
+  Crossbar(const config::Config& config, const AddressMap& map);
+
+  [[nodiscard]] Cycles latency() const { return latency_; }
+  [[nodiscard]] u32 gpcs() const { return gpcs_; }
+  [[nodiscard]] Attachment attachment_of(u32 sm) const { return attachments_[sm]; }
+
+  // The request leaves its GPC at `now`.
+  void send(Cycle now, u32 gpc, const Request& request) {
+    const auto [shard, line] = map_.shard_of(request.access.line);
+    Packet& packet = requests(gpc, shard).emplace_back();
+    packet.arrival = now + latency_;
+    packet.request = request;
+    packet.line = line;
+  }
+  // The response leaves its slice at `response.at`. Returns when it reaches the GPC.
+  Cycle answer(u32 shard, Response response) {
+    response.at = response.at + latency_;
+    responses(shard, attachments_[response.sm].gpc).push_back(response);
+    return response.at;
+  }
+
+  // The receiver empties these.
+  std::vector<Packet>& requests(u32 gpc, u32 shard) { return requests_[gpc * map_.shards + shard]; }
+  std::vector<Response>& responses(u32 shard, u32 gpc) { return responses_[shard * gpcs_ + gpc]; }
+
+ private:
+  const AddressMap& map_;
+  const Cycles latency_;
+  u32 gpcs_ = 0;
+  std::vector<Attachment> attachments_;  // by SM
+  std::vector<std::vector<Packet>> requests_;
+  std::vector<std::vector<Response>> responses_;
+};
+
+}  // namespace warpsim::timing

@@ -1,0 +1,69 @@
+#include "timing/memory/gpc.h"
+
+namespace warpsim::timing {
+namespace {
+
+using config::Option;
+
+const Option<Bytes> kRequestWidth{
+    "interconnect.group_request_width", "328B", {1, kMiB}, "What a GPC sends in a cycle"};
+const Option<Bytes> kResponseWidth{
+    "interconnect.group_response_width", "512B", {1, kMiB}, "What a GPC receives in a cycle"};
+
+const Counter kRequestWaits{"gpc.request_wait_cycles", "request cycles",
+                            "For which requests queued at their GPC's port"};
+const Counter kResponseWaits{"gpc.response_wait_cycles", "request cycles",
+                             "For which responses queued at their GPC's port"};
+
+}  // namespace
+
+Gpc::Gpc(const config::Config& config, u32 index, Crossbar& crossbar)
+    : site(config, index),
+      crossbar_(crossbar),
+      request_width_(config[kRequestWidth]),
+      response_width_(config[kResponseWidth]) {
+  Probe::attach_all(site);
+}
+
+void Gpc::take_requests(Cycle start, std::span<const TimedRequest> requests) {
+  outgoing_.skip_to(start);
+  for (const TimedRequest& timed : requests) {
+    ++accounts_[timed.request.grid].unanswered;
+    outgoing_.add(timed.at, timed);
+  }
+}
+
+void Gpc::take_responses(Cycle start, std::span<const Response> responses) {
+  incoming_.skip_to(start);
+  for (const Response& response : responses) incoming_.add(response.at, response);
+}
+
+void Gpc::send(Cycle end) {
+  outgoing_.drain(end, [this](Cycle now, const TimedRequest& timed) {
+    site.now = now;
+    const Cycle sent = out_.reserve(now, request_width_.time_of(timed.bytes));
+    site.count(kRequestWaits, timed.request.grid, (sent - now).count);
+    if (site.request_passed.is_heard())
+      site.request_passed.tell({sent, timed.request, timed.bytes});
+    crossbar_.send(sent, site.index, timed.request);
+  });
+}
+
+void Gpc::deliver(Cycle end, std::span<std::vector<Response>* const> inboxes) {
+  const auto hand_over = [&](const Response& response) {
+    inboxes[response.sm]->push_back(response);
+    --accounts_[response.grid].unanswered;
+    accounts_[response.grid].last_answer = response.at;
+  };
+  for (; !delayed_.empty() && delayed_.front().at < end; delayed_.pop_front())
+    hand_over(delayed_.front());
+  incoming_.drain(end, [&](Cycle now, Response response) {
+    site.now = now;
+    response.at = in_.reserve(now, response_width_.time_of(response.sectors * exec::kSectorBytes));
+    site.count(kResponseWaits, response.grid, (response.at - now).count);
+    if (site.response_passed.is_heard()) site.response_passed.tell(response);
+    response.at < end ? hand_over(response) : delayed_.push_back(response);
+  });
+}
+
+}  // namespace warpsim::timing

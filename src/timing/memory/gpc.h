@@ -1,0 +1,55 @@
+// A graphics processing cluster (GPC): some SMs that share one port to the crossbar in each
+// direction.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "timing/engine/calendar.h"
+#include "timing/memory/crossbar.h"
+
+namespace warpsim::timing {
+
+class alignas(64) Gpc {
+ public:
+  // What is under way for one resident grid.
+  struct Account {
+    u64 unanswered = 0;
+    Cycle last_answer;
+  };
+
+  Gpc(const config::Config& config, u32 index, Crossbar& crossbar);
+
+  // These take what comes at `start` or later.
+  void take_requests(Cycle start, std::span<const TimedRequest> requests);
+  void take_responses(Cycle start, std::span<const Response> responses);
+
+  // Passes the requests of the cycles before `end` on to the crossbar.
+  void send(Cycle end);
+  // Adds the responses that arrive before `end` to their SM's inbox, in order.
+  void deliver(Cycle end, std::span<std::vector<Response>* const> inboxes);
+
+  [[nodiscard]] Cycle next_event() const {
+    return std::min(
+        {outgoing_.next(), incoming_.next(), delayed_.empty() ? kNever : delayed_.front().at});
+  }
+
+  Account& account(GridSlot grid) { return accounts_[grid]; }
+
+  GpcSite site;
+
+ private:
+  Crossbar& crossbar_;
+  const Bandwidth request_width_;
+  const Bandwidth response_width_;
+
+  Port out_;
+  Port in_;
+  Calendar<TimedRequest> outgoing_;
+  Calendar<Response> incoming_;
+  std::deque<Response> delayed_;  // The port has pushed these into a later window.
+  std::array<Account, std::numeric_limits<GridSlot>::max() + 1> accounts_{};
+};
+
+}  // namespace warpsim::timing

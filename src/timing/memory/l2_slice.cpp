@@ -1,0 +1,374 @@
+#include "timing/memory/l2_slice.h"
+
+#include "config/gpu.h"
+#include "timing/memory/sectors.h"
+
+namespace warpsim::timing {
+namespace {
+
+using config::Option;
+using exec::kLineBytes;
+using exec::kSectorBytes;
+
+// In the order of L2Slice::WriteMiss.
+std::vector<std::string_view> write_misses() { return {"lazy_fetch", "fetch_on_write", "none"}; }
+
+const Option<bool> kEnabled{"l2.enabled", "true",
+                            "With false, the slices keep nothing and pass every access to DRAM"};
+const Option<bool> kPerfect{"l2.perfect", "false", "Every access hits, and nothing goes to DRAM"};
+const Option<Cycles> kLatency{"l2.latency", "56", {1, 10000}, "Cycles of a hit within the slice"};
+const Option<u32> kWays{"l2.ways", "16", kWaysRange, "Lines in a set"};
+const Option<std::string> kReplacement{"l2.replacement", "lru", "Which line a full set evicts",
+                                       config::Policy<Replacement>::names};
+const Option<std::string> kBypass{"l2.bypass", "none", "Which misses get no place in L2",
+                                  config::Policy<CacheBypass>::names};
+const Option<std::string> kWritePolicy{
+    "l2.write_policy", "write_back", "When written data goes to DRAM", [] {
+      return std::vector<std::string_view>{"write_back", "write_through"};
+    }};
+const Option<std::string> kWriteAllocate{
+    "l2.write_allocate", "lazy_fetch",
+    "Whether a store that misses gets a line, and when the rest of its sectors is read",
+    write_misses};
+const Option<u32> kMshrs{
+    "l2.mshrs", "0", {0, 65536}, "Reads of DRAM that a slice can have under way; 0 for no limit"};
+const Option<double> kClockRatio{
+    "l2.clock_ratio", "1", {0.05, 20}, "The L2 clock over the SM clock"};
+const Option<Cycles> kPartitionLatency{
+    "l2.partition_latency", "95", {1, 10000}, "Cycles between partitions, each way"};
+const Option<Bytes> kReadWidth{
+    "l2.read_width", "64B", {32, 128}, "What a slice reads in an L2 clock"};
+const Option<Bytes> kWriteWidth{
+    "l2.write_width",
+    "32B",
+    {32, 128},
+    "What a slice takes of a store in an L2 clock, after one for its address"};
+const Option<Bytes> kAtomicWidth{
+    "l2.atomic_width",
+    "16B",
+    {4, 128},
+    "What a slice takes of an atomic in an L2 clock, after one for its address"};
+const Option<Bytes> kFetch{"l2.fetch_size",
+                           "64B",
+                           {32, 128},
+                           "What a miss brings from DRAM, at least; 128B makes L2 unsectored"};
+const Option<double> kPartialClocks{
+    "l2.partial_write_clocks", "0.3", {0, 100}, "L2 clocks more to change only a part of a sector"};
+const Option<u32> kCoalescing{
+    "l2.coalesced_reads", "4", {1, 64}, "Reads of one line that a slice can serve as one"};
+const Option<double> kCoalescerRate{
+    "l2.coalescer_rate", "2", {0.01, 1000}, "Reads that a slice can sort out in an L2 clock"};
+
+const config::Constraint kGeometry{[](const config::Config& config) {
+  for (const Option<Bytes>* size : {&kReadWidth, &kWriteWidth, &kFetch}) {
+    config.require(std::has_single_bit(config[*size].count), {size},
+                   "the size must be a power of two");
+  }
+  config.require(config[gpu::kL2Size].count >= u64{config[kL2Slices]} * config[kWays] * kLineBytes,
+                 {&gpu::kL2Size, &kL2Slices, &kWays},
+                 "a slice needs room for one set of 128-byte lines");
+  config.require(config[kEnabled] || !config[kPerfect], {&kEnabled, &kPerfect},
+                 "a cache cannot be both off and perfect");
+}};
+
+const Counter kJoinedSectors{
+    "l2.coalesced_sectors", "sectors",
+    "Of loads that joined another's read of L2, and are not counted as one"};
+const Counter kReadSectors{"l2.read_sectors", "sectors", "Asked of L2 by the SMs' loads",
+                           "lts__t_sectors_srcunit_tex_op_read.sum"};
+const Counter kReadHits{"l2.read_hit_sectors", "sectors",
+                        "Asked of L2, and already in or on the way to the SM's partition",
+                        "lts__t_sectors_srcunit_tex_op_read_lookup_hit.sum"};
+const Counter kReadPending{"l2.read_pending_sectors", "sectors",
+                           "Hits in L2 that were still on their way"};
+const Counter kLineMisses{"l2.read_line_miss_sectors", "sectors",
+                          "Asked of L2, whose partition had nothing of their line"};
+const Counter kSectorMisses{"l2.read_sector_miss_sectors", "sectors",
+                            "Asked of L2, whose partition had only other sectors of their line"};
+const Counter kBypassed{"l2.read_bypass_sectors", "sectors",
+                        "Asked of L2, and read past it because the config says so"};
+const Counter kWriteSectors{"l2.write_sectors", "sectors", "Sent to L2 by stores",
+                            "lts__t_sectors_srcunit_tex_op_write.sum"};
+const Counter kWriteHits{"l2.write_hit_sectors", "sectors", "Stored to while they were in L2",
+                         "lts__t_sectors_srcunit_tex_op_write_lookup_hit.sum"};
+const Counter kAtomicSectors{"l2.atomic_sectors", "sectors", "Sent to L2 by atomics and reductions",
+                             "lts__t_sectors_op_atom.sum + lts__t_sectors_op_red.sum"};
+const Counter kEvictions{"l2.evictions", "lines", "Replaced by another line"};
+const Counter kMshrWaits{"l2.mshr_waits", "requests", "Misses that found no MSHR free"};
+const Counter kBusyClocks{"l2.busy_clocks", "L2 clocks",
+                          "For which the SMs' requests held a slice, over all slices"};
+const Counter kAtomicClocks{"l2.atomic_clocks", "L2 clocks",
+                            "For which atomics and reductions held a slice, over all slices"};
+const Counter kAtomicWaits{"l2.atomic_wait_cycles", "sector cycles",
+                           "For which the sectors of atomics and reductions queued at a slice"};
+
+u32 sets_of(const config::Config& config) {
+  return config[gpu::kL2Size].count / config[kL2Slices] / config[kWays] / kLineBytes;
+}
+
+}  // namespace
+
+L2Slice::L2Slice(const config::Config& config, u32 number, u32 index, Links& links)
+    : site(config, index),
+      links_(links),
+      number_(number),
+      latency_(config[kLatency]),
+      partition_latency_(config[kPartitionLatency]),
+      clock_(1 / config[kClockRatio]),
+      read_sectors_per_clock_(config[kReadWidth].count / kSectorBytes),
+      write_sectors_per_clock_(config[kWriteWidth].count / kSectorBytes),
+      atomic_bytes_per_clock_(config[kAtomicWidth].count),
+      partial_clocks_(config[kPartialClocks]),
+      fetch_sectors_(config[kFetch].count / kSectorBytes),
+      most_joined_(config[kCoalescing] - 1),
+      is_enabled_(config[kEnabled]),
+      is_perfect_(config[kPerfect]),
+      writes_through_(config[kWritePolicy] == "write_through" && !is_perfect_),
+      write_miss_(static_cast<WriteMiss>(kWriteAllocate.index_of(config[kWriteAllocate]))),
+      coalescer_interval_(Ticks::of(clock_ / config[kCoalescerRate])),
+      mshr_(config[kMshrs], 0) {}
+
+void L2Slice::start() {
+  const config::Config& config = site.config;
+  tags_ = {config[kReplacement], {config, sets_of(config), config[kWays], site}};
+  bypass_ = {config[kBypass], {config, site}};
+  Probe::attach_all(site);
+  flush();
+}
+
+void L2Slice::flush() {
+  tags_.clear();
+  if (site.cache_emptied.is_heard()) site.cache_emptied.tell(tags_.lines());
+}
+
+void L2Slice::preload(u32 line, const Place& place) {
+  if (!is_enabled_) return;
+  const Request request{
+      .access = {line, exec::kAllSectors}, .warp = kNoWarp, .kind = RequestKind::kWrite};
+  site.request = &request;
+  Line* const found = tags_.find(place.set, line);
+  tell(request, outcome_of(exec::kAllSectors, found));
+  tags_
+      .use(place.set, line, found,
+           [&](u32 address, const Line& evicted) {
+             if (site.cache_evicted.is_heard())
+               site.cache_evicted.tell({site.now, address, evicted.dirty, request});
+           })
+      .valid = exec::kAllSectors;
+}
+
+void L2Slice::tell(const Request& request, CacheOutcome outcome) const {
+  if (site.cache_accessed.is_heard()) site.cache_accessed.tell({site.now, request, outcome});
+}
+
+bool L2Slice::gets_a_place(const Request& request) {
+  if (!is_enabled_) return false;
+  if (request.kind == RequestKind::kRead) return !bypass_->bypasses(request);
+  return request.kind != RequestKind::kWrite || write_miss_ != WriteMiss::kNoAllocate;
+}
+
+// Returns the request's line, for which it makes room if need be, or null if that gets no place.
+L2Slice::Line* L2Slice::look_up(const Request& request, const Place& place) {
+  if (is_perfect_) {
+    tell(request, CacheOutcome::kHit);
+    return &perfect_line_;
+  }
+  site.request = &request;
+  Line* const found = tags_.find(place.set, request.access.line);
+  if (found == nullptr && !gets_a_place(request)) {
+    tell(request, CacheOutcome::kBypass);
+    return nullptr;
+  }
+  if (site.cache_accessed.is_heard()) tell(request, outcome_of(request.access.sectors, found));
+  return &tags_.use(place.set, request.access.line, found, [&](u32 address, const Line& evicted) {
+    site.count(kEvictions, request.grid);
+    if (site.cache_evicted.is_heard())
+      site.cache_evicted.tell({site.now, address, evicted.dirty, request});
+    if (evicted.dirty != 0)
+      write_to_dram(request, address, evicted.dirty, evicted.dirty & ~evicted.valid);
+  });
+}
+
+void L2Slice::receive(Cycle now, const Request& request, const Place& place) {
+  site.now = now;
+  request.kind == RequestKind::kRead ? receive_read(request, place)
+                                     : receive_change(request, place);
+}
+
+void L2Slice::receive_at_home(Cycle now, const Request& request, const Place& place) {
+  site.now = now;
+  serve_at_home(now, request, place);
+}
+
+void L2Slice::receive_read(const Request& request, const Place& place) {
+  Counts& counts = site.counts(request.grid);
+  const u8 wanted = request.access.sectors;
+  const Cycle sorted = coalescer_.reserve(site.now, coalescer_interval_);
+  Line* const line = look_up(request, place);
+  const Line held = line == nullptr ? Line{} : *line;
+
+  // A read can join a recent one for the same sectors whose data has not left the slice yet.
+  RecentRead& recent = recent_reads_[scatter(place.line, recent_reads_.size())];
+  if (recent.line == request.access.line && recent.places_left != 0 &&
+      (wanted & ~(recent.sectors & held.valid)) == 0 &&
+      ((wanted & held.pending) != 0 || site.now < std::max(recent.served, held.ready) + latency_)) {
+    --recent.places_left;
+    counts[kJoinedSectors] += count_of(wanted);
+    return read(std::max(sorted, recent.served), request, place, line);
+  }
+  const u32 clocks = divide_up(count_of(wanted), read_sectors_per_clock_);
+  recent = {port_.reserve(sorted, Ticks::of(clock_ * clocks)), request.access.line, wanted,
+            most_joined_};
+  counts[kBusyClocks] += clocks;
+  counts[kReadSectors] += count_of(wanted);
+  counts[kReadHits] += count_of(wanted & held.valid);
+  counts[kReadPending] += count_of(wanted & held.pending);
+  counts[line == nullptr   ? kBypassed
+         : held.valid == 0 ? kLineMisses
+                           : kSectorMisses] += count_of(wanted & ~held.valid);
+  read(recent.served, request, place, line);
+}
+
+void L2Slice::receive_change(const Request& request, const Place& place) {
+  const exec::LineAccess& access = request.access;
+  const u32 sectors = count_of(access.sectors);
+  const bool is_store = request.kind == RequestKind::kWrite;
+  const u32 clocks =
+      1 + (is_store ? divide_up(sectors, write_sectors_per_clock_)
+                    : std::max(sectors, divide_up<u32>(access.bytes, atomic_bytes_per_clock_)));
+  const Cycle served = port_.reserve(
+      site.now, Ticks::of(clock_ * (clocks + partial_clocks_ * count_of(access.partial))));
+  Counts& counts = site.counts(request.grid);
+  counts[is_store ? kWriteSectors : kAtomicSectors] += sectors;
+  counts[kBusyClocks] += clocks;
+  if (!is_store) {
+    counts[kAtomicClocks] += clocks;
+    counts[kAtomicWaits] += (served - site.now).count * sectors;
+  }
+  if (number_ == place.home) return serve_at_home(served, request, place);
+  Request forwarded = request;
+  forwarded.was_forwarded = true;
+  links_.send_home(served + partition_latency_, forwarded, place);
+}
+
+void L2Slice::serve_at_home(Cycle now, const Request& request, const Place& place) {
+  const exec::LineAccess& access = request.access;
+  Line* const line = look_up(request, place);
+  if (request.kind == RequestKind::kRead) {
+    if (line != nullptr) line->has_copies = true;
+    return read(now, request, place, line);
+  }
+  if (line != nullptr && line->has_copies) line->has_copies = links_.drop_copies(request, place);
+  if (line == nullptr || writes_through_) {
+    // An atomic reads its sectors anyway, so it never writes only a part of one.
+    const bool is_store = request.kind == RequestKind::kWrite;
+    const u8 known = line == nullptr ? 0 : line->valid;
+    write_to_dram(request, access.line, access.sectors, is_store ? access.partial & ~known : 0);
+  } else {
+    line->dirty |= access.sectors;
+  }
+  if (request.kind != RequestKind::kWrite) return read(now, request, place, line);
+  if (line != nullptr) write(now, request, place, *line);
+  answer(now, request);
+}
+
+bool L2Slice::drop_copy(const Request& request, const Place& place, bool is_up_to_date) {
+  Line* const copy = tags_.find(place.set, request.access.line);
+  if (copy == nullptr) return false;
+  if (!is_up_to_date) copy->valid &= ~request.access.sectors | copy->pending;
+  return copy->valid != 0;
+}
+
+void L2Slice::read(Cycle now, const Request& request, const Place& place, Line* line) {
+  const u8 wanted = request.access.sectors;
+  if (line == nullptr) return fetch(now, request, wanted, place, nullptr);
+  if (const u8 missing = wanted & ~line->valid; missing != 0) {
+    fetch(now, request, widened(missing, fetch_sectors_) & ~line->valid, place, line);
+  } else if ((wanted & line->pending) != 0) {
+    // A line may have several misses under way. They are answered nearly in order, so a read
+    // waits for the newest.
+    mshr_.merge(line->entry, {request, now});
+  } else {
+    answer(std::max(now, line->ready), request);
+  }
+}
+
+// Only reads of DRAM count against the MSHRs. If the reads of copies did too, two partitions could
+// each wait for the other for ever.
+void L2Slice::fetch(Cycle now, const Request& request, u8 sectors, const Place& place, Line* line) {
+  Request read = request;
+  read.access.sectors = sectors;
+  read.kind = RequestKind::kRead;
+  read.is_from_slice = true;
+  read.ticket =
+      mshr_.open(now, line == nullptr ? kNoEntry : tags_.position_of(*line), {request, now});
+  if (line != nullptr) {
+    line->entry = read.ticket;
+    line->valid |= sectors;
+    line->pending |= sectors;
+  }
+  if (number_ != place.home) return links_.send_home(now + partition_latency_, read, place);
+  if (mshr_.is_limited() && !mshr_.admit(read)) return site.count(kMshrWaits, request.grid);
+  links_.read_dram(now + Cycles{1}, read, number_);
+}
+
+// By default a store fetches nothing. Sectors that it covers in part become valid once enough bytes
+// have come, and else are completed from DRAM when they are read or evicted.
+void L2Slice::write(Cycle now, const Request& request, const Place& place, Line& line) {
+  const exec::LineAccess& access = request.access;
+  site.count(kWriteHits, request.grid, count_of(access.sectors & line.valid));
+  const u8 whole = access.sectors & ~access.partial;
+  line.valid |= whole;
+  const u8 incomplete = access.partial & ~line.valid;
+  if (incomplete == 0 || writes_through_) return;
+  if (write_miss_ == WriteMiss::kFetch)
+    return fetch(now, request, widened(incomplete, fetch_sectors_) & ~line.valid, place, &line);
+  line.partial_bytes += access.bytes - count_of(whole) * kSectorBytes;
+  if (line.partial_bytes >= count_of(line.dirty & ~line.valid) * kSectorBytes) {
+    line.valid |= line.dirty;
+    line.partial_bytes = 0;
+  }
+}
+
+void L2Slice::write_to_dram(const Request& cause, u32 line, u8 sectors, u8 partial) {
+  Request write = cause;
+  write.kind = RequestKind::kWrite;
+  write.access = {line, sectors, partial};
+  port_.hold_until(links_.write_dram(write));
+}
+
+void L2Slice::fill(Cycle at, u32 ticket) {
+  const auto& entry = mshr_[ticket];
+  if (site.cache_filled.is_heard())
+    site.cache_filled.tell({at, entry.first.request.grid, at - entry.opened, entry.targets});
+  Line& line = tags_.at(entry.position);
+  if (entry.position != kNoEntry && line.entry == ticket && line.pending != 0) {
+    line.ready = std::max(line.ready, at);
+    line.pending = 0;
+  }
+  mshr_.close(ticket, [&](const Waiter& waiter) {
+    // A store that fetched the rest of its sectors has had its answer.
+    if (waiter.request.kind != RequestKind::kWrite)
+      answer(std::max(at, waiter.earliest), waiter.request);
+  });
+}
+
+void L2Slice::fill_from_dram(Cycle at, u32 ticket) {
+  fill(at, ticket);
+  if (mshr_.is_limited()) links_.remind_of_mshr(at, number_);
+}
+
+void L2Slice::vacate_mshr(Cycle now) {
+  if (const std::optional<Request> read = mshr_.vacate())
+    links_.read_dram(now + Cycles{1}, *read, number_);
+}
+
+void L2Slice::answer(Cycle at, const Request& request) {
+  if (request.is_from_slice) return links_.fill_copy(at + partition_latency_, request, number_);
+  const bool has_data = request.kind == RequestKind::kRead || request.kind == RequestKind::kAtomic;
+  links_.respond({at + latency_ + (request.was_forwarded ? partition_latency_ : Cycles{}),
+                  request.ticket, static_cast<u8>(has_data ? count_of(request.access.sectors) : 0),
+                  request.grid, request.sender});
+}
+
+}  // namespace warpsim::timing

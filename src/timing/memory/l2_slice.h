@@ -1,0 +1,134 @@
+// One slice of L2. By default it is sectored and writes back. Stores and atomics are done in a
+// line's home slice, and a slice of another partition may keep a copy for reading.
+#pragma once
+
+#include <array>
+
+#include "timing/cache_bypass.h"
+#include "timing/engine/port.h"
+#include "timing/memory/address_map.h"
+#include "timing/memory/mshr.h"
+#include "timing/memory/tag_array.h"
+
+namespace warpsim::timing {
+
+class L2Slice {
+ public:
+  using Place = AddressMap::Place;
+
+  // What a slice is wired to. Each cycle here is the one in which something leaves the slice, or
+  // for another slice the one in which it arrives there.
+  class Links {
+   public:
+    virtual ~Links() = default;
+    virtual void respond(const Response& response) = 0;
+    // These three go to the slices of other partitions. The last returns whether a copy is left.
+    virtual void send_home(Cycle at, const Request& request, const Place& place) = 0;
+    virtual void fill_copy(Cycle at, const Request& request, u32 home) = 0;
+    virtual bool drop_copies(const Request& request, const Place& place) = 0;
+    // The data of a read comes back through fill_from_dram().
+    virtual void read_dram(Cycle at, const Request& request, u32 slice) = 0;
+    // Returns the cycle until which the channel takes no more.
+    virtual Cycle write_dram(const Request& request) = 0;
+    // Asks for a call of vacate_mshr() at that cycle.
+    virtual void remind_of_mshr(Cycle at, u32 slice) = 0;
+  };
+
+  // `number` counts within the shard, and `index` within the GPU.
+  L2Slice(const config::Config& config, u32 number, u32 index, Links& links);
+  // Makes the policies and attaches the probes. Call it once the site knows its channels.
+  void start();
+
+  // A request has come from an SM of this slice's partition.
+  void receive(Cycle now, const Request& request, const Place& place);
+  // A request has come from another partition, for a line whose home this slice is.
+  void receive_at_home(Cycle now, const Request& request, const Place& place);
+  // The data for the read with this ticket will be here at `at`, from its home or from DRAM.
+  void fill(Cycle at, u32 ticket);
+  void fill_from_dram(Cycle at, u32 ticket);
+  void vacate_mshr(Cycle now);
+  // Drops those of the request's sectors that are not on their way, unless `is_up_to_date`. Returns
+  // whether any of the line is left.
+  bool drop_copy(const Request& request, const Place& place, bool is_up_to_date);
+
+  void flush();
+  // Leaves the line here, as a copy from the host does.
+  void preload(u32 line, const Place& place);
+
+  [[nodiscard]] u32 sets() const { return tags_.sets(); }
+  [[nodiscard]] Cycles latency() const { return latency_; }
+  [[nodiscard]] Cycles partition_latency() const { return partition_latency_; }
+  [[nodiscard]] bool is_perfect() const { return is_perfect_; }
+
+  void host_prefetch_set(u32 set) const { tags_.host_prefetch_set(set); }
+  // The second of these reads what the first asks for.
+  void host_prefetch_entry(u32 ticket) { host_prefetch(&mshr_[ticket], 1); }
+  void host_prefetch_line(u32 ticket) { host_prefetch(&tags_.at(mshr_[ticket].position)); }
+
+  SliceSite site;
+
+ private:
+  enum class WriteMiss : u8 { kLazyFetch, kFetch, kNoAllocate };
+
+  struct Line {
+    Cycle ready;         // when its last fill arrived
+    u32 entry = 0;       // the MSHR of its newest miss
+    u8 valid : 4 = 0;    // sectors, with those on their way
+    u8 pending : 4 = 0;  // on their way, in a fill whose time is not known yet
+    u8 dirty = 0;
+    u8 partial_bytes = 0;     // written to sectors that are not valid
+    bool has_copies = false;  // in other partitions
+  };
+
+  // A read that the request coalescer has let through, and that others can still join.
+  struct RecentRead {
+    Cycle served;
+    u32 line = 0;
+    u8 sectors = 0;
+    u8 places_left = 0;
+  };
+
+  struct Waiter {
+    Request request;
+    Cycle earliest;
+  };
+
+  void tell(const Request& request, CacheOutcome outcome) const;
+  Line* look_up(const Request& request, const Place& place);
+  [[nodiscard]] bool gets_a_place(const Request& request);
+  void receive_read(const Request& request, const Place& place);
+  void receive_change(const Request& request, const Place& place);
+  void serve_at_home(Cycle now, const Request& request, const Place& place);
+  void read(Cycle now, const Request& request, const Place& place, Line* line);
+  void fetch(Cycle now, const Request& request, u8 sectors, const Place& place, Line* line);
+  void write(Cycle now, const Request& request, const Place& place, Line& line);
+  void write_to_dram(const Request& cause, u32 line, u8 sectors, u8 partial);
+  void answer(Cycle at, const Request& request);
+
+  Links& links_;
+  const u32 number_;
+  const Cycles latency_;
+  const Cycles partition_latency_;
+  const double clock_;  // in SM cycles
+  const u32 read_sectors_per_clock_;
+  const u32 write_sectors_per_clock_;
+  const u32 atomic_bytes_per_clock_;
+  const double partial_clocks_;
+  const u32 fetch_sectors_;
+  const u8 most_joined_;
+  const bool is_enabled_;
+  const bool is_perfect_;
+  const bool writes_through_;
+  const WriteMiss write_miss_;
+  const Ticks coalescer_interval_;
+
+  Port port_;
+  Port coalescer_;
+  TagArray<Line> tags_;
+  config::Chosen<CacheBypass> bypass_;
+  Line perfect_line_{.valid = exec::kAllSectors};
+  Mshr<Waiter> mshr_;
+  std::array<RecentRead, 32> recent_reads_{};
+};
+
+}  // namespace warpsim::timing

@@ -1,0 +1,63 @@
+// An SM's load/store unit. Each sub-core queues its memory instructions for it, and they take turns
+// on the one data path that shared memory and L1 have in common.
+#pragma once
+
+#include "timing/memory/coalescer.h"
+#include "timing/memory/l1_cache.h"
+
+namespace warpsim::timing {
+
+class LoadStoreUnit {
+ public:
+  struct Outcome {
+    Cycle start;     // when the data path took it up
+    Cycle ready;     // kNever if it waits for L2
+    u32 writes = 0;  // that are under way for it
+  };
+
+  explicit LoadStoreUnit(SmSite& site);
+
+  // A sub-core issues a load, a store or an atomic.
+  Outcome issue(Cycle now, u32 sub_core, const MemoryAccess& access) {
+    Queue& queue = queues_[sub_core];
+    const Outcome outcome = serve(now, queue.port.reserve(now, interval_), access);
+    queue.note_leaving(outcome.start);
+    return outcome;
+  }
+  // A sub-core issues an instruction that only takes one pass, as a shuffle does. Returns its
+  // start.
+  Cycle issue_pass(Cycle now, u32 sub_core);
+  // The sub-core's queue is full until this cycle.
+  [[nodiscard]] Cycle queue_full_until(u32 sub_core) const {
+    return queues_[sub_core].leaves[queues_[sub_core].oldest];
+  }
+
+  // The TMA and the tensor cores reach the data path without a queue.
+  Outcome serve(Cycle now, Cycle earliest, const MemoryAccess& access);
+  Cycle take_passes(Cycle now, s64 passes) { return data_path_.reserve(now, Cycles{passes}); }
+
+  SharedMemory shared;
+  Coalescer coalescer;
+  CrossbarPort port;
+  L1Cache l1;
+
+ private:
+  struct Queue {
+    Port port;
+    std::vector<Cycle> leaves;  // a ring that says when each of the last entries left, or will
+    u32 oldest = 0;
+
+    void note_leaving(Cycle at) {
+      leaves[oldest] = at;
+      if (++oldest == leaves.size()) oldest = 0;
+    }
+  };
+
+  SmSite& site_;
+  const Cycles interval_;
+  std::vector<Queue> queues_;  // by sub-core
+  Port data_path_;
+  Counts uncounted_;  // for bulk copies
+};
+
+}  // namespace warpsim::timing

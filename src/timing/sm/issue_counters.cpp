@@ -1,0 +1,115 @@
+#include "timing/sm/issue_counters.h"
+
+#include "timing/sm/register_file.h"
+
+namespace warpsim::timing {
+namespace {
+
+static_assert(kStallCount <= exec::OpCounts::kMostStalls);
+
+const Counter kIssued{"issued_warp_instructions", "warp instructions",
+                      "Machine instructions that the model issued", "smsp__inst_executed.sum"};
+const Counter kActiveLanes{"issued_thread_instructions", "thread instructions",
+                           "Issued instructions, times the lanes that took part",
+                           "smsp__thread_inst_executed_pred_on.sum"};
+const Counter kWarpCycles{"warp_cycles", "warp cycles",
+                          "Cycles of residency, over all warps: their issues and their stalls",
+                          "smsp__warps_active.sum"};
+
+constexpr std::string_view kPipeUnit = "sub-core cycles";
+const Counter kPipeCycles[kPipeCount] = {
+    {"pipe.fp32", kPipeUnit, "The single-precision pipe was busy",
+     "sm__pipe_fma_cycles_active.sum"},
+    {"pipe.fp64", kPipeUnit, "The double-precision pipe was busy",
+     "sm__pipe_fp64_cycles_active.sum"},
+    {"pipe.fp16", kPipeUnit, "The half-precision pipe was busy"},
+    {"pipe.add", kPipeUnit, "Integer adds were issued"},
+    {"pipe.integer", kPipeUnit, "The logic pipe was busy", "sm__pipe_alu_cycles_active.sum"},
+    {"pipe.multiply", kPipeUnit, "The integer multiplier was busy",
+     "sm__pipe_fmaheavy_cycles_active.sum"},
+    {"pipe.special", kPipeUnit, "The special-function pipe was busy"},
+    {"pipe.tensor", kPipeUnit, "The tensor core was busy", "sm__pipe_tensor_cycles_active.sum"},
+    {"pipe.uniform", kPipeUnit, "The warp-wide pipe was busy"},
+    {"pipe.constant", kPipeUnit, "The constant cache was busy"},
+    {"pipe.memory", kPipeUnit, "Memory instructions were issued"},
+    {"pipe.branch", kPipeUnit, "Branches were issued"}};
+
+}  // namespace
+
+void count_executed(const exec::Warp& warp, Counts& counts) {
+  counts[exec::kPtxInstructions] += warp.executed().by_warps;
+  counts[exec::kPtxThreadInstructions] += warp.executed().by_threads;
+}
+
+void IssueCounters::start_grid(GridSlot slot, const exec::Grid& grid) {
+  if (tallies_.size() <= slot) tallies_.resize(slot + 1);
+  Tally& tally = tallies_[slot];
+  tally.profile = grid.profile.get();
+  tally.observer =
+      grid.observer != nullptr && grid.observer->watches_issues ? grid.observer : nullptr;
+  tally.is_watched =
+      tally.profile != nullptr || tally.observer != nullptr || site_.issued.is_heard();
+}
+
+void IssueCounters::finish_grid(GridSlot slot) {
+  if (issued(slot) == 0) return;
+  const Tally tally = std::exchange(tallies_[slot], {});
+  issued_before_ += tally.issued;
+  Counts& counts = site_.counts(slot);
+  counts[kIssued] += tally.issued;
+  counts[kActiveLanes] += tally.lanes;
+  counts[kRegisterReads] += tally.register_reads;
+  counts[kRegisterWrites] += tally.register_writes;
+  for (std::size_t i = 0; i < kStallCount; ++i)
+    counts[counter_of(static_cast<Stall>(i))] += tally.stalls[i];
+  for (std::size_t i = 0; i < kPipeCount; ++i) counts[kPipeCycles[i]] += tally.pipe_cycles[i];
+}
+
+u64 IssueCounters::issued() const {
+  u64 total = issued_before_;
+  for (const Tally& tally : tallies_) total += tally.issued;
+  return total;
+}
+
+void IssueCounters::count_exit(const WarpSlot& warp, Cycle end) {
+  constexpr auto kDrain = static_cast<std::size_t>(Stall::kDrain);
+  Tally& tally = tallies_[warp.grid];
+  tally.stalls[kDrain] += (end - warp.idle_since).count;
+  if (tally.profile != nullptr) counts_of_op(warp).stalls[kDrain] += (end - warp.idle_since).count;
+  Counts& counts = site_.counts(warp.grid);
+  counts[kWarpCycles] += (end - warp.launched).count;
+  count_executed(*warp.warp, counts);
+}
+
+exec::OpCounts& IssueCounters::counts_of_op(const WarpSlot& warp) {
+  Tally& tally = tallies_[warp.grid];
+  if (std::exchange(tally.thread, thread) != thread) tally.ops = tally.profile->part_of(thread);
+  return tally.ops[warp.pc()];
+}
+
+void IssueCounters::tell(const WarpSlot& warp, Cycle idle_since) {
+  const Tally& tally = tallies_[warp.grid];
+  const Cycle now = site_.now;
+  const Stall reason = warp.ready.until() <= idle_since ? Stall::kNotSelected : warp.ready.reason();
+  if (site_.issued.is_heard()) site_.issued.tell({now, info_of(warp), now - idle_since, reason});
+  if (tally.observer != nullptr) {
+    tally.observer->on_issue({now, warp.sub_core, warp.block->block, *warp.warp, warp.pc(),
+                              now - idle_since, counter_of(reason).name});
+  }
+  if (tally.profile == nullptr) return;
+  exec::OpCounts& counts = counts_of_op(warp);
+  ++counts.issued;
+  if (!warp.step->is_last || warp.buffer.record->lanes == 0) return;
+  const exec::Record& record = *warp.buffer.record;
+  ++counts.executions;
+  counts.lanes += std::popcount(record.lanes);
+  if (record.lines == 0) counts.passes += record.passes;
+  u32 bytes = 0;
+  for (const exec::LineAccess& line : std::span(warp.buffer.line, record.lines)) {
+    counts.sectors += std::popcount(line.sectors);
+    bytes += line.bytes;
+  }
+  counts.bytes += round_up(bytes, exec::kSectorBytes);
+}
+
+}  // namespace warpsim::timing

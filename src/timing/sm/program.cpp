@@ -1,0 +1,249 @@
+#include "timing/sm/program.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "config/gpu.h"
+#include "timing/sm/instruction_cache.h"
+#include "timing/sm/load_counters.h"
+
+namespace warpsim::timing {
+
+using config::Option;
+using exec::Unit;
+
+constexpr config::Range kRange{1, 10000};
+
+const Option<Cycles> kGuardLatency{
+    "sm.guard_latency", "9", {0, 1000}, "Cycles more until a predicate can guard an instruction"};
+const Option<Cycles> kTakenBranchLatency{
+    "sm.taken_branch_latency", "11", {1, 100000}, "Cycles from a taken branch to the next issue"};
+
+namespace {
+
+const Option<Cycles> kJoinLatency{"sm.join_latency", "12", kRange,
+                                  "Cycles from the place where lanes meet again to the next issue"};
+const Option<Cycles> kBranchInterval{"pipe.branch_interval", "2", kRange,
+                                     "Cycles between a sub-core's issues of a branch or a join"};
+const Option<Cycles> kTextureLatency{
+    "texture.latency", "60", {0, 100000}, "Cycles that a texture fetch takes beyond a load's"};
+const Option<Cycles> kSamplingLatency{
+    "texture.sampling_latency", "27", {0, 10000}, "Cycles more for a fetch by coordinates"};
+
+const Option<u32> kSingleSlowdown{
+    "pipe.tensor_f32_slowdown",
+    "1",
+    {1, 256},
+    "How many times as long a tensor product takes that sums in single precision"};
+const Option<u32> kDoubleSlowdown{
+    "pipe.tensor_f64_slowdown",
+    "1",
+    {1, 256},
+    "The same for one in double precision, of which 64 multiply-adds count as 1024"};
+
+struct UnitTiming {
+  Unit unit;
+  Pipe pipe;
+  Option<Cycles> latency;
+  Option<Cycles> interval;
+};
+
+// A macro, so that each key and its help are one literal.
+#define UNIT_TIMING(unit, pipe, name, latency, interval, what)                                  \
+  {                                                                                             \
+    Unit::unit, Pipe::pipe,                                                                     \
+        {"pipe." name "_latency", latency, kRange, "Cycles to the result of " what}, {          \
+      "pipe." name "_interval", interval, kRange, "Cycles between a sub-core's issues of " what \
+    }                                                                                           \
+  }
+
+const UnitTiming kUnits[] = {
+    UNIT_TIMING(kFp32, kFp32, "fp32", "4", "1", "single-precision arithmetic"),
+    UNIT_TIMING(kFp64, kFp64, "fp64", "8", "2", "double-precision arithmetic"),
+    UNIT_TIMING(kFp16, kFp16, "fp16", "8", "1", "arithmetic on a pair of halves"),
+    UNIT_TIMING(kAdd, kAdd, "add", "4", "1", "an integer add"),
+    UNIT_TIMING(kInteger, kInteger, "integer", "4", "2", "logic, a shift or a comparison"),
+    UNIT_TIMING(kMultiply, kMultiply, "multiply", "4", "2", "an integer multiply"),
+    UNIT_TIMING(kMultiplyWide, kMultiply, "multiply_wide", "9", "4", "a multiply into 64 bits"),
+    UNIT_TIMING(kSpecial, kSpecial, "special", "17", "8", "a transcendental or a conversion"),
+    UNIT_TIMING(kTensor, kTensor, "tensor", "21", "3", "1024 half-precision multiply-adds"),
+    UNIT_TIMING(kUniform, kUniform, "uniform", "2", "1", "an instruction on warp-wide values"),
+    UNIT_TIMING(kConstant, kConstant, "constant", "28", "8", "an indexed read of constant memory"),
+    UNIT_TIMING(kSpecialRegister, kMemory, "special_register", "20", "2",
+                "a read of a special register"),
+    UNIT_TIMING(kShuffle, kMemory, "shuffle", "26", "1", "a shuffle"),
+};
+
+u16 narrow(Cycles cycles) { return static_cast<u16>(std::min<s64>(cycles.count, 0xFFFF)); }
+
+Step step_of(Unit unit, const config::Config& config) {
+  const u16 join = narrow(config[kJoinLatency]);
+  const u16 branch_interval = narrow(config[kBranchInterval]);
+  switch (unit) {
+    case Unit::kCondition: {
+      Step step = step_of(Unit::kInteger, config);
+      step.latency += narrow(config[kGuardLatency]);
+      return step;
+    }
+    case Unit::kFork:
+      return {unit, Pipe::kBranch, false, 1, 1};
+    case Unit::kJoin:
+      return {unit, Pipe::kBranch, false, branch_interval, join, join};
+    case Unit::kBranch:  // its latency is what a split adds; within a micro-op, it is taken
+      return {
+          unit, Pipe::kBranch, false, branch_interval, join, narrow(config[kTakenBranchLatency])};
+    default:
+      const auto* row = std::ranges::find(kUnits, unit, &UnitTiming::unit);
+      if (row == std::end(kUnits))
+        return {unit, unit == Unit::kSleep ? Pipe::kBranch : Pipe::kMemory, false, 1, 1};
+      return {unit, row->pipe, false, narrow(config[row->interval]), narrow(config[row->latency])};
+  }
+}
+
+Cycles texture_latency_of(Unit unit, const config::Config& config) {
+  if (unit == Unit::kSample) return config[kTextureLatency] + config[kSamplingLatency];
+  return unit == Unit::kTexture ? config[kTextureLatency] : Cycles{};
+}
+
+// The assembler fills the gaps in a sequence with other work, but not across a branch. There, the
+// warp itself waits for each link of the chain.
+void stall_along_chain(const exec::Cost& cost, Step* steps) {
+  std::array<s64, kPipeCount> pipe_free{};
+  s64 issue = 0;
+  s64 chain_ready = 0;
+  Step* step = steps;
+  for (const exec::Cost::Part& part : cost.parts()) {
+    for (u32 i = 0; i < part.count; ++i, ++step) {
+      s64& free = pipe_free[static_cast<std::size_t>(step->pipe)];
+      if (step != steps) {
+        const s64 next = std::max({issue + step[-1].stall, free, part.in_chain ? chain_ready : 0});
+        if (part.in_chain) step[-1].stall = narrow(Cycles{next - issue});
+        issue = next;
+      }
+      free = issue + step->interval;
+      if (part.in_chain && step->pipe != Pipe::kBranch) chain_ready = issue + step->latency;
+    }
+  }
+}
+
+Step scaled_for_product(Step step, const exec::Cost& cost, const config::Config& config) {
+  const s64 slowdown = cost.sums == exec::TensorSums::kSingle   ? config[kSingleSlowdown]
+                       : cost.sums == exec::TensorSums::kDouble ? config[kDoubleSlowdown]
+                                                                : 1;
+  // Only Turing runs its smallest shapes at the full rate.
+  const s64 parts = cost.is_half_unit && gpu::architecture(config) < 80 ? 2 : 1;
+  const s64 interval = divide_up(step.interval * slowdown, parts);
+  step.latency = narrow(Cycles{step.latency + std::max<s64>(interval - step.interval, 0)});
+  step.interval = narrow(Cycles{interval});
+  return step;
+}
+
+// From sm_80 on, one instruction does two of the tensor core's units of work.
+void pair_tensor_steps(std::vector<Step>& steps, std::size_t first) {
+  const std::span own = std::span(steps).subspan(first);
+  if (own.empty() || own.size() % 2 != 0 ||
+      std::ranges::count(own, Unit::kTensor, &Step::unit) != std::ssize(own))
+    return;
+  for (Step& step : own) {
+    step.latency += step.interval;
+    step.interval *= 2;
+  }
+  steps.resize(first + own.size() / 2);
+}
+
+// The uniform pipe has registers of its own.
+void count_registers(const exec::MicroOp& op, Step& step) {
+  if (step.unit == Unit::kUniform) return;
+  const auto words_of = [](std::span<const exec::Operand> operands) -> u8 {
+    u32 words = 0;
+    for (const exec::Operand operand : operands) {
+      if (operand.bank == exec::Operand::kConstants || operand.width == exec::Width::kPredicate)
+        continue;
+      words += operand.width == exec::Width::kWide ? 2 : 1;
+    }
+    return std::min(words, 255U);
+  };
+  // A warpgroup product reads its sums while it runs, and not when it issues.
+  if (step.unit != Unit::kWarpgroup)
+    step.reads = words_of({op.operands + op.result_count, op.source_count});
+  step.writes = words_of({op.operands, op.result_count});
+}
+
+}  // namespace
+
+u32 single_to_double_ratio(const config::Config& config) {
+  return step_of(Unit::kFp64, config).interval / step_of(Unit::kFp32, config).interval;
+}
+
+Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
+                 const config::Config& config)
+    : kernel_(shared_kernel) {
+  const exec::Kernel& kernel = *shared_kernel;
+  // Functions use the same entries, since a call or a return waits for all that is under way.
+  exec::RegisterCounts first{};
+  for (std::size_t width = 0; width < exec::kWidthCount; ++width) {
+    first[width] = scoreboard_size_;
+    u32 most = 0;
+    for (const exec::Function& function : kernel.functions)
+      most = std::max(most, function.registers[width]);
+    scoreboard_size_ += most;
+  }
+  if (scoreboard_size_ > 0xFFFF)
+    fail(Status::kNotSimulated, "more than 65535 values are live at once");
+  const auto entry_of = [&first](exec::Operand operand) -> u16 {
+    if (operand.bank == exec::Operand::kConstants) return 0;
+    return first[operand.bank] + operand.offset / exec::register_bytes(operand.width);
+  };
+  std::array<Step, exec::kUnitCount> by_unit;
+  for (std::size_t unit = 0; unit < by_unit.size(); ++unit)
+    by_unit[unit] = step_of(static_cast<Unit>(unit), config);
+
+  // Reserved in full, so that the pointers into them stay good.
+  std::size_t step_count = 0;
+  for (const exec::MicroOpInfo& info : kernel.infos) step_count += info.cost.instructions();
+  steps_.reserve(step_count);
+  registers_.reserve(kernel.operands.size() + 2 * kernel.ops.size());
+  const std::vector<std::vector<exec::Operand>> waits = waits_on_counters(kernel, config);
+  const bool has_wide_products = gpu::architecture(config) >= 80;
+
+  for (const exec::MicroOp& op : kernel.ops) {
+    TimedOp timed{.registers = registers_.data() + registers_.size(),
+                  .result_count = op.result_count};
+    registers_.push_back(entry_of(op.guard));
+    for (const exec::Operand operand : std::span(op.operands, op.result_count + op.source_count)) {
+      if (operand.bank != exec::Operand::kConstants) registers_.push_back(entry_of(operand));
+    }
+    for (const exec::Operand load : waits[op.index]) registers_.push_back(entry_of(load));
+    timed.register_count = registers_.data() + registers_.size() - timed.registers;
+    timed.may_be_global = op.space != exec::Space::kShared;
+    timed.changes_frame = op.flow == exec::Flow::kCall || op.flow == exec::Flow::kIndirectCall ||
+                          op.flow == exec::Flow::kReturn;
+
+    const exec::Cost& cost = kernel.infos[op.index].cost;
+    // Beyond 8 MiB of code, which no cache holds, the numbers start again.
+    timed.code_line = static_cast<u16>(steps_.size() / InstructionCache::kInstructionsPerLine);
+    code_lines_ = std::max<u32>(code_lines_, timed.code_line + 1);
+    if (!cost.is_free()) timed.steps = steps_.data() + steps_.size();
+    for (const exec::Cost::Part& part : cost.parts()) {
+      Step step = by_unit[static_cast<std::size_t>(part.unit)];
+      if (part.unit == Unit::kTensor) step = scaled_for_product(step, cost, config);
+      steps_.insert(steps_.end(), part.count, step);
+      if (part.in_chain) timed.chain += part.count * step.latency;
+    }
+    if (std::ranges::count(cost.parts(), Unit::kBranch, &exec::Cost::Part::unit) != 0) {
+      stall_along_chain(cost, &*(steps_.end() - cost.instructions()));
+      timed.chain = 0;
+    }
+    if (!cost.is_free()) {
+      if (has_wide_products) pair_tensor_steps(steps_, timed.steps - steps_.data());
+      steps_.back().is_last = true;
+      count_registers(op, steps_.back());
+      timed.texture_latency = narrow(texture_latency_of(steps_.back().unit, config));
+    }
+    timed.queue = cost.queue();
+    timed.work = cost.work();
+    ops_.push_back(timed);
+  }
+}
+
+}  // namespace warpsim::timing

@@ -1,0 +1,168 @@
+#include "timing/sm/sm.h"
+
+#include <algorithm>
+
+#include "config/plugins.h"
+
+namespace warpsim::timing {
+namespace {
+
+using config::Option;
+
+constexpr config::Range kLatencies{1, 100000};
+
+const Option<Cycles> kBranchLatency{"sm.branch_latency", "5", kLatencies,
+                                    "Cycles from a branch not taken to the next issue"};
+const Option<Cycles> kFenceLatency{
+    "sm.fence_latency", "290", kLatencies,
+    "Cycles of a fence across the GPU, once the warp's writes are done"};
+const Option<Cycles> kDrainLatency{"sm.drain_latency",
+                                   "55",
+                                   {0, 100000},
+                                   "Cycles from a warp's last global write until it can leave"};
+const Option<double> kWarpInterval{
+    "launch.warp_interval", "3.4", {0, 1000}, "Cycles that an SM takes to set up a warp"};
+
+}  // namespace
+
+Sm::Sm(const config::Config& config, u32 index)
+    : guard_latency_(config[kGuardLatency]),
+      branch_latency_(config[kBranchLatency]),
+      taken_branch_latency_(config[kTakenBranchLatency]),
+      fence_latency_(config[kFenceLatency]),
+      drain_latency_(config[kDrainLatency]),
+      warp_launch_interval_(Ticks::of(config[kWarpInterval])),
+      frequency_(config),
+      registers_(config),
+      site_(config, index),
+      counters_(site_),
+      lsu_(site_),
+      barriers_(site_),
+      async_(site_, lsu_, barriers_, [this](u32 id, bool is_done) { note_bulk_copy(id, is_done); }),
+      tensor_cores_(site_.sub_cores, TensorCore(config)) {
+  site_.warps = this;
+  sub_cores_.reserve(site_.sub_cores);
+  for (u32 i = 0; i < site_.sub_cores; ++i) sub_cores_.emplace_back(site_, i);
+  Probe::attach_all(site_);
+}
+
+void Sm::advance(Cycle start, Cycle end, exec::Context& context) {
+  counters_.thread = context_ = &context;
+  context.clock = this;
+  context.completions = this;
+  context.addresses = &lsu_.coalescer;
+  context.log = &log;
+  log.clear();
+  try {
+    run_cycles(start, end);
+  } catch (...) {
+    fault = {now(), context.grid, config::current_error()};
+  }
+}
+
+void Sm::run_cycles(Cycle start, Cycle end) {
+  site_.now = start - Cycles{1};
+  host_prefetch_warps(end);
+  for (const u16 id : std::exchange(awaiting_window_, {})) resume(warps_[id]);
+  for (const u16 id : starting_) resume(warps_[id]);
+  starting_.clear();
+
+  inbox.push_back({kNever});
+  const Response* response = inbox.data();
+  for (;;) {
+    const Cycle alarm = std::min({next_time_out_, barriers_.next(), async_.next()});
+    Cycle next = std::min(response->at, alarm);
+    for (const SubCore& sub_core : sub_cores_) next = std::min(next, sub_core.next());
+    if (next >= end) {
+      next_event_ = awaiting_window_.empty() ? next : end;
+      break;
+    }
+    site_.now = next;
+    for (; response->at == next; ++response) receive(*response);
+    if (alarm <= next) ring_alarms();
+    issue_cycle();
+  }
+  inbox.clear();
+}
+
+// The other SMs have emptied the host's caches since this one last ran. Asking for all that it will
+// need at once is several times faster than missing on each in turn.
+void Sm::host_prefetch_warps(Cycle end) {
+  constexpr std::size_t kFewResponses = 8;
+  constexpr std::ptrdiff_t kFewRecords = 8;
+  const auto for_each_warp = [this](auto visit) {
+    for (std::size_t i = 0; i < sub_cores_.size(); ++i) {
+      for (const u32 slot : exec::SetBits(sub_cores_[i].occupied()))
+        visit(warps_[slot * site_.sub_cores + i]);
+    }
+  };
+  for (const Response& response : inbox) lsu_.l1.host_prefetch_entry(response);
+  // A few responses to an SM that is otherwise idle touch little of it.
+  const bool is_busy = next_event_ < end || inbox.size() > kFewResponses;
+  if (is_busy) {
+    for (const SubCore& sub_core : sub_cores_) sub_core.host_prefetch_state();
+    for_each_warp([](const WarpSlot& warp) {
+      host_prefetch(&warp.step);
+      host_prefetch(&warp.scoreboard);
+    });
+  }
+  for (const Response& response : inbox) lsu_.l1.host_prefetch_targets(response);
+  if (!is_busy) return;
+  for_each_warp([](const WarpSlot& warp) {
+    host_prefetch(warp.buffer.record);
+    warp.scoreboard.host_prefetch_usual();
+    // With only a few records left, `exec` will soon run the warp again.
+    if (warp.buffer.end - warp.buffer.record >= kFewRecords) return;
+    host_prefetch(warp.warp, 1);
+    host_prefetch(&warp.trace);
+  });
+}
+
+void Sm::receive(const Response& response) {
+  lsu_.l1.receive(response, [this](Token token, Cycle at) { complete_access(token, at); });
+  admit_congested();
+  async_.plan(now());
+}
+
+void Sm::ring_alarms() {
+  async_.advance(now());
+  barriers_.deliver(now());
+  if (next_time_out_ <= now()) time_out_waits();
+  for (const std::unique_ptr<ResidentBlock>& block : blocks_) release_barrier(*block, now());
+}
+
+void Sm::post(Cycle at, const exec::Signal& signal) {
+  barriers_.post(at, signal);
+  next_event_ = std::min(next_event_, at);
+}
+
+void Sm::start(const exec::Warp& warp, exec::Transfer transfer) {
+  WarpSlot& slot = warps_[warp.slot];
+  ++slot.loads_under_way;
+  async_.start_bulk_copy(now(), {std::move(transfer), slot.pc(), slot.id, slot.grid});
+}
+
+std::optional<WarpInfo> Sm::find(u32 id) const {
+  if (!is_resident(id)) return std::nullopt;
+  return info_of(warps_[id]);
+}
+
+void Sm::finish_grid(GridSlot slot) {
+  if (slot < fetched_.size()) fetched_[slot].is_started = false;
+  counters_.finish_grid(slot);
+}
+
+void Sm::count_so_far(GridSlot slot, Counts& total) const {
+  if (const Counts* counts = site_.counts_if_any(slot)) total += *counts;
+  for (u32 id = 0; id < warps_.size(); ++id) {
+    if (is_resident(id) && warps_[id].grid == slot) count_executed(*warps_[id].warp, total);
+  }
+}
+
+void Sm::list_blocks(std::vector<exec::Block*>& all) {
+  for (const std::unique_ptr<ResidentBlock>& block : blocks_) {
+    if (block->warps_left != 0) all.push_back(&block->block);
+  }
+}
+
+}  // namespace warpsim::timing

@@ -1,0 +1,152 @@
+// One streaming multiprocessor (SM). It holds the parts, and leads each warp from one to the next.
+//
+// `exec` runs a warp ahead and leaves records of its instructions, and the SM then issues those
+// cycle by cycle. While it runs, it touches nothing of another SM but the shared memory of a
+// cluster.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "exec/engine.h"
+#include "timing/sm/async_unit.h"
+#include "timing/sm/issue_counters.h"
+#include "timing/sm/register_file.h"
+#include "timing/sm/sub_core.h"
+#include "timing/sm/tensor_core.h"
+
+namespace warpsim::timing {
+
+class alignas(64) Sm : private exec::Clock, private exec::Completions, private SmSite::Warps {
+ public:
+  // A block has left.
+  struct Departure {
+    Cycle at;
+    u32 sm;
+    u64 block;
+    ResidentGrid* grid;
+  };
+
+  struct Fault {
+    Cycle at;
+    exec::Grid* grid;  // the one that the host thread ran last
+    Error error;
+  };
+
+  Sm(const config::Config& config, u32 index);
+  Sm(const Sm&) = delete;
+
+  // The grid's next block starts at `at`.
+  void launch(ResidentGrid& grid, Cycle at);
+
+  // Runs the window from `start` to just before `end`.
+  void advance(Cycle start, Cycle end, exec::Context& context);
+  // The first cycle in which it has work, but for what is in its inbox.
+  [[nodiscard]] Cycle next_event() const { return next_event_; }
+  // Takes a signal from another SM, for a cycle that this one has not reached.
+  void post(Cycle at, const exec::Signal& signal);
+
+  // Leaves all that it has counted of the grid at its site.
+  void finish_grid(GridSlot slot);
+  // Adds the instructions of the PTX that a running grid has executed here.
+  void count_so_far(GridSlot slot, Counts& total) const;
+  [[nodiscard]] u64 issued(GridSlot slot) const { return counters_.issued(slot); }
+  void list_blocks(std::vector<exec::Block*>& all);
+
+  SmSite& site() { return site_; }
+  std::vector<TimedRequest>& outbox() { return lsu_.port.outbox; }
+  auto& signals_out() { return barriers_.outbox; }
+  std::vector<Response> inbox;
+  std::vector<Departure> departures;
+  exec::StoreLog log;
+  std::optional<Fault> fault;
+
+ private:
+  // What the SM has fetched for one grid.
+  struct Fetched {
+    InstructionCache code;
+    Cycle parameters{};  // when they arrive
+    bool is_started = false;
+  };
+
+  // Marks the token of a `cp.async`, which holds the copy's number in place of a PC.
+  static constexpr u32 kCopyToken = 1U << 31;
+
+  [[nodiscard]] Cycle now() const { return site_.now; }
+
+  // In sm.cpp: the SM's cycles, and what it offers to `exec` and to plug-ins.
+  void run_cycles(Cycle start, Cycle end);
+  void host_prefetch_warps(Cycle end);
+  void receive(const Response& response);
+  void ring_alarms();
+  [[nodiscard]] Cycle now(const exec::Warp& /*warp*/) const override { return now(); }
+  [[nodiscard]] Time time_at(Cycle cycle) const override { return frequency_.time_at(cycle); }
+  void send(const exec::Signal& signal) override { barriers_.send(now(), signal); }
+  void send_after_copies(const exec::Warp& warp, const exec::Signal& signal) override {
+    async_.send_after_copies(now(), warp.slot, signal);
+  }
+  void start(const exec::Warp& warp, exec::Transfer transfer) override;
+  [[nodiscard]] std::optional<WarpInfo> find(u32 id) const override;
+  [[nodiscard]] u64 instructions_issued() const override { return counters_.issued(); }
+
+  // In sm_warps.cpp: blocks and warps come, sleep, wake and go.
+  Fetched& fetched_for(const ResidentGrid& resident, Cycle at);
+  void start_warp(ResidentBlock& block, u32 index, Fetched& fetched);
+  [[nodiscard]] bool is_resident(u32 id) const;
+  void sleep(WarpSlot& warp, Sleep until, Wait earliest);
+  void resume(WarpSlot& warp);
+  void complete_access(Token token, Cycle at);
+  void note_bulk_copy(u32 id, bool is_done);
+  void admit_congested();
+  void release_barrier(ResidentBlock& block, Cycle at);
+  void limit_wait(WarpSlot& warp);
+  void time_out_waits();
+  void retire(WarpSlot& warp);
+
+  // In sm_issue.cpp: one instruction, from its fetch to its results.
+  void fetch(WarpSlot& warp, Wait earliest);
+  bool refill(WarpSlot& warp, Wait earliest);
+  void execute(WarpSlot& warp, bool at_issue);
+  void issue_cycle();
+  void issue(WarpSlot& warp, SubCore& sub_core, Cycles pipe_was_busy);
+  bool can_complete(WarpSlot& warp, const Step& step);
+  Wait finish_op(WarpSlot& warp, const Step& step);
+  Wait issue_control(WarpSlot& warp, const Step& step, const exec::Record& record);
+  Wait issue_background(WarpSlot& warp, const Step& step, const exec::Record& record);
+  Wait look_up(WarpSlot& warp, const Step& step, const exec::Record& record);
+  Wait access_memory(WarpSlot& warp, const Step& step, const exec::Record& record);
+  LoadStoreUnit::Outcome send_to_lsu(WarpSlot& warp, const Step& step, const exec::Record& record);
+
+  const Cycles guard_latency_;
+  const Cycles branch_latency_;
+  const Cycles taken_branch_latency_;
+  const Cycles fence_latency_;
+  const Cycles drain_latency_;
+  const Ticks warp_launch_interval_;
+  const exec::Frequency frequency_;
+
+  Cycle next_event_ = kNever;
+  Cycle next_time_out_ = kNever;
+  exec::Context* context_ = nullptr;
+  std::vector<WarpSlot> warps_;  // by id
+  std::vector<SubCore> sub_cores_;
+  const RegisterFile registers_;  // Each sub-core has its own, and all are alike.
+
+  SmSite site_;
+  IssueCounters counters_;
+  LoadStoreUnit lsu_;
+  BarrierUnit barriers_;
+  AsyncUnit async_;
+  std::vector<TensorCore> tensor_cores_;  // by sub-core
+
+  Port launch_port_;
+  u64 newest_grid_ = 0;
+  std::vector<std::unique_ptr<ResidentBlock>> blocks_;
+  std::vector<u16> awaiting_window_;
+  std::vector<u16> starting_;
+  std::deque<u16> congested_;
+  std::deque<Fetched> fetched_;  // by GridSlot
+};
+
+}  // namespace warpsim::timing

@@ -1,0 +1,175 @@
+// The life of a warp in an SM: it is launched with its block, sleeps and wakes, and retires.
+#include <algorithm>
+
+#include "timing/sm/sm.h"
+
+namespace warpsim::timing {
+
+void Sm::launch(ResidentGrid& resident, Cycle at) {
+  exec::Grid& grid = *resident.grid;
+  warps_.resize(site_.warp_slots);
+  counters_.start_grid(resident.slot, grid);
+  if (grid.launch.id >= newest_grid_) {
+    newest_grid_ = grid.launch.id + 1;
+    const u64 blocks = std::min<u64>(grid.occupancy.blocks_per_sm, grid.launch.grid.volume());
+    lsu_.l1.write_back_all(at, kNoEntry, resident.slot);
+    lsu_.l1.make_room_for_shared(blocks * grid.occupancy.per_block.shared_bytes);
+    lsu_.l1.invalidate();
+  }
+  auto place =
+      std::ranges::find_if(blocks_, [](const auto& block) { return block->warps_left == 0; });
+  if (place == blocks_.end()) place = blocks_.insert(place, std::make_unique<ResidentBlock>());
+  ResidentBlock& block = **place;
+  block.block.start(grid, site_.index);
+  block.grid = &resident;
+  block.start = at;
+  block.warps_left = grid.occupancy.per_block.warps;
+  Fetched& fetched = fetched_for(resident, at);
+  for (u32 index = 0; index < block.warps_left; ++index) start_warp(block, index, fetched);
+  next_event_ = {};
+}
+
+Sm::Fetched& Sm::fetched_for(const ResidentGrid& resident, Cycle at) {
+  while (fetched_.size() <= resident.slot) fetched_.push_back({InstructionCache(site_.config)});
+  Fetched& fetched = fetched_[resident.slot];
+  if (!std::exchange(fetched.is_started, true)) {
+    fetched.code.start(resident.program->code_lines(), resident.l2_latency);
+    fetched.parameters = at + resident.parameter_latency;
+  }
+  return fetched;
+}
+
+// The warp goes to the sub-core that has the fewest.
+void Sm::start_warp(ResidentBlock& block, u32 index, Fetched& fetched) {
+  const auto load = [](const SubCore& sub_core) { return std::popcount(sub_core.occupied()); };
+  const u32 sub_core = std::ranges::min_element(sub_cores_, {}, load) - sub_cores_.begin();
+  const u32 slot = std::countr_one(sub_cores_[sub_core].occupied());
+  const u16 id = block.warps[index] = slot * site_.sub_cores + sub_core;
+
+  WarpSlot& warp = warps_[id];
+  warp.id = id;
+  warp.sub_core = sub_core;
+  warp.slot = slot;
+  warp.index = index;
+  warp.grid = block.grid->slot;
+  warp.block = &block;
+  warp.warp = &block.block.warp(index);
+  warp.warp->slot = id;
+  warp.op = warp.ops = block.grid->program->ops();
+  warp.step = nullptr;
+  warp.code = &fetched.code;
+  warp.scoreboard.reset(block.grid->program->scoreboard_size());
+  warp.buffer = {};
+  warp.stop = exec::Stop::kPaused;
+  warp.launched = warp.idle_since = launch_port_.reserve(block.start, warp_launch_interval_);
+  async_.reset(id);
+  sleep(warp, Sleep::kStart, {std::max(warp.launched, fetched.parameters), Stall::kFetch});
+  sub_cores_[sub_core].add_warp(slot);
+  if (site_.warp_started.is_heard()) site_.warp_started.tell({warp.launched, info_of(warp)});
+}
+
+bool Sm::is_resident(u32 id) const {
+  return id < warps_.size() &&
+         (sub_cores_[id % site_.sub_cores].occupied() >> id / site_.sub_cores) % 2 != 0;
+}
+
+// The warp will issue no sooner than `earliest`, whenever it is resumed.
+void Sm::sleep(WarpSlot& warp, Sleep until, Wait earliest) {
+  warp.sleep = until;
+  warp.ready = earliest;
+  if (until == Sleep::kWindow) awaiting_window_.push_back(warp.id);
+  if (until == Sleep::kStart) starting_.push_back(warp.id);
+}
+
+void Sm::resume(WarpSlot& warp) {
+  const Stall reason = warp.sleep == Sleep::kLoad ? Stall::kGlobalMemory : warp.ready.reason();
+  warp.sleep = Sleep::kAwake;
+  fetch(warp, warp.ready.or_later({now() + Cycles{1}, reason}));
+}
+
+void Sm::complete_access(Token token, Cycle at) {
+  if (token.owner >= Tma::kOwner) return async_.receive(now(), token, at);
+  WarpSlot& warp = warps_[token.owner];
+  if (token.load == kNoEntry) {
+    if (--warp.writes_under_way == 0 && warp.sleep == Sleep::kWrites) resume(warp);
+    return;
+  }
+  if (token.load >= kCopyToken) {
+    async_.finish_copy(now(), warp.id, token.load - kCopyToken, at);
+  } else {
+    const TimedOp& op = warp.ops[token.load];
+    warp.scoreboard.set_results(op, {at + Cycles{op.texture_latency}, Stall::kGlobalMemory});
+  }
+  --warp.loads_under_way;
+  if (warp.sleep == Sleep::kLoad) resume(warp);
+}
+
+void Sm::note_bulk_copy(u32 id, bool is_done) {
+  WarpSlot& warp = warps_[id];
+  if (is_done) --warp.loads_under_way;
+  if (warp.sleep == Sleep::kLoad) resume(warp);
+}
+
+// Warps that found L1 congested go on one at a time, in the order in which they came.
+void Sm::admit_congested() {
+  if (congested_.empty() || lsu_.l1.is_congested()) return;
+  WarpSlot& warp = warps_[congested_.front()];
+  congested_.pop_front();
+  warp.has_priority = true;
+  warp.sleep = Sleep::kAwake;
+  warp.ready = {now() + Cycles{1}, Stall::kMemoryQueue};
+  sub_cores_[warp.sub_core].wake(warp.slot, Pipe::kMemory, warp.ready.until(), now());
+}
+
+// The warps that the block's barriers have let go can issue from `at` on.
+void Sm::release_barrier(ResidentBlock& block, Cycle at) {
+  for (const u32 index : exec::SetBits(block.block.take_released())) {
+    WarpSlot& warp = warps_[block.warps[index]];
+    warp.stop = exec::Stop::kPaused;
+    warp.ready = warp.ready.or_later({at, Stall::kBarrier});
+    if (site_.barrier_released.is_heard()) site_.barrier_released.tell({at, info_of(warp)});
+    if (warp.sleep == Sleep::kBarrier) resume(warp);
+  }
+}
+
+// A wait at an mbarrier can have a time limit.
+void Sm::limit_wait(WarpSlot& warp) {
+  const Cycles limit = warp.warp->wait_limit;
+  const bool is_limited = warp.block->block.is_suspended(*warp.warp) && limit != Cycles{};
+  warp.times_out = is_limited ? now() + limit : kNever;
+  next_time_out_ = std::min(next_time_out_, warp.times_out);
+}
+
+void Sm::time_out_waits() {
+  next_time_out_ = kNever;
+  for (WarpSlot& warp : warps_) {
+    if (warp.sleep != Sleep::kBarrier) continue;
+    if (warp.times_out <= now()) {
+      warp.block->block.time_out(1U << warp.index);
+    } else {
+      next_time_out_ = std::min(next_time_out_, warp.times_out);
+    }
+  }
+}
+
+void Sm::retire(WarpSlot& warp) {
+  const Cycle end = std::max({warp.idle_since, now(), warp.last_write + drain_latency_});
+  counters_.count_exit(warp, end);
+  if (site_.warp_ended.is_heard()) site_.warp_ended.tell({end, info_of(warp)});
+  sub_cores_[warp.sub_core].remove_warp(warp.slot);
+  ResidentBlock& block = *warp.block;
+  block.end = std::max(block.end, end);
+  if (--block.warps_left != 0) return;
+
+  // An L1 that writes back must not keep a grid's results beyond the grid's last block here.
+  const auto is_of_same_grid = [&block](const std::unique_ptr<ResidentBlock>& other) {
+    return other->warps_left != 0 && other->grid == block.grid;
+  };
+  if (lsu_.l1.writes_back() && std::ranges::none_of(blocks_, is_of_same_grid))
+    lsu_.l1.write_back_all(now() + Cycles{1}, kNoEntry, warp.grid);
+  departures.push_back({block.end, site_.index, block.block.index(), block.grid});
+  if (observe::Observer* observer = block.grid->grid->observer)
+    observer->on_residency(block.block, block.start, block.end);
+}
+
+}  // namespace warpsim::timing

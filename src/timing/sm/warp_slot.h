@@ -1,0 +1,110 @@
+// What an SM keeps for one resident warp.
+#pragma once
+
+#include "exec/block.h"
+#include "timing/events.h"
+#include "timing/sm/instruction_cache.h"
+#include "timing/sm/scoreboard.h"
+
+namespace warpsim::timing {
+
+// A grid that the GPU holds.
+struct ResidentGrid {
+  exec::Grid* grid = nullptr;
+  const Program* program = nullptr;
+  GridSlot slot = 0;
+  Cycle ready;  // for its first block
+  Cycle last_block_end;
+  Cycles l2_latency{};
+  Cycles parameter_latency{};  // for an SM's first block
+};
+
+struct ResidentBlock {
+  exec::Block block;
+  ResidentGrid* grid = nullptr;
+  std::array<u16, 32> warps{};  // their ids
+  u32 warps_left = 0;
+  Cycle start;
+  Cycle end;  // of the warp that leaves last
+};
+
+// The instructions that `exec` has run ahead and that have not issued yet. They lie in the warp's
+// trace.
+struct InstructionBuffer {
+  const exec::Record* record = nullptr;
+  const exec::Record* end = nullptr;
+  const exec::LineAccess* line = nullptr;  // the first of `record`'s
+
+  [[nodiscard]] bool is_empty() const { return record == end; }
+  void load(const exec::Trace& trace) {
+    record = trace.records.data();
+    end = record + trace.records.size();
+    line = trace.lines.data();
+  }
+  std::span<const exec::LineAccess> take_lines(u32 count) {
+    return {std::exchange(line, line + count), count};
+  }
+};
+
+// What a warp waits for while its sub-core cannot know when it will be ready.
+enum class Sleep : u8 {
+  kAwake,
+  kStart,   // It has been launched, and has not fetched an instruction yet.
+  kLoad,    // the answer to a load or a copy
+  kWrites,  // At a fence, it waits for the answers to its writes.
+  kWindow,  // Its atomics take effect when the window ends.
+  kBarrier,
+  kCongestion,  // L1 has no room for another miss.
+};
+
+// The fields that every issue reads come first, in two lines of the host's cache.
+struct alignas(64) WarpSlot {
+  [[nodiscard]] u32 pc() const { return op - ops; }
+
+  const Step* step = nullptr;   // the machine instruction that issues next
+  const TimedOp* op = nullptr;  // and the micro-op that it is part of
+  const TimedOp* ops = nullptr;
+  InstructionBuffer buffer;
+  Cycle idle_since;
+  Wait ready;
+
+  Scoreboard scoreboard;
+  InstructionCache* code = nullptr;
+  Cycle first_step;  // when its micro-op began to issue
+  exec::Warp* warp = nullptr;
+  u32 loads_under_way = 0;  // copies too
+  u16 id = 0;               // as %warpid gives it
+  u8 sub_core = 0;
+  u8 slot = 0;   // within the sub-core
+  u8 index = 0;  // within the block
+  GridSlot grid = 0;
+  exec::Stop stop = exec::Stop::kPaused;  // why `exec` ended the trace
+  Sleep sleep = Sleep::kAwake;
+  bool is_unexecuted = false;  // Its micro-op is an ordered one, which runs when it issues.
+  bool has_priority = false;   // It has waited its turn at a congested L1.
+
+  ResidentBlock* block = nullptr;
+  exec::Trace trace;
+
+  u32 next_op = 0;           // the micro-op after the buffer
+  u32 writes_under_way = 0;  // They may outlive the warp.
+  Cycle last_access;         // when the load/store unit took it up
+  Cycle last_write;          // likewise
+  Cycle launched;
+  Cycle times_out;  // while it is at a barrier
+};
+
+inline WarpInfo info_of(const WarpSlot& warp) {
+  const bool has_fetched = warp.step != nullptr;
+  return {.id = warp.id,
+          .grid = warp.grid,
+          .block = warp.block->block.index(),
+          .index = warp.index,
+          .launched = warp.launched,
+          .pc = warp.pc(),
+          .pipe = has_fetched ? warp.step->pipe : Pipe::kBranch,
+          .is_global_load =
+              has_fetched && warp.step->kind == exec::UnitClass::kLoad && warp.op->may_be_global};
+}
+
+}  // namespace warpsim::timing

@@ -1,0 +1,83 @@
+// Hands the blocks of the resident grids to SMs that have room for them, by priority and then
+// oldest grid first. Its BlockDispatcher policy says which SM gets each.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "exec/occupancy.h"
+#include "timing/block_dispatcher.h"
+#include "timing/engine/port.h"
+
+namespace warpsim::timing {
+
+class BlockScheduler {
+ public:
+  // `launch(sm, grid, cycle)` starts the grid's next block.
+  using Launch = std::function<void(u32, GridSlot, Cycle)>;
+
+  BlockScheduler(const config::Config& config, std::vector<SmSite*> sms);
+
+  // `cluster` is the number of blocks that must start together in one GPC.
+  void add(const GridInfo& grid, const exec::Occupancy& occupancy, u32 cluster);
+  // A block has left its SM.
+  void depart(const BlockEvent& block);
+
+  // Makes the decisions of the cycles before `end`. A block's way to its SM hides that this is
+  // late.
+  void dispatch(Cycle end, const Launch& launch);
+  // The start of the next window in which it has work.
+  [[nodiscard]] Cycle next_event() const;
+  // Call it when blocks are waiting though the GPU is empty.
+  [[noreturn]] void blame_dispatcher() const;
+
+  GpuSite site;
+
+ private:
+  struct Waiting {
+    GridSlot slot;
+    int priority;
+    Cycle ready;
+    exec::Occupancy occupancy;
+    u32 cluster;
+    bool is_passed_over = false;  // It has been refused, and nothing has changed since.
+  };
+
+  struct Departure {
+    BlockEvent block;
+    exec::SmResources resources;
+  };
+
+  GridInfo& info_of(GridSlot slot);
+  [[nodiscard]] u32 blocks_that_fit(u32 sm, const exec::Occupancy& occupancy) const;
+  [[nodiscard]] Cycle first_chance() const;
+  void count_places(u32 sm);
+  void offer_again();
+  // These leave the SMs for the grid's next block or cluster in `chosen_`, or none.
+  void choose_sms(Waiting& grid);
+  void choose_in_gpc(Waiting& grid);
+  void start_block(Cycle now, Cycle end, const Waiting& grid, u32 sm, const Launch& launch);
+  void free_room(const Departure& departure);
+
+  const Ticks interval_;
+  const Cycles latency_;
+  const u32 registers_;     // of an SM
+  const u32 shared_bytes_;  // likewise
+  config::Chosen<BlockDispatcher> dispatcher_;
+
+  std::deque<Waiting> waiting_;                 // the grids with blocks to start
+  std::vector<exec::SmResources> block_needs_;  // by GridSlot
+  std::vector<exec::SmResources> room_;         // by SM
+  std::optional<Waiting> in_hand_;
+  std::vector<u32> places_;  // for the blocks of `in_hand_`, by SM
+  u32 all_places_ = 0;
+  std::vector<u32> first_sms_;  // of each GPC, and then the number of SMs
+  std::vector<u32> chosen_;
+  std::vector<Departure> departures_;
+  Port port_;
+  u32 next_gpc_ = 0;
+  bool is_full_ = false;  // for the blocks of the grid whose turn it is
+};
+
+}  // namespace warpsim::timing

@@ -1,0 +1,176 @@
+// Each part of an SM's core alone, with cycles that are worked out from the H100's config.
+#include "timing/sm/async_unit.h"
+#include "timing/sm/register_file.h"
+#include "timing/sm/scoreboard.h"
+#include "timing/sm/sub_core.h"
+#include "timing/sm/tensor_core.h"
+#include "timing/system/block_scheduler.h"
+#include "unit/timing/bench.h"
+
+namespace warpsim::test {
+namespace {
+
+using timing::Pipe;
+using timing::Stall;
+using timing::Wait;
+
+TEST(Scoreboard, AnInstructionWaitsForItsLatestOperandAndLongerForItsGuard) {
+  // Each list is a guard, a result and the sources. Entry 0 stands for "none".
+  const u16 load[] = {0, 1};
+  const u16 compare[] = {0, 2};
+  const u16 add[] = {2, 3, 1};
+  const timing::TimedOp load_op{.registers = load, .register_count = 2, .result_count = 1};
+  const timing::TimedOp compare_op{.registers = compare, .register_count = 2, .result_count = 1};
+  const timing::TimedOp add_op{.registers = add, .register_count = 3, .result_count = 1};
+  timing::Scoreboard scoreboard;
+  scoreboard.reset(4);
+  scoreboard.set_results(compare_op, {Cycle{100}, Stall::kDependency});
+  EXPECT_EQ(scoreboard.operands_of(add_op, Cycles{9}), Wait(Cycle{109}, Stall::kDependency));
+  scoreboard.set_results(load_op, timing::Scoreboard::kUnknown);
+  EXPECT_EQ(scoreboard.operands_of(add_op, Cycles{9}).until(), kNever);
+  scoreboard.set_results(load_op, {Cycle{400}, Stall::kGlobalMemory});
+  EXPECT_EQ(scoreboard.operands_of(add_op, Cycles{9}), Wait(Cycle{400}, Stall::kGlobalMemory));
+}
+
+TEST(RegisterFile, AddsItsLatencyAndACycleForEachRoundOfReadsAfterTheFirst) {
+  const timing::Step step{.unit = exec::Unit::kFp32, .reads = 5};
+  EXPECT_EQ(timing::RegisterFile(SmBench().config).delay_of(step), Cycles{0});
+  const timing::RegisterFile slow(
+      SmBench({"registers.read_ports=2", "registers.latency=7"}).config);
+  EXPECT_EQ(slow.extra_reading(step), Cycles{2});
+  EXPECT_EQ(slow.delay_of(step), Cycles{9});
+}
+
+TEST(ExecutionPipes, CountTheCyclesAfterAnIssueOnce) {
+  timing::ExecutionPipes pipes;
+  pipes.occupy(Pipe::kSpecial, Cycle{10}, Cycle{18});
+  pipes.occupy(Pipe::kSpecial, Cycle{12}, Cycle{20});
+  EXPECT_EQ(pipes.booked(Pipe::kSpecial), Cycles{9});
+  EXPECT_EQ(pipes.busy_until(Pipe::kSpecial, Cycle{15}), Cycles{4});
+  EXPECT_EQ(pipes.booked(Pipe::kFp32), Cycles{0});
+}
+
+// The cycle and the slot of each issue. Every instruction holds its pipe for `interval` cycles.
+std::vector<std::pair<s64, u32>> issues(timing::SubCore& sub_core, Pipe pipe, s64 interval) {
+  std::vector<std::pair<s64, u32>> all;
+  while (sub_core.next() != kNever) {
+    const Cycle now = sub_core.next();
+    if (const auto choice = sub_core.choose(now)) {
+      all.emplace_back(now.number, choice->slot);
+      sub_core.pipes().occupy(pipe, now, now + Cycles{interval});
+    }
+  }
+  return all;
+}
+
+TEST(SubCore, IssuesTheOldestReadyWarpWheneverItsPipeIsFree) {
+  SmBench bench;
+  timing::SubCore sub_core(bench.site, 0);
+  for (const u32 slot : {3, 1, 2}) sub_core.add_warp(slot);
+  sub_core.wake(1, Pipe::kSpecial, Cycle{5}, {});
+  sub_core.wake(3, Pipe::kSpecial, Cycle{5}, {});
+  sub_core.wake(2, Pipe::kSpecial, Cycle{1000}, {});
+  EXPECT_THAT(issues(sub_core, Pipe::kSpecial, 8),
+              ElementsAre(std::pair(5, 3), std::pair(13, 1), std::pair(1000, 2)));
+}
+
+TEST(WarpSchedulers, PickAsTheirNamesSay) {
+  SmBench bench;
+  const auto picks = [&](const char* name) {
+    const auto scheduler =
+        config::Policy<timing::WarpScheduler>::make(name, {bench.config, {bench.site, 0}});
+    for (const u32 slot : {2, 1, 3}) scheduler->on_launch(slot);
+    return std::vector{scheduler->pick(0b1110), scheduler->pick(0b1110), scheduler->pick(0b0010)};
+  };
+  EXPECT_THAT(picks("greedy_oldest"), ElementsAre(2, 2, 1));
+  EXPECT_THAT(picks("greedy_youngest"), ElementsAre(3, 3, 1));
+  EXPECT_THAT(picks("round_robin"), ElementsAre(1, 2, 1));
+}
+
+TEST(TensorCore, RunsProductsInTurnAndNoFasterThanTheirOperandsCome) {
+  timing::TensorCore core(SmBench().config);
+  EXPECT_EQ(core.multiply(Cycle{100}, 16, Cycle{104}).ready, Cycle{100 + 32 + 49});
+  EXPECT_EQ(core.multiply(Cycle{101}, 16, Cycle{108}).ready, Cycle{100 + 64 + 49});
+  EXPECT_EQ(core.multiply(Cycle{200}, 1, Cycle{230}).busy, Cycles{30});
+}
+
+// For a block that has finished, so that its delivery does nothing.
+exec::Signal signal_to(u32 sm, exec::Signal::Kind kind = exec::Signal::Kind::kMbarrier) {
+  return {kind, std::make_shared<exec::Cluster>(exec::Cluster{{{nullptr, sm}}})};
+}
+
+TEST(BarrierUnit, CountsOneWarpAtATimeAndSendsMessagesInHalfARoundTrip) {
+  const SmBench bench;
+  timing::BarrierUnit unit(bench.site);
+  EXPECT_EQ(unit.arrive(Cycle{100}), Cycle{114});
+  EXPECT_EQ(unit.arrive(Cycle{100}), Cycle{116});
+  unit.send(Cycle{200}, signal_to(1));
+  EXPECT_EQ(unit.outbox.at(0).first, Cycle{280});
+  unit.send_at(Cycle{200}, Cycle{230}, signal_to(0));
+  EXPECT_EQ(unit.next(), Cycle{230});
+  unit.deliver(Cycle{230});
+  EXPECT_EQ(unit.next(), kNever);
+}
+
+timing::Tma::Job bulk_load(u32 lines) {
+  timing::Tma::Job job{.transfer = {.bytes = lines * exec::kLineBytes}};
+  for (u32 line = 0; line < lines; ++line) job.transfer.lines.push_back(sectors_of(line));
+  return job;
+}
+
+TEST(Tma, StartsAfterItsLatencyAndSendsALineInEachCycle) {
+  SmBench bench;
+  timing::LoadStoreUnit lsu(bench.site);
+  timing::Tma tma(bench.site, lsu);
+  tma.add(Cycle{100}, bulk_load(12));
+  tma.add(Cycle{100}, bulk_load(1));
+  EXPECT_EQ(tma.next(), Cycle{120});
+  EXPECT_EQ(tma.send(Cycle{120}), nullptr);
+  EXPECT_EQ(tma.next(), Cycle{128});
+  EXPECT_EQ(tma.send(Cycle{128})->end, Cycle{132});
+  EXPECT_EQ(tma.next(), Cycle{120 + 56});
+  EXPECT_EQ(lsu.port.outbox.size(), 12);
+  EXPECT_EQ(bench.count("bulk.bytes"), 13 * 128);
+}
+
+TEST(AsyncUnit, AGroupEndsWithItsLastCopyAndOnlyThenSignals) {
+  SmBench bench;
+  timing::LoadStoreUnit lsu(bench.site);
+  timing::BarrierUnit barriers(bench.site);
+  timing::AsyncUnit unit(bench.site, lsu, barriers, {});
+  timing::BackgroundWork& copies = unit.work_of(5, exec::Queue::kCopies);
+  copies.add(Cycle{140});
+  unit.commit(Cycle{100}, 5, exec::Queue::kCopies);
+  const u32 slow = copies.add();
+  unit.commit(Cycle{101}, 5, exec::Queue::kCopies);
+  unit.send_after_copies(Cycle{102}, 5, signal_to(0));
+  EXPECT_EQ(copies.end_of_groups_but(1), Cycle{140});
+  EXPECT_EQ(copies.end_of_groups_but(0), kNever);
+  EXPECT_EQ(barriers.next(), kNever);
+  unit.finish_copy(Cycle{400}, 5, slow, Cycle{432});
+  EXPECT_EQ(copies.end_of_groups_but(0), Cycle{432});
+  EXPECT_EQ(barriers.next(), Cycle{432});
+}
+
+TEST(BlockScheduler, StartsBlocksAtItsIntervalAndFillsAPlaceAfterItsLatency) {
+  const SmBench bench({"sm.count=2", "launch.block_interval=10", "launch.block_latency=300"});
+  timing::BlockScheduler scheduler(bench.config, {});
+  std::vector<std::pair<s64, u32>> starts;
+  const auto run_until = [&](s64 end) {
+    while (scheduler.next_event() < Cycle{end}) {
+      scheduler.dispatch(scheduler.next_event() + Cycles{1},
+                         [&](u32 sm, u8, Cycle at) { starts.emplace_back(at.number, sm); });
+    }
+  };
+  // Only one block of so many registers fits on an SM.
+  scheduler.add({.ready = Cycle{50}, .blocks = 3}, exec::Occupancy::of(bench.config, 1024, 64, 0),
+                1);
+  run_until(1000);
+  scheduler.depart({Cycle{2000}, 1, 0, 1});
+  scheduler.dispatch(Cycle{2001},
+                     [&](u32 sm, u8, Cycle at) { starts.emplace_back(at.number, sm); });
+  EXPECT_THAT(starts, ElementsAre(std::pair(350, 0), std::pair(360, 1), std::pair(2300, 1)));
+}
+
+}  // namespace
+}  // namespace warpsim::test
