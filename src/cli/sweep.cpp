@@ -1,4 +1,4 @@
-// `warpsim sweep`: runs a program at every combination of some keys' values.
+// `warpsim sweep`: runs programs at every combination of some keys' values.
 #include <cstdlib>
 
 #include "base/error.h"
@@ -25,7 +25,11 @@ void add_options(po::options_description& options) {
   const auto words = [](const char* name) { return po::value<Words>()->value_name(name); };
   auto add = options.add_options();
   add("vary", words("KEY=A,B,.."), "A config key, or 'gpu', and its values; may repeat");
-  add("out", word("DIR"), "The folder for the points, results.csv and results.html");
+  add("out", word("DIR"), "The folder for the points, the tables and results.html");
+  add("program", words("'NAME: COMMAND'"), "A program with its name and arguments; may repeat");
+  add("programs", words("FILE"), "A file with such a program on each line; may repeat");
+  add("baseline", words("KEY=VALUE,.."),
+      "The values of varied keys that speed-ups are relative to");
   add_gpu_options(options);
   add("functional", "Results only, no timing");
   add("cold-caches", "Flushes the caches before each kernel");
@@ -85,7 +89,7 @@ config::Settings export_settings(const Arguments& arguments) {
   return config::Settings::from_environment();
 }
 
-sweep::Plan plan_of(const Words& varied, const config::Settings& settings) {
+sweep::Plan plan_of(const Words& varied, const config::Settings& settings, std::size_t programs) {
   if (settings.gpus.size() > 1) {
     fail(Status::kBadSetting,
          "a sweep takes one kind of GPU; use --vary gpu=A,B to compare them, or --set "
@@ -94,7 +98,7 @@ sweep::Plan plan_of(const Words& varied, const config::Settings& settings) {
   Words overrides = settings.overrides;
   for (const std::string& mode : config::Settings::simulation_overrides())
     overrides.push_back(mode);
-  return sweep::Plan::of(varied, config::gpus_or_default(settings.gpus)[0], overrides);
+  return sweep::Plan::of(varied, config::gpus_or_default(settings.gpus)[0], overrides, programs);
 }
 
 void run(const Arguments& arguments) {
@@ -102,20 +106,26 @@ void run(const Arguments& arguments) {
   const auto out = value_of<std::string>(arguments, "out");
   if (varied.empty() || out.empty())
     throw po::error("a sweep needs --vary KEY=A,B,.. and --out DIR");
+  const sweep::ProgramSources sources{arguments.operands, value_of<Words>(arguments, "programs"),
+                                      value_of<Words>(arguments, "program"),
+                                      value_of<Words>(arguments, "link")};
+  if (sources.command.empty() && sources.files.empty() && sources.lines.empty())
+    throw po::error("a sweep needs -- PROGRAM [ARGUMENTS], --program or --programs");
   sweep::SlurmRequest request{sbatch_options(arguments), jobs(arguments)};
   const config::Settings settings = export_settings(arguments);
   request.options.insert(request.options.begin(),
                          fmt::format("--cpus-per-task={}", settings.threads));
 
-  sweep::Plan plan = plan_of(varied, settings);
-  std::string script = sweep::script_for(arguments.operands, value_of<Words>(arguments, "link"));
-  const sweep::Study study(out, std::move(plan), std::move(script));
+  const std::vector<sweep::Program> programs = sweep::read_programs(sources);
+  sweep::Plan plan = plan_of(varied, settings, programs.size());
+  const auto baseline = sweep::Baseline::of(value_of<Words>(arguments, "baseline"), plan);
+  sweep::Study study(out, std::move(plan), programs);
   const bool uses_slurm = arguments.options.count("slurm") != 0;
   const sweep::Slurm slurm(study.folder(), request);
   if (uses_slurm) slurm.wait_for_earlier_jobs();
 
   const std::vector<sweep::PointFolder> waiting = study.prepare();
-  const std::size_t total = study.plan().points.size();
+  const std::size_t total = programs.size() * study.plan().points.size();
   log::info(fmt::format("{} points, of which {} are to run", total, waiting.size()));
   sweep::Progress progress(total - waiting.size(), total);
   if (uses_slurm) {
@@ -126,8 +136,8 @@ void run(const Arguments& arguments) {
     sweep::run_locally(waiting, request.at_once == 0 ? fitting : request.at_once, progress);
   }
 
-  const std::size_t missing = sweep::write_results(study);
-  log::info(fmt::format("wrote {0}/results.csv and {0}/results.html", out));
+  const std::size_t missing = sweep::write_results(study, baseline);
+  log::info(fmt::format("wrote {0}/results.csv, {0}/summary.csv and {0}/results.html", out));
   if (missing != 0) {
     log::error(
         fmt::format("{} of {} points have no result; see {}/points/*/stderr.txt. The same "
@@ -149,10 +159,13 @@ void run_point(const Arguments& arguments) {
 }
 
 const Command kSweep{
-    {"sweep", "--vary KEY=A,B,.. --out DIR [options] -- PROGRAM [ARGUMENTS]",
-     "Runs a program at every combination of some keys' values", 1, true, add_options, run,
+    {"sweep", "--vary KEY=A,B,.. --out DIR [options] [-- PROGRAM [ARGUMENTS]]",
+     "Runs programs at every combination of some keys' values", 0, true, add_options, run,
      "# Six points on this machine; run it again to finish what is missing\n"
      "warpsim sweep --vary sm.count=33,66,132 --vary l2.size=25MiB,50MiB --out study -- ./app\n"
+     "# Speed-ups over the smaller L2, for two programs and as their geometric mean\n"
+     "warpsim sweep --vary l2.size=25MiB,50MiB --baseline l2.size=25MiB --out l2 --program 'bfs: "
+     "./bfs road.txt' --program 'gemm: ./gemm 512'\n"
      "# On a cluster\n"
      "warpsim sweep --vary gpu=t4,a100,h100 --out gpus --slurm --time 2:00:00 -- ./app"}};
 const Command kPoint{{.name = "sweep-point",

@@ -1,55 +1,16 @@
 #include "sweep/plan.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "config/reader.h"
+#include "sweep/names.h"
 
 namespace warpsim::sweep {
 namespace {
 
 constexpr std::size_t kMostPoints = 10000;
-constexpr std::size_t kLongestName = 160;
-constexpr std::string_view kGpuKey = "gpu";
-
-struct Axis {
-  std::string key;
-  std::vector<std::string> values;
-};
-
-Axis read_axis(const std::string& text) {
-  const std::size_t equals = std::min(text.find('='), text.size());
-  Axis axis{lowercase(trimmed(text.substr(0, equals))),
-            split(text.substr(std::min(equals + 1, text.size())), ',')};
-  if (axis.key.empty() || axis.values.empty())
-    fail(Status::kBadSetting, "--vary {}: expected KEY=A,B,..", text);
-  std::set<std::string> seen;
-  for (const std::string& value : axis.values) {
-    if (!seen.insert(value).second)
-      fail(Status::kBadSetting, "--vary {}: '{}' is given twice", text, value);
-  }
-  return axis;
-}
-
-// Where a letter had to go, a fingerprint keeps the names apart.
-std::string name_of(const std::vector<std::string>& keys, const std::vector<std::string>& values) {
-  const auto is_unfit = [](u8 letter) {
-    return std::isalnum(letter) == 0 && letter != '.' && letter != '_' && letter != '-';
-  };
-  std::vector<std::string> parts;
-  std::vector<std::string> fit_parts;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    std::string fit = values[i];
-    std::ranges::replace_if(fit, is_unfit, '_');
-    parts.push_back(keys[i] + '=' + values[i]);
-    fit_parts.push_back(keys[i] + '=' + fit);
-  }
-  std::string name = joined(fit_parts, "+");
-  if (parts == fit_parts && name.size() <= kLongestName) return name;
-  return name.substr(0, kLongestName) + '@' + fingerprint(joined(parts, ","));
-}
 
 std::string config_of(const std::vector<std::string>& keys, const std::vector<std::string>& values,
                       std::string gpu, std::vector<std::string> overrides) {
@@ -76,20 +37,17 @@ std::string config_of(const std::vector<std::string>& keys, const std::vector<st
 
 }  // namespace
 
-std::string fingerprint(const std::string& bytes) {
-  return fmt::format("{:016x}", std::hash<std::string>()(bytes));
-}
-
 Plan Plan::of(const std::vector<std::string>& varied, const std::string& gpu,
-              const std::vector<std::string>& overrides) {
+              const std::vector<std::string>& overrides, std::size_t programs) {
   Plan plan{.points = {Point{}}};
   for (const std::string& text : varied) {
-    const Axis axis = read_axis(text);
-    if (std::ranges::count(plan.keys, axis.key) != 0)
+    const Axis axis = Axis::of(text);
+    if (std::ranges::count(plan.axes, axis.key, &Axis::key) != 0)
       fail(Status::kBadSetting, "--vary {}: {} is varied twice", text, axis.key);
-    if (plan.points.size() * axis.values.size() > kMostPoints)
-      fail(Status::kBadSetting, "a sweep can have at most {} points", kMostPoints);
-    plan.keys.push_back(axis.key);
+    if (programs * plan.points.size() * axis.values.size() > kMostPoints)
+      fail(Status::kBadSetting, "a sweep can have at most {} points, over all its programs",
+           kMostPoints);
+    plan.axes.push_back(axis);
     std::vector<Point> longer;
     for (const Point& point : plan.points) {
       for (const std::string& value : axis.values)
@@ -97,11 +55,18 @@ Plan Plan::of(const std::vector<std::string>& varied, const std::string& gpu,
     }
     plan.points = std::move(longer);
   }
+  const std::vector<std::string> keys = plan.keys();
   for (Point& point : plan.points) {
-    point.config = config_of(plan.keys, point.values, gpu, overrides);
-    point.name = name_of(plan.keys, point.values);
+    point.config = config_of(keys, point.values, gpu, overrides);
+    point.name = point_name(keys, point.values);
   }
   return plan;
+}
+
+std::vector<std::string> Plan::keys() const {
+  std::vector<std::string> all(axes.size());
+  std::ranges::transform(axes, all.begin(), &Axis::key);
+  return all;
 }
 
 }  // namespace warpsim::sweep

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "sweep/axis.h"
+
 namespace warpsim::sweep {
 
 struct Point {
@@ -13,16 +15,16 @@ struct Point {
 };
 
 struct Plan {
-  std::vector<std::string> keys;
+  std::vector<Axis> axes;
   std::vector<Point> points;  // the last key runs fastest
 
   // Each of `varied` is `KEY=A,B,..`; the key `gpu` varies the GPU that `overrides` and the other
-  // keys apply to. Throws an Error that names the first point whose config is wrong.
+  // keys apply to. Throws an Error that names the first point whose config is wrong, or says that
+  // there are too many for so many `programs`.
   static Plan of(const std::vector<std::string>& varied, const std::string& gpu,
-                 const std::vector<std::string>& overrides);
-};
+                 const std::vector<std::string>& overrides, std::size_t programs);
 
-// Short text that differs, in practice, whenever `bytes` do.
-std::string fingerprint(const std::string& bytes);
+  [[nodiscard]] std::vector<std::string> keys() const;
+};
 
 }  // namespace warpsim::sweep

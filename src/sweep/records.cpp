@@ -18,8 +18,13 @@ struct Process {
 
 Launch launch_of(const Json& record, const Process& process,
                  const std::vector<std::string>& names) {
-  Launch launch{process.number, record.at("launch"), record.at("name"),
-                record.at("type") == "stopped", process.clock_mhz};
+  Launch launch{process.number,
+                record.at("launch"),
+                record.at("name"),
+                record.at("type") == "stopped",
+                process.clock_mhz,
+                record.value("device", u64{0}),
+                record.value("start_cycle", u64{0})};
   for (const std::string& name : names) {
     const Json count = (record.contains(name) ? record : record.at("counters")).value(name, Json());
     launch.counts.push_back(count.is_null() ? std::nullopt : std::optional(count.get<u64>()));

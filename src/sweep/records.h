@@ -16,7 +16,11 @@ struct Launch {
   std::string kernel;
   bool was_stopped = false;  // by a limit
   double clock_mhz = 0;
+  u64 device = 0;
+  u64 start_cycle = 0;
   std::vector<std::optional<u64>> counts;  // as count_names() lists them; none if not timed
+
+  [[nodiscard]] std::optional<u64> cycles() const { return counts[0]; }
 };
 
 // `cycles`, and then every counter.

@@ -1,14 +1,11 @@
 #include "sweep/results.h"
 
-#include <fmt/format.h>
-
-#include <iomanip>
+#include <map>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
-#include "base/text.h"
 #include "report/page.h"
-#include "sweep/records.h"
+#include "sweep/launch_table.h"
+#include "sweep/summary.h"
 
 WARPSIM_EMBED(kSweepPage, WARPSIM_SWEEP_PAGE);
 
@@ -16,104 +13,90 @@ namespace warpsim::sweep {
 namespace {
 
 using Json = nlohmann::json;
-using Row = std::vector<std::string>;
 
-// Nothing in it depends on where or how fast the points ran.
-class Table {
- public:
-  explicit Table(Row keys) {
-    const std::vector<std::string> counts = count_names();
-    keys.insert(keys.end(), {"status", "launch", "kernel", counts[0], "microseconds"});
-    keys.insert(keys.end(), counts.begin() + 1, counts.end());
-    keys.insert(keys.end(), {"note", "point"});
-    columns_ = keys.size();
-    add(keys);
+template <class T>
+Json json_of(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <class T>
+Json json_of(const std::vector<T>& values) {
+  Json list = Json::array();
+  for (const T& value : values) list.push_back(json_of(value));
+  return list;
+}
+
+Json json_of(const Totals& totals) {
+  return {{"measures", json_of(totals.measures)},
+          {"isPartial", totals.is_partial},
+          {"throughput", json_of(totals.throughput())}};
+}
+
+// A list, because a kernel may have a name that is special to JavaScript's objects.
+Json totals_by_kernel(const std::vector<Launch>& launches, bool was_limited) {
+  std::map<std::string, std::vector<Launch>> kernels;
+  for (const Launch& launch : launches) kernels[launch.kernel].push_back(launch);
+  Json list = Json::array();
+  for (const auto& [name, own] : kernels) {
+    list.push_back(json_of(Totals::of(own, was_limited)));
+    list.back()["name"] = name;
   }
+  return list;
+}
 
-  void add(const Point& point, const Outcome& outcome, const std::vector<Launch>& launches) {
-    Row start = point.values;
-    start.push_back(outcome.status());
-    const auto end_row = [&](Row row, const std::string& note) {
-      row.resize(columns_ - 2);
-      row.insert(row.end(), {note, point.name});
-      add(row);
-    };
-    if (launches.empty()) end_row(start, outcome.detail);
-    for (const Launch& launch : launches) {
-      Row row = start;
-      row.insert(row.end(), {std::to_string(launch.number), launch.kernel});
-      for (const std::optional<u64>& count : launch.counts)
-        row.push_back(count ? std::to_string(*count) : "");
-      const std::optional<u64> cycles = launch.counts[0];
-      row.insert(
-          row.end() - std::ssize(launch.counts) + 1,
-          cycles ? fmt::format("{:.3f}", static_cast<double>(*cycles) / launch.clock_mhz) : "");
-      end_row(row, launch.was_stopped ? "stopped at " + outcome.detail : "");
-    }
-  }
+Json page_data(const Study& study, const Baseline& baseline) {
+  Json data{{"title", study.folder().filename().string()},
+            {"keys", study.plan().keys()},
+            {"baseline", json_of(baseline.choices)},
+            {"measures", measure_names()},
+            {"meanName", kMeanName}};
+  for (const Axis& axis : study.plan().axes)
+    data["axes"].push_back({{"values", axis.values}, {"numbers", axis.numbers()}});
+  return data;
+}
 
-  [[nodiscard]] const std::string& text() const { return text_; }
-
- private:
-  void add(Row row) {
-    for (std::string& field : row) field = csv_field(std::move(field));
-    text_ += joined(row, ",") + '\n';
-  }
-
-  std::size_t columns_;
-  std::string text_;
-};
-
-// For the page: by kernel, the sums over its launches of the microseconds and then the counts.
-Json sums_by_kernel(const std::vector<Launch>& launches) {
-  std::map<std::string, std::vector<double>> kernels;
-  for (const Launch& launch : launches) {
-    std::vector<double>& sums = kernels[launch.kernel];
-    sums.resize(launch.counts.size() + 1);
-    for (std::size_t i = 0; i < launch.counts.size(); ++i) {
-      // Not a number becomes JSON's null.
-      sums[i + 1] += launch.counts[i] ? static_cast<double>(launch.counts[i].value_or(0)) : NAN;
-    }
-    sums[0] = sums[1] / launch.clock_mhz;
-  }
-  return kernels;
+// A point whose statistics turn out to be damaged is recorded as failed.
+std::pair<Outcome, std::vector<Launch>> read_point(const PointFolder& folder) {
+  const Outcome outcome = folder.outcome();
+  Records records = outcome.has_result() ? Records::read(folder.statistics()) : Records{};
+  if (records.problem.empty()) return {outcome, std::move(records.launches)};
+  const Outcome failure{Outcome::Kind::kFailed, records.problem};
+  folder.record(failure);
+  return {failure, {}};
 }
 
 }  // namespace
 
-std::string csv_field(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
-  std::ostringstream quoted;
-  quoted << std::quoted(text, '"', '"');
-  return quoted.str();
-}
-
-std::size_t write_results(const Study& study) {
-  std::vector<std::string> measures = count_names();
-  measures.insert(measures.begin(), "microseconds");
-  Json data{{"title", study.folder().filename().string()},
-            {"keys", study.plan().keys},
-            {"measures", measures}};
-  Table table(study.plan().keys);
+std::size_t write_results(const Study& study, const Baseline& baseline) {
+  const auto with_program = [&](const std::string& program, Row row) {
+    if (study.programs()[0].is_listed) row.insert(row.begin(), program);
+    return row;
+  };
+  LaunchTable table(with_program("program", study.plan().keys()));
+  std::vector<ProgramResults> results;
+  Json data = page_data(study, baseline);
   std::size_t missing = 0;
-  for (const Point& point : study.plan().points) {
-    const PointFolder folder = study.folder_of(point);
-    Outcome outcome = folder.outcome();
-    Records records = outcome.has_result() ? Records::read(folder.statistics()) : Records{};
-    if (!records.problem.empty()) {
-      folder.record(outcome = {Outcome::Kind::kFailed, records.problem});
-      records.launches.clear();
+  for (const Program& program : study.programs()) {
+    results.push_back({program.name});
+    Json points;
+    for (const Point& point : study.plan().points) {
+      const PointFolder folder = study.folder_of(program, point);
+      const auto [outcome, launches] = read_point(folder);
+      const bool was_limited = outcome.kind == Outcome::Kind::kLimit;
+      const Totals totals = Totals::of(launches, was_limited);
+      missing += outcome.has_result() ? 0 : 1;
+      table.add(with_program(program.name, point.values), folder, outcome, launches);
+      results.back().points.push_back({folder.name(), outcome, totals});
+      points.push_back({{"status", outcome.status()},
+                        {"note", outcome.detail},
+                        {"totals", json_of(totals)},
+                        {"kernels", totals_by_kernel(launches, was_limited)}});
     }
-    missing += outcome.has_result() ? 0 : 1;
-    table.add(point, outcome, records.launches);
-    data["points"].push_back({{"values", point.values},
-                              {"status", outcome.status()},
-                              {"note", outcome.detail},
-                              {"kernels", sums_by_kernel(records.launches)}});
+    data["programs"].push_back({{"name", program.name}, {"points", std::move(points)}});
   }
-  replace_file(study.folder() / "results.csv", table.text());
-  replace_file(study.folder() / "results.html",
+  replace_file(study.launch_table(), table.text());
+  replace_file(study.summary_table(), summary_table(results, study.plan(), baseline));
+  replace_file(study.page(),
                report::page(kSweepPage, data.dump(-1, ' ', false, Json::error_handler_t::replace)));
   return missing;
 }

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "sweep/plan.h"
+#include "sweep/names.h"
 #include "sweep/point_folder.h"
 
 namespace warpsim::sweep {
@@ -67,25 +67,30 @@ void keep_reachable(std::string& argument, std::set<std::string>& entries) {
 
 }  // namespace
 
-std::string script_for(std::vector<std::string> command, const std::vector<std::string>& links) {
-  command[0] = find_program(command[0]);
-  std::string script =
-      fmt::format("#!/bin/sh\n# Runs one point of a sweep.\n# Simulator: {}\n",
-                  fingerprint(read_file(installation_root() / "lib" / "libwarpsim.so")));
-  // The first may only start another, as `timeout` does.
-  for (const std::string& word : command) {
-    if (is_program(word)) script += fmt::format("# Program: {}\n", fingerprint(read_file(word)));
-  }
-
-  std::set<std::string> entries;
+void check_links(const std::vector<std::string>& links) {
   for (const std::string& link : links) {
     std::error_code ignored;
     if (!fs::exists(link, ignored) || entry_of(link).empty()) {
       fail(Status::kBadSetting, "--link {}: expected a file or a folder in the working directory",
            link);
     }
-    entries.insert(entry_of(link));
   }
+}
+
+std::string script_for(std::vector<std::string> command, const std::vector<std::string>& links) {
+  command[0] = find_program(command[0]);
+  static const std::string kSimulator =
+      fingerprint(read_file(installation_root() / "lib" / "libwarpsim.so"));
+  std::string script =
+      fmt::format("#!/bin/sh\n# Runs one point of a sweep.\n# Simulator: {}\n", kSimulator);
+  // The first may only start another, as `timeout` does.
+  for (const std::string& word : command) {
+    if (is_program(word)) script += fmt::format("# Program: {}\n", fingerprint(read_file(word)));
+  }
+
+  check_links(links);
+  std::set<std::string> entries;
+  for (const std::string& link : links) entries.insert(entry_of(link));
   for (std::string& word : command) keep_reachable(word, entries);
 
   script += "set -e\ncd \"$(dirname \"$0\")\"\n";

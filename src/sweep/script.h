@@ -11,4 +11,7 @@ namespace warpsim::sweep {
 // Throws an Error if the program or a link does not exist.
 std::string script_for(std::vector<std::string> command, const std::vector<std::string>& links);
 
+// Throws the Error that script_for would for these links.
+void check_links(const std::vector<std::string>& links);
+
 }  // namespace warpsim::sweep

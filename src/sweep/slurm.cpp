@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/types.h"
 #include "sweep/files.h"
-#include "sweep/plan.h"
+#include "sweep/names.h"
 
 namespace warpsim::sweep {
 namespace {

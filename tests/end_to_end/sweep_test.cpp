@@ -1,7 +1,6 @@
 // `warpsim sweep`, on this machine and on Slurm.
-#include "base/text.h"
-#include "support/scratch.h"
-#include "sweep/results.h"
+#include "end_to_end/sweep_fixture.h"
+#include "sweep/csv.h"
 
 namespace warpsim::test {
 namespace {
@@ -13,31 +12,8 @@ using testing::StartsWith;
 const std::string kSweep = "warpsim sweep --gpu t4 --vary sm.count=2,4 --vary l2.size=64KiB,1MiB ";
 const std::string kFirstPoint = "sm.count=2+l2.size=64KiB";
 
-class Sweep : public testing::Test, public Scratch {
+class Sweep : public SweepTest {
  protected:
-  // `app` notes each start in `starts`. The point with four SMs and the small L2 first does what
-  // the file `trouble` says.
-  Sweep() {
-    write("app", R"(#!/bin/bash
-      top=$(dirname "$0"); echo "${PWD##*/}" >>"$top/starts"; printf '%s\n' "$@" >arguments
-      if [[ $PWD == *sm.count=4+l2.size=64KiB && -f $top/trouble ]]; then . "$top/trouble"; fi
-      exec "$PROGRAMS/rereads")");
-    run("chmod +x app");
-  }
-
-  [[nodiscard]] std::size_t starts() const { return split(read("starts"), '\n').size(); }
-
-  // In the order of the rows.
-  [[nodiscard]] std::vector<std::string> column(const std::string& name) const {
-    const Outcome outcome =
-        run("python3 -c 'import csv, sys\nfor row in csv.DictReader(open(\"out/results.csv\")): "
-            "print(\"=\" + row[sys.argv[1]])' " +
-            name);
-    std::vector<std::string> fields = split(outcome.out, '\n');
-    for (std::string& field : fields) field.erase(0, 1);
-    return fields;
-  }
-
   [[nodiscard]] std::string undisturbed_table() const {
     EXPECT_EQ(run("rm -f trouble; " + kSweep + "--jobs 1 --out plain -- ./app").status, 0);
     return read("plain/results.csv");
@@ -96,6 +72,14 @@ TEST_F(Sweep, ChecksEveryPointBeforeItStartsAny) {
       {"--vary sm.count=2,2 -- ./app", "'2' is given twice"},
       {"--vary sm.count=2 --vary SM.count=3 -- ./app", "varied twice"},
       {"--vary sm.count=$(seq -s, 101) --vary l1.latency=$(seq -s, 100) -- ./app", "at most 10000"},
+      {"--vary sm.count=$(seq -s, 100) --vary l1.latency=$(seq -s, 100) --program 'b: ./app' ./app",
+       "at most 10000"},
+      {"--vary sm.count=2", "a sweep needs -- PROGRAM"},
+      {"--vary sm.count=2 --baseline sm.count -- ./app", "expected KEY=VALUE"},
+      {"--vary sm.count=2 --baseline '' -- ./app", "expected KEY=VALUE"},
+      {"--vary sm.count=2 --baseline l2.size=1MiB -- ./app", "'l2.size' is not varied"},
+      {"--vary sm.count=2,4 --baseline sm.count=3 -- ./app", "never '3'; its values are 2, 4"},
+      {"--vary sm.count=2,4 --baseline sm.count=2,sm.count=4 -- ./app", "sm.count is given twice"},
       {"--vary sm.count=2 --jobs 0 -- ./app", "--jobs must be"},
       {"--vary sm.count=2 --time 5 -- ./app", "add --slurm"},
       {"--vary sm.count=2 --link absent -- ./app", "--link absent"},
@@ -129,6 +113,25 @@ TEST_F(Sweep, NeverOverwritesAnotherSweepButCanGrow) {
               HasSubstr("another build of it"));
   write("mine/results.csv", "kept");
   EXPECT_THAT(run(kSweep + "--out mine -- ./app").err, HasSubstr("would be overwritten"));
+}
+
+TEST_F(Sweep, LeavesAFolderOfTheFirstReleaseAsItIs) {
+  const std::string sweep = "warpsim sweep --gpu t4 --vary sm.count=2 --out out ";
+  run(sweep + "-- ./app; rm out/summary.csv");
+  run("sed -i 's/^# Simulator: .*/# Simulator: 0123456789abcdef/' out/points/*/run.sh; cp -a out "
+      "old");
+  for (const char* program : {"-- ./app", "--program ./app"})
+    EXPECT_THAT(run(sweep + program).err, HasSubstr("ran with another build of warpsim"));
+  EXPECT_EQ(run("diff -r old out").status, 0);
+  EXPECT_EQ(run("warpsim report out/points/*/stats.jsonl").status, 0);
+}
+
+TEST_F(Sweep, KeepsASummaryThatTheUserWrote) {
+  const std::string sweep = "warpsim sweep --gpu t4 --vary sm.count=2 --out out -- ./app";
+  run(sweep);
+  write("out/summary.csv", "program,cycles\n");
+  EXPECT_THAT(run(sweep).err, HasSubstr("summary.csv would be overwritten"));
+  EXPECT_EQ(read("out/summary.csv"), "program,cycles\n");
 }
 
 TEST_F(Sweep, ArgumentsAndNamesStayText) {
@@ -201,6 +204,24 @@ TEST_F(SweepOnAStandIn, SaysWhatWasSubmittedWhenALaterArrayIsRefused) {
 TEST_F(SweepOnAStandIn, AsksForItsJobsWhereTheyAreAndInEveryState) {
   (void)sweep("room=9 SQUEUE_STATES=RUNNING", "--sbatch=--clusters=far");
   EXPECT_THAT(read("asked"), AllOf(HasSubstr("--clusters=far"), Not(HasSubstr("RUNNING"))));
+}
+
+TEST_F(SweepOnAStandIn, SubmitsOnlyThePointsOfAProgramThatIsNew) {
+  run(kSweep + "--out out -- ./app");
+  (void)sweep("room=9", "--program 'new: ./app 1'");
+  EXPECT_THAT(split(read("submitted"), '\n'),
+              ElementsAre(HasSubstr("warpsim program=new+" + kFirstPoint + " program=new+"),
+                          testing::EndsWith("warpsim program=new+sm.count=4+l2.size=1MiB")));
+}
+
+TEST_F(Sweep, HeavyGivesTheSameSummaryOfSeveralProgramsOnSlurm) {
+  write("list", "one: ./app\n'two $(streams)': \"" PROGRAM_FOLDER "/rereads\" together\n");
+  const std::string sweep =
+      "warpsim sweep --gpu t4 --vary sm.count=2,4 --baseline sm.count=2 --programs list --out ";
+  const Outcome outcome = run("'" SOURCE_FOLDER "/tests/with_slurm.sh' " + sweep + "far --slurm");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  ASSERT_EQ(run(sweep + "near").status, 0);
+  EXPECT_EQ(read("far/summary.csv"), read("near/summary.csv"));
 }
 
 TEST_F(Sweep, HeavyGivesTheSameTableOnSlurm) {
