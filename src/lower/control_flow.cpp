@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lower/counted_loop.h"
+
 namespace warpsim::lower {
 
 Loops::Loops(const Function& function)
@@ -103,17 +105,19 @@ BlockId Divergence::join_of(BlockId block) const {
 
 bool Divergence::gives_uniform(const Instruction& instruction) const {
   if (!is_uniform(instruction.guard) && !instruction.results_are_new) return false;
-  if (instruction.is({"vote.", "redux.", "activemask."}))
+  if (instruction.is<"vote.", "redux.", "activemask.">())
     return is_uniform(instruction.sources.empty() ? Value{} : instruction.sources.back());
-  if (instruction.is({"shfl.sync.idx"})) {
+  if (instruction.is<"shfl.sync.idx">()) {
     const Value& segments = instruction.sources[2];
     return is_uniform(instruction.sources[1]) && segments.is_literal() && segments.number() == 31;
   }
   const Form& form = *instruction.form;
-  const bool is_common_load = instruction.is({"ld.", "ldu."}) && form.effect != Effect::kOrders &&
+  const bool is_common_load = instruction.is<"ld.", "ldu.">() && form.effect != Effect::kOrders &&
                               form.space != Space::kLocal && form.space != Space::kGeneric;
-  if (form.effect != Effect::kNone && !is_common_load && !instruction.is({"trips"})) return false;
-  return !instruction.is({"%tid", "%lane"}) &&
+  if (form.effect != Effect::kNone && !is_common_load &&
+      !CountedLoop::is_count_of_trips(instruction))
+    return false;
+  return !instruction.is<"%tid", "%lane">() &&
          std::ranges::all_of(instruction.sources,
                              [this](auto& value) { return is_uniform(value); });
 }

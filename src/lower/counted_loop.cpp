@@ -66,15 +66,15 @@ const Form& trips_form(Width width) {
 
 // What the result grows by when source `operand` grows by one; nothing if that is not fixed.
 std::optional<u64> slope(const Instruction& instruction, u32 operand) {
-  if (instruction.is_integer_add() || instruction.is({"add3.", "cvt.u32.u64"})) return 1;
-  if (instruction.is({"lea."})) return operand == 0 ? u64{1} << instruction.mode : 1;
-  if (instruction.is({"mad.lo.s32", "mad.lo.s64", "mad.wide.s32", "mad.wide.u32"}) && operand == 2)
+  if (instruction.is_integer_add() || instruction.is<"add3.", "cvt.u32.u64">()) return 1;
+  if (instruction.is<"lea.">()) return operand == 0 ? u64{1} << instruction.mode : 1;
+  if (instruction.is<"mad.lo.s32", "mad.lo.s64", "mad.wide.s32", "mad.wide.u32">() && operand == 2)
     return 1;
   if (operand != 0 || instruction.sources.size() < 2 || !instruction.sources[1].is_literal())
     return std::nullopt;
   const u64 number = instruction.sources[1].constant.value;
-  if (instruction.is({"mul.lo.s32", "mul.lo.s64", "mad.lo.s32", "mad.lo.s64"})) return number;
-  if (instruction.is({"shl.b32", "shl.b64"}) && number < 32) return u64{1} << number;
+  if (instruction.is<"mul.lo.s32", "mul.lo.s64", "mad.lo.s32", "mad.lo.s64">()) return number;
+  if (instruction.is<"shl.b32", "shl.b64">() && number < 32) return u64{1} << number;
   return std::nullopt;
 }
 
@@ -139,11 +139,16 @@ std::optional<CountedLoop> CountedLoop::find(const Function& function, BlockId i
   return loop;
 }
 
+bool CountedLoop::is_count_of_trips(const Instruction& instruction) {
+  return instruction.form == &trips_form(Width::kWord) ||
+         instruction.form == &trips_form(Width::kWide);
+}
+
 bool CountedLoop::read_test(const Instruction& test, const Linears& values,
                             const Function& function) {
   // "setp.lt.s32"
   const std::string_view name = test.name();
-  if (!test.is({"setp."}) || name.size() != 11 || name[8] == 'f' || name.ends_with("16") ||
+  if (!test.is<"setp.">() || name.size() != 11 || name[8] == 'f' || ends_with<"16">(name) ||
       test.is_guarded() || test.results.size() != 1) {
     return false;
   }

@@ -23,6 +23,7 @@ class CountedLoop {
   [[nodiscard]] u64 ptx_count(u32 trips) const;
   // Leaves each lane's trips in `result`, and counts the PTX instructions of them all.
   [[nodiscard]] Instruction count_trips(Register result) const;
+  [[nodiscard]] static bool is_count_of_trips(const Instruction& instruction);
 
   // The work of several trips, without tests. Counters advance once, at the end.
   [[nodiscard]] std::vector<Instruction> repeat(u32 trips, Function& function, Forms& forms) const;

@@ -68,8 +68,8 @@ bool Dependences::may_overlap(u32 first, u32 second) const {
   const Space space = a.form->space;
   if (space != b.form->space) return space == Space::kGeneric || b.form->space == Space::kGeneric;
   const bool have_one_base =
-      (space == Space::kGlobal || space == Space::kLocal) && a.is({"ld.", "st."}) &&
-      b.is({"ld.", "st."}) && a.sources[0] == b.sources[0] &&
+      (space == Space::kGlobal || space == Space::kLocal) && a.is<"ld.", "st.">() &&
+      b.is<"ld.", "st.">() && a.sources[0] == b.sources[0] &&
       (!a.sources[0].is_register() || nodes_[first].reads[0] == nodes_[second].reads[0]);
   return !have_one_base || (a.immediate < b.immediate + b.form->access_bytes &&
                             b.immediate < a.immediate + a.form->access_bytes);
@@ -99,7 +99,7 @@ void Dependences::link_effects(u32 i) {
     for (const u32 earlier : std::exchange(since_order_, {})) link(earlier, i);
     accesses_.clear();
     order_before_last_ = std::exchange(last_order_, i);
-    if (!code_[i].is({"atom.", "red."})) last_barrier_ = i;
+    if (!code_[i].is<"atom.", "red.">()) last_barrier_ = i;
     return;
   }
   since_order_.push_back(i);

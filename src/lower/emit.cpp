@@ -92,16 +92,15 @@ class Emitter {
     exec::MicroOpInfo info = kernel_.infos.empty() ? exec::MicroOpInfo{} : kernel_.infos.back();
     info.cost = instruction.cost;
     info.access_bytes = form.access_bytes;
-    const auto has = [&form](std::string_view word) {
-      return form.name.find(word) != form.name.npos;
-    };
-    info.is_within_block = form.space == Space::kShared && !has("::cluster") && !has(".async");
-    kernel_.reads_clock |= instruction.is({"%clock", "%globaltimer"});
-    kernel_.prints |= instruction.is({"service.vprintf"});
+    info.is_within_block =
+        form.space == Space::kShared && !contains<"::cluster", ".async">(form.name);
+    kernel_.reads_clock |= instruction.is<"%clock", "%globaltimer">();
+    kernel_.prints |= instruction.is<"service.vprintf">();
     kernel_.uses_heap |=
-        instruction.is({"service.malloc", "service.free", "service.__cuda_syscall_aligned_malloc"});
-    kernel_.signals_host |= has(".sys") || (instruction.is({"st."}) && has(".volatile") &&
-                                            form.space != Space::kShared);
+        instruction.is<"service.malloc", "service.free", "service.__cuda_syscall_aligned_malloc">();
+    kernel_.signals_host |= contains<".sys">(form.name) ||
+                            (instruction.is<"st.">() && contains<".volatile">(form.name) &&
+                             form.space != Space::kShared);
     if (const ptx::Instruction* origin = instruction.origin) {
       info.ptx_line = origin->line;
       info.source_line = origin->source.line;

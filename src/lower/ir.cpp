@@ -18,10 +18,6 @@ void Instruction::precede(Unit unit, u32 count) {
   cost = Cost().beside(unit, std::min(count, kMostInPart)).then(cost);
 }
 
-bool Instruction::is(std::initializer_list<std::string_view> stems) const {
-  return std::ranges::any_of(stems, [this](auto stem) { return name().starts_with(stem); });
-}
-
 bool Instruction::issues(Unit unit) const {
   return std::ranges::count(cost.parts(), unit, &Cost::Part::unit) != 0;
 }
@@ -35,9 +31,7 @@ bool Instruction::reads_global_memory() const {
 
 bool Instruction::is_copy() const {
   if (results.size() != 1 || sources.size() != 1) return false;
-  const std::string& text = name();
-  return text.starts_with("mov.") || (text.starts_with("cvta.") && (text.ends_with(".global.u64") ||
-                                                                    text.ends_with(".const.u64")));
+  return is<"mov.">() || (is<"cvta.">() && ends_with<".global.u64", ".const.u64">(name()));
 }
 
 bool Instruction::is_jump() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/semantics.h"
+#include "lower/spelling.h"
 #include "ptx/syntax.h"
 
 namespace warpsim::lower {
@@ -60,9 +61,12 @@ struct Instruction {
 
   [[nodiscard]] const std::string& name() const { return form->name; }
   // Whether its name starts with one of these.
-  [[nodiscard]] bool is(std::initializer_list<std::string_view> stems) const;
+  template <Text... kStems>
+  [[nodiscard]] bool is() const {
+    return starts_with<kStems...>(name());
+  }
   [[nodiscard]] bool is_integer_add() const {
-    return is({"add.s32", "add.u32", "add.s64", "add.u64"});
+    return is<"add.s32", "add.u32", "add.s64", "add.u64">();
   }
   [[nodiscard]] bool issues(Unit unit) const;
   [[nodiscard]] bool reads_global_memory() const;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "config/gpu.h"
+#include "lower/spelling.h"
 
 namespace warpsim::lower {
 namespace {
@@ -31,8 +32,7 @@ exec::Space pointee_of(const ptx::Variable& parameter) {
 }
 
 bool uses_cluster_addresses(std::string_view opcode) {
-  return opcode.starts_with("mapa") || opcode.starts_with("getctarank") ||
-         opcode.find("shared::cluster") != opcode.npos;
+  return starts_with<"mapa", "getctarank">(opcode) || contains<"shared::cluster">(opcode);
 }
 
 class Planner {
@@ -47,7 +47,7 @@ class Planner {
       const ptx::Function& function = module.functions[layout_.functions[i]];
       for (const ptx::Instruction& instruction : function.code) {
         for (const ptx::Operand& operand : instruction.operands) visit(operand, &function);
-        if (instruction.opcode.starts_with("call") && is_indirect(instruction)) reach_pointees();
+        if (starts_with<"call">(instruction.opcode) && is_indirect(instruction)) reach_pointees();
         layout_.interface.has_cluster_addresses |= uses_cluster_addresses(instruction.opcode);
       }
     }
@@ -179,7 +179,7 @@ class Planner {
         if (variable.initialiser) visit(*variable.initialiser, nullptr);
       }
       for (const ptx::Instruction& instruction : function.code) {
-        if (instruction.opcode.starts_with("call")) continue;
+        if (starts_with<"call">(instruction.opcode)) continue;
         for (const ptx::Operand& operand : instruction.operands) visit(operand, nullptr);
       }
     }

@@ -5,7 +5,7 @@ namespace {
 
 // In a uniform register, or in no register because it is an operand from constant memory.
 bool leaves_one_value_for_warp(const Instruction& instruction) {
-  return instruction.cost.is_free() ? instruction.is({"ld.const"})
+  return instruction.cost.is_free() ? instruction.is<"ld.const">()
                                     : instruction.cost.parts().back().unit == Unit::kUniform;
 }
 

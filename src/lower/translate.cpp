@@ -39,16 +39,13 @@ class Refusals {
 // Returns its name, or null.
 const char* fence_before(std::string_view opcode) {
   constexpr const char* kWide = "fence.acq_rel.gpu";
-  if (opcode.starts_with("fence") ||
-      (opcode.find("rel") == opcode.npos && !opcode.starts_with("barrier")))
-    return nullptr;
-  const isa::Modifiers modifiers(opcode);
-  if (opcode.starts_with("barrier.cluster.arrive"))
-    return modifiers.has("relaxed") ? nullptr : kWide;
-  if (modifiers.choice({"release", "acq_rel"}) == 2) return nullptr;
+  if (starts_with<"fence">(opcode)) return nullptr;
+  if (starts_with<"barrier.cluster.arrive">(opcode))
+    return contains<".relaxed">(opcode) ? nullptr : kWide;
+  if (!contains<".release", ".acq_rel">(opcode)) return nullptr;
   // An atomic that names no scope has the GPU's. An mbarrier has the block's, and needs no fence.
-  if (opcode.starts_with("mbarrier")) return modifiers.has("cluster") ? kWide : nullptr;
-  return modifiers.has("cta") ? "fence.acq_rel.cta" : kWide;
+  if (starts_with<"mbarrier">(opcode)) return contains<".cluster">(opcode) ? kWide : nullptr;
+  return contains<".cta">(opcode) ? "fence.acq_rel.cta" : kWide;
 }
 
 class FunctionTranslator {
@@ -66,7 +63,7 @@ class FunctionTranslator {
   void run(Refusals& refusals) {
     calls_.receive_parameters();
     const auto allocates = [](const ptx::Instruction& i) {
-      return i.opcode.starts_with("alloca.");
+      return starts_with<"alloca.">(i.opcode);
     };
     if (!source_.is_kernel && std::ranges::any_of(source_.code, allocates))
       stack_at_entry_ = operands_.compute("stacksave.u64", {});
@@ -94,9 +91,7 @@ class FunctionTranslator {
     starts_block.front() = starts_block.back() = true;
     for (const ptx::Label& label : source_.labels) starts_block[label.position] = true;
     for (u32 position = 0; position < source_.code.size(); ++position) {
-      const std::string_view opcode = source_.code[position].opcode;
-      const std::string_view stem = opcode.substr(0, opcode.find('.'));
-      if (stem == "bra" || stem == "brx" || stem == "ret" || stem == "exit")
+      if (has_opcode<"bra", "brx", "ret", "exit">(source_.code[position].opcode))
         starts_block[position + 1] = true;
     }
     for (const bool starts : starts_block) {
@@ -112,8 +107,8 @@ class FunctionTranslator {
 
   // The `.param` variables of calls lie in the frame; a kernel's own do not.
   [[nodiscard]] bool names_argument(const ptx::Instruction& instruction) const {
-    const bool is_load = instruction.opcode.starts_with("ld.");
-    if (!is_load && !instruction.opcode.starts_with("st.")) return false;
+    const bool is_load = starts_with<"ld.">(instruction.opcode);
+    if (!is_load && !starts_with<"st.">(instruction.opcode)) return false;
     if (isa::Modifiers(instruction.opcode).space() != Space::kParameter) return false;
     if (!is_load) return true;
     const ptx::Variable* variable = addressed_variable(instruction);
@@ -147,6 +142,7 @@ class FunctionTranslator {
       name.replace(start, name.find('.', start + 1) - start, ".local");
       return operands_.bind(choose_form(name), {});
     }
+    // It has no row in the table, since only the module knows where its constants lie.
     if (instruction.opcode == "isspacep.const" && instruction.operands.size() == 2)
       return test_for_constant(instruction);
     const Form& form = choose_form(instruction.opcode);

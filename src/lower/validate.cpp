@@ -50,14 +50,13 @@ void check_constants(const ptx::Module& module) {
 // Only loads, stores and conversions take a register of another size than their type's.
 void check_sizes(const ptx::Module& module, const ptx::Function& function,
                  const ptx::Instruction& instruction) {
-  constexpr std::string_view kUniform[] = {
-      "add", "addc", "sub", "subc", "mul", "mad", "madc", "fma", "div",  "rem",  "abs",
-      "neg", "min",  "max", "and",  "or",  "xor", "not",  "rcp", "sqrt", "selp", "setp"};
   const std::string_view opcode = instruction.opcode;
-  if (std::ranges::count(kUniform, opcode.substr(0, opcode.find('.'))) == 0) return;
-  const isa::Modifiers modifiers(opcode);
-  const std::vector<std::string_view> types = modifiers.types();
-  if (types.size() != 1 || modifiers.has("wide")) return;
+  if (!has_opcode<"add", "addc", "sub", "subc", "mul", "mad", "madc", "fma", "div", "rem", "abs",
+                  "neg", "min", "max", "and", "or", "xor", "not", "rcp", "sqrt", "selp", "setp">(
+          opcode))
+    return;
+  const std::vector<std::string_view> types = isa::Modifiers(opcode).types();
+  if (types.size() != 1 || contains<".wide">(opcode)) return;
   const u32 wanted = ptx::type_bytes(types[0]).value_or(0);
   for (const ptx::Operand& operand : instruction.operands) {
     if (operand.symbol.kind != ptx::Symbol::Kind::kRegister) continue;
@@ -69,10 +68,9 @@ void check_sizes(const ptx::Module& module, const ptx::Function& function,
 
 void check_target(const ptx::Module& module, const ptx::Instruction& instruction, Forms& forms) {
   const std::string& opcode = instruction.opcode;
-  const bool is_hoppers_own = opcode.starts_with("wgmma") || opcode.starts_with("setmaxnreg") ||
-                              opcode.starts_with("tensormap.replace");
+  const bool is_hoppers_own = starts_with<"wgmma", "setmaxnreg", "tensormap.replace">(opcode);
   require(!is_hoppers_own || module.target.ends_with("90a") ||
-              (module.is_specific() && !opcode.starts_with("wgmma")),
+              (module.is_specific() && !starts_with<"wgmma">(opcode)),
           module, instruction.line, "'{}' needs the target sm_90a, not {}", opcode, module.target);
   const std::vector<Form>& known = forms.find(opcode);
   if (known.empty()) return;

@@ -22,9 +22,8 @@ void run(Function& function, const Target& /*target*/) {
   for (Block& block : function.blocks) {
     for (Instruction& atomic : block.code) {
       const std::string& name = atomic.name();
-      if (!atomic.is({"atom.", "red."}) || atomic.cost.instructions() != 1 ||
-          name.find(".add.") == std::string::npos ||
-          name.find('f', name.rfind('.')) != std::string::npos) {
+      if (!atomic.is<"atom.", "red.">() || atomic.cost.instructions() != 1 ||
+          !contains<".add.">(name) || name.find('f', name.rfind('.')) != std::string::npos) {
         continue;
       }
       if (!divergence) divergence.emplace(function);

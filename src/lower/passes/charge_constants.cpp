@@ -57,7 +57,7 @@ class Charger {
   void place_operands(Instruction& instruction, BlockId block) {
     const bool is_access = instruction.form->space != Space::kNone;
     const bool is_arithmetic = instruction.form->effect == Effect::kNone &&
-                               !instruction.is({"lop3.", "bfe.", "bfi.", "prmt."});
+                               !instruction.is<"lop3.", "bfe.", "bfi.", "prmt.">();
     u32 room = is_access ? 0 : 1;
     for (u32 i = 0; i < instruction.sources.size(); ++i) {
       const Value& value = instruction.sources[i];

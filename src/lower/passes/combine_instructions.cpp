@@ -9,11 +9,11 @@
 namespace warpsim::lower {
 namespace {
 
-bool is_logic(const Instruction& i) { return i.is({"and.b", "or.b", "xor.b", "not.b"}); }
-bool is_predicate_logic(const Instruction& i) { return i.is({"and.pred", "or.pred", "xor.pred"}); }
+bool is_logic(const Instruction& i) { return i.is<"and.b", "or.b", "xor.b", "not.b">(); }
+bool is_predicate_logic(const Instruction& i) { return i.is<"and.pred", "or.pred", "xor.pred">(); }
 bool is_sum(const Instruction& i) {
   return i.is_integer_add() ||
-         i.is({"sub.s32", "sub.u32", "sub.s64", "sub.u64", "neg.s32", "neg.s64"});
+         i.is<"sub.s32", "sub.u32", "sub.s64", "sub.u64", "neg.s32", "neg.s64">();
 }
 bool has_number(const Instruction& i) { return i.sources.size() > 1 && i.sources[1].is_literal(); }
 
@@ -75,7 +75,7 @@ class Combiner {
   void combine_predicates(Instruction& outer) {
     for (const Value& value : outer.sources) {
       const Instruction* inner = producer(value);
-      if (inner != nullptr && inner->is({"setp.", "and.pred", "or.pred", "xor.pred"}) &&
+      if (inner != nullptr && inner->is<"setp.", "and.pred", "or.pred", "xor.pred">() &&
           combined_.insert(inner).second) {
         return;
       }
@@ -86,30 +86,30 @@ class Combiner {
   // Whether `outer` can do the work of `inner` too.
   [[nodiscard]] bool takes_in(const Instruction& outer, const Instruction& inner) const {
     if (is_sum(outer)) {
-      return is_sum(inner) || inner.is({"mul.lo.s32", "mul.lo.u32"}) ||  // IADD3, IMAD
-             (has_number(inner) && inner.is({"shl.b32"})) ||
-             (has_number(inner) && inner.is({"shr.u32", "shr.s32"}) &&
-              outer.is({"add."}));  // LEA.HI
+      return is_sum(inner) || inner.is<"mul.lo.s32", "mul.lo.u32">() ||  // IADD3, IMAD
+             (has_number(inner) && inner.is<"shl.b32">()) ||
+             (has_number(inner) && inner.is<"shr.u32", "shr.s32">() &&
+              outer.is<"add.">());  // LEA.HI
     }
-    if (architecture_ >= 90 && outer.is({"min.s32", "max.s32", "min.u32", "max.u32"}))
+    if (architecture_ >= 90 && outer.is<"min.s32", "max.s32", "min.u32", "max.u32">())
       return inner.is_integer_add() || inner.name() == outer.name();  // VIADDMNMX, VIMNMX3
     return false;
   }
 
   // Whether `inner` can do the work of `outer` too.
   static bool finishes(const Instruction& inner, const Instruction& outer, u32 operand) {
-    if (outer.is({"cvt.sat.f32.f32", "cvt.ftz.sat.f32.f32"})) return inner.issues(Unit::kFp32);
-    if (outer.is({"mul.f32", "mul.ftz.f32"}))
+    if (outer.is<"cvt.sat.f32.f32", "cvt.ftz.sat.f32.f32">()) return inner.issues(Unit::kFp32);
+    if (outer.is<"mul.f32", "mul.ftz.f32">())
       return inner.name() == outer.name() && is_power_of_two_scale(outer);
     // Under a guard, it overwrites the other choice.
-    return outer.is({"selp."}) && operand < 2 && outer.sources[1 - operand].is_register() &&
+    return outer.is<"selp.">() && operand < 2 && outer.sources[1 - operand].is_register() &&
            outer.cost.instructions() == 1 && inner.form->effect == Effect::kNone &&
            inner.cost.instructions() == 1;
   }
 
   void combine_pair(Instruction& outer) {
     // Logic can also say whether its result is zero.
-    if (outer.is({"setp.eq.", "setp.ne."}) && outer.sources.size() == 2 && has_number(outer) &&
+    if (outer.is<"setp.eq.", "setp.ne.">() && outer.sources.size() == 2 && has_number(outer) &&
         outer.sources[1].number() == 0 && outer.cost.instructions() == 1) {
       const Instruction* inner = producer(outer.sources[0], false);
       if (inner != nullptr && is_logic(*inner) && combined_.insert(inner).second) outer.cost = {};

@@ -1,6 +1,5 @@
 // Folds integer and address arithmetic into the forms that the machine has: wide multiplies,
 // multiply-add, shift-add and a three-way add.
-#include <algorithm>
 #include <set>
 
 #include "lower/analysis.h"
@@ -9,8 +8,9 @@
 namespace warpsim::lower {
 namespace {
 
-bool is_one_of(const Instruction* instruction, std::initializer_list<std::string_view> names) {
-  return instruction != nullptr && std::ranges::count(names, instruction->name()) != 0;
+template <Text... kNames>
+bool is_one_of(const Instruction* instruction) {
+  return instruction != nullptr && equals<kNames...>(instruction->name());
 }
 
 class Folder {
@@ -23,7 +23,7 @@ class Folder {
       std::vector<Instruction>& code = function_.blocks[at_.block].code;
       for (at_.index = 0; at_.index < code.size(); ++at_.index) {
         Instruction& add = code[at_.index];
-        if (is_one_of(&add, {"mul.lo.s64", "mad.lo.s64"})) narrow_multiply(add);
+        if (is_one_of<"mul.lo.s64", "mad.lo.s64">(&add)) narrow_multiply(add);
         if (!add.is_integer_add() || definitions_.reads(add.results[0]) == 0 || add.cost.is_free())
           continue;
         if (!fold_into_add(add, 1)) fold_into_add(add, 0);
@@ -48,9 +48,9 @@ class Folder {
                               : std::nullopt;
     }
     const Instruction* extension = producer(value);
-    if (!is_one_of(extension, {is_signed ? "cvt.s64.s32" : "cvt.u64.u32"}) ||
-        function_.width_of(extension->sources[0]) != Width::kWord)
-      return std::nullopt;
+    const bool extends =
+        is_signed ? is_one_of<"cvt.s64.s32">(extension) : is_one_of<"cvt.u64.u32">(extension);
+    if (!extends || function_.width_of(extension->sources[0]) != Width::kWord) return std::nullopt;
     return extension->sources[0];
   }
 
@@ -72,10 +72,10 @@ class Folder {
   // each half, and before those one shift to extend the sign.
   bool fold_extension(Instruction& add, const Value& other, const Instruction* extension,
                       u32 shift) {
-    if (shift > 30 || !is_one_of(extension, {"cvt.s64.s32", "cvt.u64.u32"})) return false;
+    if (shift > 30 || !is_one_of<"cvt.s64.s32", "cvt.u64.u32">(extension)) return false;
     definitions_.rewrite(add, forms_["mad.wide" + extension->name().substr(7)],
                          {extension->sources[0], Value::literal(1U << shift), other});
-    const bool extends = shift != 0 && extension->name() == "cvt.s64.s32" &&
+    const bool extends = shift != 0 && is_one_of<"cvt.s64.s32">(extension) &&
                          extended_.insert(extension->results[0]).second;
     add.cost = Cost(Unit::kInteger, 2).beside(Unit::kInteger, extends ? 1 : 0);
     return true;
@@ -86,16 +86,17 @@ class Folder {
     const Value other = add.sources[1 - operand];
     const Instruction* inner = producer(value);
     if (inner == nullptr) return false;
-    const std::string bits = function_.width_of(value) == Width::kWide ? "64" : "32";
+    const bool is_wide = function_.width_of(value) == Width::kWide;
+    const std::string bits = is_wide ? "64" : "32";
+    const bool is_shift = is_wide ? is_one_of<"shl.b64">(inner) : is_one_of<"shl.b32">(inner);
     const bool is_only_use = definitions_.reads(value.reg) == 1 &&
                              definitions_.position_of(value.reg).block == at_.block;
     const std::vector<Value>& parts = inner->sources;
-    if (is_one_of(inner, {"mul.wide.s32", "mul.wide.u32", "mul.wide.s16", "mul.wide.u16"}) ||
-        (is_only_use && is_one_of(inner, {"mul.lo.s32", "mul.lo.s64"}))) {
+    if (is_one_of<"mul.wide.s32", "mul.wide.u32", "mul.wide.s16", "mul.wide.u16">(inner) ||
+        (is_only_use && is_one_of<"mul.lo.s32", "mul.lo.s64">(inner))) {
       definitions_.rewrite(add, forms_["mad" + inner->name().substr(3)],
                            {parts[0], parts[1], other});
-    } else if (inner->name() == "shl.b" + bits && parts[1].is_literal() &&
-               parts[1].constant.value < 32) {
+    } else if (is_shift && parts[1].is_literal() && parts[1].constant.value < 32) {
       const u32 shift = parts[1].constant.value;
       if (fold_extension(add, other, producer(parts[0]), shift)) return true;
       definitions_.rewrite(add, forms_["lea.b" + bits], {parts[0], other});

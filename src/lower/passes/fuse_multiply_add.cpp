@@ -11,11 +11,14 @@
 namespace warpsim::lower {
 namespace {
 
-// ".ftz.f32" for "add.ftz.sat.f32"; empty unless it is `opcode` in floating point, left unrounded.
-std::string precision_of(const Instruction& instruction, std::string_view opcode) {
-  if (!instruction.name().starts_with(opcode)) return "";
+// ".ftz.f32" for "add.ftz.sat.f32"; empty unless it is `kOpcode` in floating point, left unrounded.
+template <Text kOpcode>
+std::string precision_of(const Instruction& instruction) {
+  if (!instruction.is<kOpcode>()) return "";
+  const std::string_view opcode = kOpcode.characters;
   std::string rest = instruction.name().substr(opcode.size());
-  if (const std::size_t sat = rest.find(".sat"); sat != std::string::npos && opcode != "mul")
+  if (const std::size_t sat = rest.find(".sat");
+      sat != std::string::npos && !instruction.is<"mul">())
     rest.erase(sat, 4);
   const std::string_view type = std::string_view(rest).substr(rest.starts_with(".ftz") ? 4 : 0);
   return type.starts_with(".f") || type.starts_with(".bf") ? rest : "";
@@ -56,14 +59,14 @@ class BlockFuser {
  private:
   void note_use(u32 index, u32 operand) {
     const Instruction& add = code_[index];
-    const std::string precision = precision_of(add, "add") + precision_of(add, "sub");
+    const std::string precision = precision_of<"add">(add) + precision_of<"sub">(add);
     if (precision.empty() || add.sources[0] == add.sources[1]) return;
     Value product = add.sources[operand];
     const Instruction* producer = definitions_.of(product);
-    const bool is_negated = producer != nullptr && precision_of(*producer, "neg") == precision &&
+    const bool is_negated = producer != nullptr && precision_of<"neg">(*producer) == precision &&
                             definitions_.reads(product.reg) == 1;
     if (is_negated) producer = definitions_.of(product = producer->sources[0]);
-    if (producer == nullptr || precision_of(*producer, "mul") != precision ||
+    if (producer == nullptr || precision_of<"mul">(*producer) != precision ||
         definitions_.position_of(product.reg).block != id_) {
       return;
     }
@@ -72,8 +75,8 @@ class BlockFuser {
   }
 
   [[nodiscard]] bool are_free(const std::vector<Use>& uses) const {
-    return std::ranges::none_of(
-        uses, [this](const Use& use) { return code_[use.index].name().starts_with("fma"); });
+    return std::ranges::none_of(uses,
+                                [this](const Use& use) { return code_[use.index].is<"fma">(); });
   }
 
   Value insert(u32 before, const Form& form, Value value) {
@@ -91,8 +94,8 @@ class BlockFuser {
         factor = insert(&multiply - code_.data(), forms_.move(function_.width_of(factor)), factor);
     }
     sources.push_back(add.sources[1 - use.operand]);
-    const Form& negate = forms_["neg" + precision_of(multiply, "mul")];
-    const bool subtracts = add.name().starts_with("sub");
+    const Form& negate = forms_["neg" + precision_of<"mul">(multiply)];
+    const bool subtracts = add.is<"sub">();
     if (use.is_negated != (subtracts && use.operand == 1))
       sources[0] = insert(use.index, negate, sources[0]);
     if (subtracts && use.operand == 0) sources[2] = insert(use.index, negate, sources[2]);

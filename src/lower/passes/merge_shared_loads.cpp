@@ -37,18 +37,19 @@ class Alignments {
 
  private:
   [[nodiscard]] u32 of_result(const Instruction& instruction) const {
-    const std::string& name = instruction.name();
     const auto source = [&](u32 index) { return of(instruction.sources[index]); };
-    const auto is = [&name](auto... stems) { return (name.starts_with(stems) || ...); };
-    if (instruction.is_copy() || name == "cvt.u32.u64" || name == "cvt.u64.u32") return source(0);
-    if (is("add.s32", "add.s64", "sub.s32", "sub.s64", "or.b", "xor.b", "selp.b"))
+    if (instruction.is_copy() || equals<"cvt.u32.u64", "cvt.u64.u32">(instruction.name()))
+      return source(0);
+    if (instruction.is<"add.s32", "add.s64", "sub.s32", "sub.s64", "or.b", "xor.b", "selp.b">())
       return std::min(source(0), source(1));
-    if (is("add3.")) return std::min({source(0), source(1), source(2)});
-    if (is("and.b")) return std::max(source(0), source(1));
-    if (is("mul.lo.", "mul.wide.")) return source(0) * source(1);
-    if (is("mad.lo.s", "mad.wide.")) return std::min(source(0) * source(1), source(2));
-    if (is("lea.")) return std::min(source(0) << std::min(instruction.mode, 4U), source(1));
-    if (is("shl.") && instruction.sources[1].is_literal()) {
+    if (instruction.is<"add3.">()) return std::min({source(0), source(1), source(2)});
+    if (instruction.is<"and.b">()) return std::max(source(0), source(1));
+    if (instruction.is<"mul.lo.", "mul.wide.">()) return source(0) * source(1);
+    if (instruction.is<"mad.lo.s", "mad.wide.">())
+      return std::min(source(0) * source(1), source(2));
+    if (instruction.is<"lea.">())
+      return std::min(source(0) << std::min(instruction.mode, 4U), source(1));
+    if (instruction.is<"shl.">() && instruction.sources[1].is_literal()) {
       return source(0) << std::min<u64>(instruction.sources[1].constant.value, 4);
     }
     return 1;

@@ -31,7 +31,7 @@ void run(Function& function, const Target& target) {
           instruction.for_each_read([&](Register reg) { --reads[reg]; });
           return;
         }
-        if (instruction.name().starts_with("atom.")) {
+        if (instruction.is<"atom.">()) {
           instruction.become(target.forms["red" + instruction.name().substr(4)],
                              instruction.sources);
           instruction.results.clear();

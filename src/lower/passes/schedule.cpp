@@ -181,14 +181,14 @@ class Stretch {
 bool ends_stretch(const Instruction& instruction) {
   if (instruction.issues(Unit::kBranch)) return true;
   return instruction.form->effect == Effect::kOrders &&
-         !instruction.is({"bar.sync", "barrier.sync", "atom.", "red.", "ld.", "st.", "cp.async.c"});
+         !instruction.is<"bar.sync", "barrier.sync", "atom.", "red.", "ld.", "st.", "cp.async.c">();
 }
 
 // From sm_90 on, the pointers that a block indexes take registers of their own.
 s32 registers_for_parameters(const Block& block, const Target& target) {
   std::set<Value> pointers;
   for (const Instruction& instruction : block.code) {
-    if (target.architecture >= 90 && instruction.is({"mad.wide."}) &&
+    if (target.architecture >= 90 && instruction.is<"mad.wide.">() &&
         !instruction.sources[2].is_register())
       pointers.insert(instruction.sources[2]);
   }

@@ -10,8 +10,8 @@ namespace warpsim::lower {
 namespace {
 
 Cost cost_of(const Instruction& division, bool has_reciprocal, bool has_estimate) {
-  const u8 sign = division.name().ends_with("s32") ? 1 : 0;
-  const u8 quotient = division.is({"div."}) ? 1 : 0;
+  const u8 sign = ends_with<"s32">(division.name()) ? 1 : 0;
+  const u8 quotient = division.is<"div.">() ? 1 : 0;
   Cost cost;
   if (!has_reciprocal) {
     cost = Cost(Unit::kSpecial, 3).beside(Unit::kInteger, 1 + sign).then(Unit::kMultiplyWide);
@@ -40,13 +40,13 @@ void run(Function& function, const Target& /*target*/) {
     for (Instruction& instruction : function.blocks[id].code) {
       // Nothing is held across the call of a slow path.
       if (instruction.issues(Unit::kBranch) && !instruction.is_jump()) done.clear();
-      if (!instruction.is({"div.u32", "div.s32", "rem.u32", "rem.s32"})) continue;
+      if (!instruction.is<"div.u32", "div.s32", "rem.u32", "rem.s32">()) continue;
       const Value& divisor = instruction.sources[1];
       const auto was_done = [&](std::optional<Value> dividend) {
         if (!definitions.is_stable(divisor) || !definitions.is_stable(dividend.value_or(divisor)))
           return false;
         const auto [known, is_new] =
-            done.try_emplace({instruction.name().ends_with("s32"), divisor, dividend}, id);
+            done.try_emplace({ends_with<"s32">(instruction.name()), divisor, dividend}, id);
         if (!is_new && dominators.dominates(known->second, id)) return true;
         known->second = id;
         return false;

@@ -18,47 +18,47 @@ u32 halves_changed(u64 mask) {
 }
 
 std::optional<Cost> cost_with_number(const Instruction& instruction) {
-  if (instruction.is({"bfi.b32"}) && is_number(instruction, 2) && is_number(instruction, 3))
+  if (instruction.is<"bfi.b32">() && is_number(instruction, 2) && is_number(instruction, 3))
     return Cost(Unit::kInteger, 2);
-  if (instruction.is({"bfi.b64"}) && is_number(instruction, 2) &&
+  if (instruction.is<"bfi.b64">() && is_number(instruction, 2) &&
       instruction.sources[2].number() % 32 == 0) {
     return Cost();
   }
   if (!is_number(instruction, 1)) return std::nullopt;
   const u64 number = instruction.sources[1].constant.value;
-  if (instruction.is({"div.approx", "div.full"})) return Unit::kFp32;
-  if (instruction.is({"shl.b64", "shr.u64", "shr.b64"}) && number >= 32)
+  if (instruction.is<"div.approx", "div.full">()) return Unit::kFp32;
+  if (instruction.is<"shl.b64", "shr.u64", "shr.b64">() && number >= 32)
     return Cost(Unit::kInteger, number == 32 ? 0 : 1);
-  if (instruction.is({"and.b64", "or.b64"}))
+  if (instruction.is<"and.b64", "or.b64">())
     return Cost(Unit::kInteger, static_cast<u8>(halves_changed(number)));
-  if (instruction.is({"mul.lo.s64", "mul.lo.u64", "mad.lo.s64", "mad.lo.u64"}) && number >> 32 == 0)
+  if (instruction.is<"mul.lo.s64", "mul.lo.u64", "mad.lo.s64", "mad.lo.u64">() && number >> 32 == 0)
     return Cost(Unit::kMultiplyWide).beside(Unit::kMultiply).then(Unit::kAdd);
   return std::nullopt;
 }
 
 // A narrow load fills its register, and a conversion can read either half of one.
 bool is_redundant_extension(const Instruction& instruction, const Definitions& definitions) {
-  const bool masks_byte = instruction.is({"and.b16", "and.b32"}) && is_number(instruction, 1) &&
+  const bool masks_byte = instruction.is<"and.b16", "and.b32">() && is_number(instruction, 1) &&
                           instruction.sources[1].number() == 0xFF;
-  if (!masks_byte && !instruction.is({"cvt.u32.u16", "cvt.u32.u8", "cvt.s32.s16", "cvt.s32.s8",
-                                      "cvt.u16.u8", "cvt.s16.s8"})) {
+  if (!masks_byte && !instruction.is<"cvt.u32.u16", "cvt.u32.u8", "cvt.s32.s16", "cvt.s32.s8",
+                                     "cvt.u16.u8", "cvt.s16.s8">()) {
     return false;
   }
   const Instruction* load = definitions.of(instruction.sources[0]);
-  return load != nullptr && load->is({"ld."}) && load->form->access_bytes <= (masks_byte ? 1 : 2);
+  return load != nullptr && load->is<"ld.">() && load->form->access_bytes <= (masks_byte ? 1 : 2);
 }
 
 // The cost of the lower half alone, if that needs only the lower halves of the sources.
 std::optional<Cost> cost_of_lower_half(const Instruction& instruction) {
-  if (instruction.is({"cvt.u64.u32", "cvt.s64.s32", "cvt.u32.u64", "mov.u64", "mov.s64",
-                      "cvta.shared", "cvta.to.shared"})) {
+  if (instruction.is<"cvt.u64.u32", "cvt.s64.s32", "cvt.u32.u64", "mov.u64", "mov.s64",
+                     "cvta.shared", "cvta.to.shared">()) {
     return Cost();
   }
-  if (instruction.is({"add.s64", "add.u64", "sub.s64", "lea.b64", "add3.b64", "shl.b64"}))
+  if (instruction.is<"add.s64", "add.u64", "sub.s64", "lea.b64", "add3.b64", "shl.b64">())
     return Unit::kAdd;
-  if (instruction.is({"and.b64", "or.b64", "xor.b64"})) return Unit::kInteger;
-  if (instruction.is({"mul.lo.s64", "mad.lo.s64", "mul.wide.s32", "mul.wide.u32", "mad.wide.s32",
-                      "mad.wide.u32"})) {
+  if (instruction.is<"and.b64", "or.b64", "xor.b64">()) return Unit::kInteger;
+  if (instruction.is<"mul.lo.s64", "mad.lo.s64", "mul.wide.s32", "mul.wide.u32", "mad.wide.s32",
+                     "mad.wide.u32">()) {
     return Unit::kMultiply;
   }
   return std::nullopt;

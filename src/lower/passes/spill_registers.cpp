@@ -84,9 +84,8 @@ void insert_accesses(Function& function, const std::map<Register, u32>& offsets,
 
 // The local memory of a kernel that calls also holds the frames of other functions.
 bool calls(const Block& block) {
-  return std::ranges::any_of(block.code, [](const Instruction& i) {
-    return i.is({"call", "alloca"});
-  });
+  return std::ranges::any_of(block.code,
+                             [](const Instruction& i) { return i.is<"call", "alloca">(); });
 }
 
 void run(Function& function, const Target& target) {

@@ -30,10 +30,10 @@ struct Body {
       global_loads += instruction.reads_global_memory() ? 1 : 0;
       shared_loads += instruction.issues(Unit::kLoad) ? 1 : 0;
       // Not with a call, nor with a clock, which runs by the count of PTX instructions.
-      const bool is_clock = instruction.is({"%"}) && effect == Effect::kOrders;
+      const bool is_clock = instruction.is<"%">() && effect == Effect::kOrders;
       can_be_copied &= !instruction.issues(Unit::kBranch) && !is_clock;
       needs_lanes_in_step |= instruction.ptx_count_if_active != 0 ||
-                             (effect > Effect::kWrites && !instruction.is({"cp.async"}));
+                             (effect > Effect::kWrites && !instruction.is<"cp.async">());
     }
     can_be_copied &= block.code.size() <= kLongestWhole;
     size += 1;

@@ -11,8 +11,8 @@ namespace warpsim::lower {
 namespace {
 
 bool is_integer_work(const Instruction& instruction) {
-  return instruction.is(
-             {"add", "sub.", "mul.", "mad.", "lea.", "shl.", "shr.", "and.b", "or.b", "xor.b"}) &&
+  return instruction.is<"add", "sub.", "mul.", "mad.", "lea.", "shl.", "shr.", "and.b", "or.b",
+                        "xor.b">() &&
          std::ranges::all_of(instruction.cost.parts(), [](const Cost::Part& part) {
            return part.unit >= Unit::kAdd && part.unit <= Unit::kMultiplyWide;
          });
@@ -22,7 +22,7 @@ bool is_integer_work(const Instruction& instruction) {
 void read_fixed_constants(Block& block, const Target& target) {
   std::set<u64> fetched;
   for (Instruction& load : block.code) {
-    if (!load.is({"ld."}) || !load.issues(Unit::kConstant) || !load.sources[0].is_literal())
+    if (!load.is<"ld.">() || !load.issues(Unit::kConstant) || !load.sources[0].is_literal())
       continue;
     const u64 pair = (load.sources[0].constant.value + load.immediate) / 8;
     const bool is_fetched = target.architecture >= 90 && fetched.insert(pair).second;
@@ -37,7 +37,7 @@ void run(Function& function, const Target& target) {
   std::vector<bool> is_in_lanes(function.registers.size());
   for (const Block& block : function.blocks) {
     for (const Instruction& instruction : block.code) {
-      if (instruction.is({"setp."}))
+      if (instruction.is<"setp.">())
         instruction.for_each_read([&](Register reg) { is_in_lanes[reg] = true; });
     }
   }
@@ -50,7 +50,7 @@ void run(Function& function, const Target& target) {
       instruction.for_each_read([&](Register reg) { fits &= !is_in_lanes[reg]; });
       if (fits && (is_integer_work(instruction) || instruction.issues(Unit::kConstant))) {
         instruction.cost = Cost(Unit::kUniform, static_cast<u8>(instruction.cost.instructions()));
-      } else if (!fits || !(instruction.cost.is_free() || instruction.is({"%", "ld.const"}))) {
+      } else if (!fits || !(instruction.cost.is_free() || instruction.is<"%", "ld.const">())) {
         for (const Register reg : instruction.results) is_in_lanes[reg] = true;
       }
     }
