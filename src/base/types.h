@@ -62,6 +62,7 @@ struct Dim3 {
   u32 y = 1;
   u32 z = 1;
 
+  constexpr bool operator==(const Dim3&) const = default;
   [[nodiscard]] constexpr u64 volume() const { return u64{x} * y * z; }
   // The coordinates of the `index`th point, x running fastest.
   [[nodiscard]] constexpr Dim3 point(u64 index) const {

@@ -20,7 +20,7 @@ constexpr u32 kPortableClusterBlocks = 8;
 std::optional<Dim3> cluster_of(const exec::Kernel& kernel, const LaunchShape& shape) {
   const bool is_asked = shape.cluster.volume() != 0;
   const bool is_required = kernel.required_cluster.volume() != 0;
-  if (is_asked && is_required && text_of(shape.cluster) != text_of(kernel.required_cluster))
+  if (is_asked && is_required && shape.cluster != kernel.required_cluster)
     fail(Status::kInvalidClusterSize, "it requires the cluster {}",
          text_of(kernel.required_cluster));
   if (is_asked || is_required) return is_asked ? shape.cluster : kernel.required_cluster;
@@ -99,8 +99,7 @@ void check(const config::Config& config, const Module::Function& function,
     fail(Status::kInvalidValue, "its launch bounds allow {} threads, not {}", kernel.most_threads,
          threads);
   }
-  if (kernel.required_block.volume() != 0 &&
-      text_of(kernel.required_block) != text_of(shape.block)) {
+  if (kernel.required_block.volume() != 0 && kernel.required_block != shape.block) {
     fail(Status::kInvalidValue, "it requires the block {}", text_of(kernel.required_block));
   }
   if (shape.dynamic_shared_bytes > function.settings->most_dynamic_shared) {
