@@ -157,7 +157,7 @@ Module::Function& Module::function(const std::string& symbol) {
     std::unique_ptr<exec::Kernel> kernel =
         lower::lower({code_.syntax(), *source, home_.config,
                       [this](const ptx::Variable& v) { return address_of(v); }, known.resources,
-                      home_.simd, false, home_.shared.number});
+                      home_.simd, home_.shared.number});
     kernel->registers_source = known.source;
     kernel->ptx = code_.syntax().text;
     const u32 limit =

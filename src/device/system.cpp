@@ -12,7 +12,7 @@
 #include "config/reader.h"
 #include "device/bypass.h"
 #include "device/observers.h"
-#include "lower/pass.h"
+#include "lower/lower.h"
 
 namespace warpsim::device {
 namespace {
@@ -20,22 +20,13 @@ namespace {
 std::atomic<System*> started_system;
 pid_t starting_process;
 
-// Switches off every optimising pass but those that are known to leave accesses and branches alone.
-void keep_accesses_as_written(std::vector<std::string>& overrides) {
-  constexpr std::string_view kHarmless[] = {"propagate_copies", "remove_dead_code",
-                                            "fuse_multiply_add", "fold_integers"};
-  for (const lower::Pass* pass : enrolled<lower::Pass>()) {
-    if (pass->enabled && std::ranges::count(kHarmless, pass->name) == 0)
-      overrides.push_back(fmt::format("{}=false", pass->enabled->name));
-  }
-}
-
 // One for each device.
 std::vector<config::Config> read_devices(const config::Settings& settings) {
   config::load_plugins(settings.plugins);
   exec::choose_simd(settings.simd);
   std::vector<std::string> overrides = settings.overrides;
-  if (settings.observes("memory") || settings.observes("race")) keep_accesses_as_written(overrides);
+  if (settings.observes("memory") || settings.observes("race"))
+    std::ranges::copy(lower::overrides_that_keep_accesses(), std::back_inserter(overrides));
   if (settings.observes("memory")) overrides.emplace_back("lower.shared_gap=128");
   std::vector<config::Config> configs;
   for (const config::Config& config : config::read_gpus(settings.gpus, overrides)) {

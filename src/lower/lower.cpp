@@ -66,7 +66,6 @@ Program run_passes(const Request& request, std::string_view last) {
     const Pass& pass = **std::ranges::find(enrolled<Pass>(), name, &Pass::name);
     const bool optimises = !request.module.is_debug && request.kernel.options.optimises;
     if (pass.enabled && !(optimises && request.config[*pass.enabled])) continue;
-    if (pass.moves_accesses && request.keeps_accesses) continue;
     for (Function& function : program.functions) pass.run(function, target);
   }
   return program;
@@ -78,6 +77,15 @@ std::vector<std::string> pass_names() {
   std::vector<std::string> names{std::string(kTranslation)};
   names.insert(names.end(), std::begin(kPipeline), std::end(kPipeline));
   return names;
+}
+
+std::vector<std::string> overrides_that_keep_accesses() {
+  std::vector<std::string> overrides;
+  for (const Pass* pass : enrolled<Pass>()) {
+    if (pass->enabled && !pass->keeps_accesses)
+      overrides.push_back(fmt::format("{}=false", pass->enabled->name));
+  }
+  return overrides;
 }
 
 std::unique_ptr<exec::Kernel> lower(const Request& request) {

@@ -19,8 +19,7 @@ struct Request {
   std::function<u64(const ptx::Variable&)> address_of;
   std::optional<ptx::Resources> resources{};
   exec::Simd simd = exec::Simd::kPortable;
-  bool keeps_accesses = false;  // as they were written, for the sanitizer
-  u32 module_number = 0;        // among those that the device has loaded
+  u32 module_number = 0;  // among those that the device has loaded
 };
 
 // Throws Status::kNotSimulated, naming each instruction that is not, or Status::kInvalidPtx.
@@ -31,6 +30,9 @@ std::string lower_to_text(const Request& request, std::string_view last);
 
 // In the order in which they run. The first is the translation itself.
 std::vector<std::string> pass_names();
+
+// Overrides of the config under which accesses and branches stay as they were written.
+std::vector<std::string> overrides_that_keep_accesses();
 
 // The value of a pointer to Module::functions[index].
 constexpr u64 function_address(u32 module_number, u32 index) {

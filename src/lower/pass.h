@@ -19,14 +19,17 @@ struct Target {
 class Pass {
  public:
   using Run = void (*)(Function&, const Target&);
-  enum class Accesses : u8 { kKept, kMoved };  // the sanitizer must see them as they were written
+  // The sanitizer must see accesses and branches as they were written, so it switches off every
+  // optimising pass that does not promise to keep them.
+  enum class Accesses : u8 { kMayChange, kKept };
 
   // One that the kernel cannot do without.
   Pass(std::string_view name, Run run) : name(name), run(run) { enrolled<Pass>().push_back(this); }
   // An optimising one, which `key` switches off, as does compiling with -G.
-  Pass(std::string_view key, std::string_view help, Run run, Accesses accesses = Accesses::kKept)
+  Pass(std::string_view key, std::string_view help, Run run,
+       Accesses accesses = Accesses::kMayChange)
       : Pass(key.substr(key.find('.') + 1), run) {
-    moves_accesses = accesses == Accesses::kMoved;
+    keeps_accesses = accesses == Accesses::kKept;
     enabled.emplace(key, "true", help);
   }
   Pass(const Pass&) = delete;
@@ -34,7 +37,7 @@ class Pass {
   const std::string_view name;
   const Run run;
   std::optional<config::Option<bool>> enabled;
-  bool moves_accesses = false;
+  bool keeps_accesses = false;
 };
 
 }  // namespace warpsim::lower

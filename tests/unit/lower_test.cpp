@@ -12,14 +12,13 @@ using testing::MatchesRegex;
 
 struct Lowering {
   std::optional<ptx::Resources> resources{};
-  bool keeps_accesses = false;
+  std::vector<std::string> overrides{};
 
   // The opcodes after a pass, each with the machine instructions that it costs unless that is one.
   [[nodiscard]] std::string opcodes(const std::string& body, const std::string& pass) const {
-    const config::Config config = config::read_gpu("h100");
+    const config::Config config = config::read_gpu("h100", overrides);
     const ptx::Module module = ptx::parse(kernel_around(body), "test.ptx");
-    const lower::Request request{module,    module.functions[0],   config,        {},
-                                 resources, exec::Simd::kPortable, keeps_accesses};
+    const lower::Request request{module, module.functions[0], config, {}, resources};
     std::vector<std::string> all;
     for (const std::string& line : split(lower::lower_to_text(request, pass), '\n')) {
       const std::size_t comment = line.find("// issues ");
@@ -127,7 +126,7 @@ TEST(Schedule, HoistsOnlyAsManyLoadsAsThereAreRegisters) {
   };
   EXPECT_EQ(loads_ahead({ptx::Resources{64}}), 24);
   EXPECT_EQ(loads_ahead({ptx::Resources{16}}), 13);
-  EXPECT_EQ(loads_ahead({.keeps_accesses = true}), 1);
+  EXPECT_EQ(loads_ahead({.overrides = lower::overrides_that_keep_accesses()}), 1);
 }
 
 TEST(ShareExpressions, LoadsOnceUnlessAStoreOrTheSanitizerIsBetween) {
@@ -139,7 +138,7 @@ TEST(ShareExpressions, LoadsOnceUnlessAStoreOrTheSanitizerIsBetween) {
   const std::string pass = "remove_dead_code";
   EXPECT_EQ(opcodes(twice(""), pass), "ld.global.u32 popc.b32 st.global.v2.u32 exit");
   EXPECT_THAT(opcodes(twice("st.u32 [%out], 1;"), pass), HasSubstr("st.u32 ld.global.u32"));
-  EXPECT_THAT(Lowering{.keeps_accesses = true}.opcodes(twice(""), pass),
+  EXPECT_THAT(Lowering{.overrides = lower::overrides_that_keep_accesses()}.opcodes(twice(""), pass),
               HasSubstr("ld.global.u32 ld.global.u32"));
 }
 

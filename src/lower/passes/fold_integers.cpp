@@ -119,7 +119,8 @@ class Folder {
 void run(Function& function, const Target& target) { Folder(function, target.forms).run(); }
 
 const Pass kPass{"lower.fold_integers",
-                 "Folds integer and address arithmetic into the machine's forms", run};
+                 "Folds integer and address arithmetic into the machine's forms", run,
+                 Pass::Accesses::kKept};
 
 }  // namespace
 }  // namespace warpsim::lower

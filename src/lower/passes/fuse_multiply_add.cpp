@@ -133,7 +133,8 @@ void run(Function& function, const Target& target) {
 }
 
 const Pass kPass{"lower.fuse_multiply_add",
-                 "Fuses multiplies and adds as ptxas does; this changes results", run};
+                 "Fuses multiplies and adds as ptxas does; this changes results", run,
+                 Pass::Accesses::kKept};
 
 }  // namespace
 }  // namespace warpsim::lower

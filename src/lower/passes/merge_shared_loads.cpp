@@ -127,8 +127,7 @@ void run(Function& function, const Target& target) {
   }
 }
 
-const Pass kPass{"lower.merge_shared_loads", "Merges adjacent shared loads into vector loads", run,
-                 Pass::Accesses::kMoved};
+const Pass kPass{"lower.merge_shared_loads", "Merges adjacent shared loads into vector loads", run};
 
 }  // namespace
 }  // namespace warpsim::lower

@@ -96,7 +96,8 @@ void run(Function& function, const Target& /*target*/) {
 }
 
 const Pass kPass{"lower.propagate_copies",
-                 "Replaces copies, parameters and constants by their values", run};
+                 "Replaces copies, parameters and constants by their values", run,
+                 Pass::Accesses::kKept};
 
 }  // namespace
 }  // namespace warpsim::lower

@@ -43,7 +43,8 @@ void run(Function& function, const Target& target) {
   });
 }
 
-const Pass kPass{"lower.remove_dead_code", "Drops instructions whose results are unused", run};
+const Pass kPass{"lower.remove_dead_code", "Drops instructions whose results are unused", run,
+                 Pass::Accesses::kKept};
 
 }  // namespace
 }  // namespace warpsim::lower

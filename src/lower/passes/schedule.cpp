@@ -220,8 +220,7 @@ void run(Function& function, const Target& target) {
   }
 }
 
-const Pass kPass{"lower.schedule", "Hoists loads and interleaves independent work", run,
-                 Pass::Accesses::kMoved};
+const Pass kPass{"lower.schedule", "Hoists loads and interleaves independent work", run};
 
 }  // namespace
 }  // namespace warpsim::lower

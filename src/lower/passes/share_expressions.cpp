@@ -51,8 +51,7 @@ void run(Function& function, const Target& /*target*/) {
   }
 }
 
-const Pass kPass{"lower.share_expressions", "Drops repeated computations and loads", run,
-                 Pass::Accesses::kMoved};
+const Pass kPass{"lower.share_expressions", "Drops repeated computations and loads", run};
 
 }  // namespace
 }  // namespace warpsim::lower

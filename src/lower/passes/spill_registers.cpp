@@ -107,7 +107,7 @@ void run(Function& function, const Target& target) {
 }
 
 const Pass kPass{"lower.spill_registers", "Spills as many registers to local memory as ptxas did",
-                 run, Pass::Accesses::kMoved};
+                 run};
 
 }  // namespace
 }  // namespace warpsim::lower
