@@ -21,55 +21,45 @@ class Several : public Observer {
     }
   }
 
-  void on_call(Time start, Time end) override {
-    for (const auto& each : all_) each->on_call(start, end);
-  }
+  void on_call(Time start, Time end) override { tell(&Observer::on_call, start, end); }
   void on_allocate(const device::Allocation& allocation) override {
-    for (const auto& each : all_) each->on_allocate(allocation);
+    tell(&Observer::on_allocate, allocation);
   }
   void on_release(const device::Allocation& allocation) override {
-    for (const auto& each : all_) each->on_release(allocation);
+    tell(&Observer::on_release, allocation);
   }
-  void on_write(const Write& write) override {
-    for (const auto& each : all_) each->on_write(write);
-  }
+  void on_write(const Write& write) override { tell(&Observer::on_write, write); }
   void on_transfer(const Queue& queue, Time start, Time end) override {
-    for (const auto& each : all_) each->on_transfer(queue, start, end);
+    tell(&Observer::on_transfer, queue, start, end);
   }
   void on_kernel_end(const exec::Grid& grid, const Queue& queue) override {
-    for (const auto& each : all_) each->on_kernel_end(grid, queue);
+    tell(&Observer::on_kernel_end, grid, queue);
   }
-  void on_block_start(const exec::Block& block) override {
-    for (const auto& each : all_) each->on_block_start(block);
-  }
-  void on_block_end(const exec::Block& block) override {
-    for (const auto& each : all_) each->on_block_end(block);
-  }
+  void on_block_start(const exec::Block& block) override { tell(&Observer::on_block_start, block); }
+  void on_block_end(const exec::Block& block) override { tell(&Observer::on_block_end, block); }
   void on_execute(const Context& context, const MicroOp& op, LaneMask lanes) override {
-    for (const auto& each : all_) each->on_execute(context, op, lanes);
+    tell(&Observer::on_execute, context, op, lanes);
   }
   void on_access(const Context& context, const MicroOp& op, const exec::Access& access,
                  LaneMask lanes, const exec::Lanes<u64>& addresses) override {
-    for (const auto& each : all_) each->on_access(context, op, access, lanes, addresses);
+    tell(&Observer::on_access, context, op, access, lanes, addresses);
   }
   void on_range(const Context& context, const MicroOp& op, const exec::Access& access, u32 lane,
                 u64 address) override {
-    for (const auto& each : all_) each->on_range(context, op, access, lane, address);
+    tell(&Observer::on_range, context, op, access, lane, address);
   }
   void on_meet(const Context& context, const MicroOp& op, LaneMask lanes) override {
-    for (const auto& each : all_) each->on_meet(context, op, lanes);
+    tell(&Observer::on_meet, context, op, lanes);
   }
   void on_barrier(const exec::Block& block, u32 arrived, u32 waiting) override {
-    for (const auto& each : all_) each->on_barrier(block, arrived, waiting);
+    tell(&Observer::on_barrier, block, arrived, waiting);
   }
   void on_residency(const exec::Block& block, Cycle start, Cycle end) override {
-    for (const auto& each : all_) each->on_residency(block, start, end);
+    tell(&Observer::on_residency, block, start, end);
   }
-  void on_issue(const Issue& issue) override {
-    for (const auto& each : all_) each->on_issue(issue);
-  }
+  void on_issue(const Issue& issue) override { tell(&Observer::on_issue, issue); }
   void on_request(const timing::TimedRequest& request) override {
-    for (const auto& each : all_) each->on_request(request);
+    tell(&Observer::on_request, request);
   }
   bool on_exit() override {
     bool is_well = true;
@@ -78,6 +68,11 @@ class Several : public Observer {
   }
 
  private:
+  template <class Event, class... Arguments>
+  void tell(Event event, const Arguments&... arguments) {
+    for (const auto& each : all_) (each.get()->*event)(arguments...);
+  }
+
   std::vector<std::unique_ptr<Observer>> all_;
 };
 
