@@ -172,18 +172,18 @@ void Executable::launch(Call& call, const std::shared_ptr<Stream>& stream) {
 
   device::Command start;
   start.after = {last_launch_};
-  start.transfer = [conditions = conditions_in(*graph_)] {
+  start.work = device::Transfer{[conditions = conditions_in(*graph_)] {
     for (const std::shared_ptr<Condition>& condition : conditions) {
       if (condition->value_at_launch)
         *reinterpret_cast<u32*>(exec::host_pointer(condition->address)) =
             *condition->value_at_launch;
     }
-  };
+  }};
   device::Command end;
   end.after = {plan->run({stream->queue->context, stream->queue->id},
                          submit(call, stream, std::move(start)))};
   // The program may destroy the graph at once, but what it holds must last.
-  end.transfer = [plan] {};
+  end.work = device::Transfer{[plan] {}};
   last_launch_ = call.system.scheduler().submit(stream->queue, std::move(end));
 }
 

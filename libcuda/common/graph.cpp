@@ -72,13 +72,11 @@ void check(Call& call, const Work& work) {
 }
 
 device::Command command_for(std::function<void()> host_function) {
-  device::Command command;
-  command.host_call = [function = std::move(host_function)] {
-    this_thread().is_in_callback = true;
-    function();
-    this_thread().is_in_callback = false;
-  };
-  return command;
+  return {.work = device::HostCall{[function = std::move(host_function)] {
+            this_thread().is_in_callback = true;
+            function();
+            this_thread().is_in_callback = false;
+          }}};
 }
 
 Node::Node(Graph& parent, Work content)

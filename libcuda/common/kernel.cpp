@@ -89,20 +89,20 @@ device::LaunchShape shape_of(const KernelLaunch& launch) {
 }
 
 device::Command command_for(const KernelLaunch& launch) {
-  device::Command command;
+  std::unique_ptr<exec::Grid> grid;
   try {
-    command.grid = launch.context->prepare(launch.function, shape_of(launch),
-                                           launch.arguments->pointers.data());
+    grid = launch.context->prepare(launch.function, shape_of(launch),
+                                   launch.arguments->pointers.data());
   } catch (const Error& error) {
     // Few programs check a launch, and one that never ran is hard to notice.
     log::warning_once(fmt::format("kernel {} was not launched: {}",
                                   demangled(launch.function.kernel->symbol), error.what()));
     throw;
   }
-  command.grid->launch.priority =
+  grid->launch.priority =
       attribute_in(launch.attributes, cudaLaunchAttributePriority, AttributeOwner::kLaunch)
           .priority;
-  return command;
+  return {.work = device::KernelRun{std::move(grid)}};
 }
 
 void launch(Call& call, const void* handle, const cudaLaunchConfig_t& how, void** arguments,
@@ -117,7 +117,7 @@ void launch(Call& call, const void* handle, const cudaLaunchConfig_t& how, void*
   if (!capture(call, *stream, described)) {
     described.shape.environment = stream->environment;
     device::Command command = command_for(described);
-    stream->environment = command.grid->launch.environment;
+    stream->environment = command.grid()->launch.environment;
     submit(call, stream, std::move(command));
   }
   // These may fire before the kernel ends, but need not.

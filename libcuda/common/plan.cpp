@@ -14,6 +14,15 @@ std::vector<Command> only(Command command) {
   return commands;
 }
 
+// Makes the model's work anew for each run. An empty copy or fill has none.
+template <class Kind>
+auto repeating(const Command& model) {
+  const Kind* work = std::get_if<Kind>(&model.work);
+  return [kept = work != nullptr ? std::optional(*work) : std::nullopt](const auto& /*stream*/) {
+    return only(kept ? Command{.work = *kept} : Command{});
+  };
+}
+
 // Which body runs next; none if it is past the last.
 size_t choice_of(const Conditional& conditional, u64 bodies_run) {
   const u32 value =
@@ -89,18 +98,6 @@ Plan::Plan(Call& call, device::Device& device, const Graph& graph, std::optional
 
 Plan::Step Plan::step_for(Call& call, const Work& work) {
   Step step{.device = &device_};
-  const auto repeat = [&step](const Command& model) {
-    step.commands = [after = model.after, transfer = model.transfer, time = model.transfer_time,
-                     host_call = model.host_call, writes_to_host = model.writes_to_host,
-                     traffic = model.traffic](const Origin&) {
-      return only({.after = after,
-                   .transfer = transfer,
-                   .transfer_time = time,
-                   .host_call = host_call,
-                   .writes_to_host = writes_to_host,
-                   .traffic = traffic});
-    };
-  };
   std::vector<std::shared_ptr<Plan>> inner;
   for (const std::shared_ptr<Graph>& graph : graphs_in(work))
     inner.push_back(std::make_shared<Plan>(call, device_, *graph, priority_));
@@ -111,11 +108,12 @@ Plan::Step Plan::step_for(Call& call, const Work& work) {
     if (priority_) own.attributes[cudaLaunchAttributePriority].priority = *priority_;
     step.commands = [own = std::move(own)](const Origin&) { return only(command_for(own)); };
   } else if (const auto* copy = std::get_if<Copy>(&work)) {
-    repeat(command_for(call, device_, *copy));
+    step.commands = repeating<device::Transfer>(command_for(call, device_, *copy));
   } else if (const auto* fill = std::get_if<Fill>(&work)) {
-    repeat(command_for(call, device_, *fill));
+    step.commands = repeating<device::Transfer>(command_for(call, device_, *fill));
   } else if (const auto* host = std::get_if<HostCall>(&work)) {
-    repeat(command_for([host = *host] { host.function(host.data); }));
+    step.commands =
+        repeating<device::HostCall>(command_for([host = *host] { host.function(host.data); }));
   } else if (const auto* record = std::get_if<EventRecord>(&work)) {
     step.recorded = Events::all()[record->event];
   } else if (const auto* wait = std::get_if<EventWait>(&work)) {
@@ -131,10 +129,11 @@ Plan::Step Plan::step_for(Call& call, const Work& work) {
   } else if (const auto* conditional = std::get_if<Conditional>(&work)) {
     step.commands = [inner, choice = Conditional{conditional->condition, conditional->type}](
                         const Origin& stream) {
-      return only({.prelude = [=, bodies_run = u64{0}](const Mark& start) mutable -> Mark {
+      const auto run_next_body = [=, bodies_run = u64{0}](const Mark& start) mutable -> Mark {
         const size_t body = choice_of(choice, bodies_run++);
         return body < inner.size() ? inner[body]->run(stream, start) : nullptr;
-      }});
+      };
+      return only({.work = device::Choice{run_next_body}});
     };
   } else if (!inner.empty()) {
     step.child = inner[0];

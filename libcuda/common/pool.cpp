@@ -224,7 +224,7 @@ void free_async(Call& call, u64 address, const std::shared_ptr<Stream>& stream) 
     capture(call, *stream, Free{memory});
     return;
   }
-  submit(call, stream, {.transfer = [kept = give_up(call, address)] {}});
+  submit(call, stream, {.work = device::Transfer{[kept = give_up(call, address)] {}}});
 }
 
 bool free_now(Call& call, u64 address) {
@@ -233,9 +233,10 @@ bool free_now(Call& call, u64 address) {
   if (!is_imported && !GraphMemory::at(address) && pool_of(address) == nullptr) return false;
   // On hardware it stays in its pool, so work that still uses it does no harm.
   device::Scheduler& scheduler = call.system.scheduler();
-  scheduler.spawn(std::make_shared<device::Stream>(device::Stream{call.device()}),
-                  {.after = {scheduler.end_of(call.device())},
-                   .transfer = [kept = is_imported ? kept : give_up(call, address)] {}});
+  scheduler.spawn(
+      std::make_shared<device::Stream>(device::Stream{call.device()}),
+      {.after = {scheduler.end_of(call.device())},
+       .work = device::Transfer{[kept = is_imported ? kept : give_up(call, address)] {}}});
   scheduler.poll(nullptr);
   return true;
 }

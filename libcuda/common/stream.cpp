@@ -21,20 +21,20 @@ void Event::record(device::Scheduler& scheduler, std::shared_ptr<const device::C
   mark = std::move(command);
   captured = {};
   if (!shared) return;
-  mark = scheduler.spawn(
-      std::make_shared<device::Stream>(device::Stream{device, owner}),
-      {.after = {mark}, .transfer = [event = shared, number = ++shared->counts().recorded] {
-         event->counts().happened = std::max<u64>(event->counts().happened, number);
-       }});
+  const auto announce = [event = shared, number = ++shared->counts().recorded] {
+    event->counts().happened = std::max<u64>(event->counts().happened, number);
+  };
+  mark = scheduler.spawn(std::make_shared<device::Stream>(device::Stream{device, owner}),
+                         {.after = {mark}, .work = device::Transfer{announce}});
 }
 
 std::shared_ptr<const device::Command> Event::latest(device::Scheduler& scheduler) const {
   if (!shared || shared->counts().happened >= shared->counts().recorded) return mark;
-  return scheduler.spawn(
-      std::make_shared<device::Stream>(device::Stream{device}),
-      {.ready_when = [event = shared, number = shared->counts().recorded.load()] {
-        return event->counts().happened >= number;
-      }});
+  const auto has_happened = [event = shared, number = shared->counts().recorded.load()] {
+    return event->counts().happened >= number;
+  };
+  return scheduler.spawn(std::make_shared<device::Stream>(device::Stream{device}),
+                         {.work = device::Condition{has_happened}});
 }
 
 std::shared_ptr<Stream> Call::stream(cudaStream_t handle) {

@@ -36,7 +36,7 @@ CUpti_ActivityMemoryKind kind_at(u64 address) {
                                   : CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
 }
 
-Record record_of_transfer(const device::Command::Traffic& traffic) {
+Record record_of_transfer(const device::Transfer::Traffic& traffic) {
   const u8 to = kind_at(traffic.to);
   if (traffic.from == 0)
     return CUpti_ActivityMemset4{.kind = CUPTI_ACTIVITY_KIND_MEMSET,
@@ -181,7 +181,9 @@ void Recorder::on_work(const device::Command& command, const device::Stream& str
   const std::scoped_lock lock(mutex_);
   // Work that was asked for before the profile began is no part of it.
   if (command.cause == 0) return;
-  Record record = command.grid ? record_of(*command.grid) : record_of_transfer(command.traffic);
+  Record record = command.grid() != nullptr
+                      ? record_of(*command.grid())
+                      : record_of_transfer(std::get<device::Transfer>(command.work).traffic);
   with_work(record, [&](auto& work) {
     work.deviceId = stream.device.index();
     work.contextId = stream.device.index() + 1;

@@ -37,12 +37,11 @@ device::Command wait_for(const device::AddressSpace& memory, CUdeviceptr address
   check_word<Word>(memory, address);
   require((flags & CU_STREAM_WAIT_VALUE_FLUSH) == 0, CUDA_ERROR_NOT_SUPPORTED);
   require(flags <= CU_STREAM_WAIT_VALUE_NOR);
-  device::Command command;
-  command.ready_when = [=, &memory] {
+  const auto holds = [=, &memory] {
     return memory.find(address) == nullptr ||
            is_met(flags, std::atomic_ref(*static_cast<Word*>(pointer_to(address))).load(), value);
   };
-  return command;
+  return {.work = device::Condition{holds}};
 }
 
 template <class Word>

@@ -125,7 +125,9 @@ cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t call
     require(callback != nullptr && flags == 0);
     const auto status = std::make_shared<cudaError_t>(cudaSuccess);
     device::Command command = command_for([=] { callback(handle, *status, data); });
-    command.after_fault = [status, &device = stream->device()] { *status = fault_of(device); };
+    std::get<device::HostCall>(command.work).after_fault = [status, &device = stream->device()] {
+      *status = fault_of(device);
+    };
     submit(call, stream, std::move(command));
   });
 }

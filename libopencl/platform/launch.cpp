@@ -84,10 +84,10 @@ void add_grids(Enqueuing& command, Kernel& kernel, const device::Module::Functio
     for (u64 y = 0; y * range.local[1] < range.global[1]; y += gpu::kLargestGrid.y) {
       device::LaunchShape shape = shape_of(range, {0, y, z});
       shape.dynamic_shared_bytes = local.bytes;
-      device::Command launch;
-      launch.grid = command.device().common_context().prepare(function, shape, values.data());
-      launch.grid->launch.compiler = kernel.executable(command.queue().device)->compiler();
-      command.add(std::move(launch));
+      std::unique_ptr<exec::Grid> grid =
+          command.device().common_context().prepare(function, shape, values.data());
+      grid->launch.compiler = kernel.executable(command.queue().device)->compiler();
+      command.add({.work = device::KernelRun{std::move(grid)}});
     }
   }
 }

@@ -155,9 +155,8 @@ void retire_events(Time until) {
 void watch(Call& call, const Event& event) {
   device::Command alarm;
   alarm.after = {event.last};
-  alarm.host_call = [watched = event.last] {
-    opencl::call([&watched](Call&) { retire_events(watched->end); });
-  };
+  alarm.work = device::HostCall{
+      [watched = event.last] { opencl::call([&watched](Call&) { retire_events(watched->end); }); }};
   device::Scheduler& scheduler = call.system.scheduler();
   scheduler.submit(scheduler.create_stream(event.queue->simulated().common_context(), false, 0),
                    std::move(alarm));

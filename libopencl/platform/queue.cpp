@@ -39,6 +39,7 @@ cl_int status_now(Call& call, const Event& event) {
 
 Time time_of(const Event& event, cl_profiling_info query) {
   const device::Command& first = *event.first;
+  const auto* transfer = std::get_if<device::Transfer>(&first.work);
   switch (query) {
     case CL_PROFILING_COMMAND_QUEUED:
       return event.queued;
@@ -46,7 +47,7 @@ Time time_of(const Event& event, cl_profiling_info query) {
       return event.submitted;
     case CL_PROFILING_COMMAND_START:
       // A transfer may have waited for a copy engine.
-      return first.transfer_time != Time{} ? first.end - first.transfer_time : first.earliest;
+      return transfer != nullptr ? first.end - transfer->duration : first.earliest;
     case CL_PROFILING_COMMAND_END:
     case CL_PROFILING_COMMAND_COMPLETE:
       return event.last->end;

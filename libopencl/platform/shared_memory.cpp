@@ -50,13 +50,12 @@ cl_int clEnqueueSVMFree(cl_command_queue queue, cl_uint pointer_count, void* poi
   return call([&](Call& call) {
     Enqueuing command(call, queue, CL_COMMAND_SVM_FREE, {count, list, event});
     require((pointer_count == 0) == (pointers == nullptr));
-    device::Command freeing;
-    freeing.host_call = [=, context = command.queue().context->handle(),
-                         all = std::vector(pointers, pointers + pointer_count)]() mutable {
+    const auto free_all = [=, context = command.queue().context->handle(),
+                           all = std::vector(pointers, pointers + pointer_count)]() mutable {
       if (free != nullptr) return free(queue, all.size(), all.data(), data);
       for (void* pointer : all) clSVMFree(context, pointer);
     };
-    command.add(std::move(freeing));
+    command.add({.work = device::HostCall{free_all}});
     command.finish();
   });
 }

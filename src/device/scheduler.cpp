@@ -27,6 +27,18 @@ void tell_listener(const Command& command, const Stream& stream, Time duration) 
     listener->on_work(command, stream, duration);
 }
 
+void end_at(Command& command, Time time) {
+  command.end = time;
+  command.state = State::kDone;
+}
+
+// After a fault a command keeps its place in the order, but does no work.
+void cancel(Command& command) {
+  const auto* host = std::get_if<HostCall>(&command.work);
+  if (host != nullptr && host->after_fault) return host->after_fault();
+  command.work = Mark{};
+}
+
 }  // namespace
 
 std::atomic<ActivityListener*>& ActivityListener::current() {
@@ -101,7 +113,7 @@ std::shared_ptr<const Command> Scheduler::submit(const std::shared_ptr<Stream>& 
   add_implicit_waits(*stream, request);
   request.after.push_back(stream->device.gate);
   request.earliest = host_now_;
-  polling_since_ = host_now_ += request.grid ? launch_cost_ : call_cost_;
+  polling_since_ = host_now_ += request.is<KernelRun>() ? launch_cost_ : call_cost_;
   std::shared_ptr<const Command> command = spawn(stream, std::move(request));
   catch_up();
   return command;
@@ -113,9 +125,10 @@ std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& s
   command->cause = present_cause;
   command->after.push_back(stream->last);
   std::erase(command->after, nullptr);
-  if (command->grid) command->grid->set_id(launches_++);
-  if (command->grid || command->host_call || command->ready_when) start_helper();
-  if (silence_.note(*command) || command->host_call) changed_.notify_all();
+  if (exec::Grid* grid = command->grid()) grid->set_id(launches_++);
+  if (command->is<KernelRun>() || command->is<HostCall>() || command->is<Condition>())
+    start_helper();
+  if (silence_.note(*command) || command->is<HostCall>()) changed_.notify_all();
   if (busy_streams_.insert(stream.get()).second) active_streams_.push_back(stream);
   stream->pending.push_back(command);
   stream->last = command;
@@ -197,7 +210,8 @@ void Scheduler::look_for_spins() {
   std::set<Device*> devices;
   for (const Running& running : running_) devices.insert(&running.stream->device);
   const bool is_in_callback = std::ranges::any_of(active_streams_, [](const auto& stream) {
-    return stream->pending.front()->host_call && stream->pending.front()->state == State::kRunning;
+    return stream->pending.front()->template is<HostCall>() &&
+           stream->pending.front()->state == State::kRunning;
   });
   if (is_in_callback) devices.clear();
   spins_.look(devices, host_now_, waiting_threads_);
@@ -241,52 +255,71 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
     if (command.after.back()->state != State::kDone) return false;
     command.earliest = std::max(command.earliest, command.after.back()->end);
   }
-  if (command.ready_when && !stream.device.fault) {
-    if (!command.ready_when()) return false;
-    command.ready_when = nullptr;
-    command.earliest = std::max({command.earliest, host_now_, last_end_});
+  if (command.is<KernelRun>() && running_.size() >= exec::Engine::kMostGrids) return false;
+  if (stream.device.fault) cancel(command);
+  return std::visit([&](auto& work) { return start(work, command, stream); }, command.work);
+}
+
+bool Scheduler::start(Mark& /*mark*/, Command& command, Stream& /*stream*/) {
+  end_at(command, command.earliest);
+  return true;
+}
+
+bool Scheduler::start(Condition& condition, Command& command, Stream& /*stream*/) {
+  if (!condition.holds()) return false;
+  command.earliest = std::max({command.earliest, host_now_, last_end_});
+  command.work = Mark{};
+  end_at(command, command.earliest);
+  return true;
+}
+
+bool Scheduler::start(Choice& choice, Command& command, Stream& /*stream*/) {
+  const auto now =
+      std::make_shared<Command>(Command{.state = State::kDone, .end = command.earliest});
+  const u32 own_cause = std::exchange(present_cause, command.cause);
+  std::shared_ptr<const Command> more = choice.spawn_next(now);
+  present_cause = own_cause;
+  if (more) {
+    command.after.push_back(std::move(more));
+  } else {
+    command.work = Mark{};
+    end_at(command, command.earliest);
   }
-  if (command.prelude && !stream.device.fault) {
-    const auto now =
-        std::make_shared<Command>(Command{.state = State::kDone, .end = command.earliest});
-    const u32 own_cause = std::exchange(present_cause, command.cause);
-    std::shared_ptr<const Command> more = command.prelude(now);
-    present_cause = own_cause;
-    if (more) {
-      command.after.push_back(std::move(more));
-      return true;
-    }
-  }
-  command.prelude = nullptr;
-  if (command.grid && running_.size() >= exec::Engine::kMostGrids) return false;
-  Device& device = stream.device;
+  return true;
+}
+
+bool Scheduler::start(KernelRun& run, Command& command, Stream& stream) {
+  exec::Grid& grid = *run.grid;
+  grid.start = stream.device.frequency().cycle_at(command.earliest);
+  grid.observer = observer_;
+  reporter_.kernel_starts(grid, observer_ != nullptr && observer_->needs_profiles);
+  stream.device.engine().submit(grid);
+  running_.push_back({&command, &stream});
   command.end = command.earliest;
-  command.state = State::kDone;
-  if (device.fault && command.after_fault) command.after_fault();
-  if (device.fault && !command.after_fault) {
-    command.grid.reset();
-    command.transfer = nullptr;
-  } else if (command.grid) {
-    command.grid->start = device.frequency().cycle_at(command.earliest);
-    command.grid->observer = observer_;
-    reporter_.kernel_starts(*command.grid, observer_ != nullptr && observer_->needs_profiles);
-    device.engine().submit(*command.grid);
-    running_.push_back({&command, &stream});
-    command.state = State::kRunning;
-  } else if (command.transfer) {
-    Time& engine_free = *std::ranges::min_element(device.copy_engines_free);
-    if (command.transfer_time != Time{})
-      engine_free = command.end = std::max(engine_free, command.earliest) + command.transfer_time;
-    std::exchange(command.transfer, nullptr)();
-    if (command.traffic.bytes != 0) tell_listener(command, stream, command.transfer_time);
-    if (observer_ != nullptr && command.transfer_time != Time{})
-      observer_->on_transfer({device, stream.id}, command.end - command.transfer_time, command.end);
-  } else if (command.host_call) {
-    reporter_.flush_output();
-    host_calls_.push_back(&command);
-    command.state = State::kRunning;
-    changed_.notify_all();
-  }
+  command.state = State::kRunning;
+  return true;
+}
+
+bool Scheduler::start(Transfer& transfer, Command& command, Stream& stream) {
+  const bool needs_engine = transfer.duration != Time{};
+  Time& engine_free = *std::ranges::min_element(stream.device.copy_engines_free);
+  if (needs_engine) engine_free = std::max(engine_free, command.earliest) + transfer.duration;
+  end_at(command, needs_engine ? engine_free : command.earliest);
+  // What it holds goes now, since events may keep the command for long.
+  std::exchange(transfer.perform, nullptr)();
+  if (transfer.traffic.bytes != 0) tell_listener(command, stream, transfer.duration);
+  if (observer_ != nullptr && needs_engine)
+    observer_->on_transfer({stream.device, stream.id}, command.end - transfer.duration,
+                           command.end);
+  return true;
+}
+
+bool Scheduler::start(HostCall& /*call*/, Command& command, Stream& /*stream*/) {
+  reporter_.flush_output();
+  host_calls_.push_back(&command);
+  command.end = command.earliest;
+  command.state = State::kRunning;
+  changed_.notify_all();
   return true;
 }
 
@@ -313,11 +346,11 @@ bool Scheduler::step(Time until) {
   const Workers::Seconds divisible = device.workers().take_divisible();
   for (const Running& running : running_) {
     if (!is_here(running)) continue;
-    running.command->grid->host_seconds += spent.count() / sharing;
-    running.command->grid->host_divisible_seconds += divisible.count() / sharing;
+    running.command->grid()->host_seconds += spent.count() / sharing;
+    running.command->grid()->host_divisible_seconds += divisible.count() / sharing;
   }
   if (ended.empty())
-    reporter_.kernel_goes_on(*std::ranges::find_if(running_, is_here)->command->grid);
+    reporter_.kernel_goes_on(*std::ranges::find_if(running_, is_here)->command->grid());
 
   for (const exec::Grid* grid : ended) {
     if (grid->fault) device.fault = grid->fault;
@@ -328,7 +361,7 @@ bool Scheduler::step(Time until) {
     for (const Running& running : running_) {
       if (!is_here(running)) continue;
       grids.push_back(
-          {*running.command->grid, {device.index(), running.stream->id, device.config(), false}});
+          {*running.command->grid(), {device.index(), running.stream->id, device.config(), false}});
     }
     reporter_.check_limits(device.engine(), grids);
   }
@@ -338,7 +371,7 @@ bool Scheduler::step(Time until) {
 
 void Scheduler::finish(exec::Grid& grid) {
   const auto found =
-      std::ranges::find(running_, &grid, [](const Running& r) { return r.command->grid.get(); });
+      std::ranges::find(running_, &grid, [](const Running& r) { return r.command->grid(); });
   const auto [command, stream] = *found;
   running_.erase(found);
   Device& device = stream->device;
@@ -348,7 +381,7 @@ void Scheduler::finish(exec::Grid& grid) {
   last_end_ = command->end = device.frequency().time_at(grid.end);
   tell_listener(*command, *stream, last_end_ - device.frequency().time_at(grid.start));
   command->state = State::kDone;
-  command->grid.reset();
+  command->work = Mark{};
 }
 
 void Scheduler::start_helper() {
@@ -362,7 +395,7 @@ void Scheduler::help() {
       Command& command = *host_calls_.front();
       host_calls_.pop_front();
       mutex_.unlock();
-      command.host_call();
+      std::get<HostCall>(command.work).call();
       mutex_.lock();
       command.state = State::kDone;
       start_ready_commands();

@@ -73,7 +73,14 @@ class Scheduler {
   void start_ready_commands();
   // Returns whether it must be looked at again: it has work, and does not follow another stream's.
   bool advance(const std::shared_ptr<Stream>& stream, bool& has_changed);
+  // These return false if the command has to wait.
   bool try_to_start(Stream& stream, Command& command);
+  static bool start(Mark& mark, Command& command, Stream& stream);
+  bool start(Condition& condition, Command& command, Stream& stream);
+  bool start(Choice& choice, Command& command, Stream& stream);
+  bool start(KernelRun& run, Command& command, Stream& stream);
+  bool start(Transfer& transfer, Command& command, Stream& stream);
+  bool start(HostCall& call, Command& command, Stream& stream);
   // Runs the device that is furthest behind for a moment. False if none is behind `until`.
   bool step(Time until);
   void finish(exec::Grid& grid);

@@ -27,8 +27,10 @@ bool Silence::is_visible(const exec::Launch& launch) const {
 
 bool Silence::note(const Command& command) {
   if (may_be_polled_) return false;
-  return may_be_polled_ =
-             command.writes_to_host || (command.grid && is_visible(command.grid->launch));
+  if (const auto* transfer = std::get_if<Transfer>(&command.work))
+    may_be_polled_ = transfer->writes_to_host;
+  if (const exec::Grid* grid = command.grid()) may_be_polled_ = is_visible(grid->launch);
+  return may_be_polled_;
 }
 
 void Silence::note_passed() {

@@ -122,7 +122,7 @@ Command copy_command(Device& device, const AddressSpace& memory, Region to, Regi
   const bool to_device = check_target(memory, to, extent);
   const bool within_device = check(memory, from, extent) && to_device;
   const u64 bytes = bytes_in(extent);
-  Command command{.traffic = {to.address, from.address, bytes}};
+  Transfer transfer{.traffic = {to.address, from.address, bytes}};
   std::shared_ptr<std::vector<std::byte>> staged;
   if (source_may_change) {
     staged = std::make_shared<std::vector<std::byte>>(bytes);
@@ -130,17 +130,17 @@ Command copy_command(Device& device, const AddressSpace& memory, Region to, Regi
                         extent.width * extent.height};
     copy_rows(packed, std::exchange(from, packed), extent);
   }
-  command.transfer_time = duration_of(device, within_device ? 2 * bytes : bytes, !within_device);
-  command.writes_to_host = !to_device;
+  transfer.duration = duration_of(device, within_device ? 2 * bytes : bytes, !within_device);
+  transfer.writes_to_host = !to_device;
   const Operand target(memory, to.address);
   const Operand source(memory, from.address);
-  command.transfer = [=, &device, &memory, keep = std::move(staged)] {
+  transfer.perform = [=, &device, &memory, keep = std::move(staged)] {
     if (!target.is_still_there(device) || !source.is_still_there(device)) return;
     copy_rows(to, from, extent);
     tell_observer(memory, to, from, extent);
     if (to_device) device.note_write(to.address, span_of(to, extent));
   };
-  return command;
+  return {.work = std::move(transfer)};
 }
 
 Command fill_command(Device& device, const AddressSpace& memory, Region to,
@@ -148,11 +148,11 @@ Command fill_command(Device& device, const AddressSpace& memory, Region to,
   const bool on_device = check_target(memory, to, extent);
 
   const bool is_zero = on_device && std::ranges::count(pattern, std::byte{}) == std::ssize(pattern);
-  Command command{.traffic = {to.address, 0, bytes_in(extent)}};
-  std::memcpy(&command.traffic.pattern, pattern.data(), std::min(pattern.size(), sizeof(u32)));
-  command.transfer_time = duration_of(device, bytes_in(extent), !on_device);
+  Transfer transfer{.traffic = {to.address, 0, bytes_in(extent)}};
+  std::memcpy(&transfer.traffic.pattern, pattern.data(), std::min(pattern.size(), sizeof(u32)));
+  transfer.duration = duration_of(device, bytes_in(extent), !on_device);
   const Operand target(memory, to.address);
-  command.transfer = [=, &device, &memory, kept = std::vector(pattern.begin(), pattern.end())] {
+  transfer.perform = [=, &device, &memory, kept = std::vector(pattern.begin(), pattern.end())] {
     if (!target.is_still_there(device)) return;
     // Pages that have other views keep their contents when they go back to the host.
     const bool is_lazy = is_zero && memory.is_private(to.address);
@@ -166,7 +166,7 @@ Command fill_command(Device& device, const AddressSpace& memory, Region to,
     tell_observer(memory, to, {}, extent);
     if (on_device) device.note_write(to.address, span_of(to, extent));
   };
-  return command;
+  return {.work = std::move(transfer)};
 }
 
 }  // namespace warpsim::device

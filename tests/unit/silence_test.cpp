@@ -15,7 +15,7 @@ device::Command launch_with(u64 argument) {
   exec::Launch launch{std::make_shared<exec::Kernel>()};
   launch.arguments.resize(sizeof argument);
   std::memcpy(launch.arguments.data(), &argument, sizeof argument);
-  return {.grid = std::make_unique<exec::Grid>(launch, config::read_gpu("t4"))};
+  return {.work = device::KernelRun{std::make_unique<exec::Grid>(launch, config::read_gpu("t4"))}};
 }
 
 TEST(Silence, IsShortOnlyWhileTheHostCouldSeeAKernelsWork) {
