@@ -23,4 +23,7 @@ class ActivityListener {
   static std::atomic<ActivityListener*>& current();
 };
 
+// Calls `on_work`, if anybody listens.
+void tell_listener(const Command& command, const Stream& stream, Time duration);
+
 }  // namespace warpsim::device

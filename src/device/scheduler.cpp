@@ -10,22 +10,12 @@ namespace {
 using State = Command::State;
 using namespace std::chrono_literals;
 
-const config::Option<u32> kCallCost{
-    "host.call_ns", "275", {1, 1e9}, "What an API call takes of the host's time, in ns"};
-const config::Option<u32> kLaunchCost{"host.launch_ns", "4300", {1, 1e9}, "The same for a launch"};
-
 constexpr std::size_t kQueueDepth = 1024;  // a launch waits while its stream holds more
 
-constexpr Time kLongestPoll = 20us;
-constexpr Time kForever = Time::max();
+constexpr Time kForever = RunningKernels::kForever;
 
 // The call that new commands are put down to.
 thread_local u32 present_cause = 0;
-
-void tell_listener(const Command& command, const Stream& stream, Time duration) {
-  if (ActivityListener* listener = ActivityListener::current())
-    listener->on_work(command, stream, duration);
-}
 
 void end_at(Command& command, Time time) {
   command.end = time;
@@ -41,18 +31,13 @@ void cancel(Command& command) {
 
 }  // namespace
 
-std::atomic<ActivityListener*>& ActivityListener::current() {
-  static std::atomic<ActivityListener*> listener;
-  return listener;
-}
-
 Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler) {
   ++scheduler_.contenders_;
   scheduler_.mutex_.lock();
   --scheduler_.contenders_;
   std::fegetenv(&program_state_);
   std::fesetenv(FE_DFL_ENV);
-  entered_ = scheduler_.host_now_;
+  entered_ = scheduler_.clock_.now();
   listener_ = ActivityListener::current();
   if (listener_ != nullptr) present_cause = listener_->on_call_start();
 }
@@ -60,7 +45,7 @@ Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler) {
 Scheduler::Lock::~Lock() {
   if (listener_ != nullptr) listener_->on_call_end(std::exchange(present_cause, 0));
   if (scheduler_.observer_ != nullptr)
-    scheduler_.observer_->on_call(entered_, scheduler_.host_now_);
+    scheduler_.observer_->on_call(entered_, scheduler_.clock_.now());
   std::fesetenv(&program_state_);
   exec::clear_upper_halves();
   scheduler_.mutex_.unlock();
@@ -68,10 +53,10 @@ Scheduler::Lock::~Lock() {
 
 Scheduler::Scheduler(const config::Config& host, const AddressSpace& memory,
                      report::Reporter& reporter, observe::Observer* observer)
-    : call_cost_(std::chrono::nanoseconds(host[kCallCost])),
-      launch_cost_(std::chrono::nanoseconds(host[kLaunchCost])),
-      reporter_(reporter),
+    : reporter_(reporter),
       observer_(observer),
+      clock_(host),
+      kernels_(reporter, observer),
       spins_(host),
       silence_(memory) {}
 
@@ -87,33 +72,20 @@ Scheduler::~Scheduler() {
 
 std::shared_ptr<Stream> Scheduler::create_stream(const Context& context, bool waits_for_default,
                                                  int priority) {
-  std::erase_if(streams_, [](const std::weak_ptr<Stream>& stream) { return stream.expired(); });
-  auto stream = std::make_shared<Stream>(
-      Stream{context.device, &context, ++streams_created_, waits_for_default, priority});
-  streams_.push_back(stream);
-  return stream;
-}
-
-// The default stream and the ordinary ones wait for each other.
-void Scheduler::add_implicit_waits(const Stream& stream, Command& command) {
-  if (stream.id != 0) {
-    if (stream.waits_for_default) command.after.push_back(stream.context->default_stream->last);
-    return;
-  }
-  for (const std::weak_ptr<Stream>& each : streams_) {
-    const std::shared_ptr<Stream> other = each.lock();
-    if (other && other->waits_for_default && other->context == stream.context)
-      command.after.push_back(other->last);
-  }
+  return streams_.create(context, waits_for_default, priority);
 }
 
 std::shared_ptr<const Command> Scheduler::submit(const std::shared_ptr<Stream>& stream,
                                                  Command request) {
   if (stream->pending.size() >= kQueueDepth) wait(stream->pending.front());
-  add_implicit_waits(*stream, request);
+  streams_.add_implicit_waits(*stream, request);
   request.after.push_back(stream->device.gate);
-  request.earliest = host_now_;
-  polling_since_ = host_now_ += request.is<KernelRun>() ? launch_cost_ : call_cost_;
+  request.earliest = clock_.now();
+  if (request.is<KernelRun>()) {
+    clock_.charge_launch();
+  } else {
+    clock_.charge_call();
+  }
   std::shared_ptr<const Command> command = spawn(stream, std::move(request));
   catch_up();
   return command;
@@ -129,19 +101,17 @@ std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& s
   if (command->is<KernelRun>() || command->is<HostCall>() || command->is<Condition>())
     start_helper();
   if (silence_.note(*command) || command->is<HostCall>()) changed_.notify_all();
-  if (busy_streams_.insert(stream.get()).second) active_streams_.push_back(stream);
-  stream->pending.push_back(command);
-  stream->last = command;
+  streams_.append(stream, command);
   return command;
 }
 
 bool Scheduler::poll(const std::shared_ptr<const Command>& command) {
-  // Polls grow longer, so that a loop which sleeps between them soon ends.
-  host_now_ += std::max(call_cost_, std::min((host_now_ - polling_since_) / 32, kLongestPoll));
+  clock_.charge_poll();
   catch_up();
-  const bool is_done = !command || (command->state == State::kDone && command->end <= host_now_);
-  if (is_done || running_.empty()) polling_since_ = host_now_;
-  if (!is_done && running_.empty() && command->state == State::kDone) host_now_ = command->end;
+  const bool is_done = !command || (command->state == State::kDone && command->end <= clock_.now());
+  if (is_done || kernels_.is_empty()) clock_.end_polling();
+  if (!is_done && kernels_.is_empty() && command->state == State::kDone)
+    clock_.skip_to(command->end);
   if (is_done) reporter_.flush_output();
   return is_done;
 }
@@ -158,10 +128,10 @@ void Scheduler::wait(
       let_others_in();
     } else {
       start_ready_commands();
-      if (command->state != State::kDone && running_.empty()) changed_.wait_for(mutex_, 10ms);
+      if (command->state != State::kDone && kernels_.is_empty()) changed_.wait_for(mutex_, 10ms);
     }
   }
-  polling_since_ = host_now_ = std::max(host_now_ + call_cost_, command ? command->end : Time{});
+  clock_.charge_wait(command ? command->end : Time{});
   reporter_.flush_output();
 }
 
@@ -173,23 +143,12 @@ std::shared_ptr<const Command> Scheduler::join(Device& device,
 }
 
 std::shared_ptr<const Command> Scheduler::end_of(Device& device, const Context* context) {
-  std::vector<std::shared_ptr<const Command>> marks;
-  const auto add = [&](const Stream& stream) {
-    if (&stream.device == &device && (context == nullptr || stream.context == context))
-      marks.push_back(stream.last);
-  };
-  for (const std::shared_ptr<Context>& each : device.contexts()) add(*each->default_stream);
-  for (const std::weak_ptr<Stream>& each : streams_) {
-    if (const std::shared_ptr<Stream> stream = each.lock()) add(*stream);
-  }
-  // A stream may have been destroyed, and its work go on.
-  for (const Stream* stream : busy_streams_) add(*stream);
-  return join(device, std::move(marks));
+  return join(device, streams_.last_commands(device, context));
 }
 
 std::shared_ptr<const Command> Scheduler::end_of(const Stream& stream) {
   Command mark{.after = {stream.last}};
-  if (stream.id == 0) add_implicit_waits(stream, mark);
+  if (stream.id == 0) streams_.add_implicit_waits(stream, mark);
   // A program may poll, so it gets no new mark each time.
   std::erase(mark.after, nullptr);
   const auto rank = [](const auto& each) {
@@ -200,21 +159,15 @@ std::shared_ptr<const Command> Scheduler::end_of(const Stream& stream) {
 
 void Scheduler::catch_up() {
   start_ready_commands();
-  while (step(host_now_)) {
+  while (step(clock_.now())) {
   }
 }
 
 // While the host waits. Kernels that only wait too can be freed by a call on the host.
 void Scheduler::look_for_spins() {
   if (!spins_.is_due()) return;
-  std::set<Device*> devices;
-  for (const Running& running : running_) devices.insert(&running.stream->device);
-  const bool is_in_callback = std::ranges::any_of(active_streams_, [](const auto& stream) {
-    return stream->pending.front()->template is<HostCall>() &&
-           stream->pending.front()->state == State::kRunning;
-  });
-  if (is_in_callback) devices.clear();
-  spins_.look(devices, host_now_, waiting_threads_);
+  spins_.look(streams_.is_in_host_call() ? std::set<Device*>{} : kernels_.devices(), clock_.now(),
+              waiting_threads_);
 }
 
 // A mutex is not fair, and a kernel may be waiting for what another thread is about to do.
@@ -222,32 +175,10 @@ void Scheduler::let_others_in() {
   if (contenders_ != 0) changed_.wait_for(mutex_, 100us);
 }
 
-bool Scheduler::advance(const std::shared_ptr<Stream>& stream, bool& has_changed) {
-  for (; !stream->pending.empty(); stream->pending.pop_front()) {
-    Command& command = *stream->pending.front();
-    if (command.state == State::kWaiting) has_changed |= try_to_start(*stream, command);
-    if (command.state == State::kWaiting && !command.after.empty() &&
-        command.after.back()->state != State::kDone) {
-      command.after.back()->followers.push_back(stream);
-      return false;
-    }
-    if (command.state != State::kDone) return true;
-    std::ranges::move(std::exchange(command.followers, {}), std::back_inserter(active_streams_));
-  }
-  busy_streams_.erase(stream.get());
-  return false;
-}
-
 void Scheduler::start_ready_commands() {
-  for (bool has_changed = true; std::exchange(has_changed, false);) {
-    // A command may spawn more, or have followers, so the list can grow.
-    for (std::size_t i = 0; i < active_streams_.size(); ++i) {  // NOLINT(modernize-loop-convert)
-      const std::shared_ptr<Stream> stream = active_streams_[i];
-      if (!advance(stream, has_changed)) active_streams_[i] = nullptr;
-    }
-    std::erase(active_streams_, nullptr);
-  }
-  if (busy_streams_.empty()) silence_.note_idle();
+  streams_.start_ready_commands(
+      [this](Stream& stream, Command& command) { return try_to_start(stream, command); });
+  if (streams_.is_idle()) silence_.note_idle();
 }
 
 bool Scheduler::try_to_start(Stream& stream, Command& command) {
@@ -255,7 +186,7 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
     if (command.after.back()->state != State::kDone) return false;
     command.earliest = std::max(command.earliest, command.after.back()->end);
   }
-  if (command.is<KernelRun>() && running_.size() >= exec::Engine::kMostGrids) return false;
+  if (command.is<KernelRun>() && kernels_.is_full()) return false;
   if (stream.device.fault) cancel(command);
   return std::visit([&](auto& work) { return start(work, command, stream); }, command.work);
 }
@@ -267,7 +198,7 @@ bool Scheduler::start(Mark& /*mark*/, Command& command, Stream& /*stream*/) {
 
 bool Scheduler::start(Condition& condition, Command& command, Stream& /*stream*/) {
   if (!condition.holds()) return false;
-  command.earliest = std::max({command.earliest, host_now_, last_end_});
+  command.earliest = std::max({command.earliest, clock_.now(), kernels_.last_end()});
   command.work = Mark{};
   end_at(command, command.earliest);
   return true;
@@ -288,15 +219,8 @@ bool Scheduler::start(Choice& choice, Command& command, Stream& /*stream*/) {
   return true;
 }
 
-bool Scheduler::start(KernelRun& run, Command& command, Stream& stream) {
-  exec::Grid& grid = *run.grid;
-  grid.start = stream.device.frequency().cycle_at(command.earliest);
-  grid.observer = observer_;
-  reporter_.kernel_starts(grid, observer_ != nullptr && observer_->needs_profiles);
-  stream.device.engine().submit(grid);
-  running_.push_back({&command, &stream});
-  command.end = command.earliest;
-  command.state = State::kRunning;
+bool Scheduler::start(KernelRun& /*run*/, Command& command, Stream& stream) {
+  kernels_.start(command, stream);
   return true;
 }
 
@@ -325,63 +249,9 @@ bool Scheduler::start(HostCall& /*call*/, Command& command, Stream& /*stream*/) 
 
 bool Scheduler::step(Time until) {
   ++steps_;
-  if (running_.empty()) return false;
-  const auto clock = [](const Running& running) {
-    Device& device = running.stream->device;
-    return device.frequency().time_at(device.engine().now());
-  };
-  Device& device = std::ranges::min_element(running_, {}, clock)->stream->device;
-  const Cycle limit = until == kForever ? kNever : device.frequency().cycle_at(until);
-  if (device.engine().now() >= limit) return false;
-
-  const auto started = std::chrono::steady_clock::now();
-  const Cycle check = reporter_.next_check(device.engine().now());
-  const std::vector<exec::Grid*> ended = device.engine().run(std::min(limit, check));
-  const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - started;
-  // Grids that run together share the time.
-  const auto is_here = [&device](const Running& running) {
-    return &running.stream->device == &device;
-  };
-  const auto sharing = static_cast<double>(std::ranges::count_if(running_, is_here));
-  const Workers::Seconds divisible = device.workers().take_divisible();
-  for (const Running& running : running_) {
-    if (!is_here(running)) continue;
-    running.command->grid()->host_seconds += spent.count() / sharing;
-    running.command->grid()->host_divisible_seconds += divisible.count() / sharing;
-  }
-  if (ended.empty())
-    reporter_.kernel_goes_on(*std::ranges::find_if(running_, is_here)->command->grid());
-
-  for (const exec::Grid* grid : ended) {
-    if (grid->fault) device.fault = grid->fault;
-  }
-  for (exec::Grid* grid : ended) finish(*grid);
-  if (check != kNever && !device.fault) {
-    std::vector<report::Reporter::Unfinished> grids;
-    for (const Running& running : running_) {
-      if (!is_here(running)) continue;
-      grids.push_back(
-          {*running.command->grid(), {device.index(), running.stream->id, device.config(), false}});
-    }
-    reporter_.check_limits(device.engine(), grids);
-  }
+  if (!kernels_.step(until)) return false;
   start_ready_commands();
   return true;
-}
-
-void Scheduler::finish(exec::Grid& grid) {
-  const auto found =
-      std::ranges::find(running_, &grid, [](const Running& r) { return r.command->grid(); });
-  const auto [command, stream] = *found;
-  running_.erase(found);
-  Device& device = stream->device;
-  reporter_.kernel_ended(grid,
-                         {device.index(), stream->id, device.config(), device.fault.has_value()});
-  if (observer_ != nullptr) observer_->on_kernel_end(grid, {device, stream->id});
-  last_end_ = command->end = device.frequency().time_at(grid.end);
-  tell_listener(*command, *stream, last_end_ - device.frequency().time_at(grid.start));
-  command->state = State::kDone;
-  command->work = Mark{};
 }
 
 void Scheduler::start_helper() {

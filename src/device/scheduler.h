@@ -1,7 +1,6 @@
 // Starts commands when what they wait for is done, and runs the devices.
 //
-// The host has a simulated clock: a call moves it on by that call's cost, and a wait moves it to
-// the completion. Devices run past it only while the host waits or has long been silent, so which
+// Devices run past the host's clock only while the host waits or has long been silent, so which
 // work overlaps does not depend on the wall clock.
 #pragma once
 
@@ -10,12 +9,14 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
-#include <unordered_set>
 
 #include "device/activity.h"
 #include "device/device.h"
+#include "device/host_clock.h"
+#include "device/running_kernels.h"
 #include "device/silence.h"
 #include "device/spin_detector.h"
+#include "device/stream_set.h"
 #include "report/reporter.h"
 
 namespace warpsim::device {
@@ -50,7 +51,7 @@ class Scheduler {
   // stream and `after`, and costs the host nothing.
   std::shared_ptr<const Command> spawn(const std::shared_ptr<Stream>& stream, Command command);
 
-  [[nodiscard]] Time now() const { return host_now_; }
+  [[nodiscard]] Time now() const { return clock_.now(); }
 
   // Whether the host would find the command done. Null stands for one that always is.
   bool poll(const std::shared_ptr<const Command>& command);
@@ -62,17 +63,9 @@ class Scheduler {
   std::shared_ptr<const Command> end_of(const Stream& stream);
 
  private:
-  struct Running {
-    Command* command;
-    Stream* stream;
-  };
-
-  void add_implicit_waits(const Stream& stream, Command& command);
   std::shared_ptr<const Command> join(Device& device,
                                       std::vector<std::shared_ptr<const Command>> marks);
   void start_ready_commands();
-  // Returns whether it must be looked at again: it has work, and does not follow another stream's.
-  bool advance(const std::shared_ptr<Stream>& stream, bool& has_changed);
   // These return false if the command has to wait.
   bool try_to_start(Stream& stream, Command& command);
   static bool start(Mark& mark, Command& command, Stream& stream);
@@ -81,9 +74,8 @@ class Scheduler {
   bool start(KernelRun& run, Command& command, Stream& stream);
   bool start(Transfer& transfer, Command& command, Stream& stream);
   bool start(HostCall& call, Command& command, Stream& stream);
-  // Runs the device that is furthest behind for a moment. False if none is behind `until`.
+  // Runs the kernels for a moment, and starts what that frees. False if none is behind `until`.
   bool step(Time until);
-  void finish(exec::Grid& grid);
   void catch_up();
   void look_for_spins();
   void let_others_in();
@@ -91,22 +83,14 @@ class Scheduler {
   void start_helper();
   void help();
 
-  const Time call_cost_;
-  const Time launch_cost_;
   report::Reporter& reporter_;
   observe::Observer* const observer_;  // or null
+  HostClock clock_;
+  StreamSet streams_;
+  RunningKernels kernels_;
   SpinDetector spins_;
   Silence silence_;
-
-  Time host_now_{};
-  Time last_end_{};  // of a kernel
-  Time polling_since_{};
   u64 launches_ = 0;
-  u64 streams_created_ = 0;
-  std::vector<std::weak_ptr<Stream>> streams_;
-  std::unordered_set<Stream*> busy_streams_;             // with pending commands
-  std::vector<std::shared_ptr<Stream>> active_streams_;  // those of them that are no followers
-  std::vector<Running> running_;
 
   std::mutex mutex_;
   std::atomic<u32> contenders_ = 0;

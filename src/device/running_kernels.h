@@ -1,0 +1,49 @@
+// The kernels that have started and not ended. It runs their devices, and reports each one's end.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "device/device.h"
+#include "report/reporter.h"
+
+namespace warpsim::device {
+
+class RunningKernels {
+ public:
+  static constexpr Time kForever = Time::max();
+
+  RunningKernels(report::Reporter& reporter, observe::Observer* observer)
+      : reporter_(reporter), observer_(observer) {}
+
+  [[nodiscard]] bool is_empty() const { return running_.empty(); }
+  [[nodiscard]] bool is_full() const { return running_.size() >= exec::Engine::kMostGrids; }
+  [[nodiscard]] std::set<Device*> devices() const;
+  // Of the kernel that ended last.
+  [[nodiscard]] Time last_end() const { return last_end_; }
+
+  // Both must last until the command is done.
+  void start(Command& command, Stream& stream);
+  // Runs the device that is furthest behind for a moment. False if none is behind `until`.
+  bool step(Time until);
+
+ private:
+  struct Running {
+    Command* command;
+    Stream* stream;
+
+    [[nodiscard]] bool is_on(const Device& device) const { return &stream->device == &device; }
+  };
+
+  // Returns the grids that have ended.
+  std::vector<exec::Grid*> run(Device& device, Cycle until);
+  void finish(exec::Grid& grid);
+  void check_limits(Device& device);
+
+  report::Reporter& reporter_;
+  observe::Observer* const observer_;  // or null
+  std::vector<Running> running_;
+  Time last_end_{};
+};
+
+}  // namespace warpsim::device
