@@ -88,9 +88,17 @@ CUresult cuDeviceGetExecAffinitySupport(int* is_supported, CUexecAffinityType ty
   });
 }
 
-// As on hardware when no profiler is attached, these need a context and do nothing.
+// As on hardware, these need a context.
 extern "C" CUresult cuProfilerStart() {
-  return locked([](Call& call) { call.context(); });
+  return locked([](Call& call) {
+    call.context();
+    call.system.launch_policy().is_profiling = true;
+  });
 }
 
-extern "C" CUresult cuProfilerStop() { return cuProfilerStart(); }
+extern "C" CUresult cuProfilerStop() {
+  return locked([](Call& call) {
+    call.context();
+    call.system.launch_policy().is_profiling = false;
+  });
+}

@@ -271,6 +271,11 @@ cudaError_t cudaDeviceDisablePeerAccess(int peer) {
   });
 }
 
-// As on hardware when no profiler is attached, these do nothing.
-extern "C" cudaError_t cudaProfilerStart() { return cudaSuccess; }
-extern "C" cudaError_t cudaProfilerStop() { return cudaSuccess; }
+// These matter only with `--profile-from-start off`.
+extern "C" cudaError_t cudaProfilerStart() {
+  return call([](Call& call) { call.system.launch_policy().is_profiling = true; });
+}
+
+extern "C" cudaError_t cudaProfilerStop() {
+  return call([](Call& call) { call.system.launch_policy().is_profiling = false; });
+}

@@ -37,6 +37,8 @@ void add_options(po::options_description& options) {
       "Times only kernels with such names, and runs the rest functionally")(
       "time-launches", po::value<std::string>()->value_name("A-B"),
       "Times only these launches, which count from 0")(
+      "profile-from-start", po::value<std::string>()->value_name("on|off"),
+      "With off, times only between cudaProfilerStart and cudaProfilerStop")(
       "stats", po::value<std::string>()->value_name("FILE"), "Writes statistics as JSON Lines")(
       "gpgpusim-stats", "Also prints GPGPU-Sim's statistics lines on standard output")(
       "quiet", "Prints only warnings and errors")(
@@ -110,6 +112,7 @@ void run(const Arguments& arguments) {
   for (const auto& [flag, variable] : {std::pair{"threads", "WARPSIM_THREADS"},
                                        {"time-kernels", "WARPSIM_TIME_KERNELS"},
                                        {"time-launches", "WARPSIM_TIME_LAUNCHES"},
+                                       {"profile-from-start", "WARPSIM_PROFILE_FROM_START"},
                                        {"stats", "WARPSIM_STATS"},
                                        {"sanitize", "WARPSIM_SANITIZE"},
                                        {"trace", "WARPSIM_TRACE"},

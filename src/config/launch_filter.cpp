@@ -30,7 +30,9 @@ struct LaunchFilter::Pattern {
   regex_t compiled{};
 };
 
-LaunchFilter::LaunchFilter(const std::string& kernels, const std::string& launches) {
+LaunchFilter::LaunchFilter(const std::string& kernels, const std::string& launches,
+                           bool profiles_from_start)
+    : needs_profiler_(!profiles_from_start) {
   std::vector<std::string> options;
   if (!kernels.empty()) {
     pattern_ = std::make_shared<const Pattern>(kernels);
@@ -51,11 +53,12 @@ LaunchFilter::LaunchFilter(const std::string& kernels, const std::string& launch
     last_ = *last;
     options.push_back("--time-launches " + launches);
   }
+  if (needs_profiler_) options.emplace_back("--profile-from-start off");
   text_ = joined(options, " ");
 }
 
-bool LaunchFilter::passes(const std::string& symbol, u64 launch) const {
-  if (launch < first_ || launch > last_) return false;
+bool LaunchFilter::passes(const std::string& symbol, u64 launch, bool is_profiled) const {
+  if (launch < first_ || launch > last_ || (needs_profiler_ && !is_profiled)) return false;
   if (!pattern_) return true;
   // A template's name starts with its result type, which nobody means by `^`.
   constexpr std::string_view kResult = "void ";

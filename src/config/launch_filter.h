@@ -1,4 +1,4 @@
-// Which launches are timed, by --time-kernels and --time-launches. The rest run functionally.
+// The launches that --time-kernels, --time-launches and --profile-from-start choose to be timed.
 #pragma once
 
 #include <memory>
@@ -11,19 +11,20 @@ namespace warpsim::config {
 class LaunchFilter {
  public:
   LaunchFilter() = default;
-  // Either may be empty, to let all pass. Throws Status::kBadSetting.
-  LaunchFilter(const std::string& kernels, const std::string& launches);
+  // Either text may be empty, to let all pass. Throws Status::kBadSetting.
+  LaunchFilter(const std::string& kernels, const std::string& launches, bool profiles_from_start);
 
   [[nodiscard]] bool is_set() const { return !text_.empty(); }
   // The options, as the user gave them.
   [[nodiscard]] const std::string& text() const { return text_; }
-  [[nodiscard]] bool passes(const std::string& symbol, u64 launch) const;
+  [[nodiscard]] bool passes(const std::string& symbol, u64 launch, bool is_profiled) const;
 
  private:
   struct Pattern;
 
   std::string text_;
   std::shared_ptr<const Pattern> pattern_;
+  bool needs_profiler_ = false;
   u64 first_ = 0;
   u64 last_ = ~u64{0};
 };

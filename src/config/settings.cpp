@@ -60,6 +60,16 @@ u32 thread_count() {
   return count;
 }
 
+bool profiles_from_start() {
+  const std::string text = trimmed(variable("WARPSIM_PROFILE_FROM_START"));
+  const std::optional<bool> value = text.empty() ? true : parse_switch(text);
+  if (!value) {
+    fail(Status::kBadSetting,
+         "--profile-from-start (WARPSIM_PROFILE_FROM_START) takes on or off, not '{}'", text);
+  }
+  return *value;
+}
+
 void read_observers(Settings& settings) {
   std::vector<std::string> names = split(variable("WARPSIM_SANITIZE"), ',');
   for (const std::string& name : names) {
@@ -91,7 +101,7 @@ Settings Settings::from_environment() {
   settings.plugins = split(variable("WARPSIM_PLUGIN"), ':');
   read_observers(settings);
   settings.timed_launches = {variable("WARPSIM_TIME_KERNELS"),
-                             trimmed(variable("WARPSIM_TIME_LAUNCHES"))};
+                             trimmed(variable("WARPSIM_TIME_LAUNCHES")), profiles_from_start()};
   return settings;
 }
 

@@ -31,7 +31,8 @@ struct Settings {
 
   std::vector<std::string> plugins{};  // WARPSIM_PLUGIN
 
-  LaunchFilter timed_launches{};  // WARPSIM_TIME_KERNELS and WARPSIM_TIME_LAUNCHES
+  // WARPSIM_TIME_KERNELS, WARPSIM_TIME_LAUNCHES and WARPSIM_PROFILE_FROM_START.
+  LaunchFilter timed_launches{};
 
   [[nodiscard]] bool observes(std::string_view name) const;
 

@@ -69,7 +69,8 @@ struct Command {
 
   std::vector<std::shared_ptr<const Command>> after{};  // besides the one before it in its stream
   std::variant<Mark, Condition, Choice, KernelRun, Transfer, HostCall> work{};
-  u32 cause = 0;  // for a profiler: the call that asked for it
+  u32 cause = 0;             // for a profiler: the call that asked for it
+  bool is_profiled = false;  // the program had started its profiler by that call
 
   State state = State::kWaiting;
   Time earliest{};

@@ -16,6 +16,7 @@ void RunningKernels::start(Command& command, Stream& stream) {
   exec::Grid& grid = *command.grid();
   grid.start = stream.device.frequency().cycle_at(command.earliest);
   grid.observer = observer_;
+  grid.is_timed = policy_.should_time(grid, command.is_profiled);
   reporter_.kernel_starts(grid, observer_ != nullptr && observer_->needs_profiles);
   stream.device.engine().submit(grid);
   running_.push_back({&command, &stream});

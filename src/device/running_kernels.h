@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device/device.h"
+#include "device/launch_policy.h"
 #include "report/reporter.h"
 
 namespace warpsim::device {
@@ -13,8 +14,8 @@ class RunningKernels {
  public:
   static constexpr Time kForever = Time::max();
 
-  RunningKernels(report::Reporter& reporter, observe::Observer* observer)
-      : reporter_(reporter), observer_(observer) {}
+  RunningKernels(LaunchPolicy& policy, report::Reporter& reporter, observe::Observer* observer)
+      : policy_(policy), reporter_(reporter), observer_(observer) {}
 
   [[nodiscard]] bool is_empty() const { return running_.empty(); }
   [[nodiscard]] bool is_full() const { return running_.size() >= exec::Engine::kMostGrids; }
@@ -40,6 +41,7 @@ class RunningKernels {
   void finish(exec::Grid& grid);
   void check_limits(Device& device);
 
+  LaunchPolicy& policy_;
   report::Reporter& reporter_;
   observe::Observer* const observer_;  // or null
   std::vector<Running> running_;

@@ -51,12 +51,13 @@ Scheduler::Lock::~Lock() {
   scheduler_.mutex_.unlock();
 }
 
-Scheduler::Scheduler(const config::Config& host, const AddressSpace& memory,
+Scheduler::Scheduler(const config::Config& host, const AddressSpace& memory, LaunchPolicy& policy,
                      report::Reporter& reporter, observe::Observer* observer)
-    : reporter_(reporter),
+    : policy_(policy),
+      reporter_(reporter),
       observer_(observer),
       clock_(host),
-      kernels_(reporter, observer),
+      kernels_(policy, reporter, observer),
       spins_(host),
       silence_(memory) {}
 
@@ -94,7 +95,9 @@ std::shared_ptr<const Command> Scheduler::submit(const std::shared_ptr<Stream>& 
 std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& stream,
                                                 Command request) {
   auto command = std::make_shared<Command>(std::move(request));
-  command->cause = present_cause;
+  // What a Choice spawns belongs to the call that queued the Choice, however long ago that was.
+  command->cause = choosing_ != nullptr ? choosing_->cause : present_cause;
+  command->is_profiled = choosing_ != nullptr ? choosing_->is_profiled : policy_.is_profiling;
   command->after.push_back(stream->last);
   std::erase(command->after, nullptr);
   if (exec::Grid* grid = command->grid()) grid->set_id(launches_++);
@@ -207,9 +210,11 @@ bool Scheduler::start(Condition& condition, Command& command, Stream& /*stream*/
 bool Scheduler::start(Choice& choice, Command& command, Stream& /*stream*/) {
   const auto now =
       std::make_shared<Command>(Command{.state = State::kDone, .end = command.earliest});
-  const u32 own_cause = std::exchange(present_cause, command.cause);
+  choosing_ = &command;
+  // A launch that the GPU refuses throws.
+  const std::unique_ptr<Scheduler, void (*)(Scheduler*)> forgets(
+      this, [](Scheduler* self) { self->choosing_ = nullptr; });
   std::shared_ptr<const Command> more = choice.spawn_next(now);
-  present_cause = own_cause;
   if (more) {
     command.after.push_back(std::move(more));
   } else {

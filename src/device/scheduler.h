@@ -37,8 +37,8 @@ class Scheduler {
     ActivityListener* listener_ = nullptr;
   };
 
-  Scheduler(const config::Config& host, const AddressSpace& memory, report::Reporter& reporter,
-            observe::Observer* observer);
+  Scheduler(const config::Config& host, const AddressSpace& memory, LaunchPolicy& policy,
+            report::Reporter& reporter, observe::Observer* observer);
   Scheduler(const Scheduler&) = delete;
   ~Scheduler();
 
@@ -83,6 +83,7 @@ class Scheduler {
   void start_helper();
   void help();
 
+  const LaunchPolicy& policy_;
   report::Reporter& reporter_;
   observe::Observer* const observer_;  // or null
   HostClock clock_;
@@ -91,6 +92,7 @@ class Scheduler {
   SpinDetector spins_;
   Silence silence_;
   u64 launches_ = 0;
+  const Command* choosing_ = nullptr;  // while a Choice spawns its work
 
   std::mutex mutex_;
   std::atomic<u32> contenders_ = 0;

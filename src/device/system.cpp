@@ -52,6 +52,7 @@ u32 thread_count(const config::Settings& settings) {
   System* const system = System::if_started();
   if (system == nullptr) return;
   system->reporter().run_ended();
+  system->launch_policy().warn_if_none_was_chosen();
   if ((system->observer() == nullptr || system->observer()->on_exit()) && !has_run_failed()) return;
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
@@ -65,9 +66,10 @@ System::System(const config::Settings& settings, const std::vector<config::Confi
     : settings_(settings.with(configs[0])),
       memory_(capacities_of(configs)),
       observer_(observe::make_observer({settings_, configs[0], memory_})),
+      launch_policy_(settings_),
       reporter_(settings_, configs),
       workers_(thread_count(settings_)),
-      scheduler_(configs[0], memory_, reporter_, observer_.get()) {
+      scheduler_(configs[0], memory_, launch_policy_, reporter_, observer_.get()) {
   memory_.observer = observer_.get();
   memory_.keeps_apart = settings_.observes("memory");
   for (const config::Config& config : configs)

@@ -24,6 +24,7 @@ class System {
   AddressSpace& memory() { return memory_; }
   Scheduler& scheduler() { return scheduler_; }
   observe::Observer* observer() { return observer_.get(); }
+  LaunchPolicy& launch_policy() { return launch_policy_; }
   report::Reporter& reporter() { return reporter_; }
 
   void wait_for_all();
@@ -34,6 +35,7 @@ class System {
   const config::Settings settings_;
   AddressSpace memory_;
   const std::unique_ptr<observe::Observer> observer_;  // or null
+  LaunchPolicy launch_policy_;
   report::Reporter reporter_;
   Workers workers_;
   std::deque<Device> devices_;

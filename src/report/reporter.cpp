@@ -23,11 +23,10 @@ struct Reporter::State {
   const bool is_timed;
   const bool is_quiet;
   const Limits limits;
-  const config::LaunchFilter timed_launches;
+  const bool times_only_some;
   const bool shows_every_launch;
   ProgressLine progress{!is_quiet};
   LaunchTable launches;
-  bool has_timed_any = false;
   u64 picked = 0;
   std::optional<Statistics> statistics;
   std::optional<GpgpusimLines> lines;
@@ -38,7 +37,7 @@ struct Reporter::State {
 
 Reporter::Reporter(const config::Settings& settings, const std::vector<config::Config>& devices)
     : state_(new State{!settings.functional, settings.quiet, Limits(devices[0]),
-                       settings.timed_launches, settings.shows_every_launch}) {
+                       settings.timed_launches.is_set(), settings.shows_every_launch}) {
   if (!settings.statistics_file.empty())
     state_->statistics.emplace(settings.statistics_file, devices);
   if (settings.gpgpusim_stats) state_->lines.emplace();
@@ -58,10 +57,7 @@ void Reporter::flush_output() {
 }
 
 void Reporter::kernel_starts(exec::Grid& grid, bool observer_needs_profile) {
-  grid.is_timed =
-      state_->is_timed && state_->timed_launches.passes(grid.kernel().symbol, grid.launch.id);
   if (!grid.is_timed) return;
-  state_->has_timed_any = true;
   if (observer_needs_profile ||
       (state_->statistics && state_->statistics->wants_profile(grid.kernel())))
     grid.profile = std::make_unique<exec::Profile>(grid.kernel().ops.size());
@@ -73,10 +69,6 @@ void Reporter::run_ended() {
   State& state = *state_;
   state.progress.erase();
   if (state.launches.launches() > kMostSummaries) log::info(state.launches.text());
-  if (!state.timed_launches.is_set() || state.has_timed_any) return;
-  log::warning_once(state.is_timed
-                        ? "no launch matched " + state.timed_launches.text() + ", so none was timed"
-                        : state.timed_launches.text() + " has no effect in functional mode");
 }
 
 void Reporter::kernel_ended(exec::Grid& grid, const Place& place) {
@@ -108,8 +100,7 @@ void Reporter::announce(const exec::Grid& grid, const config::Config& config) {
   state.launches.add(grid, config);
   const u64 count = state.launches.launches();
   // A launch that was picked out to be timed is one that the user wants to see.
-  const bool is_picked =
-      grid.is_timed && state.timed_launches.is_set() && ++state.picked <= kMostSummaries;
+  const bool is_picked = grid.is_timed && state.times_only_some && ++state.picked <= kMostSummaries;
   const bool is_shown = count <= kMostSummaries || state.shows_every_launch || is_picked;
   if (is_shown || count == kMostSummaries + 1) state.progress.erase();
   if (count == kMostSummaries + 1 && !state.shows_every_launch)

@@ -21,8 +21,7 @@ class Reporter {
   Reporter(const config::Settings& settings, const std::vector<config::Config>& devices);
   ~Reporter();
 
-  // Decides whether the grid is timed, and gives it a profile if the statistics or an observer will
-  // use one.
+  // Gives a timed grid a profile if the statistics or an observer will use one.
   void kernel_starts(exec::Grid& grid, bool observer_needs_profile);
   void kernel_goes_on(const exec::Grid& grid);
   void kernel_ended(exec::Grid& grid, const Place& place);

@@ -66,17 +66,33 @@ TEST(Caches, StayWarmFromACopyUnlessTheyAreFlushed) {
             2 * 4 * (640 << 10));
 }
 
-std::string modes_of_scan(const std::string& options) {
+std::string modes_of(const std::string& program, const std::string& options) {
   std::string modes;
-  for (const nlohmann::json& kernel : simulate(options, "scan", "small"))
+  for (const nlohmann::json& kernel : simulate(options, program, "small"))
     modes += kernel["cycles"].is_null() ? 'f' : 't';
   return modes;
 }
 
 TEST(LongRuns, TimeOnlyWhatIsAskedFor) {
-  EXPECT_EQ(modes_of_scan("--time-kernels 'totals|offsets$'"), "ftt");
-  EXPECT_EQ(modes_of_scan("--time-launches 0-1"), "ttf");
-  EXPECT_EQ(modes_of_scan("--time-launches 0-1 --time-kernels 'totals|offsets'"), "ftf");
+  EXPECT_EQ(modes_of("scan", "--time-kernels 'totals|offsets$'"), "ftt");
+  EXPECT_EQ(modes_of("scan", "--time-launches 0-1"), "ttf");
+  EXPECT_EQ(modes_of("scan", "--time-launches 0-1 --time-kernels 'totals|offsets'"), "ftf");
+}
+
+TEST(LongRuns, TimeWhatIsLaunchedWhileTheProfilerIsStartedIfTheyAreAskedTo) {
+  EXPECT_EQ(modes_of("profiler_range", ""), "tttttt");
+  EXPECT_EQ(modes_of("profiler_range", "--profile-from-start on"), "tttttt");
+  EXPECT_EQ(modes_of("profiler_range", "--profile-from-start off"), "fttftf");
+  EXPECT_EQ(modes_of("profiler_range", "--profile-from-start off --time-launches 0-1"), "ftffff");
+}
+
+TEST(LongRuns, RefuseABadProfilerSwitchAndWarnIfTheProfilerIsNeverStarted) {
+  const Scratch scratch;
+  EXPECT_THAT(scratch.run("warpsim run --profile-from-start later -- echo ran").err,
+              HasSubstr("takes on or off, not 'later'"));
+  EXPECT_THAT(
+      scratch.run(R"(WARPSIM_PROFILE_FROM_START=0 warpsim run -- "$PROGRAMS/scan" small)").err,
+      HasSubstr("no launch matched --profile-from-start off"));
 }
 
 TEST(LongRuns, RefuseABadFilterAndWarnOfOneThatMatchesNothing) {

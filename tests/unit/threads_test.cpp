@@ -83,18 +83,18 @@ TEST(Calendar, KeepsTheOrderOfCyclesAndOfArrival) {
 }
 
 TEST(LaunchFilter, TakesANameAndARangeTogether) {
-  const config::LaunchFilter filter("^scale<(int|float)>", " 2 - 4");
-  EXPECT_TRUE(filter.passes("_Z5scaleIiEvPT_", 2));
-  EXPECT_FALSE(filter.passes("_Z5scaleIdEvPT_", 2));
-  EXPECT_FALSE(filter.passes("_Z5scaleIiEvPT_", 5));
-  EXPECT_TRUE(config::LaunchFilter("", "7-").passes("k", 1000));
-  EXPECT_FALSE(config::LaunchFilter("", "7").passes("k", 8));
+  const config::LaunchFilter filter("^scale<(int|float)>", " 2 - 4", true);
+  EXPECT_TRUE(filter.passes("_Z5scaleIiEvPT_", 2, false));
+  EXPECT_FALSE(filter.passes("_Z5scaleIdEvPT_", 2, false));
+  EXPECT_FALSE(filter.passes("_Z5scaleIiEvPT_", 5, false));
+  EXPECT_TRUE(config::LaunchFilter("", "7-", true).passes("k", 1000, false));
+  EXPECT_FALSE(config::LaunchFilter("", "7", true).passes("k", 8, false));
 }
 
 TEST(LaunchFilter, RefusesWhatIsMalformed) {
-  EXPECT_THROW(config::LaunchFilter("a(", ""), Error);
+  EXPECT_THROW(config::LaunchFilter("a(", "", true), Error);
   for (const char* range : {"-3", "5-2", "1-2-3", "x", "1.5", "-"})
-    EXPECT_THROW(config::LaunchFilter("", range), Error) << range;
+    EXPECT_THROW(config::LaunchFilter("", range, true), Error) << range;
 }
 
 }  // namespace
