@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "common/capture.h"
-#include "runtime/registry.h"
+#include "common/registry.h"
 
 namespace warpsim::cuda {
 namespace {
@@ -51,7 +51,7 @@ Dim3 from(dim3 size) { return {size.x, size.y, size.z}; }
 
 device::Module::Function& find_kernel(Call& call, const void* handle) {
   const KernelFinder* finder = Kernels::all().find(handle);
-  return finder != nullptr ? (*finder)(call) : cudart::find_function(call, handle);
+  return finder != nullptr ? (*finder)(call) : find_function(call, handle);
 }
 
 KernelLaunch describe_shape(Call& call, const void* handle, const cudaLaunchConfig_t& how) {

@@ -1,4 +1,5 @@
 // Allocation, advice on managed memory, pools, and sharing with other processes.
+#include "common/allocation.h"
 #include "driver/call.h"
 
 using namespace warpsim;
@@ -42,9 +43,11 @@ CUresult cuMemAllocPitch(CUdeviceptr* address, size_t* pitch, size_t width, size
   });
 }
 
-CUresult cuMemAllocHost(void** pointer, size_t bytes) {
-  return through(cudaHostAlloc, pointer, bytes, 0);
+CUresult cuMemHostAlloc(void** pointer, size_t bytes, unsigned flags) {
+  return locked([=](Call& call) { allocate_pinned(call, pointer, bytes, flags); });
 }
+
+CUresult cuMemAllocHost(void** pointer, size_t bytes) { return cuMemHostAlloc(pointer, bytes, 0); }
 
 CUresult cuMemFree(CUdeviceptr address) {
   return within(allocator_of(address), [=] { return cudaFree(pointer_to(address)); });
@@ -55,7 +58,6 @@ CUresult cuMemFreeHost(void* pointer) {
 }
 
 SAME_AS(cuMemGetInfo_v2, cudaMemGetInfo)
-SAME_AS(cuMemHostAlloc, cudaHostAlloc)
 SAME_AS(cuMemHostRegister_v2, cudaHostRegister)
 SAME_AS(cuMemHostUnregister, cudaHostUnregister)
 SAME_AS(cuMemHostGetDevicePointer_v2, cudaHostGetDevicePointer)

@@ -1,15 +1,11 @@
 // The graph nodes that the driver describes in its own way, or with a context.
-#include "runtime/nodes.h"
+#include "common/nodes.h"
 #include "driver/copies.h"
 #include "driver/image.h"
 #include "driver/memory_operations.h"
 
 namespace warpsim::driver {
 namespace {
-
-using cudart::add_node;
-using cudart::Describe;
-using cudart::set_node;
 
 // A kernel comes as a function, or as a library's kernel and the context that it is to run in.
 template <class Parameters>

@@ -1,7 +1,7 @@
 #include "runtime/copies.h"
 
 #include "common/capture.h"
-#include "runtime/registry.h"
+#include "common/registry.h"
 
 namespace warpsim::cudart {
 namespace {

@@ -1,7 +1,9 @@
 // Allocation, and what a program can ask of a pointer.
+#include "common/allocation.h"
 #include "common/capture.h"
+#include "common/registry.h"
 #include "config/gpu.h"
-#include "runtime/registry.h"
+#include "runtime/call.h"
 
 namespace warpsim::cudart {
 namespace {
@@ -9,17 +11,6 @@ namespace {
 using device::Allocation;
 using device::MemoryKind;
 using exec::address_of;
-
-void allocate(Call& call, void** pointer, size_t bytes, MemoryKind kind, unsigned flags = 0) {
-  output(pointer) = nullptr;
-  forbid_unsafe_call();
-  const Allocation request{.bytes = bytes,
-                           .kind = kind,
-                           .device = call.device().index(),
-                           .flags = flags,
-                           .owner = call.context().id};
-  if (bytes != 0) *pointer = exec::host_pointer(call.system.memory().allocate(request));
-}
 
 // The allocation that starts at `pointer`, if it is of one of the two kinds.
 const Allocation& start_of(Call& call, const void* pointer, MemoryKind kind, MemoryKind other_kind,
@@ -87,10 +78,8 @@ cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
 
 cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
   return call([=](Call& call) {
-    require(flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
     // NVIDIA's runtime does not pass on that it is to be portable.
-    allocate(call, pointer, bytes, MemoryKind::kPinned,
-             this_thread().is_in_driver ? flags : flags & ~cudaHostAllocPortable);
+    allocate_pinned(call, pointer, bytes, flags & ~cudaHostAllocPortable);
   });
 }
 

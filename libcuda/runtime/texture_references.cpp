@@ -6,8 +6,9 @@
 #include "common/attributes.h"
 #include "common/context.h"
 #include "common/handles.h"
+#include "common/registry.h"
 #include "common/textures.h"
-#include "runtime/registry.h"
+#include "runtime/call.h"
 
 namespace warpsim::cudart {
 namespace {

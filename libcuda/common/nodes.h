@@ -2,9 +2,8 @@
 #pragma once
 
 #include "common/graph.h"
-#include "runtime/call.h"
 
-namespace warpsim::cudart {
+namespace warpsim::cuda {
 
 using Describe = std::function<Work(Call&)>;
 
@@ -20,4 +19,4 @@ cudaError_t add_node(const NewNode& node, const Describe& describe);
 cudaError_t set_node(cudaGraphNode_t node, const Describe& describe);
 cudaError_t set_node(cudaGraphExec_t executable, cudaGraphNode_t node, const Describe& describe);
 
-}  // namespace warpsim::cudart
+}  // namespace warpsim::cuda
