@@ -12,6 +12,7 @@ target_compile_options(warpsim-cuda PRIVATE -fno-strict-enums -fno-sanitize=enum
 
 add_subdirectory(runtime)
 add_subdirectory(driver)
+add_subdirectory(compat)
 add_subdirectory(nvml)
 add_subdirectory(cupti)
 add_entries(warpsim-cuda)

@@ -1,5 +1,5 @@
-// The functions whose parameters or structures differ in CUDA 12 or 11. CMakeLists.txt says under
-// which names each library exports them.
+// The functions whose parameters or structures differ in CUDA 12 or 11. runtime/CMakeLists.txt says
+// under which names each library exports them.
 #include <cstddef>
 #include <cstring>
 

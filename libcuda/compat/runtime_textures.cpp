@@ -1,4 +1,4 @@
-#include "runtime/texture_references.h"
+#include "compat/runtime_textures.h"
 
 #include <cstring>
 #include <mutex>
