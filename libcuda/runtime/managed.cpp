@@ -1,5 +1,6 @@
 // Advice on managed memory, and prefetches. Such memory never moves here, so they are only checked
 // and remembered.
+#include <boost/icl/split_interval_map.hpp>
 #include <set>
 
 #include "common/capture.h"
@@ -25,12 +26,17 @@ struct Advice {
   Location preferred;
   Location last_prefetch;
   std::set<int> accessed_by;
+
+  bool operator==(const Advice&) const = default;
 };
 
-// Each entry holds up to the next.
+// By offset. Adding a range splits the parts at its ends and fills its gaps, and changes no advice.
+using Parts = boost::icl::split_interval_map<u64, Advice, boost::icl::partial_enricher, std::less,
+                                             boost::icl::inplace_identity>;
+
 struct History {
   u64 allocation = 0;
-  std::map<u64, Advice> from_offset;
+  Parts parts{};
 };
 
 const device::Allocation& managed_range(Call& call, const void* pointer, size_t bytes) {
@@ -46,14 +52,13 @@ std::vector<Advice*> advice_for(Call& call, const void* pointer, size_t bytes) {
   require(bytes != 0);
   const device::Allocation& allocation = managed_range(call, pointer, bytes);
   History& history = (*by_address)[allocation.address];
-  if (history.allocation != allocation.id) history = {allocation.id, {{0, {}}}};
-  const auto split = [&parts = history.from_offset](u64 at) {
-    return parts.try_emplace(at, std::prev(parts.upper_bound(at))->second).first;
-  };
+  if (history.allocation != allocation.id) history = {allocation.id};
   const u64 offset = exec::address_of(pointer) - allocation.address;
-  const auto end = split(round_up(offset + bytes, kPage));
+  const auto pages =
+      Parts::interval_type::right_open(offset / kPage * kPage, round_up(offset + bytes, kPage));
+  history.parts.add({pages, Advice{}});
   std::vector<Advice*> parts;
-  for (auto part = split(offset / kPage * kPage); part != end; ++part)
+  for (auto [part, end] = history.parts.equal_range(pages); part != end; ++part)
     parts.push_back(&part->second);
   return parts;
 }
