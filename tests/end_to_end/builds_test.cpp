@@ -130,11 +130,11 @@ TEST_F(Builds, TheEnvironmentKeepsTheUsersValuesAndIsSetOnlyOnce) {
 }
 
 TEST_F(Builds, PtxasIsAskedOnlyOnceForAKernel) {
-  write("bin/ptxas", "#!/bin/sh\necho $1 >>calls; echo 'Used 77 registers'");
+  write("bin/ptxas", "#!/bin/sh\necho $1 >>calls; exec " TOOLKIT_FOLDER "/ptxas \"$@\"");
   run(R"(chmod +x bin/ptxas; export PATH=$PWD/bin:$PATH XDG_CACHE_HOME=$PWD/cache
     for each in 1 2; do warpsim run --stats stats -- "$PROGRAMS/report_default"; done)");
-  EXPECT_EQ(read("calls"), "--version\n--verbose\n--version\n");
-  EXPECT_THAT(read("stats"), HasSubstr(":77,"));
+  EXPECT_EQ(read("calls"), "--version\n--gpu-name=sm_90\n--version\n");
+  EXPECT_THAT(read("stats"), HasSubstr(R"("registers_source":"ptxas")"));
 }
 
 TEST_F(Builds, HeavyANativeBuildRuns) {

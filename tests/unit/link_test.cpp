@@ -44,6 +44,23 @@ TEST(Link, ADeclarationFindsItsDefinitionButNoPrivateNamesake) {
   EXPECT_EQ(code.syntax().variables.size(), 2);
 }
 
+TEST(Link, PtxasGivesAKernelItsOwnFrameAndNotItsCallees) {
+  const auto with_array = [](const std::string& head, int bytes, const std::string& more) {
+    return fmt::format(
+        ".visible {} {{ .local .align 4 .b8 a[{}]; .reg .u64 p, q; mov.u64 p, a; mov.u64 q, "
+        "%clock64;"
+        "add.u64 p, p, q; st.local.u32 [p], 1; ld.local.u64 q, [p+8]; st.u64 [q], p; {} ret; }}",
+        head, bytes, more);
+  };
+  const device::Code code =
+      linked({with_array(".func f()", 256, "") + with_array(".entry k()", 64, "call f;"),
+              ".visible .global .u32 x;"});
+  const auto resources =
+      ptx::resources_from_ptxas(code.syntax(), *code.syntax().find_kernel("k"), 90);
+  ASSERT_TRUE(resources.has_value());
+  EXPECT_EQ(resources->local_bytes, 64);
+}
+
 TEST(Link, StrongBeatsWeakAndTheLargestCommonWins) {
   const std::string weak = ".weak .func x() { ret; } .weak .entry k() { call x; }";
   const device::Code code = linked({weak, ".visible .func x() { trap; }", weak});
