@@ -1,13 +1,14 @@
-#include "compat/runtime_textures.h"
-
+// The texture and surface references of CUDA 11.
 #include <cstring>
 #include <mutex>
 
 #include "common/attributes.h"
 #include "common/context.h"
 #include "common/handles.h"
+#include "common/kernel.h"
 #include "common/registry.h"
 #include "common/textures.h"
+#include "common/variants.h"
 #include "runtime/call.h"
 
 namespace warpsim::cudart {
@@ -113,8 +114,7 @@ cudaError_t find_reference(const void** reference, const void* symbol) {
   });
 }
 
-}  // namespace
-
+// A program may change a bound reference's fields at any time; a launch takes them as they are.
 void follow_texture_references(Call& call) {
   std::vector<Binding> changed;
   Bindings::all().for_each([&](const Binding& binding) {
@@ -126,6 +126,17 @@ void follow_texture_references(Call& call) {
   for (const Binding& binding : changed) bind(call, binding);
 }
 
+cudaError_t launch_with_references(const void* kernel, const cudaLaunchConfig_t* how,
+                                   void** arguments) {
+  return with_setting<&ThreadState::is_in_older_runtime>([=] {
+    return call([=](Call& call) {
+      follow_texture_references(call);
+      launch(call, kernel, output(how), arguments);
+    });
+  });
+}
+
+}  // namespace
 }  // namespace warpsim::cudart
 
 using namespace warpsim;
@@ -212,4 +223,18 @@ cudaError_t cudaGetSurfaceReference(const void** reference, const void* symbol) 
   return find_reference(reference, symbol);
 }
 
+cudaError_t cudaLaunchKernel_cuda11(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                                    size_t shared_bytes, cudaStream_t stream) {
+  const cudaLaunchConfig_t how{grid, block, shared_bytes, stream};
+  return launch_with_references(kernel, &how, arguments);
+}
+
+cudaError_t cudaLaunchKernelExC_cuda11(const cudaLaunchConfig_t* how, const void* kernel,
+                                       void** arguments) {
+  return launch_with_references(kernel, how, arguments);
+}
+
 }  // extern "C"
+
+PER_THREAD(cudaLaunchKernel_cuda11, _ptsz)
+PER_THREAD(cudaLaunchKernelExC_cuda11, _ptsz)

@@ -73,6 +73,10 @@ api_library(cudart 11.0 VERSIONED FUNCTIONS ${cuda12}
   cudaGetTextureReference
   cudaGraphExecUpdate=cudaGraphExecUpdate_cuda11
   cudaGraphInstantiate=cudaGraphInstantiate_cuda11
+  cudaLaunchKernel=cudaLaunchKernel_cuda11
+  cudaLaunchKernel_ptsz=cudaLaunchKernel_cuda11_ptsz
+  cudaLaunchKernelExC=cudaLaunchKernelExC_cuda11
+  cudaLaunchKernelExC_ptsz=cudaLaunchKernelExC_cuda11_ptsz
   cudaProfilerInitialize
   cudaRuntimeGetVersion=cudaRuntimeGetVersion_cuda11
   cudaUnbindTexture)

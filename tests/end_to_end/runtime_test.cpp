@@ -58,8 +58,9 @@ TEST(Runtime, HasTheStructuresAndParametersOfOlderVersions) {
             "11080: 728 bytes, 1980000 132 1024; 0 9 0\n");
 }
 
-TEST(Runtime, FindsTextureReferencesByTheirNamesInThePtx) {
-  EXPECT_EQ(Scratch().run("warpsim run -- \"$PROGRAMS/texture_references\"").out, "0 0 0: 0 4 3 2");
+TEST(Runtime, FindsTextureReferencesByTheirNamesInThePtxAndFollowsTheirFields) {
+  EXPECT_EQ(Scratch().run("warpsim run -- \"$PROGRAMS/texture_references\"").out,
+            "0 0 0: 0 4 3 2, 4, 0");
 }
 
 TEST(ApiPage, SaysWhatTheLibrariesDo) {

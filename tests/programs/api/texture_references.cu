@@ -17,17 +17,26 @@ constexpr char kModule[] = R"(
   tex.1d.v4.f32.s32 {value0, value1, value2, value3}, [_ZN2in6sourceE, {from}];
   shl.b32 x, x, 2;
   sust.b.1d.b32.trap [target, {x}], {value0};
+}
+.visible .entry past_end() {
+  .reg .f32 value<4>;
+  tex.1d.v4.f32.f32 {value0, value1, value2, value3}, [_ZN2in6sourceE, {4.5}];
+  sust.b.1d.b32.trap [target, {0}], {value0};
 })";
 
+constexpr int kFirstAddressMode = 2;  // among the words of a textureReference
 int source[32];
 int target[8];
 char stub;
+char past_end;
 
 int main() {
   soname = "libcudart.so.11.0";
   void** module = call<void**>("__cudaRegisterFatBinary", kModule);
   call("__cudaRegisterFunction", module, &stub, "reverse", "reverse", -1, nullptr, nullptr, nullptr,
        nullptr, nullptr);
+  call("__cudaRegisterFunction", module, &past_end, "past_end", "past_end", -1, nullptr, nullptr,
+       nullptr, nullptr, nullptr);
   call("__cudaRegisterTexture", module, source, "_ZN2in6sourceE", "::in::source", 1, 0, 0);
   call("__cudaRegisterSurface", module, target, "target", "::target", 1, 0);
 
@@ -45,4 +54,18 @@ int main() {
   call("cudaMemcpyFromArray", values, array, size_t{0}, size_t{0}, sizeof values,
        cudaMemcpyDeviceToHost);
   for (const float value : values) std::printf(" %g", value);
+
+  // A change after the binding says what a read past the end finds.
+  cudaArray_t input;
+  call("cudaMallocArray", &input, &format, size_t{4}, size_t{0}, 0);
+  call("cudaMemcpyToArray", input, size_t{0}, size_t{0}, memory, sizeof values,
+       cudaMemcpyDeviceToDevice);
+  call("cudaBindTextureToArray", source, input, &format);
+  for (const cudaTextureAddressMode mode : {cudaAddressModeClamp, cudaAddressModeBorder}) {
+    source[kFirstAddressMode] = mode;
+    call("cudaLaunchKernel", &past_end, dim3(1), dim3(1), nullptr, size_t{0}, cudaStreamLegacy);
+    call("cudaMemcpyFromArray", values, array, size_t{0}, size_t{0}, sizeof values,
+         cudaMemcpyDeviceToHost);
+    std::printf(", %g", values[0]);
+  }
 }
