@@ -11,7 +11,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = ["pipes", "shared", "control", "scheduler", "textures", "l1", "l2", "dram"]
-PROGRAMS += ["interference", "blocks", "launch"]
+PROGRAMS += ["interference", "blocks", "launch", "overlap"]
 HOPPER_PROGRAMS = ["hopper"]
 
 # Each figure's value and unit, by name.

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/system.h"
 #include "base/text.h"
 
@@ -149,5 +150,12 @@ void mark_run_failed() {
 }
 
 bool has_run_failed() { return run_has_failed; }
+
+void end_failed_run(std::string_view error) {
+  log::error(error);
+  mark_run_failed();
+  std::fflush(nullptr);
+  std::_Exit(EXIT_FAILURE);
+}
 
 }  // namespace warpsim

@@ -71,6 +71,8 @@ void replace_file(const std::filesystem::path& file, std::string_view text,
 
 // The run must not look successful, also to a `warpsim run` around a script that hides its status.
 void mark_run_failed();
+// Prints the error and ends the process, without the exit handlers that would wait for kernels.
+[[noreturn]] void end_failed_run(std::string_view error);
 bool has_run_failed();
 
 }  // namespace warpsim

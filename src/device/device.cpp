@@ -1,6 +1,8 @@
 #include "device/device.h"
 
+#include "base/output_file.h"
 #include "config/gpu.h"
+#include "config/plugins.h"
 #include "device/mixed_engine.h"
 #include "exec/functional/functional_engine.h"
 #include "timing/engine/gpu.h"
@@ -23,8 +25,13 @@ exec::Engine& Device::engine() {
     return std::make_unique<exec::FunctionalEngine>(config_, memory_.pages(), workers_);
   };
   if (settings_.functional) return *(engine_ = functional());
-  engine_ = std::make_unique<timing::Gpu>(config_, memory_.pages(), workers_,
-                                          timing::Gpu::Options{settings_.cold_caches});
+  try {
+    engine_ = std::make_unique<timing::Gpu>(config_, memory_.pages(), workers_,
+                                            timing::Gpu::Options{settings_.cold_caches});
+  } catch (...) {
+    // A policy or a probe has refused to start, which is a wrong setting like any other.
+    end_failed_run(config::current_error().what());
+  }
   if (settings_.timed_launches.is_set())
     engine_ = std::make_unique<MixedEngine>(functional(), std::move(engine_));
   return *engine_;

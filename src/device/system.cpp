@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "base/log.h"
 #include "base/output_file.h"
 #include "config/gpu.h"
 #include "config/plugins.h"
@@ -84,10 +83,7 @@ System& System::of_process() {
       starting_process = getpid();
       return started_system = new System(config::Settings::from_environment());
     } catch (const Error& error) {
-      log::error(error.what());
-      mark_run_failed();
-      std::fflush(nullptr);
-      std::_Exit(EXIT_FAILURE);
+      end_failed_run(error.what());
     }
   }();
   return *system;

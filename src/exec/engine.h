@@ -42,7 +42,7 @@ class Engine {
 
   [[nodiscard]] virtual Cycle now() const = 0;
 
-  // Of a grid that is still running: the instructions of its PTX.
+  // What it has counted of a grid that is still running.
   [[nodiscard]] virtual Counts counts_so_far(const Grid& grid) const = 0;
 
   // Those that have started and not finished.

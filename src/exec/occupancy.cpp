@@ -1,6 +1,7 @@
 #include "exec/occupancy.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "config/gpu.h"
 #include "exec/lanes.h"
@@ -12,10 +13,11 @@ namespace {
 constexpr u32 kRegistersPerGrant = 256;
 constexpr u32 kSharedPerGrant = 128;
 
-const config::Option<u32> kGroupSize{"cluster.group_sms",
-                                     "16",
-                                     {1, 1024},
-                                     "The least SMs in a group, within which a cluster must lie"};
+const config::Option<u32> kGroupSize{
+    "cluster.group_sms",
+    "16",
+    {1, 1024},
+    "The SMs of a GPC, within which a cluster must lie; a GPC may have a pair more"};
 
 // The next size that an SM can give its shared memory, from the CUDA programming guide.
 u32 next_carve_out(const config::Config& config, u64 bytes) {
@@ -64,10 +66,16 @@ std::vector<u32> sms_by_group(const config::Config& config) {
   const u32 size = std::min(config[kGroupSize], left);
   std::vector<u32> groups(left / size, size);
   left %= size;
-  // SMs come in pairs.
-  for (u32 i = 0; left != 0; ++i, left -= std::min(left, 2U))
-    groups[i % groups.size()] += std::min(left, 2U);
+  // What is left over joins the others, a pair to each, or else is a smaller GPC of its own.
+  if (left > 2 * groups.size()) groups.push_back(std::exchange(left, 0));
+  for (u32 i = 0; left != 0; ++i, left -= std::min(left, 2U)) groups[i] += std::min(left, 2U);
   return groups;
+}
+
+std::vector<u32> first_sms_of_groups(const config::Config& config) {
+  std::vector<u32> firsts{0};
+  for (const u32 size : sms_by_group(config)) firsts.push_back(firsts.back() + size);
+  return firsts;
 }
 
 }  // namespace warpsim::exec

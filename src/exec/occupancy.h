@@ -34,7 +34,9 @@ struct Occupancy {
                       u32 shared_bytes, u32 carve_out = 100);
 };
 
-// The SMs form groups (NVIDIA's GPCs), and a cluster lies within one. The largest comes first.
+// The number of SMs in each GPC. A cluster lies within one, and the largest comes first.
 std::vector<u32> sms_by_group(const config::Config& config);
+// The first SM of each GPC, and then the number of SMs.
+std::vector<u32> first_sms_of_groups(const config::Config& config);
 
 }  // namespace warpsim::exec

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/log.h"
+#include "base/output_file.h"
 #include "base/text.h"
 #include "report/gpgpusim_lines.h"
 #include "report/limits.h"
@@ -89,6 +90,8 @@ void Reporter::kernel_ended(exec::Grid& grid, const Place& place) {
   if (grid.fault) {
     log::error(fmt::format("kernel {}, {}", demangled(grid.kernel().symbol), grid.fault->what()));
     if (state_->statistics) state_->statistics->add_fault(grid, place);
+    // The fault is a plug-in's, so the run has failed whatever the program makes of it.
+    if (grid.fault->status() == Status::kBadSetting) mark_run_failed();
   }
   if (place.has_faulted) return;
   if (!state_->is_quiet) announce(grid, place.config);

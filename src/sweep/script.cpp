@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "config/settings.h"
 #include "sweep/names.h"
 #include "sweep/point_folder.h"
 
@@ -83,6 +84,11 @@ std::string script_for(std::vector<std::string> command, const std::vector<std::
       fingerprint(read_file(installation_root() / "lib" / "libwarpsim.so"));
   std::string script =
       fmt::format("#!/bin/sh\n# Runs one point of a sweep.\n# Simulator: {}\n", kSimulator);
+  std::string plugins;
+  for (const std::string& file : config::Settings::from_environment().plugins) {
+    script += fmt::format("# Plug-in: {}\n", fingerprint(read_file(file)));
+    plugins += " --plugin " + shell_word(file);
+  }
   // The first may only start another, as `timeout` does.
   for (const std::string& word : command) {
     if (is_program(word)) script += fmt::format("# Program: {}\n", fingerprint(read_file(word)));
@@ -101,9 +107,9 @@ std::string script_for(std::vector<std::string> command, const std::vector<std::
          fmt::format(
              "# The config has what these asked for.\n"
              "unset WARPSIM_SET WARPSIM_FUNCTIONAL WARPSIM_COLD_CACHES WARPSIM_GPGPUSIM_STATS "
-             "PTX_SIM_MODE_FUNC\n"
-             "exec {} run --gpu ./warpsim.config --stats \"${{1:-by-hand.jsonl}}\" -- {}\n",
-             shell_word(installation_root() / "bin" / "warpsim"), joined(command, " "));
+             "WARPSIM_PLUGIN PTX_SIM_MODE_FUNC\n"
+             "exec {} run{} --gpu ./warpsim.config --stats \"${{1:-by-hand.jsonl}}\" -- {}\n",
+             shell_word(installation_root() / "bin" / "warpsim"), plugins, joined(command, " "));
 }
 
 }  // namespace warpsim::sweep

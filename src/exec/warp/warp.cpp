@@ -49,6 +49,7 @@ void Warp::start(Block& block, u32 index, LaneMask lanes) {
   last_looping_ = 0;
   holding.renew();
   update_generation = 0;
+  awaited_registers.clear();
   slept = {};
   has_timed_out = false;
   futile_waits = cluster_arrivals = warpgroup_commits = 0;
@@ -91,6 +92,7 @@ Stop Warp::run(Context& context, bool at_issue) {
   bind_frame(context);
 
   const bool is_traced = context.trace != nullptr;
+  if (is_traced && update_generation != context.log->generation()) awaited_registers.clear();
   Stop stop = Stop::kNone;
   if (context.observer == nullptr) {
     stop = is_traced ? interpret<true, false>(context, at_issue)
@@ -106,6 +108,17 @@ Stop Warp::run(Context& context, bool at_issue) {
     block_->retire(*this, *context.completions);
   }
   return stop;
+}
+
+// Calls and exits move the registers, and the lanes that meet may bring other micro-ops' operands.
+bool Warp::needs_awaited(const Context& context, const MicroOp& op) const {
+  if (op.flow == Flow::kCall || op.flow == Flow::kIndirectCall || op.flow == Flow::kReturn ||
+      op.flow == Flow::kExit || op.flow == Flow::kCollective || op.flow == Flow::kAligned)
+    return true;
+  return std::ranges::any_of(
+      std::span(op.operands, op.result_count + op.source_count), [&](Operand operand) {
+        return std::ranges::count(awaited_registers, context.lanes<void>(operand)) != 0;
+      });
 }
 
 template <bool kTraced, bool kObserved>
@@ -125,8 +138,10 @@ Stop Warp::interpret(Context& context, bool at_issue) {
     const u32 rejoin = groups_.rejoin();
     u32 at = group.op;
     u64 counted = 0;
+    const bool awaits = kTraced && !awaited_registers.empty();
     for (; at != rejoin && ops[at].flow == Flow::kNext; ++at) {
       const MicroOp& op = ops[at];
+      if (awaits && needs_awaited(context, op)) break;
       const LaneMask mask = enabled_lanes(context, op, active);
       record(at, mask);
       if (mask != 0) op.handler(context, op, mask);
@@ -143,6 +158,7 @@ Stop Warp::interpret(Context& context, bool at_issue) {
     if (context.request != Request::kNone) {
       ++group.op;
     } else if (at != rejoin) {
+      if (awaits && needs_awaited(context, op)) return Stop::kWindow;
       if (kTraced && is_ordered(op.flow) && !at_issue) return Stop::kOrdered;
       const LaneMask mask = enabled_lanes(context, op, active);
       record(at, mask);

@@ -61,8 +61,9 @@ class Warp {
 
   u32 slot = 0;               // on its SM
   u64 update_generation = 0;  // StoreLog::generation() when it last logged an update
-  u32 barrier_votes = 0;      // of the barrier that it last passed: the threads that said yes
-  u32 barrier_voters = 0;     // and all that were asked
+  std::vector<const void*> awaited_registers;  // Its logged atomics will write these.
+  u32 barrier_votes = 0;   // of the barrier that it last passed: the threads that said yes
+  u32 barrier_voters = 0;  // and all that were asked
   Cycles slept;
   Holding holding;
   LocalMemory local_memory;
@@ -80,6 +81,7 @@ class Warp {
  private:
   template <bool kTraced, bool kObserved>
   Stop interpret(Context& context, bool at_issue);
+  [[nodiscard]] bool needs_awaited(const Context& context, const MicroOp& op) const;
   void bind_frame(Context& context);
   void reserve_local(u32 bytes) { local_bytes_ = std::max(local_bytes_, round_up(bytes, 16)); }
   void count(const MicroOp& op, LaneMask active, LaneMask mask, s64 times = 1);

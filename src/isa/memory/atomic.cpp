@@ -12,6 +12,8 @@ using Apply = void (*)(const exec::OrderedUpdate&);
 
 constexpr u32 kIsIntegerAdd = 1;
 constexpr u32 kIsSystemWide = 2;
+// Nothing but its results waits for it: it acquires nothing, and its operands are copied.
+constexpr u32 kOverlaps = 4;
 
 bool all_equal(const Lanes<u64>& values, LaneMask lanes, u64 value) {
   u64 differences = 0;
@@ -39,7 +41,7 @@ void deliver(Context& context, const MicroOp& op, exec::OrderedUpdate& update, L
     update.lanes = global;
     update.apply = in_global;
     update.is_shared_with_host = (op.mode & kIsSystemWide) != 0;
-    submit_update(context, update);
+    submit_update(context, update, (op.mode & kOverlaps) != 0);
   }
 }
 
@@ -160,6 +162,7 @@ std::optional<Semantics> bind(const Operation& operation, const Modifiers& modif
       .access_bytes = bytes};
   if (has_result) {
     semantics.slots.insert(semantics.slots.begin(), result(operation.type, count));
+    if (modifiers.choice({"acquire", "acq_rel", "b128"}) == 3) semantics.mode |= kOverlaps;
     semantics.flow = modifiers.has("cas") || modifiers.has("exch") ? Flow::kPoll : Flow::kOrdered;
   } else if (space == Space::kShared && adds) {
     // Nobody can tell the order of additions until a barrier, so the warp may run ahead.

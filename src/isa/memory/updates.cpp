@@ -18,14 +18,16 @@ void apply_among_threads(Context& context, const exec::OrderedUpdate& wanted) {
 
 }  // namespace
 
-void submit_update(Context& context, const exec::OrderedUpdate& update) {
+void submit_update(Context& context, const exec::OrderedUpdate& update, bool overlaps) {
   if (context.is_concurrent) return apply_among_threads(context, update);
   if (context.log == nullptr) return update.apply(update);
   exec::OrderedUpdate& logged = context.log->add_update() = update;
   logged.is_shared_with_host |= context.pages->is_shared_between_processes;
   logged.cycle = context.clock->now(*context.warp);
   context.warp->update_generation = context.log->generation();
-  if (update.results != nullptr) context.request = exec::Request::kAwaitWindow;
+  if (update.results == nullptr) return;
+  if (overlaps) return context.warp->awaited_registers.push_back(update.results);
+  context.request = exec::Request::kAwaitWindow;
 }
 
 void read_widened(const Context& context, exec::Operand operand, Lanes<u64>& values) {

@@ -34,8 +34,9 @@ void apply_update(const exec::OrderedUpdate& update) {
   }
 }
 
-// In timing mode it takes effect when the window ends, and otherwise at once.
-void submit_update(Context& context, const exec::OrderedUpdate& update);
+// In timing mode it takes effect when the window ends, and otherwise at once. An update with
+// results holds its warp until then, or if it `overlaps`, only the first use of those results.
+void submit_update(Context& context, const exec::OrderedUpdate& update, bool overlaps = false);
 
 // Reads a source of either width.
 void read_widened(const Context& context, exec::Operand operand, Lanes<u64>& values);

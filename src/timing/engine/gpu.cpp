@@ -9,7 +9,7 @@ namespace warpsim::timing {
 namespace {
 
 constexpr u32 kSmWindowsPerCall = 4096;
-constexpr u32 kMostCommitters = 8;  // each reads all logs
+constexpr u32 kMostCommitters = 8;  // Each of them reads all the logs.
 
 }  // namespace
 
@@ -18,16 +18,13 @@ Gpu::Gpu(const config::Config& config, const exec::PageTable& pages, Workers& wo
     : config_(config),
       options_(options),
       workers_(workers),
-      contexts_(workers.count()),
       sms_(make_sms(config)),
       memory_(config, terminals(), workers),
       block_scheduler_(config, sm_sites()),
+      stepper_(sms_, block_scheduler_, std::bind_front(&Gpu::launch_block, this), pages, workers,
+               options.steps_in_reverse),
       collector_(block_scheduler_.site, memory_.gpc_sites, memory_.slice_sites,
-                 memory_.channel_sites) {
-  for (exec::Context& context : contexts_) context.pages = &pages;
-  for (u32 gpc = 0; const u32 size : exec::sms_by_group(config))
-    gpc_of_.insert(gpc_of_.end(), size, gpc++);
-}
+                 memory_.channel_sites) {}
 
 std::vector<std::unique_ptr<Sm>> Gpu::make_sms(const config::Config& config) {
   std::vector<std::unique_ptr<Sm>> sms(config[gpu::kSms]);
@@ -49,6 +46,15 @@ std::vector<SmSite*> Gpu::sm_sites() {
   return all;
 }
 
+template <class Action>
+void Gpu::keep_plugin_error(Action action) {
+  try {
+    action();
+  } catch (...) {
+    plugin_error_ = config::current_error();
+  }
+}
+
 const Program& Gpu::program_of(const exec::Grid& grid) {
   std::unique_ptr<Program>& program = programs_[&grid.kernel()];
   if (!program || !program->is_of(grid.kernel()))
@@ -61,7 +67,7 @@ void Gpu::submit(exec::Grid& grid) {
   GridSlot slot = 0;
   while (std::ranges::count(residents_, slot, &ResidentGrid::slot) != 0) ++slot;
   const Program& program = program_of(grid);
-  if (options_.cold_caches) memory_.flush();
+  if (options_.cold_caches) keep_plugin_error([this] { memory_.flush(); });
   memory_.open_account(slot);
   collector_.forget(slot);
   const Cycles overhead = config_[exec::kLaunchCycles];
@@ -83,13 +89,13 @@ void Gpu::submit(exec::Grid& grid) {
 }
 
 void Gpu::host_wrote(u64 physical, u64 bytes) {
-  if (!options_.cold_caches) memory_.preload(physical, bytes);
+  if (!options_.cold_caches) keep_plugin_error([&] { memory_.preload(physical, bytes); });
 }
 
 Counts Gpu::counts_so_far(const exec::Grid& grid) const {
   const auto resident = std::ranges::find(residents_, &grid, &ResidentGrid::grid);
   if (resident == residents_.end()) return grid.counts;
-  Counts counts;
+  Counts counts = collector_.total(resident->slot);
   for (const std::unique_ptr<Sm>& sm : sms_) sm->count_so_far(resident->slot, counts);
   return counts;
 }
@@ -107,6 +113,7 @@ std::vector<exec::Block*> Gpu::blocks() {
 }
 
 std::vector<exec::Grid*> Gpu::run(Cycle until) {
+  if (plugin_error_ && !residents_.empty()) return abandon(nullptr, *plugin_error_);
   try {
     return run_windows(until);
   } catch (...) {
@@ -137,74 +144,44 @@ std::vector<exec::Grid*> Gpu::run_windows(Cycle until) {
 u32 Gpu::run_window(Cycle start) {
   now_ = start + memory_.round_trip();
   memory_.deliver(start);
-  active_.clear();
-  for (u32 index = 0; index < sms_.size(); ++index) {
-    if (sms_[index]->next_event() < now_ || !sms_[index]->inbox.empty()) active_.push_back(index);
-  }
-  advance_sms(start);
-
+  stepper_.run(start, now_, std::ranges::any_of(residents_, [](const ResidentGrid& resident) {
+                 return resident.grid->launch.cluster.volume() > 1;
+               }));
+  const std::span<const u32> active = stepper_.active();
   if (observer_ != nullptr && observer_->watches_issues) {
-    for (const u32 index : active_) {
+    for (const u32 index : active) {
       for (const TimedRequest& request : sms_[index]->outbox()) observer_->on_request(request);
     }
   }
   // Plain stores that race have no order to keep but that of the SMs.
   const bool has_stores =
-      std::ranges::any_of(active_, [this](u32 index) { return sms_[index]->log.has_stores(); });
+      std::ranges::any_of(active, [this](u32 index) { return sms_[index]->log.has_stores(); });
   const u32 parts = has_stores ? std::min(workers_.count(), kMostCommitters) : 0;
-  memory_.send(start, active_, {parts, [&](u32 part) {
-                                  for (const u32 index : active_)
-                                    sms_[index]->log.commit_stores(part, parts);
-                                }});
-  memory_.serve(start, {2, [this](u32 task) { task == 0 ? apply_updates() : hand_out_blocks(); }});
-  return active_.size();
+  memory_.send(start, active, {parts, [&](u32 part) {
+                                 for (const u32 index : active)
+                                   sms_[index]->log.commit_stores(part, parts);
+                               }});
+  memory_.serve(start, {2, [this](u32 task) { task == 0 ? apply_updates() : stepper_.finish(); }});
+  return active.size();
 }
 
-void Gpu::advance_sms(Cycle start) {
-  if (active_.empty()) return;
-  // A cluster's blocks reach into each other's shared memory, so then a group is one task.
-  const bool has_clusters = std::ranges::any_of(residents_, [](const ResidentGrid& resident) {
-    return resident.grid->launch.cluster.volume() > 1;
-  });
-  const u32 tasks = has_clusters ? gpc_of_.back() + 1 : active_.size();
-  const auto count = static_cast<double>(active_.size());
-  const auto advance = [&](u32 task, u32 thread) {
-    if (options_.steps_in_reverse) task = tasks - 1 - task;
-    if (!has_clusters) return sms_[active_[task]]->advance(start, now_, contexts_[thread]);
-    for (const u32 index : active_) {
-      if (gpc_of_[index] == task) sms_[index]->advance(start, now_, contexts_[thread]);
-    }
-  };
-  advancing_ = workers_.for_each(tasks, advancing_ * count, advance) / count;
+void Gpu::launch_block(u32 sm, GridSlot slot, Cycle at) {
+  ResidentGrid& resident = *std::ranges::find(residents_, slot, &ResidentGrid::slot);
+  if (resident.grid->blocks_started == 0) {
+    for (const std::unique_ptr<Sm>& each : sms_) each->invalidate_l1(at);
+  }
+  sms_[sm]->launch(resident, at);
 }
 
-// By cycle, then SM, then sequence.
+// Atomics and strong stores take effect in order of cycle, then SM, then sequence.
 void Gpu::apply_updates() {
   updates_.clear();
-  for (const u32 index : active_) {
+  for (const u32 index : stepper_.active()) {
     for (const exec::OrderedUpdate& update : sms_[index]->log.updates())
       updates_.push_back(&update);
   }
   std::ranges::stable_sort(updates_, {}, &exec::OrderedUpdate::cycle);
   for (const exec::OrderedUpdate* update : updates_) update->apply(*update);
-}
-
-void Gpu::hand_out_blocks() {
-  for (const u32 index : active_) {
-    Sm& sm = *sms_[index];
-    for (const Sm::Departure& departure : sm.departures) {
-      ++departure.grid->grid->blocks_finished;
-      departure.grid->last_block_end = std::max(departure.grid->last_block_end, departure.at);
-      block_scheduler_.depart({departure.at, departure.sm, departure.grid->slot, departure.block});
-    }
-    sm.departures.clear();
-    for (const auto& [at, signal] : sm.signals_out())
-      sms_[signal.target().sm]->post(std::max(at, now_), signal);
-    sm.signals_out().clear();
-  }
-  block_scheduler_.dispatch(now_, [this](u32 sm, GridSlot slot, Cycle at) {
-    sms_[sm]->launch(*std::ranges::find(residents_, slot, &ResidentGrid::slot), at);
-  });
 }
 
 void Gpu::take_samples() {
@@ -227,7 +204,7 @@ void Gpu::take_samples() {
 
 const Sm::Fault* Gpu::first_fault() const {
   const Sm::Fault* first = nullptr;
-  for (const u32 index : active_) {
+  for (const u32 index : stepper_.active()) {
     const std::optional<Sm::Fault>& fault = sms_[index]->fault;
     if (fault && (first == nullptr || fault->at < first->at)) first = &*fault;
   }

@@ -11,9 +11,8 @@
 #include <memory>
 
 #include "timing/engine/memory_system.h"
-#include "timing/sm/sm.h"
+#include "timing/engine/sm_stepper.h"
 #include "timing/statistics/collector.h"
-#include "timing/system/block_scheduler.h"
 
 namespace warpsim::timing {
 
@@ -36,19 +35,18 @@ class Gpu : public exec::Engine {
   void host_wrote(u64 physical, u64 bytes) override;
 
  private:
-  struct alignas(64) ThreadContext : exec::Context {};
-
   static std::vector<std::unique_ptr<Sm>> make_sms(const config::Config& config);
   std::vector<MemorySystem::Terminal> terminals();
   std::vector<SmSite*> sm_sites();
+  template <class Action>
+  void keep_plugin_error(Action action);
   const Program& program_of(const exec::Grid& grid);
   std::vector<exec::Grid*> run_windows(Cycle until);
   Cycle next_event();
   // Returns how many SMs had work.
   u32 run_window(Cycle start);
-  void advance_sms(Cycle start);
+  void launch_block(u32 sm, GridSlot slot, Cycle at);
   void apply_updates();
-  void hand_out_blocks();
   void take_samples();
   [[nodiscard]] const Sm::Fault* first_fault() const;
   std::vector<exec::Grid*> take_finished();
@@ -60,16 +58,14 @@ class Gpu : public exec::Engine {
   Workers& workers_;
 
   Cycle now_;
-  std::vector<ThreadContext> contexts_;    // by thread
   observe::Observer* observer_ = nullptr;  // the same for all grids
   std::vector<std::unique_ptr<Sm>> sms_;
-  std::vector<u32> active_;       // the SMs with work in this window
-  std::vector<u32> gpc_of_;       // by SM
-  Workers::Seconds advancing_{};  // what an SM took in the last window
   std::vector<const exec::OrderedUpdate*> updates_;
   MemorySystem memory_;
   BlockScheduler block_scheduler_;
+  SmStepper stepper_;
   Collector collector_;
+  std::optional<Error> plugin_error_;  // from outside run(), which reports it
   std::list<ResidentGrid> residents_;
   std::map<const exec::Kernel*, std::unique_ptr<Program>> programs_;
 };

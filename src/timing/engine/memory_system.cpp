@@ -10,14 +10,13 @@ MemorySystem::MemorySystem(const config::Config& config, const std::vector<Termi
     : map_(config),
       capacity_(config[gpu::kL2Size].count),
       workers_(workers),
-      first_sms_{0},
+      first_sms_(exec::first_sms_of_groups(config)),
       crossbar_(config, map_) {
   for (const auto [outbox, inbox] : sms) {
     outboxes_.push_back(outbox);
     inboxes_.push_back(inbox);
   }
-  for (const u32 size : exec::sms_by_group(config)) {
-    first_sms_.push_back(first_sms_.back() + size);
+  while (gpcs_.size() < crossbar_.gpcs()) {
     gpcs_.push_back(std::make_unique<Gpc>(config, gpcs_.size(), crossbar_));
     gpc_sites.push_back(&gpcs_.back()->site);
   }

@@ -13,6 +13,9 @@ const Option<Cycles> kLatency{"sm.barrier_latency", "14", kLatencies,
                               "Cycles from the last arrival at a barrier to the next issue"};
 const Option<Cycles> kInterval{"sm.barrier_interval", "2", kLatencies,
                                "Cycles that an SM takes to count a warp at a barrier"};
+const Option<Cycles> kClusterBarrierLatency{
+    "cluster.barrier_latency", "72", kLatencies,
+    "Cycles until the other blocks of a cluster know that one has come to its barrier"};
 
 }  // namespace
 
@@ -21,15 +24,20 @@ BarrierUnit::BarrierUnit(const SmSite& site)
     : sm_(site.index),
       latency_(site.config[kLatency]),
       interval_(site.config[kInterval]),
-      message_latency_{divide_up(site.config[kClusterLatency].count, 2)} {}
+      message_latency_{divide_up(site.config[kClusterLatency].count, 2)},
+      cluster_barrier_latency_(site.config[kClusterBarrierLatency]) {}
 
 void BarrierUnit::send(Cycle now, const exec::Signal& signal) {
   const bool is_message = signal.kind == exec::Signal::Kind::kMbarrier;
-  send_at(now, now + (is_message ? message_latency_ : latency_), signal);
+  route(now + (is_message ? message_latency_ : cluster_barrier_latency_), signal);
 }
 
 void BarrierUnit::send_at(Cycle now, Cycle at, const exec::Signal& signal) {
-  if (signal.target().sm == sm_) return post(std::max(at, now + Cycles{1}), signal);
+  route(std::max(at, now + (signal.target().sm == sm_ ? Cycles{1} : message_latency_)), signal);
+}
+
+void BarrierUnit::route(Cycle at, const exec::Signal& signal) {
+  if (signal.target().sm == sm_) return post(at, signal);
   outbox.emplace_back(at, signal);
 }
 

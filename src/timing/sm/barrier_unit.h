@@ -19,9 +19,13 @@ class BarrierUnit {
   Cycle arrive(Cycle now) { return port_.reserve(now, interval_) + latency_; }
   [[nodiscard]] Cycles latency() const { return latency_; }
 
+  // No signal reaches another SM sooner than this after it was sent.
+  [[nodiscard]] Cycles least_remote_latency() const {
+    return std::min(message_latency_, cluster_barrier_latency_);
+  }
   // A warp sends the signal at `now`.
   void send(Cycle now, const exec::Signal& signal);
-  // The signal is due at `at`, as it is at the end of a copy.
+  // The signal is due at `at`, as it is at the end of a copy, or once it has got to its SM.
   void send_at(Cycle now, Cycle at, const exec::Signal& signal);
   // Takes a signal for a block of this SM.
   void post(Cycle at, const exec::Signal& signal) {
@@ -36,11 +40,14 @@ class BarrierUnit {
   std::vector<std::pair<Cycle, exec::Signal>> outbox;  // The engine takes these to their SMs.
 
  private:
+  void route(Cycle at, const exec::Signal& signal);
+
   Cycle next_ = kNever;
   const u32 sm_;
   const Cycles latency_;
   const Cycles interval_;
   const Cycles message_latency_;
+  const Cycles cluster_barrier_latency_;
 
   Port port_;
   std::multimap<Cycle, exec::Signal> signals_;

@@ -36,9 +36,10 @@ const Counter kPipeCycles[kPipeCount] = {
 
 }  // namespace
 
-void count_executed(const exec::Warp& warp, Counts& counts) {
-  counts[exec::kPtxInstructions] += warp.executed().by_warps;
-  counts[exec::kPtxThreadInstructions] += warp.executed().by_threads;
+void IssueCounters::add_warp(Counts& counts, const WarpSlot& warp, Cycle end) {
+  counts[kWarpCycles] += (end - warp.launched).count;
+  counts[exec::kPtxInstructions] += warp.warp->executed().by_warps;
+  counts[exec::kPtxThreadInstructions] += warp.warp->executed().by_threads;
 }
 
 void IssueCounters::start_grid(GridSlot slot, const exec::Grid& grid) {
@@ -53,9 +54,13 @@ void IssueCounters::start_grid(GridSlot slot, const exec::Grid& grid) {
 
 void IssueCounters::finish_grid(GridSlot slot) {
   if (issued(slot) == 0) return;
-  const Tally tally = std::exchange(tallies_[slot], {});
-  issued_before_ += tally.issued;
-  Counts& counts = site_.counts(slot);
+  add_to(site_.counts(slot), slot);
+  issued_before_ += std::exchange(tallies_[slot], {}).issued;
+}
+
+void IssueCounters::add_to(Counts& counts, GridSlot slot) const {
+  if (issued(slot) == 0) return;
+  const Tally& tally = tallies_[slot];
   counts[kIssued] += tally.issued;
   counts[kActiveLanes] += tally.lanes;
   counts[kRegisterReads] += tally.register_reads;
@@ -76,9 +81,7 @@ void IssueCounters::count_exit(const WarpSlot& warp, Cycle end) {
   Tally& tally = tallies_[warp.grid];
   tally.stalls[kDrain] += (end - warp.idle_since).count;
   if (tally.profile != nullptr) counts_of_op(warp).stalls[kDrain] += (end - warp.idle_since).count;
-  Counts& counts = site_.counts(warp.grid);
-  counts[kWarpCycles] += (end - warp.launched).count;
-  count_executed(*warp.warp, counts);
+  add_warp(site_.counts(warp.grid), warp, end);
 }
 
 exec::OpCounts& IssueCounters::counts_of_op(const WarpSlot& warp) {

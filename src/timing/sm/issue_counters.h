@@ -16,6 +16,9 @@ class IssueCounters {
   explicit IssueCounters(SmSite& site) : site_(site) {}
 
   void start_grid(GridSlot slot, const exec::Grid& grid);
+  void add_to(Counts& counts, GridSlot slot) const;
+  // Adds the warp's residency until `end`, and the instructions of the PTX that it has executed.
+  static void add_warp(Counts& counts, const WarpSlot& warp, Cycle end);
   // Moves what it has counted of the grid to the site.
   void finish_grid(GridSlot slot);
 
@@ -89,8 +92,5 @@ class IssueCounters {
   std::vector<Tally> tallies_;  // by GridSlot
   u64 issued_before_ = 0;       // by grids that have ended
 };
-
-// Adds the instructions of the PTX that the warp has executed.
-void count_executed(const exec::Warp& warp, Counts& counts);
 
 }  // namespace warpsim::timing

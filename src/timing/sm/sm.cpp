@@ -46,35 +46,43 @@ Sm::Sm(const config::Config& config, u32 index)
   Probe::attach_all(site_);
 }
 
-void Sm::advance(Cycle start, Cycle end, exec::Context& context) {
+void Sm::advance(const Stretch& stretch, exec::Context& context) {
   counters_.thread = context_ = &context;
   context.clock = this;
   context.completions = this;
   context.addresses = &lsu_.coalescer;
   context.log = &log;
-  log.clear();
   try {
-    run_cycles(start, end);
+    if (!fault) run_cycles(stretch);
   } catch (...) {
     fault = {now(), context.grid, config::current_error()};
   }
+  if (!fault) return;
+  next_event_ = kNever;
+  inbox.clear();
 }
 
-void Sm::run_cycles(Cycle start, Cycle end) {
-  site_.now = start - Cycles{1};
-  host_prefetch_warps(end);
-  for (const u16 id : std::exchange(awaiting_window_, {})) resume(warps_[id]);
+void Sm::run_cycles(const Stretch& stretch) {
+  site_.now = std::max(now(), stretch.start - Cycles{1});
+  stretch_end_ = stretch.end;
+  block_latency_ = stretch.block_latency;
+  if (std::exchange(window_end_, stretch.window_end) != stretch.window_end) {
+    log.clear();
+    host_prefetch_warps(stretch.window_end);
+    for (const u16 id : std::exchange(awaiting_window_, {})) resume(warps_[id]);
+  }
   for (const u16 id : starting_) resume(warps_[id]);
   starting_.clear();
 
   inbox.push_back({kNever});
-  const Response* response = inbox.data();
+  auto response = inbox.begin();
   for (;;) {
-    const Cycle alarm = std::min({next_time_out_, barriers_.next(), async_.next()});
+    const Cycle alarm =
+        std::min({next_time_out_, next_invalidation_, barriers_.next(), async_.next()});
     Cycle next = std::min(response->at, alarm);
     for (const SubCore& sub_core : sub_cores_) next = std::min(next, sub_core.next());
-    if (next >= end) {
-      next_event_ = awaiting_window_.empty() ? next : end;
+    if (next >= stretch_end_) {
+      next_event_ = awaiting_window_.empty() ? next : std::min(next, window_end_);
       break;
     }
     site_.now = next;
@@ -82,7 +90,8 @@ void Sm::run_cycles(Cycle start, Cycle end) {
     if (alarm <= next) ring_alarms();
     issue_cycle();
   }
-  inbox.clear();
+  inbox.erase(inbox.begin(), response);
+  inbox.pop_back();
 }
 
 // The other SMs have emptied the host's caches since this one last ran. Asking for all that it will
@@ -125,10 +134,24 @@ void Sm::receive(const Response& response) {
 }
 
 void Sm::ring_alarms() {
+  if (next_invalidation_ <= now()) {
+    next_invalidation_ = kNever;
+    if (const ResidentBlock* block = any_block())
+      lsu_.l1.write_back_all(now(), kNoEntry, block->grid->slot);
+    lsu_.l1.invalidate();
+  }
   async_.advance(now());
   barriers_.deliver(now());
   if (next_time_out_ <= now()) time_out_waits();
   for (const std::unique_ptr<ResidentBlock>& block : blocks_) release_barrier(*block, now());
+}
+
+// Caches are not coherent, so a kernel could otherwise read what is out of date. An H200 does this
+// also to the SMs that get none of the new kernel's blocks (calibrate/overlap.cu).
+void Sm::invalidate_l1(Cycle at) {
+  if (any_block() == nullptr) return lsu_.l1.invalidate();
+  next_invalidation_ = std::max(at, now() + Cycles{1});
+  next_event_ = std::min(next_event_, next_invalidation_);
 }
 
 void Sm::post(Cycle at, const exec::Signal& signal) {
@@ -153,9 +176,10 @@ void Sm::finish_grid(GridSlot slot) {
 }
 
 void Sm::count_so_far(GridSlot slot, Counts& total) const {
-  if (const Counts* counts = site_.counts_if_any(slot)) total += *counts;
+  counters_.add_to(total, slot);
   for (u32 id = 0; id < warps_.size(); ++id) {
-    if (is_resident(id) && warps_[id].grid == slot) count_executed(*warps_[id].warp, total);
+    if (is_resident(id) && warps_[id].grid == slot)
+      IssueCounters::add_warp(total, warps_[id], warps_[id].idle_since);
   }
 }
 

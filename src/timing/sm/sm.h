@@ -34,22 +34,37 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
     Error error;
   };
 
+  // A part of a window.
+  struct Stretch {
+    Cycle window_end;
+    Cycle start;  // The SM may have come further already.
+    Cycle end;
+    // The SM pauses this long after a block has left, since the next one could start then.
+    Cycles block_latency;
+  };
+
   Sm(const config::Config& config, u32 index);
   Sm(const Sm&) = delete;
 
   // The grid's next block starts at `at`.
   void launch(ResidentGrid& grid, Cycle at);
 
-  // Runs the window from `start` to just before `end`.
-  void advance(Cycle start, Cycle end, exec::Context& context);
-  // The first cycle in which it has work, but for what is in its inbox.
-  [[nodiscard]] Cycle next_event() const { return next_event_; }
+  // A kernel starts somewhere on the GPU at `at`, which empties every L1.
+  void invalidate_l1(Cycle at);
+
+  void advance(const Stretch& stretch, exec::Context& context);
+  // The first cycle in which it has work.
+  [[nodiscard]] Cycle next_event() const {
+    return inbox.empty() ? next_event_ : std::min(next_event_, inbox.front().at);
+  }
+  [[nodiscard]] bool has_run_in(Cycle window_end) const { return window_end_ == window_end; }
+  [[nodiscard]] Cycles least_signal_latency() const { return barriers_.least_remote_latency(); }
   // Takes a signal from another SM, for a cycle that this one has not reached.
   void post(Cycle at, const exec::Signal& signal);
 
   // Leaves all that it has counted of the grid at its site.
   void finish_grid(GridSlot slot);
-  // Adds the instructions of the PTX that a running grid has executed here.
+  // Adds what it has counted of a running grid but not yet left at its site.
   void count_so_far(GridSlot slot, Counts& total) const;
   [[nodiscard]] u64 issued(GridSlot slot) const { return counters_.issued(slot); }
   void list_blocks(std::vector<exec::Block*>& all);
@@ -76,7 +91,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   [[nodiscard]] Cycle now() const { return site_.now; }
 
   // In sm.cpp: the SM's cycles, and what it offers to `exec` and to plug-ins.
-  void run_cycles(Cycle start, Cycle end);
+  void run_cycles(const Stretch& stretch);
   void host_prefetch_warps(Cycle end);
   void receive(const Response& response);
   void ring_alarms();
@@ -92,6 +107,8 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
 
   // In sm_warps.cpp: blocks and warps come, sleep, wake and go.
   Fetched& fetched_for(const ResidentGrid& resident, Cycle at);
+  void divide_l1(const exec::Grid& grid, GridSlot slot, Cycle at);
+  [[nodiscard]] const ResidentBlock* any_block() const;
   void start_warp(ResidentBlock& block, u32 index, Fetched& fetched);
   [[nodiscard]] bool is_resident(u32 id) const;
   void sleep(WarpSlot& warp, Sleep until, Wait earliest);
@@ -127,7 +144,11 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   const exec::Frequency frequency_;
 
   Cycle next_event_ = kNever;
+  Cycle window_end_;  // of the last window in which it ran
+  Cycle stretch_end_;
+  Cycles block_latency_;
   Cycle next_time_out_ = kNever;
+  Cycle next_invalidation_ = kNever;
   exec::Context* context_ = nullptr;
   std::vector<WarpSlot> warps_;  // by id
   std::vector<SubCore> sub_cores_;
@@ -141,7 +162,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   std::vector<TensorCore> tensor_cores_;  // by sub-core
 
   Port launch_port_;
-  u64 newest_grid_ = 0;
+  std::optional<u32> shared_bytes_;  // that the blocks have taken from L1
   std::vector<std::unique_ptr<ResidentBlock>> blocks_;
   std::vector<u16> awaiting_window_;
   std::vector<u16> starting_;

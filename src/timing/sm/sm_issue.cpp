@@ -55,6 +55,8 @@ void Sm::fetch(WarpSlot& warp, Wait earliest) {
 
 // The instruction buffer is empty. Returns false if the warp has no next instruction for now.
 bool Sm::refill(WarpSlot& warp, Wait earliest) {
+  // The window that `exec` stopped for may have ended while the buffer was issued.
+  if (warp.stop == Stop::kWindow && warp.executed_in != window_end_) warp.stop = Stop::kPaused;
   while (warp.stop == Stop::kPaused && warp.buffer.is_empty()) execute(warp, false);
   if (!warp.buffer.is_empty()) return true;
   switch (warp.stop) {
@@ -85,6 +87,7 @@ void Sm::execute(WarpSlot& warp, bool at_issue) {
   warp.stop = warp.warp->run(*context_, at_issue);
   warp.buffer.load(trace);
   warp.next_op = warp.warp->next_op();
+  warp.executed_in = window_end_;
 }
 
 void Sm::issue_cycle() {

@@ -9,13 +9,7 @@ void Sm::launch(ResidentGrid& resident, Cycle at) {
   exec::Grid& grid = *resident.grid;
   warps_.resize(site_.warp_slots);
   counters_.start_grid(resident.slot, grid);
-  if (grid.launch.id >= newest_grid_) {
-    newest_grid_ = grid.launch.id + 1;
-    const u64 blocks = std::min<u64>(grid.occupancy.blocks_per_sm, grid.launch.grid.volume());
-    lsu_.l1.write_back_all(at, kNoEntry, resident.slot);
-    lsu_.l1.make_room_for_shared(blocks * grid.occupancy.per_block.shared_bytes);
-    lsu_.l1.invalidate();
-  }
+  divide_l1(grid, resident.slot, at);
   auto place =
       std::ranges::find_if(blocks_, [](const auto& block) { return block->warps_left == 0; });
   if (place == blocks_.end()) place = blocks_.insert(place, std::make_unique<ResidentBlock>());
@@ -27,6 +21,29 @@ void Sm::launch(ResidentGrid& resident, Cycle at) {
   Fetched& fetched = fetched_for(resident, at);
   for (u32 index = 0; index < block.warps_left; ++index) start_warp(block, index, fetched);
   next_event_ = {};
+}
+
+// An empty SM sets aside as much shared memory as the grid's blocks can use. One that holds blocks
+// can only set aside more.
+void Sm::divide_l1(const exec::Grid& grid, GridSlot slot, Cycle at) {
+  const exec::Occupancy& occupancy = grid.occupancy;
+  u32 bytes = std::min<u64>(occupancy.blocks_per_sm, grid.launch.grid.volume()) *
+              occupancy.per_block.shared_bytes;
+  u32 in_use = occupancy.per_block.shared_bytes;
+  for (const std::unique_ptr<ResidentBlock>& block : blocks_) {
+    if (block->warps_left == 0) continue;
+    in_use += block->grid->grid->occupancy.per_block.shared_bytes;
+    bytes = std::max({bytes, in_use, shared_bytes_.value_or(0)});
+  }
+  if (std::exchange(shared_bytes_, bytes) == bytes) return;
+  lsu_.l1.write_back_all(at, kNoEntry, slot);
+  lsu_.l1.make_room_for_shared(bytes);
+}
+
+const ResidentBlock* Sm::any_block() const {
+  const auto found =
+      std::ranges::find_if(blocks_, [](const auto& block) { return block->warps_left != 0; });
+  return found == blocks_.end() ? nullptr : found->get();
 }
 
 Sm::Fetched& Sm::fetched_for(const ResidentGrid& resident, Cycle at) {
@@ -167,6 +184,7 @@ void Sm::retire(WarpSlot& warp) {
   };
   if (lsu_.l1.writes_back() && std::ranges::none_of(blocks_, is_of_same_grid))
     lsu_.l1.write_back_all(now() + Cycles{1}, kNoEntry, warp.grid);
+  stretch_end_ = std::min(stretch_end_, block.end + block_latency_);
   departures.push_back({block.end, site_.index, block.block.index(), block.grid});
   if (observe::Observer* observer = block.grid->grid->observer)
     observer->on_residency(block.block, block.start, block.end);

@@ -88,6 +88,7 @@ struct alignas(64) WarpSlot {
 
   u32 next_op = 0;           // the micro-op after the buffer
   u32 writes_under_way = 0;  // They may outlive the warp.
+  Cycle executed_in;         // the end of the window in which `exec` last ran it
   Cycle last_access;         // when the load/store unit took it up
   Cycle last_write;          // likewise
   Cycle launched;

@@ -70,14 +70,23 @@ void Collector::forget(GridSlot slot) {
   for (DramSite* channel : channels_) state_of<BankCounts>(*channel).forget(slot);
 }
 
+Counts Collector::total(GridSlot slot) const {
+  Counts total;
+  for (const Kind& kind : kinds_) {
+    for (const Site* site : kind.sites) {
+      if (const Counts* counts = site->counts_if_any(slot)) total += *counts;
+    }
+  }
+  return total;
+}
+
 void Collector::collect(GridSlot slot, exec::Grid& grid) {
-  grid.counts = {};
+  grid.counts = total(slot);
+  if (!lists_parts_) return;
   for (const auto& [name, sites] : kinds_) {
     for (const Site* site : sites) {
       const Counts* counts = site->counts_if_any(slot);
       if (counts == nullptr) continue;
-      grid.counts += *counts;
-      if (!lists_parts_) continue;
       for (const Counter* counter : enrolled<Counter>()) {
         if ((*counts)[*counter] == 0) continue;
         std::vector<u64>& list = grid.parts[name][counter->name];

@@ -1,8 +1,6 @@
 // Gathers a grid's counters from all the sites of a GPU.
 #pragma once
 
-#include <initializer_list>
-
 #include "exec/grid.h"
 #include "timing/site.h"
 
@@ -15,6 +13,7 @@ class Collector {
 
   // A new grid has got this slot.
   void forget(GridSlot slot);
+  [[nodiscard]] Counts total(GridSlot slot) const;
   // Fills in the grid's counts, and with statistics.parts also those of each part.
   void collect(GridSlot slot, exec::Grid& grid);
   // The sum of some counters of L2 and DRAM so far.

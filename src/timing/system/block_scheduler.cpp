@@ -37,8 +37,7 @@ BlockScheduler::BlockScheduler(const config::Config& config, std::vector<SmSite*
       shared_bytes_(config[gpu::kSharedPerSm].count),
       room_(config[gpu::kSms], exec::SmResources::of_sm(config)),
       places_(room_.size()),
-      first_sms_{0} {
-  for (const u32 size : exec::sms_by_group(config)) first_sms_.push_back(first_sms_.back() + size);
+      first_sms_(exec::first_sms_of_groups(config)) {
   site.sms = std::move(sms);
   dispatcher_ = {config[kDispatcher], {config, site}};
   Probe::attach_all(site);
@@ -132,17 +131,17 @@ void BlockScheduler::choose_in_gpc(Waiting& grid) {
   grid.is_passed_over = is_refused;
 }
 
-void BlockScheduler::start_block(Cycle now, Cycle end, const Waiting& grid, u32 sm,
-                                 const Launch& launch) {
+Cycle BlockScheduler::start_block(Cycle now, const Waiting& grid, u32 sm, const Launch& launch) {
   const exec::SmResources& block = grid.occupancy.per_block;
   exec::SmResources& room = room_[sm];
   room = {room.blocks - 1, room.warps - block.warps, room.registers - block.registers,
           room.shared_bytes - block.shared_bytes};
   count_places(sm);
-  const Cycle at = std::max(port_.reserve(now, interval_) + latency_, end);
+  const Cycle at = port_.reserve(now, interval_) + latency_;
   const u64 number = info_of(grid.slot).blocks_started++;
   launch(sm, grid.slot, at);
   if (site.block_started.is_heard()) site.block_started.tell({at, sm, grid.slot, number});
+  return at;
 }
 
 void BlockScheduler::free_room(const Departure& departure) {
@@ -156,12 +155,13 @@ void BlockScheduler::free_room(const Departure& departure) {
   offer_again();
 }
 
-void BlockScheduler::dispatch(Cycle end, const Launch& launch) {
+Cycle BlockScheduler::dispatch(Cycle end, const Launch& launch) {
   std::ranges::stable_sort(departures_, {}, [](const Departure& each) { return each.block.cycle; });
   auto departure = departures_.begin();
   for (;;) {
     const Cycle now = first_chance();
-    if (departure != departures_.end() && departure->block.cycle <= now) {
+    if (departure != departures_.end() && departure->block.cycle <= now &&
+        departure->block.cycle < end) {
       free_room(*departure++);
       continue;
     }
@@ -175,14 +175,28 @@ void BlockScheduler::dispatch(Cycle end, const Launch& launch) {
     } else if (chosen_.empty()) {
       (dispatcher_->lets_grids_pass ? due->is_passed_over : is_full_) = true;
     }
-    for (const u32 sm : chosen_) start_block(now, end, *due, sm, launch);
+    for (const u32 sm : chosen_) end = std::min(end, start_block(now, *due, sm, launch));
     if (const GridInfo& grid = info_of(due->slot); grid.blocks_started < grid.blocks) continue;
     waiting_.erase(due);
     in_hand_.reset();
     offer_again();
   }
-  std::for_each(departure, departures_.end(), [this](const Departure& each) { free_room(each); });
-  departures_.clear();
+  departures_.erase(departures_.begin(), departure);
+  port_.hold_until(end);
+  return end;
+}
+
+void BlockScheduler::limit_to_next_starts(Cycle decided, std::span<Cycle> limits) const {
+  if (waiting_.empty()) return;
+  const Cycle chance =
+      std::max({decided, port_.free_at(), std::ranges::min(waiting_, {}, &Waiting::ready).ready});
+  const bool knows_places = waiting_.size() == 1 && in_hand_;
+  for (u32 sm = 0; sm < room_.size(); ++sm) {
+    if (knows_places ? places_[sm] != 0 : room_[sm].blocks != 0 && room_[sm].warps != 0)
+      limits[sm] = std::min(limits[sm], chance + latency_);
+  }
+  for (const auto& [block, resources] : departures_)
+    limits[block.sm] = std::min(limits[block.sm], std::max(chance, block.cycle) + latency_);
 }
 
 // The first cycle in which it may start a block, unless a departure makes room sooner.
@@ -195,7 +209,12 @@ Cycle BlockScheduler::first_chance() const {
   return std::max(port_.free_at(), ready);
 }
 
-Cycle BlockScheduler::next_event() const { return first_chance(); }
+Cycle BlockScheduler::next_event() const {
+  Cycle next = first_chance();
+  if (waiting_.empty()) return next;
+  for (const Departure& departure : departures_) next = std::min(next, departure.block.cycle);
+  return next;
+}
 
 void BlockScheduler::blame_dispatcher() const {
   dispatcher_.blame("refuses every block, though the GPU is empty");

@@ -24,11 +24,19 @@ class BlockScheduler {
   // A block has left its SM.
   void depart(const BlockEvent& block);
 
-  // Makes the decisions of the cycles before `end`. A block's way to its SM hides that this is
-  // late.
-  void dispatch(Cycle end, const Launch& launch);
-  // The start of the next window in which it has work.
+  // Makes the decisions of the cycles before `end`, for which it must know every departure. It
+  // stops early at the start of a block that it has launched, and returns the cycle that it has
+  // come to.
+  Cycle dispatch(Cycle end, const Launch& launch);
+  // The next cycle in which it has something to decide.
   [[nodiscard]] Cycle next_event() const;
+
+  [[nodiscard]] bool has_blocks_waiting() const { return !waiting_.empty(); }
+  // From a decision to the start of its block.
+  [[nodiscard]] Cycles latency() const { return latency_; }
+  // Lowers each SM's limit to the first cycle in which a block could start there, if the decisions
+  // before `decided` have been made and the SM has no further departure.
+  void limit_to_next_starts(Cycle decided, std::span<Cycle> limits) const;
   // Call it when blocks are waiting though the GPU is empty.
   [[noreturn]] void blame_dispatcher() const;
 
@@ -57,7 +65,8 @@ class BlockScheduler {
   // These leave the SMs for the grid's next block or cluster in `chosen_`, or none.
   void choose_sms(Waiting& grid);
   void choose_in_gpc(Waiting& grid);
-  void start_block(Cycle now, Cycle end, const Waiting& grid, u32 sm, const Launch& launch);
+  // Returns when the block starts.
+  Cycle start_block(Cycle now, const Waiting& grid, u32 sm, const Launch& launch);
   void free_room(const Departure& departure);
 
   const Ticks interval_;

@@ -1,0 +1,79 @@
+// What overlaps: a warp's atomics with each other, and a running kernel with the launch of another.
+#include "accesses.h"
+
+constexpr int kTurns = 64;
+
+// Each turn has kAtOnce atomics that do not depend on each other, and then uses their results.
+template <int kAtOnce>
+__global__ void independent_atomics(uint32_t* data, uint32_t nothing) {
+  uint32_t sum = 0;
+  Stopwatch stopwatch;
+#pragma unroll 1
+  for (int turn = 0; turn < kTurns; ++turn) {
+    uint32_t* first = data + turn * 1024 + (sum & nothing);
+    uint32_t old[kAtOnce];
+#pragma unroll
+    for (int i = 0; i < kAtOnce; ++i) old[i] = atomicExch(first + i * 32, nothing);
+#pragma unroll
+    for (const uint32_t value : old) sum += value;
+  }
+  if ((sum & nothing) != 0) data[0] = 1;
+}
+
+constexpr int kLines = 32;
+constexpr int kLaunches = 8;
+
+// Each block rereads a few lines for about a millisecond, and counts the loads that miss L1.
+__global__ void count_misses(const uint32_t* data, uint32_t* misses) {
+  constexpr long long kSpan = 2'000'000;
+  constexpr long long kSlowestHit = 150;
+  __shared__ volatile uint32_t sink;
+  uint32_t count = 0;
+  const long long start = clock64();
+  for (int i = 0; clock64() - start < kSpan; ++i) {
+    const long long before = clock64();
+    sink = __ldca(data + i % kLines * 32);
+    if (clock64() - before > kSlowestHit && i >= kLines) ++count;
+    if (i % kLines == 0) __nanosleep(4000);
+  }
+  misses[blockIdx.x] = count;
+}
+
+__global__ void wait_a_while() { __nanosleep(50'000); }
+__global__ void do_nothing() {}
+
+// Prints the share of the SMs whose L1 a launch of so many blocks in another stream empties.
+void launches_beside(const std::string& name, int blocks) {
+  figure("l1.emptied_by_launch." + name, "of the SMs", [&] {
+    const uint32_t* data = zeroed<uint32_t>(kLines * 32);
+    uint32_t* misses = zeroed<uint32_t>(sm_count());
+    cudaStream_t first, second;
+    check(cudaStreamCreate(&first));
+    check(cudaStreamCreate(&second));
+    // Loading a kernel's code waits for the GPU, so each has run before.
+    wait_a_while<<<1, 1>>>();
+    do_nothing<<<1, 1>>>();
+    return median([&] {
+      count_misses<<<sm_count(), 1, 0, first>>>(data, misses);
+      for (int i = 0; i < kLaunches && blocks != 0; ++i) {
+        if (i == 0) wait_a_while<<<1, 1, 0, second>>>();
+        do_nothing<<<blocks, 1, 0, second>>>();
+      }
+      std::vector<uint32_t> counts(sm_count());
+      check(cudaMemcpy(counts.data(), misses, counts.size() * 4, cudaMemcpyDeviceToHost));
+      return std::count_if(counts.begin(), counts.end(), [](uint32_t n) { return n >= kLines; }) /
+             static_cast<double>(counts.size());
+    });
+  });
+}
+
+void measure_all() {
+  uint32_t* data = zeroed<uint32_t>(kTurns * 1024);
+  figure("atomics.1_at_once", "cycles",
+         [&] { return cycles([&] { independent_atomics<1><<<1, 1>>>(data, 0); }) / kTurns; });
+  figure("atomics.8_at_once", "cycles",
+         [&] { return cycles([&] { independent_atomics<8><<<1, 1>>>(data, 0); }) / kTurns; });
+  launches_beside("none", 0);
+  launches_beside("1_block", 1);
+  launches_beside("all_sms", 4 * sm_count());
+}
