@@ -16,4 +16,4 @@ file(WRITE "${STAMP}" "\
 #define WARPSIM_INTERFACE \"${VERSION} (headers ${digest})\"
 #define WARPSIM_STAMP_SECTION \".warpsim_stamp\"
 ")
-configure_file("${STAMP}" "${TARGET}/warpsim/interface.h" COPYONLY)
+configure_file("${STAMP}" "${TARGET}/base/plugin_stamp.h" COPYONLY)

@@ -11,12 +11,12 @@ add_flex_bison_dependency(scanner grammar)
 
 # What a plug-in is built with: the headers in include/, and the CMake package in lib/cmake/.
 file(GLOB_RECURSE plugin_headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.h)
-list(FILTER plugin_headers INCLUDE REGEX "^(base|config|device|exec|ptx|warpsim)/|^timing/([^/]*|engine/port.h)$")
-add_custom_command(OUTPUT "${generated}/warpsim/interface.h" DEPENDS ${plugin_headers} ../cmake/StageHeaders.cmake VERBATIM
+list(FILTER plugin_headers INCLUDE REGEX "^(base|config|device|exec|ptx|warpsim)/|^timing/([^/]*|engine/(host_prefetch|huge_pages|port).h)$")
+add_custom_command(OUTPUT "${generated}/base/plugin_stamp.h" DEPENDS ${plugin_headers} ../cmake/StageHeaders.cmake VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}" "-DTARGET=${WARPSIM_ROOT}/include"
-          "-DHEADERS=${plugin_headers}" "-DSTAMP=${generated}/warpsim/interface.h" -DVERSION=${PROJECT_VERSION}
+          "-DHEADERS=${plugin_headers}" "-DSTAMP=${generated}/base/plugin_stamp.h" -DVERSION=${PROJECT_VERSION}
           -P "${PROJECT_SOURCE_DIR}/cmake/StageHeaders.cmake")
-configure_file(../cmake/warpsimConfig.cmake "${WARPSIM_ROOT}/lib/cmake/warpsim/warpsimConfig.cmake" COPYONLY)
+configure_file(../cmake/PluginPackage.cmake "${WARPSIM_ROOT}/lib/cmake/warpsim/warpsimConfig.cmake" COPYONLY)
 
 if(WARPSIM_PLAIN_BUILD)
   list(TRANSFORM core_sources REPLACE "^.*/src/((${WARPSIM_PLAIN_FOLDERS})/.*)$"
@@ -24,7 +24,7 @@ if(WARPSIM_PLAIN_BUILD)
 endif()
 
 add_library(warpsim_core SHARED ${core_sources} ${BISON_grammar_OUTPUTS} ${FLEX_scanner_OUTPUTS}
-            "${generated}/warpsim/interface.h")
+            "${generated}/base/plugin_stamp.h")
 set_target_properties(warpsim_core PROPERTIES OUTPUT_NAME warpsim)
 target_include_directories(warpsim_core PUBLIC .)
 target_include_directories(warpsim_core SYSTEM PRIVATE "${generated}")

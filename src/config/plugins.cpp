@@ -9,10 +9,10 @@
 #include <span>
 
 #include "base/counter.h"
+#include "base/plugin_stamp.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "config/policy.h"
-#include "warpsim/interface.h"
 
 namespace warpsim::config {
 namespace {

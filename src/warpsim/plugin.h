@@ -1,6 +1,9 @@
 // All that a plug-in for the cycle model needs. docs/plugins.md is the guide.
 #pragma once
 
+#include <utility>
+
+#include "base/plugin_stamp.h"
 #include "timing/address_hash.h"
 #include "timing/block_dispatcher.h"
 #include "timing/cache_bypass.h"
@@ -8,7 +11,6 @@
 #include "timing/prefetcher.h"
 #include "timing/replacement.h"
 #include "timing/warp_scheduler.h"
-#include "warpsim/interface.h"
 
 #if !defined(__GLIBCXX__) || defined(_GLIBCXX_DEBUG) || !_GLIBCXX_USE_CXX11_ABI
 #error "A plug-in shares containers with warpsim, so it needs libstdc++ with its default layout."

@@ -1,4 +1,4 @@
-test_programs(study_programs SOURCES programs/studies/rereads.cu FLAGS -arch=sm_75)
+test_programs(study_programs SOURCES programs/studies/rereads.cu ../examples/plugins/cases.cu FLAGS -arch=sm_75)
 
 # What the test of the first study needs to add one file to the simulator without building it again.
 set(core_objects "$<JOIN:$<FILTER:$<TARGET_OBJECTS:warpsim_core>,EXCLUDE,gch$>, >")
