@@ -98,7 +98,7 @@ class Resolver {
   }
 
   void shared(LaneMask lanes) {
-    Lanes<u32> offsets;
+    Lanes<u32> offsets{};
     bool is_remote = false;
     for (const u32 lane : SetBits(lanes)) {
       offsets[lane] = addresses_[lane];

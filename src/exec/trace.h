@@ -53,6 +53,12 @@ struct Trace {
   static constexpr std::size_t kEnoughRecords = 192;
   static constexpr std::size_t kEnoughLines = 96;
 
+  // This spares a new trace the first steps of its growth.
+  void reserve_usual() {
+    records.reserve(32);
+    lines.reserve(8);
+  }
+
   std::vector<Record> records;
   std::vector<LineAccess> lines;
   Cycles sleep;  // asked for by the first record, if that sleeps

@@ -7,6 +7,9 @@
 
 namespace warpsim::timing {
 
+// The associativity for which the caches and the built-in policies have a quicker path.
+constexpr u32 kUsualWays = 16;
+
 class Replacement {
  public:
   struct Setup {

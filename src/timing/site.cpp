@@ -4,11 +4,11 @@
 
 namespace warpsim::timing {
 
-Counts& Site::start_counts(GridSlot grid) {
-  // Room for every slot is reserved, so that a part's reference outlives a plug-in's count.
-  counts_.reserve(std::size_t{std::numeric_limits<GridSlot>::max()} + 1);
+Counts& Site::turn_to(GridSlot grid) {
   if (counts_.size() <= grid) counts_.resize(grid + 1);
-  return counts_[grid].emplace();
+  if (!counts_[grid]) counts_[grid] = std::make_unique<Counts>();
+  recent_grid_ = grid;
+  return *(recent_ = counts_[grid].get());
 }
 
 SmSite::SmSite(const config::Config& config, u32 index)

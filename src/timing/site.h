@@ -28,14 +28,15 @@ class Site {
   void count(const Counter& counter, GridSlot grid, u64 amount = 1) {
     counts(grid)[counter] += amount;
   }
-  Counts& counts(GridSlot grid) { return has_counts(grid) ? *counts_[grid] : start_counts(grid); }
+  Counts& counts(GridSlot grid) { return grid == recent_grid_ ? *recent_ : turn_to(grid); }
 
   // These are for the engine.
   [[nodiscard]] const Counts* counts_if_any(GridSlot grid) const {
-    return has_counts(grid) ? &*counts_[grid] : nullptr;
+    return has_counts(grid) ? counts_[grid].get() : nullptr;
   }
   void forget_counts(GridSlot grid) {
     if (has_counts(grid)) counts_[grid].reset();
+    recent_grid_ = kNoGrid;
   }
 
   const config::Config& config;
@@ -47,11 +48,15 @@ class Site {
   friend State& state_of(AnySite& site);
 
   [[nodiscard]] bool has_counts(GridSlot grid) const {
-    return grid < counts_.size() && counts_[grid].has_value();
+    return grid < counts_.size() && counts_[grid] != nullptr;
   }
-  Counts& start_counts(GridSlot grid);
+  Counts& turn_to(GridSlot grid);
 
-  std::vector<std::optional<Counts>> counts_;  // by GridSlot
+  static constexpr u32 kNoGrid = ~0U;
+
+  u32 recent_grid_ = kNoGrid;
+  Counts* recent_ = nullptr;
+  std::vector<std::unique_ptr<Counts>> counts_;  // by GridSlot
   std::map<std::type_index, std::shared_ptr<void>> states_;
 };
 

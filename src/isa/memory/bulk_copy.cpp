@@ -91,7 +91,7 @@ void copy_within_cluster(Context& context, const MicroOp& op, LaneMask mask) {
 void store_and_tell(Context& context, const MicroOp& op, LaneMask mask) {
   const u32 count = op.source_count - 2;
   const u32 size = op.source(1).width == exec::Width::kWide ? 8 : 4;
-  Lanes<u32> offsets;
+  Lanes<u32> offsets{};
   std::vector<exec::Signal> signals;
   for (const u32 lane : SetBits(mask)) {
     const SharedPlace to = exec::locate_shared(

@@ -15,7 +15,7 @@ constexpr u32 kTransposes = 1;
 bool locate_shared(Context& context, const MicroOp& op, LaneMask lanes, Lanes<u64>& rows) {
   if (op.space != Space::kShared || context.observer != nullptr) return false;
   const u32* bases = context.lanes<u32>(op.source());
-  Lanes<u32> offsets;
+  Lanes<u32> offsets{};
   u32 highest = 0;
   u32 all = 0;
   for (u32 lane = 0; lane < kWarpSize; ++lane) {

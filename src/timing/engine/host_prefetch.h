@@ -20,4 +20,10 @@ void host_prefetch(const T* first, std::size_t count) {
   host_prefetch(bytes + count * sizeof(T) - 1);
 }
 
+// For a list that is one of many that grow at the same time, which the host cannot follow.
+template <class List>
+void host_prefetch_end(const List& list) {
+  host_prefetch(reinterpret_cast<const std::byte*>(list.data() + list.size()) + kHostLineBytes);
+}
+
 }  // namespace warpsim::timing

@@ -39,6 +39,10 @@ void MemoryShard::preload(u32 line, u32 own_line) {
 
 void MemoryShard::advance(Cycle start, Cycle end) {
   events_.skip_to(start + crossbar_.latency());
+  for (u32 gpc = 0; gpc < crossbar_.gpcs(); ++gpc) {
+    const HugeVector<Crossbar::Packet>& packets = crossbar_.requests(gpc, index_);
+    if (!packets.empty()) host_prefetch(packets.data(), std::min<std::size_t>(packets.size(), 8));
+  }
   for (u32 gpc = 0; gpc < crossbar_.gpcs(); ++gpc) take(crossbar_.requests(gpc, index_));
   host_prefetch_fills();
   events_.drain(end + crossbar_.latency(), [this](Cycle now, const Arrival& arrival) {
@@ -47,14 +51,20 @@ void MemoryShard::advance(Cycle start, Cycle end) {
   });
 }
 
-void MemoryShard::schedule(Cycle at, const Request& request, Stage stage, const Place& place) {
+// The place is copied field by field, since to read at once what was just written in parts stalls
+// the host.
+[[gnu::always_inline]] inline void MemoryShard::schedule(Cycle at, const Request& request,
+                                                         Stage stage, const Place& place) {
   Arrival& arrival = events_.add(at);
   arrival.request = request;
-  arrival.place = place;
+  arrival.place.line = place.line;
+  arrival.place.set = place.set;
+  arrival.place.slice = place.slice;
+  arrival.place.home = place.home;
   arrival.stage = stage;
 }
 
-void MemoryShard::take(std::vector<Crossbar::Packet>& packets) {
+void MemoryShard::take(HugeVector<Crossbar::Packet>& packets) {
   for (const auto& [at, request, line] : packets) {
     const Place place =
         map_.place_of(line, crossbar_.attachment_of(request.sender).partition, slices_[0]->sets());
@@ -85,8 +95,8 @@ void MemoryShard::handle(const Arrival& arrival) {
   }
 }
 
-void MemoryShard::respond(const Response& response) {
-  first_response = std::min(first_response, crossbar_.answer(index_, response));
+void MemoryShard::respond(Cycle at, const Request& request) {
+  first_response = std::min(first_response, crossbar_.answer(index_, at, request));
 }
 
 void MemoryShard::send_home(Cycle at, const Request& request, const Place& place) {

@@ -53,7 +53,7 @@ class alignas(64) MemoryShard : private L2Slice::Links {
     Stage stage;
   };
 
-  void respond(const Response& response) override;
+  void respond(Cycle at, const Request& request) override;
   void send_home(Cycle at, const Request& request, const Place& place) override;
   void fill_copy(Cycle at, const Request& request, u32 home) override;
   bool drop_copies(const Request& request, const Place& place) override;
@@ -62,7 +62,7 @@ class alignas(64) MemoryShard : private L2Slice::Links {
   void remind_of_mshr(Cycle at, u32 slice) override;
 
   void schedule(Cycle at, const Request& request, Stage stage, const Place& place);
-  void take(std::vector<Crossbar::Packet>& packets);
+  void take(HugeVector<Crossbar::Packet>& packets);
   void handle(const Arrival& arrival);
   [[nodiscard]] Interleave::Place channel_of(const Request& request) const;
   void plan_decision(u32 channel);

@@ -42,8 +42,9 @@ void MemorySystem::deliver(Cycle start) {
     if (std::exchange(shards_[index]->first_response, kNever) != kNever) busy_.push_back(index);
   }
   delivering_ = workers_.for_each(gpcs_.size(), delivering_, [&](u32 gpc, u32) {
+    for (const u32 shard : busy_) host_prefetch(crossbar_.responses(shard, gpc).data());
     for (const u32 shard : busy_) {
-      std::vector<Response>& responses = crossbar_.responses(shard, gpc);
+      HugeVector<Response>& responses = crossbar_.responses(shard, gpc);
       gpcs_[gpc]->take_responses(start, responses);
       responses.clear();
     }

@@ -1,9 +1,8 @@
 // Objects that come and go by the million, without the heap.
 #pragma once
 
-#include <vector>
-
 #include "base/types.h"
+#include "timing/engine/huge_pages.h"
 
 namespace warpsim::timing {
 
@@ -41,8 +40,8 @@ class Pool {
     items_.emplace_back();
   }
 
-  std::vector<T> items_;
-  std::vector<u32> spare_;
+  HugeVector<T> items_;
+  HugeVector<u32> spare_;
 };
 
 }  // namespace warpsim::timing

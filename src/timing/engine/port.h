@@ -28,6 +28,8 @@ class Ticks {
   constexpr Ticks operator*(s64 factor) const { return Ticks(count_ * factor); }
 
  private:
+  friend class Bandwidth;
+
   explicit constexpr Ticks(s64 count) : count_(count) {}
 
   s64 count_ = 0;
@@ -36,12 +38,18 @@ class Ticks {
 // What a link carries in a cycle.
 class Bandwidth {
  public:
-  explicit Bandwidth(Bytes width) : cycles_per_byte_(1 / static_cast<double>(width.count)) {}
+  explicit Bandwidth(Bytes width)
+      : ticks_per_byte_(divide_up(u64{Ticks::kPerCycle} << kFractionBits, width.count)) {}
 
-  [[nodiscard]] Ticks time_of(u32 bytes) const { return Ticks::of(bytes * cycles_per_byte_); }
+  [[nodiscard]] Ticks time_of(u32 bytes) const {
+    constexpr u64 kHalf = u64{1} << (kFractionBits - 1);
+    return Ticks(static_cast<s64>((bytes * ticks_per_byte_ + kHalf) >> kFractionBits));
+  }
 
  private:
-  double cycles_per_byte_;
+  static constexpr u32 kFractionBits = 32;
+
+  u64 ticks_per_byte_;  // in fixed point
 };
 
 class Port {

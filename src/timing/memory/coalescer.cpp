@@ -104,7 +104,7 @@ void Coalescer::global(Trace& trace, const Lanes<u64>& addresses, const Lanes<u6
   const u32 count = coalesce(addresses, physical, shape, trace.lines);
   trace.records.back().lines += count;
   if (count == 1 || shape.intent != exec::Intent::kRead) return;
-  Lanes<u32> offsets;
+  Lanes<u32> offsets{};
   for (const u32 lane : SetBits(shape.lanes)) offsets[lane] = physical[lane];
   trace.records.back().passes += banks_.passes_of(offsets, shape);
 }

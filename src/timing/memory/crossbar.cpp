@@ -37,17 +37,20 @@ CrossbarPort::CrossbarPort(SmSite& site)
       read_size_(site.config[kReadSize].count),
       atomic_size_(site.config[kAtomicSize].count) {}
 
-void CrossbarPort::send(Cycle now, const Request& request) {
+void CrossbarPort::send(Cycle now, const Request& request, u32 ticket, u8 sectors) {
   // A read is its address alone. A store to part of a sector also carries a mask of its bytes.
-  const u32 sectors = count_of(request.access.sectors);
+  const u32 count = count_of(sectors);
   const u16 bytes = request.kind == RequestKind::kRead ? read_size_
                     : request.kind == RequestKind::kWrite
-                        ? (sectors + (request.access.partial != 0 ? 1 : 0)) * kSectorBytes
-                        : sectors * atomic_size_;
+                        ? (count + (request.access.partial != 0 ? 1 : 0)) * kSectorBytes
+                        : count * atomic_size_;
   TimedRequest& sent = outbox.emplace_back();
   sent.at = out_.reserve(now, request_width_.time_of(std::max<u32>(bytes, kSectorBytes)));
   sent.request = request;
+  sent.request.ticket = ticket;
+  sent.request.access.sectors = sectors;
   sent.bytes = bytes;
+  host_prefetch_end(outbox);
   ++in_flight_;
   Counts& counts = site_.counts(request.grid);
   ++counts[kRequests];

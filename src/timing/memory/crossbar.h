@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "timing/engine/host_prefetch.h"
+#include "timing/engine/huge_pages.h"
 #include "timing/engine/port.h"
 #include "timing/memory/address_map.h"
 #include "timing/site.h"
@@ -15,7 +17,12 @@ class CrossbarPort {
   explicit CrossbarPort(SmSite& site);
 
   // Puts the request in the outbox, with the cycle in which it leaves the SM.
-  void send(Cycle now, const Request& request);
+  void send(Cycle now, const Request& request) {
+    send(now, request, request.ticket, request.access.sectors);
+  }
+  // The same with another ticket and other sectors. To change the request just before it is copied
+  // would stall the host.
+  void send(Cycle now, const Request& request, u32 ticket, u8 sectors);
   // Returns the cycle in which the response's data starts to enter the SM.
   Cycle receive(const Response& response) {
     --in_flight_;
@@ -64,29 +71,39 @@ class Crossbar {
   // The request leaves its GPC at `now`.
   void send(Cycle now, u32 gpc, const Request& request) {
     const auto [shard, line] = map_.shard_of(request.access.line);
-    Packet& packet = requests(gpc, shard).emplace_back();
+    HugeVector<Packet>& queue = requests(gpc, shard);
+    Packet& packet = queue.emplace_back();
     packet.arrival = now + latency_;
     packet.request = request;
     packet.line = line;
+    host_prefetch_end(queue);
   }
-  // The response leaves its slice at `response.at`. Returns when it reaches the GPC.
-  Cycle answer(u32 shard, Response response) {
-    response.at = response.at + latency_;
-    responses(shard, attachments_[response.sm].gpc).push_back(response);
-    return response.at;
+  // The response to a request leaves its slice at `now`. Returns when it reaches the GPC.
+  Cycle answer(u32 shard, Cycle now, const Request& request) {
+    const bool has_data =
+        request.kind == RequestKind::kRead || request.kind == RequestKind::kAtomic;
+    HugeVector<Response>& queue = responses(shard, attachments_[request.sender].gpc);
+    Response& response = queue.emplace_back();
+    response.at = now + latency_;
+    response.ticket = request.ticket;
+    response.sectors = has_data ? std::popcount(request.access.sectors) : 0;
+    response.grid = request.grid;
+    response.sm = request.sender;
+    host_prefetch_end(queue);
+    return now + latency_;
   }
 
   // The receiver empties these.
-  std::vector<Packet>& requests(u32 gpc, u32 shard) { return requests_[gpc * map_.shards + shard]; }
-  std::vector<Response>& responses(u32 shard, u32 gpc) { return responses_[shard * gpcs_ + gpc]; }
+  HugeVector<Packet>& requests(u32 gpc, u32 shard) { return requests_[gpc * map_.shards + shard]; }
+  HugeVector<Response>& responses(u32 shard, u32 gpc) { return responses_[shard * gpcs_ + gpc]; }
 
  private:
   const AddressMap& map_;
   const Cycles latency_;
   u32 gpcs_ = 0;
   std::vector<Attachment> attachments_;  // by SM
-  std::vector<std::vector<Packet>> requests_;
-  std::vector<std::vector<Response>> responses_;
+  std::vector<HugeVector<Packet>> requests_;
+  std::vector<HugeVector<Response>> responses_;
 };
 
 }  // namespace warpsim::timing

@@ -52,6 +52,7 @@ void Gpc::send(Cycle end) {
 void Gpc::deliver(Cycle end, std::span<std::vector<Response>* const> inboxes) {
   const auto hand_over = [&](const Response& response) {
     inboxes[response.sm]->push_back(response);
+    host_prefetch_end(*inboxes[response.sm]);
     --accounts_[response.grid].unanswered;
     accounts_[response.grid].last_answer = response.at;
   };

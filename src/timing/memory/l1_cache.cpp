@@ -264,20 +264,21 @@ void L1Cache::read_past(Cycle now, const Request& request, u32 load) {
       write_back(now, request.access.line, *line, kNoEntry, request.grid);
   }
   ++loads_[load].misses;
-  Request sent = request;
-  sent.ticket = mshr_.open(now, kNoEntry, load);
-  port_.send(now, sent);
+  port_.send(now, request, mshr_.open(now, kNoEntry, load), request.access.sectors);
 }
 
-void L1Cache::fetch(Cycle now, Request request, Line& line, u32 load) {
+void L1Cache::fetch(Cycle now, const Request& request, Line& line, u32 load) {
   const u8 sectors = widened(request.access.sectors & ~line.valid, fetch_sectors_) & ~line.valid;
   line.valid |= sectors;
   line.pending |= sectors;
   if (load != kNoEntry) ++loads_[load].misses;
-  line.entry = request.ticket = mshr_.open(now, tags_.position_of(line), load);
-  request.access.sectors = sectors;
-  request.access.partial = request.access.bytes = 0;
-  mshr_.admit(request) ? port_.send(now, request) : site_.count(kMshrWaits, request.grid);
+  line.entry = mshr_.open(now, tags_.position_of(line), load);
+  if (mshr_.take_register()) return port_.send(now, request, line.entry, sectors);
+  Request waiting = request;
+  waiting.ticket = line.entry;
+  waiting.access.sectors = sectors;
+  mshr_.wait_for_register(waiting);
+  site_.count(kMshrWaits, request.grid);
 }
 
 void L1Cache::prefetch(Cycle now, const Request& demand, Counts& counts) {

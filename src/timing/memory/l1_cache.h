@@ -114,7 +114,7 @@ class L1Cache {
   void hit_always(Cycle now, const Request& request, Counts& counts);
   void read(Cycle now, const Request& request, u32 load, Counts& counts);
   void read_past(Cycle now, const Request& request, u32 load);
-  void fetch(Cycle now, Request request, Line& line, u32 load);
+  void fetch(Cycle now, const Request& request, Line& line, u32 load);
   void prefetch(Cycle now, const Request& demand, Counts& counts);
   // Returns whether the write went on to L2.
   bool write(Cycle now, const Request& request, bool is_bulk);

@@ -308,8 +308,10 @@ void L2Slice::fetch(Cycle now, const Request& request, u8 sectors, const Place& 
     line->pending |= sectors;
   }
   if (number_ != place.home) return links_.send_home(now + partition_latency_, read, place);
-  if (mshr_.is_limited() && !mshr_.admit(read)) return site.count(kMshrWaits, request.grid);
-  links_.read_dram(now + Cycles{1}, read, number_);
+  if (!mshr_.is_limited() || mshr_.take_register())
+    return links_.read_dram(now + Cycles{1}, read, number_);
+  mshr_.wait_for_register(read);
+  site.count(kMshrWaits, request.grid);
 }
 
 // By default a store fetches nothing. Sectors that it covers in part become valid once enough bytes
@@ -365,10 +367,7 @@ void L2Slice::vacate_mshr(Cycle now) {
 
 void L2Slice::answer(Cycle at, const Request& request) {
   if (request.is_from_slice) return links_.fill_copy(at + partition_latency_, request, number_);
-  const bool has_data = request.kind == RequestKind::kRead || request.kind == RequestKind::kAtomic;
-  links_.respond({at + latency_ + (request.was_forwarded ? partition_latency_ : Cycles{}),
-                  request.ticket, static_cast<u8>(has_data ? count_of(request.access.sectors) : 0),
-                  request.grid, request.sender});
+  links_.respond(at + latency_ + (request.was_forwarded ? partition_latency_ : Cycles{}), request);
 }
 
 }  // namespace warpsim::timing

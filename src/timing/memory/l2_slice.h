@@ -21,7 +21,7 @@ class L2Slice {
   class Links {
    public:
     virtual ~Links() = default;
-    virtual void respond(const Response& response) = 0;
+    virtual void respond(Cycle at, const Request& request) = 0;
     // These three go to the slices of other partitions. The last returns whether a copy is left.
     virtual void send_home(Cycle at, const Request& request, const Place& place) = 0;
     virtual void fill_copy(Cycle at, const Request& request, u32 home) = 0;

@@ -60,19 +60,19 @@ class Mshr {
 
   const Entry& operator[](u32 number) { return entries_[number]; }
 
-  // Returns whether a register is free for this read. If none is, the read waits here, and the
-  // cache is stalled.
-  bool admit(const Request& read) {
-    if (has_room()) {
-      ++in_use_;
-      return true;
-    }
+  // Returns false if none is free.
+  bool take_register() {
+    if (!has_room()) return false;
+    ++in_use_;
+    return true;
+  }
+  // The read waits here until vacate() returns it, and the cache is stalled meanwhile.
+  void wait_for_register(const Request& read) {
     waiting_.push_back(read);
     ++stalls_;
-    return false;
   }
 
-  // Frees the register of an admitted read, and returns the waiting read that takes it, if any.
+  // Frees a register, and returns the waiting read that takes it, if any.
   std::optional<Request> vacate() {
     if (stalls_ == 0 || waiting_.empty()) {
       --in_use_;

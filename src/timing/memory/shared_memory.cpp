@@ -57,7 +57,37 @@ SharedMemory::SharedMemory(SmSite& site)
       cluster_latency_(site.config[kClusterLatency]),
       cluster_line_time_(Bandwidth(site.config[kClusterWidth]).time_of(exec::kLineBytes)) {}
 
+// The passes depend only on where the lanes are from each other, and a kernel repeats a few such
+// patterns millions of times. So each host thread remembers the recent ones.
 u32 SharedMemory::passes_of(const Lanes<u32>& offsets, exec::Shape shape) const {
+  struct Pattern {
+    Lanes<u32> distances;
+    u32 kind;
+    LaneMask lanes;
+    u32 passes;
+  };
+  constexpr u32 kPatternBits = 5;
+  thread_local std::array<Pattern, 1 << kPatternBits> recent{};
+
+  if (shape.lanes == 0) return 0;
+  const u32 origin = offsets[std::countr_zero(shape.lanes)] / kBankBytes * kBankBytes;
+  const u32 kind =
+      shape.bytes << 8 | bank_bits_ << 1 | (shape.intent == exec::Intent::kUpdate ? 1 : 0);
+  Lanes<u32> distances;
+  u32 hash = kind + shape.lanes;
+  for (u32 lane = 0; lane < exec::kWarpSize; ++lane) {
+    distances[lane] = (offsets[lane] - origin) & -u32{(shape.lanes & kLaneBit[lane]) != 0};
+    hash += distances[lane];
+  }
+  Pattern& pattern = recent[hash * 0x9E3779B1U >> (32 - kPatternBits)];
+  u32 differences = (pattern.kind ^ kind) | (pattern.lanes ^ shape.lanes);
+  for (u32 lane = 0; lane < exec::kWarpSize; ++lane)
+    differences |= pattern.distances[lane] ^ distances[lane];
+  if (differences != 0) pattern = {distances, kind, shape.lanes, count_passes(offsets, shape)};
+  return pattern.passes;
+}
+
+u32 SharedMemory::count_passes(const Lanes<u32>& offsets, exec::Shape shape) const {
   // A pass moves 128 bytes, so wide accesses go by half or quarter warps. Twice as many lanes fit
   // where neighbours read the same address.
   const bool broadcasts = shape.intent != exec::Intent::kUpdate;
@@ -77,31 +107,35 @@ u32 SharedMemory::passes_of(const Lanes<u32>& offsets, exec::Shape shape) const 
 // Accesses are aligned, so two lanes share either all of their banks or none.
 u32 SharedMemory::passes_of_part(const Lanes<u32>& offsets, LaneMask lanes, bool broadcasts) const {
   const u32 bank_mask = (1U << bank_bits_) - 1;
-  std::array<u32, kMostBanks> last_word;
-  u32 used = 0;
-  bool has_conflict = false;
-  for (const u32 lane : SetBits(lanes)) {
-    const u32 word = offsets[lane] / kBankBytes;
-    const u32 bank = word & bank_mask;
-    if ((used & 1U << bank) != 0) has_conflict |= !broadcasts || last_word[bank] != word;
-    last_word[bank] = word;
-    used |= 1U << bank;
-  }
-  if (!has_conflict) return lanes != 0 ? 1 : 0;
+  const auto word_of = [&offsets](u32 lane) { return offsets[lane] / kBankBytes; };
 
-  std::array<LaneMask, kMostBanks> served{};  // the first lane on each word of a bank
-  u32 passes = 0;
-  for (const u32 lane : SetBits(lanes)) {
-    const u32 word = offsets[lane] / kBankBytes;
-    LaneMask& bank = served[word & bank_mask];
+  // Each bank remembers one of its words. There is no conflict if no lane wants another.
+  std::array<u32, kMostBanks> some_word;
+  for (const u32 lane : SetBits(lanes)) some_word[word_of(lane) & bank_mask] = word_of(lane);
+  LaneMask others = 0;
+  for (const u32 lane : SetBits(lanes))
+    others |= some_word[word_of(lane) & bank_mask] != word_of(lane) ? kLaneBit[lane] : 0;
+  if (broadcasts && others == 0) return lanes != 0 ? 1 : 0;
+
+  // With broadcasts, the remembered words take the first pass, and a word counts only once.
+  const LaneMask rest = broadcasts ? others : lanes;
+  std::array<u8, kMostBanks> further{};
+  std::array<u64, 16> seen{};  // a filter that spares most lanes the search for their word
+  u32 most = 0;
+  for (const u32 lane : SetBits(rest)) {
+    const u32 hash = word_of(lane) * 0x9E3779B1U >> 22;
     bool is_new = true;
-    if (broadcasts) {
-      for (const u32 earlier : SetBits(bank)) is_new &= offsets[earlier] / kBankBytes != word;
+    if (broadcasts && (seen[hash / 64] >> hash % 64) % 2 != 0) {
+      for (LaneMask earlier = rest & (kLaneBit[lane] - 1); is_new && earlier != 0;) {
+        const u32 nearest = std::bit_width(earlier) - 1;
+        earlier ^= kLaneBit[nearest];
+        is_new = word_of(nearest) != word_of(lane);
+      }
     }
-    if (is_new) bank |= kLaneBit[lane];
-    passes = std::max<u32>(passes, std::popcount(bank));
+    seen[hash / 64] |= u64{1} << hash % 64;
+    most = std::max<u32>(most, further[word_of(lane) & bank_mask] += is_new ? 1 : 0);
   }
-  return passes;
+  return most + (broadcasts ? 1 : 0);
 }
 
 Cycle SharedMemory::access(const MemoryEvent& access) {

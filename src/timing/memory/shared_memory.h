@@ -35,6 +35,7 @@ class SharedMemory {
  private:
   static constexpr u32 kBankBytes = 4;
 
+  [[nodiscard]] u32 count_passes(const exec::Lanes<u32>& offsets, exec::Shape shape) const;
   [[nodiscard]] u32 passes_of_part(const exec::Lanes<u32>& offsets, exec::LaneMask lanes,
                                    bool broadcasts) const;
 

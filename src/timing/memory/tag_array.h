@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <string>
-#include <vector>
 
 #include "timing/engine/host_prefetch.h"
+#include "timing/engine/huge_pages.h"
 #include "timing/replacement.h"
 
 namespace warpsim::timing {
@@ -35,12 +35,21 @@ class TagArray {
 
   // Returns null if the line is absent. The search does not count as a use.
   State* find(u32 set, u32 line) {
-    // The loop has no early exit, so that it vectorises.
     const std::size_t first = std::size_t{set} * ways_;
     const u32* tags = &tags_[first];
-    u32 found = 0;
-    for (u32 way = 0, count = used_[set]; way < count; ++way)
-      found |= tags[way] == line ? way + 1 : 0;
+    u32 found = 0;  // the way plus one
+    if (ways_ == kUsualWays) {
+      using Four [[gnu::vector_size(16)]] = u32;
+      const Four* quarters = reinterpret_cast<const Four*>(tags);
+      Four bits{};
+      for (u32 i = 0; i < kUsualWays / 4; ++i)
+        bits |= Four(quarters[i] == line) & Four{1, 2, 4, 8} << 4 * i;
+      found = std::bit_width((bits[0] | bits[1] | bits[2] | bits[3]) & ((1U << used_[set]) - 1));
+    } else {
+      // It has no early exit, so that it vectorises.
+      for (u32 way = 0, count = used_[set]; way < count; ++way)
+        found |= tags[way] == line ? way + 1 : 0;
+    }
     return found == 0 ? nullptr : &states_[first + found - 1];
   }
 
@@ -91,9 +100,9 @@ class TagArray {
 
   u32 sets_ = 0;
   u32 ways_ = 0;
-  std::vector<u8> used_;  // A set fills from its first way.
-  std::vector<u32> tags_;
-  std::vector<State> states_;
+  HugeVector<u8> used_;  // A set fills from its first way.
+  HugeVector<u32> tags_;
+  HugeVector<State> states_;
   config::Chosen<Replacement> replacement_;
 };
 

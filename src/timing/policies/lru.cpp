@@ -1,12 +1,15 @@
 // Evicts the line that has gone unused for longest.
-#include <algorithm>
-#include <vector>
+#include <cstring>
 
 #include "timing/engine/host_prefetch.h"
+#include "timing/engine/huge_pages.h"
 #include "timing/replacement.h"
 
 namespace warpsim::timing {
 namespace {
+
+using UsualSet [[gnu::vector_size(kUsualWays)]] = u8;
+constexpr UsualSet kWayNumbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 class LeastRecentlyUsed : public Replacement {
  public:
@@ -16,6 +19,12 @@ class LeastRecentlyUsed : public Replacement {
   void on_hit(u32 set, u32 way) override {
     u8* ages = &ages_[std::size_t{set} * ways_];
     const u8 own = ages[way];
+    if (ways_ == kUsualWays) {
+      // A comparison gives -1 where it holds.
+      UsualSet& all = *reinterpret_cast<UsualSet*>(ages);
+      all = (all - UsualSet(all < own)) & UsualSet(kWayNumbers != static_cast<u8>(way));
+      return;
+    }
     for (u32 other = 0, count = ways_; other < count; ++other)
       ages[other] += ages[other] < own ? 1 : 0;
     ages[way] = 0;
@@ -25,7 +34,7 @@ class LeastRecentlyUsed : public Replacement {
 
   u32 victim(u32 set) override {
     const u8* ages = &ages_[std::size_t{set} * ways_];
-    return std::find(ages, ages + ways_, ways_ - 1) - ages;
+    return static_cast<const u8*>(std::memchr(ages, static_cast<int>(ways_ - 1), ways_)) - ages;
   }
 
   void host_prefetch_set(u32 set) const override {
@@ -36,7 +45,7 @@ class LeastRecentlyUsed : public Replacement {
   static constexpr u8 kOldest = 255;
 
   u32 ways_;
-  std::vector<u8> ages_;  // how many ways of the set were used since
+  HugeVector<u8> ages_;  // how many ways of the set were used since
 };
 
 const config::Policy<Replacement> kPolicy{"lru", std::type_identity<LeastRecentlyUsed>()};

@@ -57,6 +57,8 @@ class IssueCounters {
   // Of all grids that the SM has ever run.
   [[nodiscard]] u64 issued() const;
 
+  void host_prefetch_tallies() const { host_prefetch(tallies_.data(), 1); }
+
   const exec::Context* thread = nullptr;  // the host thread that runs the SM
 
  private:

@@ -109,6 +109,7 @@ void Sm::host_prefetch_warps(Cycle end) {
   // A few responses to an SM that is otherwise idle touch little of it.
   const bool is_busy = next_event_ < end || inbox.size() > kFewResponses;
   if (is_busy) {
+    counters_.host_prefetch_tallies();
     for (const SubCore& sub_core : sub_cores_) sub_core.host_prefetch_state();
     for_each_warp([](const WarpSlot& warp) {
       host_prefetch(&warp.step);

@@ -150,8 +150,8 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   Cycle next_time_out_ = kNever;
   Cycle next_invalidation_ = kNever;
   exec::Context* context_ = nullptr;
-  std::vector<WarpSlot> warps_;  // by id
-  std::vector<SubCore> sub_cores_;
+  HugeVector<WarpSlot> warps_;  // by id
+  HugeVector<SubCore> sub_cores_;
   const RegisterFile registers_;  // Each sub-core has its own, and all are alike.
 
   SmSite site_;

@@ -77,6 +77,7 @@ void Sm::start_warp(ResidentBlock& block, u32 index, Fetched& fetched) {
   warp.code = &fetched.code;
   warp.scoreboard.reset(block.grid->program->scoreboard_size());
   warp.buffer = {};
+  warp.trace.reserve_usual();
   warp.stop = exec::Stop::kPaused;
   warp.launched = warp.idle_since = launch_port_.reserve(block.start, warp_launch_interval_);
   async_.reset(id);

@@ -85,7 +85,7 @@ TEST(Coalescer, TreatsARangeAsItsLanesAndKeepsAtomicsOnOneWordApart) {
 TEST(Mshr, QueuesAReadBeyondItsEntriesAndStallsBeyondItsTargets) {
   timing::Mshr<int> mshr(1, 2);
   const u32 entry = mshr.open(Cycle{100}, 0, 1);
-  EXPECT_TRUE(mshr.admit({.ticket = entry}));
+  EXPECT_TRUE(mshr.take_register());
   mshr.merge(entry, 2);
   EXPECT_FALSE(mshr.is_stalled());
   mshr.merge(entry, 3);
@@ -95,7 +95,8 @@ TEST(Mshr, QueuesAReadBeyondItsEntriesAndStallsBeyondItsTargets) {
   mshr.close(entry, [&](int target) { served.push_back(target); });
   EXPECT_THAT(served, ElementsAre(1, 3, 2));
   EXPECT_FALSE(mshr.is_stalled());
-  EXPECT_FALSE(mshr.admit({.ticket = 7}));
+  EXPECT_FALSE(mshr.take_register());
+  mshr.wait_for_register({.ticket = 7});
   EXPECT_TRUE(mshr.is_stalled());
   EXPECT_EQ(mshr.vacate().value_or(timing::Request{}).ticket, 7);
   EXPECT_FALSE(mshr.has_room());

@@ -37,7 +37,7 @@ TEST(Crossbar, TakesItsLatencyEachWayAndAnswersAnSmsOwnGpc) {
   timing::Crossbar crossbar(config, map);
   crossbar.send(Cycle{100}, 2, {.access = sectors_of(777)});
   EXPECT_EQ(crossbar.requests(2, map.shard_of(777).unit).at(0).arrival, Cycle{192});
-  EXPECT_EQ(crossbar.answer(5, {.at = Cycle{300}, .sm = 18}), Cycle{392});
+  EXPECT_EQ(crossbar.answer(5, Cycle{300}, {.sender = 18}), Cycle{392});
   EXPECT_EQ(crossbar.responses(5, 1).size(), 1);
 }
 
@@ -73,9 +73,7 @@ struct SliceBench : timing::L2Slice::Links {
     slice.start();
   }
 
-  void respond(const timing::Response& response) override {
-    responses.push_back(response.at.number);
-  }
+  void respond(Cycle at, const Request& /*request*/) override { responses.push_back(at.number); }
   void send_home(Cycle at, const Request& request, const Place& /*place*/) override {
     sent_home.push_back({at, request});
   }
