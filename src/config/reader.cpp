@@ -53,8 +53,9 @@ class Reader {
 
   void read(const fs::path& file, const std::string& text) {
     if (gpgpusim::is_config(file, text)) {
-      const std::string notice = gpgpusim::translate(file, text, config_);
-      if (notice_ == Notice::kPrint && !notice.empty()) log::warning_once(notice);
+      for (const std::string& notice : gpgpusim::translate(file, text, config_)) {
+        if (notice_ == Notice::kPrint) log::warning_once(notice);
+      }
       return;
     }
     open_files_.push_back(file);

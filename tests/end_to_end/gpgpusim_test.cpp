@@ -12,7 +12,7 @@ using testing::EndsWith;
 
 const std::string kExitLine = "\nGPGPU-Sim: *** exit detected ***\n";
 const std::string kSmallGpu = R"(-gpgpu_n_clusters 4 -gpgpu_n_cores_per_cluster 1
-  -gpgpu_compute_capability_major 9 -gpgpu_shader_registers 65536 -gpgpu_num_reg_banks 8
+  -gpgpu_compute_capability_major 9 -gpgpu_shader_registers 65536 -icnt_subnets 1
   -gpgpu_shader_core_pipeline 2048:32 -gpgpu_kernel_launch_latency 500
   -gpgpu_n_mem 2 -gpgpu_cache:dl2 S:32:128:8,L:B:m:L:P,A:192:4,32:0,32
 )";
@@ -59,7 +59,7 @@ TEST_F(Gpgpusim, TheLinesAgreeWithTheStatistics) {
   EXPECT_NEAR(values_in(out, "gpu_tot_ipc").at(1), 2 * instructions / (first + second), 1e-4);
   EXPECT_THAT(out, HasSubstr("\n\tL2_cache_stats_breakdown[GLOBAL_ACC_W][TOTAL_ACCESS] = 2048\n"));
 
-  const std::string notice = "no counterpart, and no effect: -gpgpu_num_reg_banks\n";
+  const std::string notice = "gpgpusim.config:2: -icnt_subnets = 1: no effect; ";
   EXPECT_THAT(outcome.err, HasSubstr(notice));
   EXPECT_EQ(outcome.err.find(notice), outcome.err.rfind(notice));
   // Accel-Sim takes these for a verdict.

@@ -1,4 +1,3 @@
-#include "config/gpgpusim/translate.h"
 #include "config/reader.h"
 #include "support/scratch.h"
 
@@ -56,7 +55,7 @@ TEST_F(GpgpusimConfig, MapsOptionsOntoKeys) {
                         {"shared.least", "0"},
                         {"l1.size", "96KiB"},
                         {"l1.replacement", "fifo"},
-                        {"l1.requests_in_flight", "300"},
+                        {"l1.mshrs", "300"},
                         {"interconnect.response_width", "64B"},
                         {"interconnect.latency", "53"},
                         {"l2.latency", "54"},
@@ -103,19 +102,69 @@ TEST_F(GpgpusimConfig, ReadsFilesAsPeopleSaveThemAndAsOlderVersionsWroteThem) {
 }
 
 TEST_F(GpgpusimConfig, ConvertsToAFileThatGivesTheSameGpu) {
-  const std::string converted = config::read_gpu(write("theirs", kFile)).to_file();
+  const std::string converted =
+      config::read_gpu(write("theirs", kFile), {}, config::Notice::kOmit).to_file();
   EXPECT_EQ(values_of(converted), values_of(kFile));
 }
 
-TEST_F(GpgpusimConfig, TheNoticeListsWhatHasNoCounterpart) {
-  config::Config config;
-  EXPECT_THAT(config::gpgpusim::translate("f", "", config), HasSubstr("it sets no option"));
-  EXPECT_EQ(config::gpgpusim::translate("f", kFile + "-visualizer_enabled 0", config), "");
-  EXPECT_EQ(
-      config::gpgpusim::translate(
-          "f", kFile + "-visualizer_enabled 1 -gpgpu_num_reg_banks 8 -gpgpu_scheduler old", config),
-      "f: these options have no counterpart, and no effect: -gpgpu_num_reg_banks "
-      "-visualizer_enabled; these get the nearest that the model has: -gpgpu_scheduler");
+TEST_F(GpgpusimConfig, MapsPoliciesAndSwitches) {
+  const std::string dl1 = "-gpgpu_cache:dl1 ";
+  const std::string dl2 = "-gpgpu_cache:dl2 ";
+  const std::pair<std::string, Values> cases[] = {
+      {"",
+       {{"l1.enabled", "true"},
+        {"l1.fetch_size", "32B"},
+        {"l1.write_policy", "write_through"},
+        {"l1.write_allocate", "true"},
+        {"l2.write_policy", "write_back"},
+        {"l2.write_allocate", "lazy_fetch"},
+        {"l2.mshrs", "192"},
+        {"l2.address_hash", "modulo"}}},
+      {dl1 + "N:4:128:64,L:E:m:N:L,A:2000:3,16",
+       {{"l1.fetch_size", "128B"},
+        {"l1.write_policy", "write_evict"},
+        {"l1.write_allocate", "false"},
+        {"l1.mshrs", "2000"},
+        {"l1.mshr_targets", "3"},
+        {"l1.requests_in_flight", "2000"}}},
+      {dl1 + "S:4:128:64,L:B:m:L:L,A:8:8,16", {{"l1.write_policy", "write_back"}}},
+      {dl1 + "S:8:128:16,L:T:m:L:L,A:8:8,16 -gpgpu_adaptive_cache_config 0",
+       {{"l1.size", "80KiB"}}},
+      {dl1 + "none", {{"l1.enabled", "false"}}},
+      {"-gpgpu_gmem_skip_L1D 1", {{"l1.enabled", "false"}}},
+      {"-gpgpu_perfect_mem 1 -gpgpu_gmem_skip_L1D 1 " + dl2 + "none",
+       {{"l1.perfect", "true"}, {"l2.perfect", "true"}}},
+      {dl2 + "N:32:128:8,L:T:m:F:L,A:16:4,32",
+       {{"l2.fetch_size", "128B"},
+        {"l2.write_policy", "write_through"},
+        {"l2.write_allocate", "fetch_on_write"}}},
+      {dl2 + "S:32:128:8,L:B:m:N:L,A:16:4,32", {{"l2.write_allocate", "none"}}},
+      {dl2 + "none", {{"l2.enabled", "false"}}},
+      {"-gpgpu_cache:dl2_texture_only 1", {{"l2.enabled", "false"}}},
+      {"-l2_ideal 1", {{"l1.perfect", "false"}, {"l2.perfect", "true"}}},
+      {"-gpgpu_cache:il1 N:8:128:4,L:R:f:N:L,S:2:32,4", {{"fetch.size", "8KiB"}}},
+      {"-gpgpu_perfect_inst_const_cache 1", {{"fetch.group_latency", "0"}}},
+      {"-gpgpu_shmem_num_banks 16", {{"shared.banks", "16"}}},
+      {"-gpgpu_num_reg_banks 12 -gpgpu_reg_file_port_throughput 2",
+       {{"registers.read_ports", "6"}}},
+      {"-gpgpu_memory_partition_indexing 2", {{"l2.address_hash", "scattered"}}},
+      {"-gpgpu_dram_timing_opt 16:1:3:12:50:13:40:14:2:3:10", {{"dram.t_rc", "126"}}},
+      {"-dram_elimnate_rw_turnaround 1", {{"dram.t_turnaround", "0"}}},
+      {"-ptx_opcode_initiation_int 1,2,2,3,8", {{"pipe.shuffle_latency", "21"}}}};
+  for (const auto& [edit, expected] : cases)
+    EXPECT_THAT(values_of(kFile + edit), testing::IsSupersetOf(expected)) << edit;
+}
+
+// Files with such values have always opened.
+TEST_F(GpgpusimConfig, TakesTheNearestValueWhereAKeyCannotFollow) {
+  const Values expected{{"shared.banks", "8"},    {"registers.read_ports", "1"},
+                        {"l1.mshr_targets", "1"}, {"l2.mshrs", "65536"},
+                        {"fetch.size", "1KiB"},   {"l2.address_hash", "scattered"}};
+  EXPECT_THAT(values_of(kFile + R"(-gpgpu_shmem_num_banks -1 -gpgpu_num_reg_banks -2
+      -gpgpu_cache:dl1 S:4:128:64,L:R:s:W:C,T:1:0,0 -gpgpu_cache:il1 1:8:1,L:R:f:N,A:2:32,4
+      -gpgpu_cache:dl2 S:32:128:24,L:B:m:L:P,A:100000:4,32 -gpgpu_memory_partition_indexing -3
+      -gpgpu_tex_cache:l1 replaced -gpgpu_tex_cache:l1 none)"),
+              testing::IsSupersetOf(expected));
 }
 
 TEST_F(GpgpusimConfig, NamesTheLineAndTheCause) {

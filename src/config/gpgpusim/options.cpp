@@ -1,13 +1,11 @@
 #include "config/gpgpusim/options.h"
 
-#include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <sstream>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "config/file.h"
+#include "config/gpgpusim/strings.h"
 #include "config/gpgpusim/vocabulary.h"
 
 namespace warpsim::config::gpgpusim {
@@ -50,53 +48,12 @@ std::vector<Word> words_of(const std::string& file, const std::string& text) {
   return words;
 }
 
-// As C writes them: decimal, hexadecimal after 0x, octal after 0.
-std::optional<s64> parse_integer(const std::string& text) {
-  char* end = nullptr;
-  errno = 0;
-  const s64 value = std::strtoll(text.c_str(), &end, 0);
-  if (text.empty() || *end != '\0' || errno != 0) return std::nullopt;
-  return value;
-}
-
 }  // namespace
-
-void Setting::refuse(std::string_view expected) const {
-  fail(Status::kBadSetting, "{}: {} needs {}, not '{}'", place, name, expected, text);
-}
-
-u64 Setting::number(u64 least) const {
-  const std::optional<s64> value = parse_integer(text);
-  if (!value || *value < static_cast<s64>(least))
-    refuse(fmt::format("a whole number of at least {}", least));
-  return *value;
-}
-
-double Setting::positive_real() const {
-  const double value = parse_number<double>(text).value_or(0);
-  if (!std::isfinite(value) || value <= 0) refuse("a number above 0");
-  return value;
-}
-
-std::vector<Setting> Setting::fields(char separator, u32 least, u32 most,
-                                     std::string_view form) const {
-  std::vector<Setting> fields;
-  std::istringstream all(text);
-  for (std::string field; std::getline(all, field, separator);)
-    fields.push_back({name, trimmed(field), place, order});
-  if (fields.size() < least || fields.size() > most) refuse(form);
-  return fields;
-}
-
-char Setting::letter(std::string_view allowed) const {
-  const char first = static_cast<char>(std::toupper(static_cast<u8>(text[0])));
-  if (text.size() != 1 || allowed.find(first) == std::string_view::npos)
-    refuse(fmt::format("one of the letters {}", allowed));
-  return first;
-}
 
 Options::Options(const std::string& file, const std::string& text) : file_(file) {
   read(file, text);
+  // Only now, since a value that a later one replaces need not be well formed.
+  for (auto& [name, fields] : fields_) fields = fields_of(fields.front());
 }
 
 void Options::read(const std::string& file, const std::string& text) {
@@ -116,13 +73,13 @@ void Options::read(const std::string& file, const std::string& text) {
     } else if (term->kind != Kind::kSwitch) {
       fail(Status::kBadSetting, "{}: {} needs a value", setting.place, setting.name);
     }
-    const std::optional<s64> number = parse_integer(setting.text);
+    const std::optional<s64> number = setting.integer();
     if (term->kind == Kind::kSwitch && number != 0 && number != 1) setting.refuse("0 or 1");
     if (term->kind == Kind::kNumber && !number) setting.refuse("a whole number");
     if (term->name == "-config") {
       include(setting, file);
     } else {
-      settings_[term->name] = setting;
+      fields_[term->name] = {setting};
     }
   }
 }
@@ -144,24 +101,9 @@ void Options::include(const Setting& setting, const std::string& from) {
   read(file, text);
 }
 
-const Setting* Options::stated(std::string_view name) const {
-  const auto found = settings_.find(find_term(name).name);
-  return found == settings_.end() ? nullptr : &found->second;
-}
-
-Setting Options::use(std::string_view name) {
-  const Term& term = find_term(name);
-  used_.insert(term.name);
-  if (const Setting* setting = stated(name)) return *setting;
-  return {term.name, std::string(term.default_text), file_ + ":1"};
-}
-
-std::vector<std::string> Options::unused() const {
-  std::vector<std::string> names;
-  for (const auto& [name, setting] : settings_) {
-    if (!used_.contains(name)) names.push_back(name);
-  }
-  return names;
+std::vector<Setting> Options::fields(const std::string& name) const {
+  const auto found = fields_.find(name);
+  return found != fields_.end() ? found->second : default_fields(name, file_ + ":1");
 }
 
 }  // namespace warpsim::config::gpgpusim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "config/config.h"
 
@@ -12,7 +13,8 @@ constexpr std::string_view kFileName = "gpgpusim.config";
 // By its name, or by its starting with an option.
 bool is_config(const std::string& file, const std::string& text);
 
-// Returns a notice of what has no counterpart, or nothing. Throws an Error that gives the line.
-std::string translate(const std::string& file, const std::string& text, Config& config);
+// Returns notices of what is not honoured, a line each. Throws an Error that gives the line.
+std::vector<std::string> translate(const std::string& file, const std::string& text,
+                                   Config& config);
 
 }  // namespace warpsim::config::gpgpusim
