@@ -29,6 +29,50 @@ void print(std::string_view text) {
 
 double ratio(double amount, double per) { return per == 0 ? 0 : amount / per; }
 
+// The sectors that were looked up in a cache, by GPGPU-Sim's outcomes.
+struct CacheSectors {
+  u64 read_hits = 0;
+  u64 pending_hits = 0;
+  u64 line_misses = 0;
+  u64 sector_misses = 0;
+  u64 writes = 0;
+  u64 write_hits = 0;
+  u64 atomics = 0;
+
+  // `read` and `write` begin the counters' names.
+  static CacheSectors of(const Counts& counts, const std::string& read, const std::string& write) {
+    // Ours count a sector that is on its way as a hit, and GPGPU-Sim's do not.
+    const u64 pending = counts.named(read + "_pending_sectors");
+    return {.read_hits = counts.named(read + "_hit_sectors") - pending,
+            .pending_hits = pending,
+            .line_misses = counts.named(read + "_line_miss_sectors"),
+            .sector_misses = counts.named(read + "_sector_miss_sectors"),
+            .writes = counts.named(write + "_sectors"),
+            .write_hits = counts.named(write + "_hit_sectors")};
+  }
+
+  [[nodiscard]] u64 reads() const { return read_hits + pending_hits + line_misses + sector_misses; }
+  [[nodiscard]] u64 accesses() const { return reads() + writes + atomics; }
+  [[nodiscard]] u64 misses() const { return line_misses + sector_misses + writes - write_hits; }
+};
+
+bool is_on(const config::Config& config, std::string_view key) {
+  return std::get<bool>(config.entries().at(key).value);
+}
+
+// The counters of writes go on while a cache is off, but nothing is looked up in it.
+CacheSectors in_l1(const Counts& counts, const config::Config& config) {
+  if (!is_on(config, "l1.enabled")) return {};
+  return CacheSectors::of(counts, "l1.load", "l1.store");
+}
+
+CacheSectors in_l2(const Counts& counts, const config::Config& config) {
+  if (!is_on(config, "l2.enabled")) return {};
+  CacheSectors sectors = CacheSectors::of(counts, "l2.read", "l2.write");
+  sectors.atomics = counts.named("l2.atomic_sectors");
+  return sectors;
+}
+
 class Block {
  public:
   void count(std::string_view name, u64 value) { text_ += fmt::format("{} = {}\n", name, value); }
@@ -54,33 +98,48 @@ class Block {
     rate(name, l2_sectors(sums.counts) * exec::kSectorBytes, sums.seconds * 1e9, " GB/Sec");
   }
 
-  // Of the sectors that `counters` begins the names of. Ours count a sector that is on its way as a
-  // hit, and GPGPU-Sim's do not. Scripts need the tab.
-  void breakdown(std::string_view cache, std::string_view type, const Counts& counts,
-                 const std::string& counters) {
-    const auto result = [&](std::string_view name, u64 value) {
-      count(fmt::format("\t{}_cache_stats_breakdown[{}][{}]", cache, type, name), value);
+  // Scripts need the tab.
+  void breakdown(std::string_view name, const CacheSectors& cache) {
+    const auto result = [&](std::string_view type, std::string_view outcome, u64 value) {
+      count(fmt::format("\t{}_cache_stats_breakdown[{}][{}]", name, type, outcome), value);
     };
-    const u64 pending = type == kReads ? counts.named(counters + "_pending_sectors") : 0;
-    result("HIT", counts.named(counters + "_hit_sectors") - pending);
-    result("HIT_RESERVED", pending);
-    result("MSHR_HIT", pending);
-    if (const u64 total = counts.named(counters + "_sectors"); total != 0)
-      result("TOTAL_ACCESS", total);
+    result(kReads, "HIT", cache.read_hits);
+    result(kReads, "HIT_RESERVED", cache.pending_hits);
+    result(kReads, "MISS", cache.line_misses);
+    result(kReads, "SECTOR_MISS", cache.sector_misses);
+    result(kReads, "MSHR_HIT", cache.pending_hits);
+    if (cache.reads() != 0) result(kReads, "TOTAL_ACCESS", cache.reads());
+    // A write never waits for a fill.
+    result(kWrites, "HIT", cache.write_hits);
+    result(kWrites, "HIT_RESERVED", 0);
+    result(kWrites, "MSHR_HIT", 0);
+    if (cache.writes != 0) result(kWrites, "TOTAL_ACCESS", cache.writes);
   }
 
-  void caches(const Counts& counts) {
-    breakdown("Total_core", kReads, counts, "l1.load");
-    breakdown("Total_core", kWrites, counts, "l1.store");
-    breakdown("L2", kReads, counts, "l2.read");
-    breakdown("L2", kWrites, counts, "l2.write");
+  // GPGPU-Sim indents L1's lines and not L2's.
+  void cache_totals(std::string_view indent, std::string_view name, const CacheSectors& cache) {
+    count(fmt::format("{}_total_cache_accesses", name), cache.accesses());
+    const std::string prefix = fmt::format("{}{}_total_cache_", indent, name);
+    // No counter tells whether an atomic hit.
+    if (cache.atomics == 0) {
+      count(prefix + "misses", cache.misses());
+      if (cache.accesses() != 0) {
+        text_ += fmt::format(
+            "{}miss_rate = {:.4f}\n", prefix,
+            static_cast<double>(cache.misses()) / static_cast<double>(cache.accesses()));
+      }
+    }
+    count(prefix + "pending_hits", cache.pending_hits);
   }
 
-  void traffic(const Counts& counts) {
-    count("gpgpu_n_tot_w_icount", counts[exec::kPtxInstructions]);
-    count("L1D_total_cache_accesses",
-          counts.named("l1.load_sectors") + counts.named("l1.store_sectors"));
-    count("L2_total_cache_accesses", l2_sectors(counts));
+  void conflicts_and_latency(const Counts& counts) {
+    count("gpgpu_n_shmem_bkconflict", counts.named("shared.replays"));
+    count("gpgpu_n_l1cache_bkconflict", counts.named("l1.replays"));
+    if (const u64 reads = counts.named("memory.reads"); reads != 0)
+      text_ += fmt::format("averagemflatency = {} \n", counts.named("memory.read_cycles") / reads);
+  }
+
+  void dram(const Counts& counts) {
     count("total dram reads", counts.named("dram.read_bytes") / exec::kSectorBytes);
     count("total dram writes", counts.named("dram.write_bytes") / exec::kSectorBytes);
   }
@@ -136,8 +195,17 @@ void GpgpusimLines::print_timed(const exec::Grid& grid, const Place& place, cons
   block.l2_bandwidth("L2_BW_total ", total);
   // The caches count global and local accesses together.
   has_seen_local_memory_ |= has_local_memory(grid.kernel());
-  if (!has_seen_local_memory_) block.caches(total.counts);
-  block.traffic(total.counts);
+  const CacheSectors l1 = in_l1(total.counts, place.config);
+  const CacheSectors l2 = in_l2(total.counts, place.config);
+  if (!has_seen_local_memory_) {
+    block.breakdown("Total_core", l1);
+    block.breakdown("L2", l2);
+  }
+  block.count("gpgpu_n_tot_w_icount", total.counts[exec::kPtxInstructions]);
+  block.cache_totals("\t", "L1D", l1);
+  block.cache_totals("", "L2", l2);
+  block.conflicts_and_latency(total.counts);
+  block.dram(total.counts);
 
   const u64 seconds = wall_seconds();
   const u64 cycle_rate = total.cycles / seconds;

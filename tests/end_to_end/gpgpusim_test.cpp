@@ -16,6 +16,7 @@ const std::string kSmallGpu = R"(-gpgpu_n_clusters 4 -gpgpu_n_cores_per_cluster 
   -gpgpu_shader_core_pipeline 2048:32 -gpgpu_kernel_launch_latency 500
   -gpgpu_n_mem 2 -gpgpu_cache:dl2 S:32:128:8,L:B:m:L:P,A:192:4,32:0,32
 )";
+const std::string kL1 = "-gpgpu_cache:dl1 S:4:128:64,L:T:m:L:L,A:512:8,16:0,32\n";
 
 // Of each line that is `name = value`.
 std::vector<double> values_in(const std::string& output, const std::string& name) {
@@ -65,6 +66,67 @@ TEST_F(Gpgpusim, TheLinesAgreeWithTheStatistics) {
   // Accel-Sim takes these for a verdict.
   EXPECT_THAT(lowercase(out + outcome.err),
               Not(ContainsRegex("passed|failed|assertion|aborted|deadlock")));
+}
+
+TEST_F(Gpgpusim, TheMissesConflictsAndLatencyAgreeWithTheCounters) {
+  write("gpgpusim.config", kSmallGpu + kL1);
+  const std::string out = run(R"(warpsim run --stats stats -- "$PROGRAMS/transpose" small)").out;
+  const auto first = [&](const std::string& name) { return values_in(out, name).at(0); };
+  const auto last = [&](const std::string& name) { return values_in(out, name).back(); };
+  const auto counter = [this](const std::string& name) {
+    double sum = 0;
+    for (const std::string& line : split(read("stats"), '\n'))
+      sum +=
+          nlohmann::json::parse(line).value("counters", nlohmann::json::object()).value(name, 0.0);
+    return sum;
+  };
+  for (const auto& [cache, breakdown, reads, writes] :
+       {std::array<std::string, 4>{"L1D", "Total_core", "l1.load", "l1.store"},
+        {"L2", "L2", "l2.read", "l2.write"}}) {
+    const double accesses = counter(reads + "_sectors") + counter(writes + "_sectors");
+    const double read_misses = counter(reads + "_sectors") - counter(reads + "_hit_sectors");
+    const double misses =
+        read_misses + counter(writes + "_sectors") - counter(writes + "_hit_sectors");
+    ASSERT_GT(read_misses, 0);
+    EXPECT_EQ(last(cache + "_total_cache_accesses"), accesses);
+    EXPECT_EQ(last(cache + "_total_cache_misses"), misses);
+    EXPECT_NEAR(last(cache + "_total_cache_miss_rate"), misses / accesses, 1e-4);
+    EXPECT_EQ(last(cache + "_total_cache_pending_hits"), counter(reads + "_pending_sectors"));
+    const std::string row = breakdown + "_cache_stats_breakdown[GLOBAL_ACC_R]";
+    EXPECT_EQ(last(row + "[MISS]") + last(row + "[SECTOR_MISS]"), read_misses);
+  }
+  EXPECT_EQ(last("gpgpu_n_shmem_bkconflict"), counter("shared.replays"));
+  EXPECT_EQ(last("gpgpu_n_l1cache_bkconflict"), counter("l1.replays"));
+  EXPECT_GT(first("gpgpu_n_l1cache_bkconflict"), 0);
+  EXPECT_EQ(last("averagemflatency"),
+            std::floor(counter("memory.read_cycles") / counter("memory.reads")));
+  EXPECT_THAT(out, ContainsRegex("\n\tL1D_total_cache_miss_rate = [01]\\.[0-9]{4}\n"));
+  EXPECT_THAT(out, ContainsRegex("\nL2_total_cache_miss_rate = [01]\\.[0-9]{4}\n"));
+  EXPECT_THAT(out, ContainsRegex("\naveragemflatency = [0-9]+ \n"));
+}
+
+TEST_F(Gpgpusim, ALineWithoutAFigureIsLeftOut) {
+  const std::string skipped = run_with(kL1 + "-gpgpu_gmem_skip_L1D 1").out;
+  EXPECT_THAT(values_in(skipped, "L1D_total_cache_accesses"), ElementsAre(0, 0));
+  EXPECT_THAT(skipped, Not(HasSubstr("L1D_total_cache_miss_rate")));
+  const std::string perfect = run_with(kL1 + "-gpgpu_perfect_mem 1").out;
+  EXPECT_THAT(values_in(perfect, "L1D_total_cache_miss_rate"), ElementsAre(0, 0));
+  EXPECT_THAT(perfect, Not(ContainsRegex("L2_total_cache_miss_rate|averagemflatency")));
+  EXPECT_LT(values_in(perfect, "gpu_sim_cycle"), values_in(skipped, "gpu_sim_cycle"));
+
+  write("gpgpusim.config", kSmallGpu);
+  const std::string atomics = run(R"(warpsim run -- "$PROGRAMS/histogram" small)").out;
+  EXPECT_LT(values_in(atomics, "L2_total_cache_misses").size(),
+            values_in(atomics, "L2_total_cache_accesses").size());
+}
+
+TEST_F(Gpgpusim, FewerBanksShowAsMoreConflicts) {
+  const auto conflicts = [this](const std::string& banks) {
+    write("gpgpusim.config", kSmallGpu + "-gpgpu_shmem_num_banks " + banks);
+    const std::string out = run(R"(warpsim run -- "$PROGRAMS/transpose" small)").out;
+    return values_in(out, "gpgpu_n_shmem_bkconflict");
+  };
+  EXPECT_GT(conflicts("16"), conflicts("32"));
 }
 
 TEST_F(Gpgpusim, MoreSmsOrMoreL2ShowInThePropertiesAndTheCycles) {
@@ -151,6 +213,8 @@ TEST_F(Gpgpusim, RunsUnderTheFilesThatGpgpusimShips) {
     const Outcome outcome =
         run("warpsim run --gpu '" + gpu.string() + R"(' -- "$PROGRAMS/rereads")");
     EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(outcome.err.find("gpgpusim.config"), outcome.err.rfind("gpgpusim.config"))
+        << outcome.err;
     EXPECT_THAT(values_in(outcome.out, "gpu_ipc"), ElementsAre(testing::Gt(0), testing::Gt(0)))
         << gpu;
   }
