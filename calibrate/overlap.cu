@@ -1,4 +1,5 @@
-// What overlaps: a warp's atomics with each other, and a running kernel with the launch of another.
+// What overlaps: a warp's atomics with each other, a running kernel with the launch of another, and
+// new blocks with those that are still there.
 #include "accesses.h"
 
 constexpr int kTurns = 64;
@@ -67,12 +68,40 @@ void launches_beside(const std::string& name, int blocks) {
   });
 }
 
+// The blocks on the SMs below `first_free` stay for long, and the others end at once.
+__global__ void note_places(int* sms, int first_free) {
+  int sm;
+  asm("mov.u32 %0, %%smid;" : "=r"(sm));
+  if (threadIdx.x == 0) sms[blockIdx.x] = sm;
+  if (sm >= first_free) return;
+  for (const long long start = clock64(); clock64() - start < 400'000;) __nanosleep(10'000);
+}
+
+// Half the SMs hold four small blocks each. The share of a second kernel's blocks that goes to the
+// other half is 1 if blocks go where there is the most room, and 0.5 if the SMs just take turns.
+double share_on_free_sms() {
+  const int half = sm_count() / 2;
+  std::vector<int> sms(2 * half);
+  int* first_places = zeroed<int>(4 * sm_count());
+  int* places = zeroed<int>(sms.size());
+  cudaStream_t first, second;
+  check(cudaStreamCreate(&first));
+  check(cudaStreamCreate(&second));
+  note_places<<<4 * sm_count(), 128, 0, first>>>(first_places, half);
+  wait_a_while<<<1, 1, 0, second>>>();
+  note_places<<<sms.size(), 128, 0, second>>>(places, kMaxSms);
+  check(cudaMemcpy(sms.data(), places, sms.size() * sizeof(int), cudaMemcpyDeviceToHost));
+  return std::count_if(sms.begin(), sms.end(), [half](int sm) { return sm >= half; }) /
+         static_cast<double>(sms.size());
+}
+
 void measure_all() {
   uint32_t* data = zeroed<uint32_t>(kTurns * 1024);
   figure("atomics.1_at_once", "cycles",
          [&] { return cycles([&] { independent_atomics<1><<<1, 1>>>(data, 0); }) / kTurns; });
   figure("atomics.8_at_once", "cycles",
          [&] { return cycles([&] { independent_atomics<8><<<1, 1>>>(data, 0); }) / kTurns; });
+  figure("block.share_on_free_sms", "of the blocks", [] { return median(share_on_free_sms); });
   launches_beside("none", 0);
   launches_beside("1_block", 1);
   launches_beside("all_sms", 4 * sm_count());

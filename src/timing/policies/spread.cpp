@@ -1,4 +1,5 @@
-// Takes the SMs in turn, one from each GPC at a time, so that a few blocks do not share a port.
+// Gives a block to the SM that has the most room, as an H200 does (calibrate/overlap.cu). Equals
+// take turns, one from each GPC at a time, so that a few blocks do not share a port.
 #include "exec/occupancy.h"
 #include "timing/block_dispatcher.h"
 
@@ -19,10 +20,12 @@ class Spread : public BlockDispatcher {
 
   u32 choose(u64 block, std::span<const u32> places) override {
     if (block == 0) next_ = 0;
+    u32 most = 0;
+    for (const u32 count : places) most = std::max(most, count);
     for (;;) {
       const u32 sm = order_[next_];
       if (++next_ == order_.size()) next_ = 0;
-      if (places[sm] != 0) return sm;
+      if (places[sm] == most) return sm;
     }
   }
 
