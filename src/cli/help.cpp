@@ -72,7 +72,7 @@ std::vector<std::string> candidates(const std::vector<std::string>& words) {
   if (command == commands.end() || std::count(words.begin(), words.end() - 1, "--") != 0) return {};
   const std::string& previous = words[words.size() - 2];
   if (previous == "--gpu") return config::shipped_gpus();
-  if (previous == "--set" || previous == "--vary") {
+  if (previous == "--set" || previous == "--vary" || previous == "--baseline") {
     for (const config::Key* key : enrolled<config::Key>())
       found.push_back(fmt::format("{}=", key->name));
   } else if (words.back().starts_with('-')) {

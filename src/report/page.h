@@ -12,7 +12,11 @@
 
 namespace warpsim::report {
 
-// In place of the line `<!-- scripts -->`, gives the page's own script `Chart` and `data`.
-std::string page(std::string_view html, std::string_view data_as_json);
+enum class Charts { kLibrary, kItsOwn };
+
+// In place of the line `<!-- scripts -->`, gives the page's own script `data`, and the library's
+// `Chart` if it uses that.
+std::string page(std::string_view html, std::string_view data_as_json,
+                 Charts charts = Charts::kLibrary);
 
 }  // namespace warpsim::report

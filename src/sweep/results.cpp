@@ -3,16 +3,27 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "report/page.h"
 #include "sweep/launch_table.h"
 #include "sweep/summary.h"
 
 WARPSIM_EMBED(kSweepPage, WARPSIM_SWEEP_PAGE);
+WARPSIM_EMBED(kSweepNumbers, WARPSIM_SWEEP_NUMBERS);
+WARPSIM_EMBED(kSweepFigure, WARPSIM_SWEEP_FIGURE);
+WARPSIM_EMBED(kSweepControls, WARPSIM_SWEEP_CONTROLS);
 
 namespace warpsim::sweep {
 namespace {
 
 using Json = nlohmann::json;
+
+std::string whole_page() {
+  constexpr std::string_view kPlace = "/* script */";
+  std::string html = kSweepPage;
+  return html.replace(html.find(kPlace), kPlace.size(),
+                      joined({kSweepNumbers, kSweepFigure, kSweepControls}, "\n"));
+}
 
 template <class T>
 Json json_of(const std::optional<T>& value) {
@@ -97,7 +108,8 @@ std::size_t write_results(const Study& study, const Baseline& baseline) {
   replace_file(study.launch_table(), table.text());
   replace_file(study.summary_table(), summary_table(results, study.plan(), baseline));
   replace_file(study.page(),
-               report::page(kSweepPage, data.dump(-1, ' ', false, Json::error_handler_t::replace)));
+               report::page(whole_page(), data.dump(-1, ' ', false, Json::error_handler_t::replace),
+                            report::Charts::kItsOwn));
   return missing;
 }
 
