@@ -216,7 +216,9 @@ void record_range(Context& context, u64 address, u64 physical, u32 bytes) {
 }
 
 bool has_pending_updates(const Context& context) {
-  return context.log != nullptr && context.warp->update_generation == context.log->generation();
+  return context.log != nullptr &&
+         std::max(context.warp->update_generation, context.block->update_generation) ==
+             context.log->generation();
 }
 
 bool must_settle(Context& context) {

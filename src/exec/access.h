@@ -29,7 +29,8 @@ inline void pause_if_trace_is_full(Context& context) {
   if (context.trace->lines.size() >= Trace::kEnoughLines) context.request = Request::kPause;
 }
 
-// Whether this warp has logged updates that have not yet taken effect.
+// Whether updates that this warp must see are logged and have not yet taken effect: its own, or
+// those that another warp of its block made before a barrier.
 bool has_pending_updates(const Context& context);
 // If it has, asks to be run again when they have; the handler then returns without any effect.
 bool must_settle(Context& context);

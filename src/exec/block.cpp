@@ -26,6 +26,7 @@ void Block::start(Grid& grid, u32 sm, u64 index, std::shared_ptr<Cluster>& formi
   live_ = (u64{1} << count) - 1;
   blocked_ = released_ = suspended_ = held = leading = 0;
   allocations_read = 0;
+  update_generation = 0;
   shared_base_ = grid.kernel().has_cluster_addresses ? rank_ << kRankShift : 0;
   barriers_ = {};
   cluster_.reset();

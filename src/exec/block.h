@@ -89,6 +89,7 @@ class Block {
   [[nodiscard]] Error deadlock() const;
 
   AllocationSet allocations_read = 0;
+  u64 update_generation = 0;  // as a warp's, for the updates that a barrier has passed on
   // In functional mode. A warp is leading if it has opened a barrier and run on to a hold, so that
   // it has had one turn more than the others.
   WarpMask held = 0;

@@ -12,8 +12,10 @@ constexpr u32 kWaits = 1;
 constexpr u32 kVotes = 2;
 
 void arrive(Context& context, const MicroOp& op, LaneMask mask) {
-  // What this warp did before the barrier must be there for the others after it.
-  if (exec::must_settle(context)) return;
+  // What this warp did before the barrier must be there for the others after it. So its updates
+  // become the whole block's, and hold up only those accesses that could see them.
+  if (exec::has_pending_updates(context))
+    context.block->update_generation = context.log->generation();
   const Mode mode{op.mode};
   const u32 lane = std::countr_zero(mask);
   exec::Block::Arrival arrival{.barrier = Reader<u32>(context, op, 0)[lane],
