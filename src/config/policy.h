@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <typeindex>
 
+#include "base/event.h"
 #include "config/config.h"
 
 namespace warpsim::config {
@@ -67,13 +68,17 @@ class Policy : public PolicyName {
   std::unique_ptr<Interface> (*make_)(const Setup&);
 };
 
-// A part's instance of the policy that the config chose.
+// A part's instance of the policy that the config chose. The listeners that its constructor adds
+// end with it.
 template <class Interface>
 class Chosen {
  public:
   Chosen() = default;
   Chosen(std::string_view name, const Interface::Setup& setup)
-      : instance_(Policy<Interface>::make(name, setup)), policy_(&Policy<Interface>::named(name)) {}
+      : policy_(&Policy<Interface>::named(name)), life_(std::make_shared<char>()) {
+    const ListenerScope scope(life_);
+    instance_ = Policy<Interface>::make(name, setup);
+  }
 
   Interface* operator->() const { return instance_.get(); }
   [[noreturn]] void blame(std::string_view what) const { policy_->blame(what); }
@@ -81,6 +86,7 @@ class Chosen {
  private:
   std::unique_ptr<Interface> instance_;
   const PolicyName* policy_ = nullptr;
+  std::shared_ptr<void> life_;
 };
 
 }  // namespace warpsim::config

@@ -65,7 +65,10 @@ class Site {
 template <class State, class AnySite>
 State& state_of(AnySite& site) {
   std::shared_ptr<void>& state = site.states_[typeid(State)];
-  if (!state) state = std::make_shared<State>(site);
+  if (!state) {
+    const ListenerScope for_good(std::nullopt);
+    state = std::make_shared<State>(site);
+  }
   return *static_cast<State*>(state.get());
 }
 

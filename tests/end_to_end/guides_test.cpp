@@ -34,10 +34,18 @@ TEST_F(Guides, HeavyPyTorch) {
   EXPECT_THAT(read("gpt2.html"), HasSubstr("warpsim_cublas_"));
 }
 
-// In a copy of the built checkout, whose `make` adds new policies to the objects that exist.
+TEST_F(Guides, TheProbeOfThePluginsPage) {
+  const Outcome outcome = run(R"(
+    block() { sed -n "/^.\{3\}$1\$/,/^\`\`\`\$/{/^\`/!p}" ')" SOURCE_FOLDER R"(/docs/plugins.md'; }
+    block cmake >CMakeLists.txt && block cpp >mine.cpp && cmake -S . -B build -G Ninja && cmake --build build &&
+    warpsim run --plugin build/mine.so --set slow.latency=1 --stats s -- "$PROGRAMS/rereads")");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(read("s"), ContainsRegex("\"slow.misses\":[1-9]"));
+}
+
+// In a copy of the built checkout.
 TEST_F(Guides, HeavyFirstStudy) {
-  run(R"(cp -a "$ROOT"/{bin,lib,configs} . && mkdir -p src/timing/policies build &&
-         ln -s "$PROGRAMS" build/programs && cp "$PROGRAMS/with_policies.mk" Makefile)");
+  run(R"(cp -a "$ROOT"/{bin,include,lib,configs} . && mkdir build && ln -s "$PROGRAMS" build/programs)");
   const Outcome outcome = follow("first-study.md");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("Both transposes are right."));

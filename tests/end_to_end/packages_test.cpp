@@ -36,10 +36,30 @@ class Packages : public testing::Test, public Scratch {
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_EQ(outcome.out, "warpsim " WARPSIM_VERSION
                            "\nTesla T4, 40 SMs: 7\nNVIDIA A100-SXM4-40GB, 108 SMs: 7\n"
-                           "warpsim\nsetup_environment succeeded\nstatus 0\nresult: 42\n");
+                           "cmake\nwarpsim\nsetup_environment succeeded\nstatus 0\nresult: 42\n");
     EXPECT_THAT(read("stats"), HasSubstr(R"("type":"kernel")"));
-    EXPECT_THAT(read("study/results.html"), HasSubstr("Chart.js"));
+    EXPECT_THAT(read("report.html"), HasSubstr("Chart.js"));
+    EXPECT_THAT(read("study/results.html"), HasSubstr("Save as SVG"));
     check_stand_ins(prefix);
+  }
+
+  // The examples are the installation's own copies.
+  void check_plugins(const std::string& prefix) const {
+    run(R"(cp "$PROGRAMS/cases" .)");
+    const Outcome outcome =
+        run_without_checkout("PATH=$PWD/" + prefix + "/bin:$PATH; examples=" + prefix +
+                             R"sh(/share/doc/warpsim/examples/plugins
+      cmake -S "$examples" -B plugins -G Ninja >/dev/null && cmake --build plugins >/dev/null
+      while read -r plugin setting case; do
+        warpsim run --gpu "$examples/small.config" --plugin "plugins/$plugin.so" --set "$setting" -- ./cases "$case"
+      done <<END
+      ccws sm.warp_scheduler=ccws thrashing
+      fair_dram dram.scheduler=bliss neighbours
+      pc_bypass l1.bypass=by_pc streaming
+      sm_partition launch.block_dispatcher=partition queued
+      stride_prefetcher l1.prefetcher=stride strided
+END)sh");
+    EXPECT_EQ(outcome.out, "PASS\nPASS\nPASS\nPASS\nPASS\n") << outcome.err;
   }
 
   // They need their kernels' source, and NVRTC.
@@ -56,6 +76,7 @@ TEST_F(Packages, HeavyMakeInstall) {
       run(kMake + R"(install PREFIX="$PWD/first place" && mv "first place" moved)");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   check_installation("moved");
+  check_plugins("moved");
   EXPECT_EQ(run(kMake + R"(uninstall PREFIX="$PWD/moved" && find moved ! -type d)").out, "");
 }
 

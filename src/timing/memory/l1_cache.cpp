@@ -77,6 +77,10 @@ const config::Constraint kGeometry{[](const config::Config& config) {
                  "the size must be a power of two");
   config.require(config[kEnabled] || !config[kPerfect], {&kEnabled, &kPerfect},
                  "a cache cannot be both off and perfect");
+  config.require((config[kEnabled] && !config[kPerfect]) ||
+                     (config[kPrefetcher] == "none" && config[kBypass] == "none"),
+                 {&kEnabled, &kPerfect, &kPrefetcher, &kBypass},
+                 "an L1 that is off or perfect has no misses to prefetch for or to bypass");
 }};
 
 const Counter kLoadHits{"l1.load_hit_sectors", "sectors",

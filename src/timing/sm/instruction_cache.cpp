@@ -14,9 +14,9 @@ const Option<Bytes> kSize{"fetch.size", "32KiB", {kKiB, 8 * kMiB}, "An SM's inst
 const Option<Bytes> kGroupSize{"fetch.group_size",
                                "128KiB",
                                {0, 8 * kMiB},
-                               "The instruction cache that a group of SMs shares"};
+                               "The instruction cache that the SMs of a GPC share"};
 const Option<Cycles> kGroupLatency{
-    "fetch.group_latency", "99", {0, 10000}, "Cycles to fetch from the group's cache"};
+    "fetch.group_latency", "99", {0, 10000}, "Cycles to fetch from the GPC's cache"};
 const Option<u32> kLinesAhead{
     "fetch.lines_ahead", "6", {1, 65536}, "Lines of eight instructions that are fetched at once"};
 

@@ -1,5 +1,5 @@
 // When one grid's code is in one SM. It starts empty with each launch, and a prefetcher runs ahead
-// of the warps. Code comes from a cache of the SM's group if it fits there, even in its first
+// of the warps. Code comes from a cache of the SM's GPC if it fits there, even in its first
 // launch, and else from L2. Fetches take their latency, but no bandwidth.
 #pragma once
 

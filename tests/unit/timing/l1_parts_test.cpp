@@ -248,6 +248,28 @@ TEST(L1Cache, WritesADirtyLineBackWhenItIsEvictedOrAskedTo) {
   EXPECT_EQ(bench.count("l1.evictions"), 1);
 }
 
+TEST(Events, AListenerEndsWithItsOwnerButASitesStateListensOn) {
+  struct Tally {
+    explicit Tally(timing::SmSite& site) {
+      site.cache_emptied.listen([this](u32) { ++heard; });
+    }
+    int heard = 0;
+  };
+  SmBench bench;
+  auto owner = std::make_shared<char>();
+  std::optional<Tally> owned;
+  {
+    const ListenerScope scope(owner);
+    owned.emplace(bench.site);
+    timing::state_of<Tally>(bench.site);
+  }
+  bench.site.cache_emptied.tell(0);
+  owner.reset();
+  bench.site.cache_emptied.tell(0);
+  EXPECT_EQ(owned->heard, 1);
+  EXPECT_EQ(timing::state_of<Tally>(bench.site).heard, 2);
+}
+
 TEST(LoadStoreUnit, SubCoresTakeTurnsOnOneDataPath) {
   SmBench bench;
   timing::LoadStoreUnit lsu(bench.site);
