@@ -44,6 +44,19 @@ Json json_of(const config::Config& config) {
   return values;
 }
 
+// In order of name. The names are distinct, so each is appended without a search.
+Json json_of(const Counts& counts) {
+  static const auto* const kSorted = [] {
+    auto* sorted = new std::vector(enrolled<Counter>());
+    std::ranges::sort(*sorted, {}, &Counter::name);
+    return sorted;
+  }();
+  Json::object_t values;
+  values.reserve(kSorted->size());
+  for (const Counter* counter : *kSorted) values.emplace_back(counter->name, counts[*counter]);
+  return values;
+}
+
 Json command_line() {
   Json words = Json::array();
   std::istringstream all(read_file("/proc/self/cmdline"));
@@ -170,11 +183,7 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
   if (!grid.launch.compiler.empty()) record["compiler"] = grid.launch.compiler;
   if (const std::string library = library_of(grid.kernel().symbol); !library.empty())
     record["library"] = library;
-  std::map<std::string, u64> counters;
-  for (const Counter* counter : enrolled<Counter>()) {
-    if (is_timed) counters.emplace(counter->name, grid.counts[*counter]);
-  }
-  record["counters"] = counters;
+  record["counters"] = is_timed ? json_of(grid.counts) : Json::object();
   for (const auto& [kind, lists] : grid.parts) {
     for (const auto& [name, list] : lists) record["parts"][kind][name] = list;
   }

@@ -19,6 +19,11 @@
 namespace warpsim::timing {
 
 class alignas(64) Sm : private exec::Clock, private exec::Completions, private SmSite::Warps {
+  // The engine reads these and the inbox of every SM in every window, so they come first, in one
+  // line of the host's cache.
+  Cycle next_event_ = kNever;
+  Cycle window_end_;  // of the last window in which it ran
+
  public:
   // A block has left.
   struct Departure {
@@ -143,8 +148,6 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   const Ticks warp_launch_interval_;
   const exec::Frequency frequency_;
 
-  Cycle next_event_ = kNever;
-  Cycle window_end_;  // of the last window in which it ran
   Cycle stretch_end_;
   Cycles block_latency_;
   Cycle next_time_out_ = kNever;
