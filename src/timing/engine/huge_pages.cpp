@@ -4,8 +4,8 @@
 
 #include <bit>
 #include <map>
-#include <memory>
 #include <mutex>
+#include <new>
 #include <utility>
 
 #include "base/types.h"
@@ -46,14 +46,12 @@ void* allocate_in_huge_pages(std::size_t bytes) {
     return block;
   }
   if (bytes > own.left) {
-    // The host commits only the pages that are touched.
-    const std::size_t size = std::max(bytes, 32 * kHugePage) + kHugePage;
-    void* region = mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (region == MAP_FAILED) throw std::bad_alloc();
-    madvise(region, size, MADV_HUGEPAGE);
+    // The host commits only the pages that are touched. They come from the heap and not from mmap,
+    // so that a leak checker follows the pointers in them.
+    const std::size_t size = round_up(std::max(bytes, 32 * kHugePage), kHugePage);
+    own.next = static_cast<std::byte*>(::operator new (size, std::align_val_t{kHugePage}));
     own.left = size;
-    own.next = static_cast<std::byte*>(std::align(kHugePage, bytes, region, own.left));
+    madvise(own.next, size, MADV_HUGEPAGE);
   }
   own.left -= bytes;
   return std::exchange(own.next, own.next + bytes);
