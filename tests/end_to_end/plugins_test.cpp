@@ -154,7 +154,7 @@ TEST_F(Plugins, AnImpossibleChoiceEndsTheRunAndNamesThePlugin) {
            {"l2.address_hash=far_unit", "chose a slice or a channel that does not exist"},
            {"l1.prefetcher=no_sectors", "asked for sectors"}}) {
     EXPECT_THAT(
-        error_with(kFaulty + "--set " + setting),
+        error_with(fmt::format("{}--set {}", kFaulty, setting)),
         testing::AllOf(HasSubstr("the policy " + split(setting, '=')[1] + " of the plug-in /"),
                        HasSubstr("/faulty.so " + message)));
   }

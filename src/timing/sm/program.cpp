@@ -1,6 +1,7 @@
 #include "timing/sm/program.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/error.h"
 #include "config/gpu.h"
@@ -74,7 +75,16 @@ const UnitTiming kUnits[] = {
     UNIT_TIMING(kShuffle, kMemory, "shuffle", "26", "1", "a shuffle"),
 };
 
-u16 narrow(Cycles cycles) { return static_cast<u16>(std::min<s64>(cycles.count, 0xFFFF)); }
+u16 narrow(Cycles cycles) {
+  constexpr s64 kMost = std::numeric_limits<u16>::max();
+  if (cycles.count > kMost) {
+    fail(Status::kNotSimulated,
+         "the config gives one instruction {} cycles, and the limit is {}; lower the pipe.*, "
+         "texture.* or branch key that is so high",
+         cycles.count, kMost);
+  }
+  return cycles.count;
+}
 
 Step step_of(Unit unit, const config::Config& config) {
   const u16 join = narrow(config[kJoinLatency]);

@@ -13,7 +13,7 @@ namespace warpsim::timing {
 
 // One machine instruction.
 struct Step {
-  exec::Unit unit;
+  exec::Unit unit{};
   Pipe pipe;
   bool is_last;  // of its micro-op
   u16 interval;  // for which it holds the pipe

@@ -227,6 +227,11 @@ TEST(Sensitivity, EveryLatencyAndWidthOfTheGpuHasAMicrobenchmark) {
   }
 }
 
+TEST(Sensitivity, ALatencyThatAnInstructionCannotHoldIsRefused) {
+  const Simulation simulation{.overrides = {"sm.taken_branch_latency=70000"}};
+  EXPECT_THAT(error_of([&] { return simulation.run("exit;"); }), HasSubstr("the limit is 65535"));
+}
+
 TEST(HostMachinery, AClustersBarrierDoesNotDependOnL2) {
   const auto per_barrier = [](const std::string& setting) {
     const auto cycles = [&](int count) {
@@ -290,13 +295,13 @@ TEST(HostMachinery, SmsThatAreLeftOverGetAGpcOfTheirOwn) {
 }
 
 TEST(HostMachinery, RoundsWithinAWindowDoNotDependOnTheThreads) {
+  const std::string body = walk(0, 4, kAtomic + "add.u32 %r1, %r1, 1;") + kClusterBarrier;
   for (const u32 cluster : {1, 4}) {
     Simulation simulation{
         .grid = {400},
         .block = {64},
         .cluster = {cluster},
         .overrides = {"launch.block_latency=3", "sm.count=20", "sm.max_blocks=2"}};
-    const std::string body = walk(0, 4, kAtomic + "add.u32 %r1, %r1, 1;") + kClusterBarrier;
     const Simulation::Result alone = simulation.run(body);
     simulation.threads = 3;
     simulation.steps_in_reverse = true;
