@@ -34,13 +34,20 @@ fs::path path_of(const Arguments& arguments, const char* option, const fs::path&
              : installation_root() / otherwise;
 }
 
-std::string statistics_of(const fs::path& program) {
+std::string statistics_of(const fs::path& folder, const correlate::CommandLine& command) {
+  const fs::path program = folder / command.front();
   const int memory = memfd_create("statistics", MFD_CLOEXEC);
   const std::string file = fmt::format("/proc/{}/fd/{}", getpid(), memory);
-  const ProgramResult result = run_program({installation_root() / "bin/warpsim", "run", "--quiet",
-                                            "--cold-caches", "--stats", file, "--", program},
-                                           "")
-                                   .value_or(ProgramResult{});
+  std::vector<std::string> words{installation_root() / "bin/warpsim",
+                                 "run",
+                                 "--quiet",
+                                 "--cold-caches",
+                                 "--stats",
+                                 file,
+                                 "--",
+                                 program};
+  words.insert(words.end(), command.begin() + 1, command.end());
+  const ProgramResult result = run_program(words, "").value_or(ProgramResult{});
   if (!result.succeeded)
     fail(Status::kBadSetting, "{} failed: {}", program.string(), result.output);
   std::string statistics = read_file(file);
@@ -60,18 +67,20 @@ void compare(const Arguments& arguments) {
   std::vector<correlate::Launch> launches = correlate::read_measured(table);
 
   const fs::path folder = fs::absolute(path_of(arguments, "programs", "build/programs"));
-  std::set<std::string> programs;
+  std::set<correlate::CommandLine> commands;
   for (const correlate::Launch& launch : launches) {
-    programs.insert(launch.program);
-    if (fs::exists(folder / launch.program)) continue;
-    fail(Status::kBadSetting, "{} is not there; `make workloads` builds those of bench/",
-         (folder / launch.program).string());
+    commands.insert(launch.command);
+    const fs::path program = folder / launch.command.front();
+    if (fs::exists(program)) continue;
+    fail(Status::kBadSetting,
+         "{} is not there; `make workloads tensor-workloads` builds those of bench/",
+         program.string());
   }
   const PageFile page(path_of(arguments, "output", "/dev/null"), {table});
 
-  for (const std::string& program : programs) {
-    if (isatty(STDERR_FILENO) != 0) log::info("running " + program);
-    correlate::add_simulated(launches, program, statistics_of(folder / program));
+  for (const correlate::CommandLine& command : commands) {
+    if (isatty(STDERR_FILENO) != 0) log::info("running " + command.front());
+    correlate::add_simulated(launches, command, statistics_of(folder, command));
   }
   if (arguments.options.count("summary") == 0) fmt::print("{}", correlate::table(launches));
   fmt::print("{}", correlate::summary(launches));

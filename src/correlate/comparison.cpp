@@ -26,6 +26,37 @@ std::string bare_name(std::string name) {
   return name.substr(name.find_last_of(": ") + 1);
 }
 
+bool is_named(const Json& kernel, const std::string& given) {
+  const std::string name = kernel.at("name");
+  const std::string symbol = kernel.at("symbol");
+  const std::string bare = bare_name(given);
+  // The demangler gives up on symbols as long as CUTLASS's. There a name follows its length.
+  const bool is_mangled = name.starts_with("_Z");
+  return given == symbol || bare == bare_name(name) ||
+         (is_mangled && symbol.find(fmt::format("{}{}", bare.size(), bare)) != std::string::npos);
+}
+
+std::string cell_of(std::optional<double> percent) {
+  return percent ? fmt::format("{:>10.1f}%", *percent) : fmt::format("{:>11}", "-");
+}
+
+std::string mean_of(const std::vector<double>& errors) {
+  if (errors.empty()) return cell_of(std::nullopt);
+  return cell_of(std::reduce(errors.begin(), errors.end()) / static_cast<double>(errors.size()));
+}
+
+// A constant that both sides share makes the error of a short launch look small.
+std::vector<double> net_errors(const std::vector<Launch>& launches) {
+  std::vector<double> errors;
+  for (const Launch& launch : launches) {
+    const double measured = launch.measured.at("cycles");
+    const double difference = std::abs(launch.simulated.at("cycles") - measured);
+    if (measured > launch.overhead)
+      errors.push_back(100 * difference / (measured - launch.overhead));
+  }
+  return errors;
+}
+
 std::optional<double> error_of(const Launch& launch, const Quantity& quantity) {
   const auto measured = launch.measured.find(quantity.title);
   const double least = std::string_view(quantity.column).starts_with("dram") ? kLeastDramBytes : 1;
@@ -35,24 +66,27 @@ std::optional<double> error_of(const Launch& launch, const Quantity& quantity) {
 
 }  // namespace
 
-void add_simulated(std::vector<Launch>& launches, const std::string& program,
+void add_simulated(std::vector<Launch>& launches, const CommandLine& command,
                    const std::string& statistics) {
+  const std::string& program = command.front();
   std::map<u64, Json> kernels;
+  double overhead = 0;
   for (const std::string& line : split(statistics, '\n')) {
     const Json record = Json::parse(line, nullptr, false);
-    if (record.is_object() && record.value("mode", "") == "timing")
-      kernels[record.at("launch").get<u64>()] = record;
+    if (!record.is_object()) continue;
+    if (record.value("type", "") == "run") overhead = record.at("config").at("launch.overhead");
+    if (record.value("mode", "") == "timing") kernels[record.at("launch").get<u64>()] = record;
   }
   for (Launch& launch : launches) {
-    if (launch.program != program) continue;
+    if (launch.command != command) continue;
+    launch.overhead = overhead;
     const auto kernel = kernels.find(launch.number);
     if (kernel == kernels.end())
       fail(Status::kBadSetting, "{} made no timed launch number {}", program, launch.number);
     const Json& record = kernel->second;
     const std::string name = record.at("name");
     if (launch.kernel.empty()) launch.kernel = bare_name(name);
-    if (launch.kernel != record.at("symbol").get<std::string>() &&
-        bare_name(launch.kernel) != bare_name(name)) {
+    if (!is_named(record, launch.kernel)) {
       fail(Status::kBadSetting,
            "{}: launch {} of {} is the kernel {}, not {}; launches count from 0", launch.place,
            launch.number, program, name, launch.kernel);
@@ -87,13 +121,11 @@ std::string summary(const std::vector<Launch>& launches) {
     for (const Launch& launch : launches) {
       if (const auto error = error_of(launch, quantity)) errors.push_back(100 * std::abs(*error));
     }
-    const double sum = std::reduce(errors.begin(), errors.end());
-    const std::string none = fmt::format("{:>11}", "-");
-    means +=
-        errors.empty() ? none : fmt::format("{:>10.1f}%", sum / static_cast<double>(errors.size()));
-    largest += errors.empty() ? none : fmt::format("{:>10.1f}%", std::ranges::max(errors));
+    means += mean_of(errors);
+    largest += cell_of(errors.empty() ? std::nullopt : std::optional(std::ranges::max(errors)));
   }
-  return means + '\n' + largest + '\n';
+  return fmt::format("{}\n{}\n{:<44}{}\n", means, largest, "mean net of the launch overhead",
+                     mean_of(net_errors(launches)));
 }
 
 std::string page(const std::vector<Launch>& launches) {

@@ -1,6 +1,7 @@
 #include "correlate/measured.h"
 
 #include <cmath>
+#include <sstream>
 
 #include "base/error.h"
 #include "correlate/table.h"
@@ -16,7 +17,9 @@ Launch launch_of(const Row& row) {
     fail(Status::kBadSetting,
          "{}: a row needs the columns program, launch (a whole number) and cycles_cold", row.place);
   }
-  Launch launch{row.place, row.text("program"), static_cast<u64>(number), row.text("kernel")};
+  Launch launch{row.place, {row.text("program")}, static_cast<u64>(number), row.text("kernel")};
+  std::istringstream arguments(row.text("arguments"));
+  for (std::string word; arguments >> word;) launch.command.push_back(word);
   for (const Quantity& quantity : kQuantities) {
     if (const std::optional<double> value = row.count(quantity.column))
       launch.measured[quantity.title] = *value;

@@ -26,13 +26,17 @@ constexpr Quantity kQuantities[] = {
 
 using Values = std::map<std::string, double>;  // by title
 
+// A program's name, and then its arguments.
+using CommandLine = std::vector<std::string>;
+
 struct Launch {
   std::string place;  // of its row
-  std::string program;
+  CommandLine command;
   u64 number = 0;      // within the program
   std::string kernel;  // may be empty until it is simulated
   Values measured{};
   Values simulated{};
+  double overhead = 0;  // the cycles that the simulated GPU adds to every launch
 };
 
 // Throws Status::kBadSetting, with the line.

@@ -60,6 +60,24 @@ TEST_F(Calibration, CorrelatesWithATableAsASpreadsheetSavesIt) {
   EXPECT_THAT(read("page"), HasSubstr("\\u003c/script>, too"));
 }
 
+TEST_F(Calibration, CorrelateTakesTheLaunchOverheadOffBothSides) {
+  // The second launch is no longer than the overhead, so it has no net error.
+  write("table", "program,launch,cycles_cold\nreport,0,2000000\nreport,0,1000000\n");
+  const Outcome outcome = run(
+      R"(warpsim correlate --measured table --programs "$PROGRAMS" --set launch.overhead=1000000)");
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("mean error of 2 launches +25.[0-9]%"))
+      << outcome.err;
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("mean net of the launch overhead +99.[0-9]%"));
+}
+
+TEST_F(Calibration, CorrelateRunsAProgramOnceForEachListOfArguments) {
+  write("app", "#!/bin/sh\necho \"$#: $*\" >>calls\nexec \"$PROGRAMS/report\"\n");
+  write("table", "program,arguments,launch,cycles_cold\napp,,0,9\napp,a  b,0,9\napp,a b,0,9\n");
+  const Outcome outcome = run("chmod +x app; warpsim correlate --measured table --programs .");
+  EXPECT_THAT(outcome.out, HasSubstr("mean error of 3 launches")) << outcome.err;
+  EXPECT_EQ(read("calls"), "0: \n2: a b\n");
+}
+
 TEST_F(Calibration, CorrelateReadsEveryCountrysTables) {
   const auto result = [this](const std::string& table, const std::string& encoding = "UTF-8") {
     write("typed", table);
