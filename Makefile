@@ -8,7 +8,7 @@ NINJA := cmake --build $(BUILD) --target
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc)
 WARPSIM := bin/warpsim
 
-.PHONY: all deps demo install uninstall deb tarball test test-all lint format fuzz workloads bench clean
+.PHONY: all deps demo install uninstall deb tarball test test-all lint format fuzz workloads tensor-workloads bench clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -67,8 +67,12 @@ fuzz: all
 workloads: all
 	$(NINJA) workloads more_workloads
 
-bench: workloads
-	@scripts/install_dependencies.sh bench
+# Those that need CUTLASS and Triton.
+tensor-workloads: all
+	@scripts/install_dependencies.sh bench $(BUILD)
+	$(NINJA) tensor_workloads
+
+bench: workloads tensor-workloads
 	$(NINJA) allocation_meter microbenchmarks opencl_speed
 	scripts/build_reference.sh $(BUILD)/reference
 	python3 -B bench/speed.py

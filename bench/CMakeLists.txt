@@ -4,8 +4,21 @@ cuda_programs(workloads SOURCES ${workloads} empty_kernel.cu FLAGS -arch=sm_90)
 file(GLOB more_workloads CONFIGURE_DEPENDS varied/*.cu set_aside/*.cu scaling.cu)
 cuda_programs(more_workloads SOURCES ${more_workloads} FLAGS -arch=sm_90)
 
+set(hopper "-gencode=arch=compute_90a,code=[sm_90a,compute_90a]")
+set(packages "${PROJECT_BINARY_DIR}/bench-packages")
+add_custom_command(OUTPUT triton_cubins.h DEPENDS tensor/compile_triton.py tensor/triton_kernels.py VERBATIM
+  COMMAND "${CMAKE_COMMAND}" -E env "PYTHONPATH=${packages}" "TRITON_PTXAS_PATH=${CUDAToolkit_BIN_DIR}/ptxas" TRITON_DEFAULT_FP_FUSION=1
+          python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/tensor/compile_triton.py" triton_cubins.h)
+add_custom_target(triton_cubins DEPENDS triton_cubins.h)
+cuda_programs(triton_cases SOURCES tensor/triton_cases.cu FLAGS ${hopper} "-I${CMAKE_CURRENT_BINARY_DIR}" -lcuda)
+add_dependencies(triton_cases triton_cubins)
+cuda_programs(standin_cases SOURCES tensor/standin_cases.cu FLAGS ${hopper} -lcublas -lcudnn)
+cuda_programs(tensor_workloads SOURCES tensor/cutlass_sm80.cu tensor/cutlass_sm90.cu
+  FLAGS ${hopper} --expt-relaxed-constexpr -DNDEBUG "-I${packages}/cutlass_library/source/include")
+add_dependencies(tensor_workloads triton_cases standin_cases)
+
 file(GLOB microbenchmarks CONFIGURE_DEPENDS ../calibrate/*.cu)
-cuda_programs(microbenchmarks SOURCES ${microbenchmarks} SUFFIX _micro FLAGS "-gencode=arch=compute_90a,code=[sm_90a,compute_90a]")
+cuda_programs(microbenchmarks SOURCES ${microbenchmarks} SUFFIX _micro FLAGS ${hopper})
 
 add_library(allocation_meter MODULE allocation_meter.cpp)
 set_target_properties(allocation_meter PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/programs")

@@ -30,18 +30,20 @@ def correlate(gpu: str, table: str, *options: str) -> list[tuple[str, float]]:
     """Prints the comparison, and returns each kernel's simulated over its measured cycles."""
     measured = runs.ROOT / "bench" / "data" / f"{gpu}-{table}.csv"
     page = runs.ROOT / "build" / f"{gpu}-{table}.html"
-    text = warpsim("correlate", "--gpu", gpu, f"--measured={measured}", f"-o{page}", *options)
+    files = [f"--measured={measured}", f"--programs={runs.PROGRAMS}", f"-o{page}"]
+    text = warpsim("correlate", "--gpu", gpu, *files, *options)
     print(f"\n{gpu}, {table}: default sizes, cold caches\n{text}", end="", flush=True)
-    rows = [line.split() for line in text.splitlines()[1:-2]]
+    rows = [line.split() for line in text.splitlines()[1:-3]]
     return [(row[0], int(row[2]) / int(row[1])) for row in rows]
 
 
 def compare_launches() -> None:
     h100, h200 = correlate("h100", "workloads"), correlate("h200", "workloads")
-    correlate("h100", "varied")
+    for gpu, table in (("h100", "varied"), ("h200", "varied"), ("h200", "tensor")):
+        correlate(gpu, table)
     # These test the model only as long as nobody works from their errors.
-    for gpu in ("h100", "h200"):
-        correlate(gpu, "set-aside", "--summary")
+    for gpu, table in (("h100", "set-aside"), ("h200", "set-aside"), ("h200", "tensor-set-aside")):
+        correlate(gpu, table, "--summary")
 
     print("\nError of the speed-up")
     ratios = dict(h100)

@@ -1,8 +1,6 @@
-"""Measures workloads on a real GPU, with nvcc and Nsight Compute.
+"""Measures workloads on a real GPU, with nvcc and Nsight Compute."""
 
-Usage: measure.py OUTPUT.csv SOURCE.cu...
-"""
-
+import argparse
 import csv
 import os
 import statistics
@@ -13,7 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CYCLES = "gpc__cycles_elapsed.max"
+NANOSECONDS = "gpu__time_duration.sum"
+# The SMs' clock falls under load, and L2 has a clock of its own.
+L2_CYCLES, SM_CYCLES = "lts__cycles_elapsed.avg", "gpc__cycles_elapsed.avg"
 READINGS = 3
+TIMES = ["cycles_cold", "spread_percent", "ns_cold", "l2_clock_ratio"]
 # Nsight Compute's metric for each column.
 COUNTERS = {
     "sass_warp_instructions": "smsp__inst_executed.sum",
@@ -31,17 +33,19 @@ COUNTERS = {
 
 
 def build(source: Path, folder: Path) -> Path:
+    if source.suffix != ".cu":
+        return source.resolve()
     program = folder / source.stem
     flags = ["-std=c++17", "-O3", "-arch=sm_90", "-cudart", "shared"]
     subprocess.run(["nvcc", *flags, str(source), "-o", str(program)], check=True)
     return program
 
 
-def profile(program: Path, metrics: list[str]) -> list[dict[str, str]]:
+def profile(program: Path, arguments: str, metrics: list[str]) -> list[dict[str, str]]:
     """One row for each launch, with caches flushed before it."""
     command = ["ncu", "--clock-control", "none", "--cache-control", "all", "--csv", "--page", "raw"]
     command += ["--print-units", "base", "--print-kernel-base", "function"]
-    command += ["--metrics", ",".join(metrics), str(program)]
+    command += ["--metrics", ",".join(metrics), str(program), *arguments.split()]
     environment = os.environ | {"CUDA_MODULE_LOADING": "EAGER"}
     output = subprocess.run(command, env=environment, capture_output=True, text=True).stdout
     if f"{program.name}: PASS" not in output:
@@ -54,31 +58,44 @@ def number(row: dict[str, str], metric: str) -> int:
     return round(float(row[metric].replace(",", "")))
 
 
-def measure(program: Path) -> list[list[object]]:
-    readings = [profile(program, [CYCLES]) for _ in range(READINGS)]
+def times_of(readings: tuple[dict[str, str], ...]) -> list[object]:
+    """The columns of TIMES for one launch."""
+    cycles = [number(reading, CYCLES) for reading in readings]
+    median = statistics.median(cycles)
+    spread = 100 * (max(cycles) - min(cycles)) / median
+    nanoseconds = statistics.median(number(reading, NANOSECONDS) for reading in readings)
+    ratio = statistics.median(number(r, L2_CYCLES) / number(r, SM_CYCLES) for r in readings)
+    return [median, f"{spread:.1f}", nanoseconds, f"{ratio:.3f}"]
+
+
+def measure(program: Path, arguments: str) -> list[list[object]]:
+    clocks = [CYCLES, NANOSECONDS, L2_CYCLES, SM_CYCLES]
+    runs = [profile(program, arguments, clocks) for _ in range(READINGS)]
+    runs.append(profile(program, arguments, list(COUNTERS.values())))
     table: list[list[object]] = []
-    for launch, counted in enumerate(profile(program, list(COUNTERS.values()))):
-        cycles = [number(reading[launch], CYCLES) for reading in readings]
-        median = statistics.median(cycles)
-        spread = f"{100 * (max(cycles) - min(cycles)) / median:.1f}"
-        counters = [number(counted, metric) for metric in COUNTERS.values()]
-        table.append([program.name, launch, counted["Kernel Name"], median, spread, *counters])
+    for launch, rows in enumerate(zip(*runs, strict=True)):
+        counters = [number(rows[-1], metric) for metric in COUNTERS.values()]
+        kernel = rows[-1]["Kernel Name"]
+        table.append([program.name, arguments, launch, kernel, *times_of(rows[:-1]), *counters])
     return table
 
 
 def main() -> None:
-    if len(sys.argv) < 3:
-        sys.exit(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", help="the table to write")
+    parser.add_argument("programs", nargs="+", type=Path, help="built, or as a .cu file")
+    parser.add_argument("--arguments", default="", help="for each program")
+    options = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
-        open(sys.argv[1], "w", newline="", buffering=1) as file,
+        open(options.output, "w", newline="", buffering=1) as file,
     ):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            programs = list(pool.map(lambda name: build(Path(name), Path(folder)), sys.argv[2:]))
+            programs = list(pool.map(lambda name: build(name, Path(folder)), options.programs))
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["program", "launch", "kernel", "cycles_cold", "spread_percent", *COUNTERS])
+        writer.writerow(["program", "arguments", "launch", "kernel", *TIMES, *COUNTERS])
         for program in programs:
-            writer.writerows(measure(program))
+            writer.writerows(measure(program, options.arguments))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "build" / "programs"
-WARPSIM = ROOT / "bin" / "warpsim"
+WARPSIM = Path(os.environ.get("BENCH_WARPSIM", ROOT / "bin" / "warpsim"))
 # The build that was timed beside GPGPU-Sim, which scripts/build_reference.sh makes.
 REFERENCE = ROOT / "build" / "reference" / "bin" / "warpsim"
 MODES = {"timing": [], "functional": ["--functional"]}

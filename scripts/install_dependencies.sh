@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Installs what a job needs from Debian's or Ubuntu's packages: build, test-all, lint, fuzz, package or bench.
 # It does nothing if they are there, or if the conda environment of environment.yml is active.
+# For bench it also puts CUTLASS and Triton from PyPI in the build folder, which is the second argument.
 set -euo pipefail
 
 lists=$(dirname "$0")/packages/${1:-?}
 if [[ ! -d $lists ]]; then
-  echo "usage: $0 build|test-all|lint|fuzz|package|bench" >&2
+  echo "usage: $0 build|test-all|lint|fuzz|package|bench [BUILD]" >&2
   exit 2
 fi
 mapfile -t packages < <(sort -u "$lists"/*.txt)
@@ -33,6 +34,15 @@ elif command -v apt-get >/dev/null; then
 else
   echo "There is no apt-get here. Install the equivalents of: ${packages[*]}" >&2
   echo "or use conda: see environment.yml." >&2
+fi
+
+if [[ $1 == bench ]]; then
+  folder=${2:-build}/bench-packages
+  if ! cmp --silent "$lists/requirements.pip" "$folder/requirements.pip"; then
+    python3 -m pip install --quiet --disable-pip-version-check --no-deps --no-compile --upgrade \
+      --target "$folder" --requirement "$lists/requirements.pip"
+    cp "$lists/requirements.pip" "$folder"
+  fi
 fi
 
 if [[ $1 == build ]] && ! command -v nvcc >/dev/null && [[ ! -x /usr/local/cuda/bin/nvcc ]]; then
