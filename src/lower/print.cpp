@@ -52,6 +52,43 @@ std::string instruction_text(const Function& function, const Block& block,
   return trimmed(fmt::format("{}{} {}", guard, instruction.name(), joined(operands, ", ")));
 }
 
+std::string_view name_of(Unit unit) {
+  using enum Unit;
+  // clang-format off
+  switch (unit) {
+    case kFp32: return "fp32";
+    case kFp64: return "fp64";
+    case kFp16: return "fp16";
+    case kAdd: return "add";
+    case kInteger: case kCondition: return "integer";
+    case kMultiply: case kMultiplyWide: return "multiply";
+    case kSpecial: return "special";
+    case kTensor: case kWarpgroup: return "tensor";
+    case kUniform: return "uniform";
+    case kConstant: return "constant";
+    case kSpecialRegister: return "special_register";
+    case kShuffle: return "shuffle";
+    case kLoad: case kLoadPastL1: return "load";
+    case kTexture: case kSample: return "texture";
+    case kCopy: case kCopyPastL1: case kBulk: return "copy";
+    case kStore: return "store";
+    case kAtomic: return "atomic";
+    case kFork: case kJoin: case kBranch: return "branch";
+    default: return "sync";
+  }
+  // clang-format on
+}
+
+// ": integer*2 load"
+std::string units_text(const Cost& cost) {
+  std::string text = cost.is_free() ? "" : ":";
+  for (const Cost::Part& part : cost.parts()) {
+    text += fmt::format(" {}", name_of(part.unit));
+    if (part.count != 1) text += fmt::format("*{}", part.count);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string to_text(const Function& function) {
@@ -62,8 +99,8 @@ std::string to_text(const Function& function) {
     for (const Instruction& instruction : block.code) {
       text += fmt::format("  {:<60} // issues {}", instruction_text(function, block, instruction),
                           instruction.cost.instructions());
-      text += instruction.origin == nullptr ? "\n"
-                                            : fmt::format(", line {}\n", instruction.origin->line);
+      if (instruction.origin != nullptr) text += fmt::format(", line {}", instruction.origin->line);
+      text += units_text(instruction.cost) + '\n';
     }
     if (block.next != kNone && block.next != id + 1) text += fmt::format("  bra B{}\n", block.next);
   }
