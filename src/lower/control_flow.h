@@ -17,6 +17,9 @@ class Loops {
   // The block that runs before that loop, or else `block`.
   [[nodiscard]] BlockId before(BlockId block, BlockId limit = kNone) const;
   [[nodiscard]] BlockId innermost(BlockId block) const { return innermost_[block]; }  // or kNone
+  // For a header: that of the loop around its own, or kNone; and the block that runs before it.
+  [[nodiscard]] BlockId around(BlockId header) const { return outer_[header]; }
+  [[nodiscard]] BlockId entrance(BlockId header) const { return entrance_[header]; }
   [[nodiscard]] u32 depth(BlockId block) const;
 
  private:

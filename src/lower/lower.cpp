@@ -31,6 +31,7 @@ constexpr std::string_view kPipeline[] = {
     "predicate_branches",
     "order_blocks",
     "unroll_loops",
+    "repeat_atomics",
     "order_blocks",
     "split_registers",
     "propagate_copies",
@@ -56,10 +57,12 @@ constexpr u32 kUsualRegisters = 32;
 Program run_passes(const Request& request, std::string_view last) {
   Program program = translate(request);
   const Target target{
-      program.forms, gpu::architecture(request.config),
+      program.forms,
+      gpu::architecture(request.config),
       request.resources ? request.resources->registers : kUsualRegisters,
       request.resources ? std::optional(request.resources->local_bytes) : std::nullopt,
-      program.has_shared_memory};
+      program.has_shared_memory,
+      program.interface.parameter_bytes};
   const auto* end = std::end(kPipeline);
   if (!last.empty()) end = std::find(std::rbegin(kPipeline), std::rend(kPipeline), last).base();
   for (const std::string_view name : std::span(std::begin(kPipeline), end)) {

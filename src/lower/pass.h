@@ -14,6 +14,7 @@ struct Target {
   u32 register_budget;             // of a thread
   std::optional<u32> local_bytes;  // that the assembler gave a thread, if that is known
   bool has_shared_memory;
+  u32 parameter_bytes;  // of the kernel
 };
 
 class Pass {

@@ -58,6 +58,20 @@ TEST(PropagateCopies, LeavesParametersAndFoldedNumbersAsOperands) {
             "st.global.u32 [param[0]], 42\nexit\n");
 }
 
+TEST(PropagateCopies, ReadsAParameterThroughItsAddress) {
+  EXPECT_EQ(lowered("mov.u64 %rd1, buffer; ld.param.v2.u32 {%r1, %r2}, [%rd1];"
+                    "st.global.v2.u32 [%out], {%r2, %r1};",
+                    "remove_dead_code"),
+            "st.global.v2.u32 [param[0]], param[4], param[0]\nexit\n");
+}
+
+TEST(PropagateCopies, GivesEachVariableItsFirstNumberDirectly) {
+  EXPECT_THAT(lowered("mov.u32 %r1, 5; mov.u32 %r2, %r1; top: add.u32 %r1, %r1, %r2;"
+                      "popc.b32 %r2, %r1; setp.lt.u32 %p1, %r1, %t; @%p1 bra top;",
+                      "allocate_registers"),
+              MatchesRegex(".*mov.u32 r., 5\nmov.u32 r., 5\n.*"));
+}
+
 TEST(RemoveDeadCode, MakesAReductionOfAnAtomicWhoseResultIsUnused) {
   EXPECT_EQ(lowered("atom.global.add.u32 %r1, [%out], 1; add.u32 %r2, %r1, 1;", "remove_dead_code"),
             "red.global.add.u32 [param[0]], 1\nexit\n");
@@ -187,6 +201,19 @@ TEST(UnrollLoops, RunsFourTripsThenTwoThenOne) {
   EXPECT_THAT(lowered(summing_loop("%t"), "allocate_registers"), HasSubstr("+12]"));
 }
 
+TEST(UnrollLoops, RunsTheOddTripsOfALongLoopFirst) {
+  const std::string text = opcodes(summing_loop("1024"), "unroll_loops");
+  EXPECT_EQ(std::ranges::count(split(text, ' '), "ld.global.u32"), 102 + 4);
+  const auto last_count = [](const std::string& setting) {
+    return Simulation{.overrides = {"lower.unroll_loops=" + setting}, .is_timed = false}
+        .run(
+            "mov.u32 %r1, 0; mov.u32 %r2, 1; top: mad.lo.u32 %r2, %r2, 3, %r1; brev.b32 %r2, %r2;"
+            "add.u32 %r1, %r1, 1; setp.lt.u32 %p1, %r1, 5003; @%p1 bra top; st.u32 [%out], %r2;")
+        .memory[0];
+  };
+  EXPECT_EQ(last_count("on"), last_count("off"));
+}
+
 TEST(UnrollLoops, CountsThePtxAsItWasWritten) {
   const auto counts = [](const std::string& setting) {
     const Counts all = Simulation{.overrides = {"lower.unroll_loops=" + setting}, .is_timed = false}
@@ -204,6 +231,18 @@ TEST(UnrollLoops, LetsACounterWrapAround) {
                      "setp.lt.u32 %p1, %r1, 0xD0000000; @%p1 bra top; st.u32 [%out], %r2;")
                 .memory[0],
             5);
+}
+
+TEST(RepeatAtomics, TakesATripForEachLaneOnTheFullestBank) {
+  const auto issued = [](int stride) {
+    return Simulation{}
+        .run(fmt::format(".shared .f32 s[1024]; mov.u32 %r1, s; mad.lo.u32 %r1, %t, {}, %r1;"
+                         "red.shared.add.f32 [%r1], 0f3F800000;",
+                         stride))
+        .counts[Counter::named("issued_warp_instructions")];
+  };
+  EXPECT_EQ(issued(16) - issued(4), 3 * 5);
+  EXPECT_EQ(issued(128) - issued(4), 31 * 5);
 }
 
 TEST(AggregateAtomics, ElectsALaneOnlyIfAllHaveOneAddress) {
@@ -248,6 +287,24 @@ TEST(ChargeMoves, ChargesACopyWhoseSourceIsNeededAgain) {
 TEST(ChargeConstants, FetchesParametersAndMovesStoredNumbers) {
   // The stack pointer, the descriptor of global memory, the address and the number.
   EXPECT_EQ(opcodes("st.global.u32 [%out], 7;", "charge_constants"), "st.global.u32*5 exit");
+}
+
+TEST(ChargeConstants, FetchesBeforeALoopUnlessTheUseIsGuarded) {
+  const auto in_loop = [](const std::string& guard) {
+    return opcodes(R"(mov.u32 %r1, %t; top: .pragma "nounroll"; popc.b32 %r1, %r1;)"
+                   "setp.gt.u32 %p1, %r1, 1;" +
+                       guard + "xor.b32 %r1, %r1, %ntid.x; @%p1 bra top; st.u32 [%out], %r1;",
+                   "charge_constants");
+  };
+  EXPECT_THAT(in_loop(""), HasSubstr("popc.b32 "));
+  EXPECT_THAT(in_loop("@%p1 "), HasSubstr("popc.b32*2 "));
+}
+
+TEST(ChargeReconvergence, YieldsInALoopThatPolls) {
+  EXPECT_THAT(opcodes("top: ld.volatile.global.u32 %r1, [%out]; setp.eq.u32 %p1, %r1, 0;"
+                      "@%p1 bra top;",
+                      "charge_reconvergence"),
+              HasSubstr("ld.volatile.global.u32*2 "));
 }
 
 TEST(ChargeReconvergence, JoinsOnlyLanesThatCanPart) {

@@ -170,11 +170,12 @@ std::optional<Semantics> bind(const Operation& operation, const Modifiers& modif
   }
   if (modifiers.has("cas")) semantics.slots.push_back(source(operation.type, count));
   semantics.slots.push_back(kHint);
-  if (space == Space::kShared && (is_float || operation.bytes == 8)) {
-    // A compare-and-swap loop.
+  const bool swaps = modifiers.has("cas") || modifiers.has("exch");
+  if (space == Space::kShared && (is_float || operation.bytes == 8) && !swaps) {
+    // The last trip of a compare-and-swap loop. `repeat_atomics` adds those that fail.
     semantics.cost = Cost(Unit::kShuffle)
                          .then(Unit::kFp32)
-                         .beside(Unit::kInteger, 3)
+                         .then(Unit::kCondition)
                          .then(Unit::kBranch)
                          .then(Unit::kAtomic);
   }

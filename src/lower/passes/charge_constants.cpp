@@ -1,14 +1,37 @@
 // Adds the instructions that bring constants to where they are needed, as costs alone. An
 // instruction has room for one constant, and a store for none. From sm_90 on, parameters, launch
-// sizes and long numbers are not operands at all. What a loop needs is fetched before it.
+// sizes and long numbers are not operands at all. ptxas fetches a constant anew in each block,
+// unless an innermost loop has a register to spare for it (`constants_*` of bench/lowering).
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "lower/control_flow.h"
+#include "lower/live_set.h"
 #include "lower/pass.h"
 
 namespace warpsim::lower {
 namespace {
+
+// For the header of each innermost loop, the registers that it leaves free. Negative for the rest.
+std::vector<s32> spare_registers(const Function& function, const Loops& loops, s32 budget) {
+  std::vector<s32> spare(function.blocks.size(), budget);
+  const Liveness liveness(function);
+  LiveSet live(function);
+  for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    const BlockId header = loops.innermost(id);
+    if (header == kNone) continue;
+    if (header == id && loops.around(header) != kNone) spare[loops.around(header)] = -1;
+    for (const Register reg : liveness.at_end[id]) live.set(reg, true);
+    const std::vector<Instruction>& code = function.blocks[id].code;
+    std::for_each(code.rbegin(), code.rend(), [&](const Instruction& instruction) {
+      live.step_back(instruction);
+      spare[header] = std::min(spare[header], budget - live.pressure());
+    });
+    for (const Register reg : liveness.at_start[id]) live.set(reg, false);
+  }
+  return spare;
+}
 
 class Charger {
  public:
@@ -18,6 +41,7 @@ class Charger {
         is_hopper_(target.architecture >= 90),
         dominators_(function),
         loops_(function),
+        spare_(spare_registers(function, loops_, std::max<s32>(target.register_budget, 32) - 4)),
         fetches_(function.blocks.size()),
         moves_(fetches_) {}
 
@@ -26,9 +50,11 @@ class Charger {
     if (function_.is_kernel) fetches_[0] = target_.architecture >= 80 ? 2 : 1;
     for (BlockId id = 0; id < function_.blocks.size(); ++id) {
       bool has_copied = false;
+      has_waited_ = id == 0;
       for (Instruction& instruction : function_.blocks[id].code) {
         if (instruction.cost.is_free()) continue;
-        place_operands(instruction, loops_.before(id));
+        place_operands(instruction, id);
+        has_waited_ |= instruction.issues(Unit::kLoad);
         place_shared_window(instruction, loops_.before(id));
         // ptxas pads the first of a run of asynchronous copies with three idle loads.
         const bool copies =
@@ -43,15 +69,29 @@ class Charger {
   }
 
  private:
-  // ptxas keeps a word for the blocks that follow, but fetches a pointer anew in each.
-  bool is_missing(const exec::Constant& constant, BlockId block) {
-    const auto [known, is_new] = held_.emplace(constant, block);
-    if (!is_new && (constant.width == Width::kWide ? known->second == block
-                                                   : dominators_.dominates(known->second, block))) {
-      return false;
+  // The block that must fetch it for a use in `block`, or kNone if one has done so.
+  BlockId fetcher_of(const exec::Constant& constant, BlockId block, bool is_guarded) {
+    const BlockId header = loops_.innermost(block);
+    if (header != kNone && hoisted_.contains({header, constant})) return kNone;
+    if (!fetched_.emplace(block, constant).second) return kNone;
+    const s32 words = constant.width == Width::kWide ? 2 : 1;
+    if (header == kNone || is_guarded || spare_[header] < words) return block;
+    spare_[header] -= words;
+    hoisted_.emplace(header, constant);
+    return loops_.entrance(header);
+  }
+
+  // An array's address needs its pointer in a register, from the constant cache. At the start of a
+  // block nothing hides that wait.
+  void fetch(Instruction& user, const exec::Constant& constant, BlockId block) {
+    const BlockId fetcher = fetcher_of(constant, block, user.is_guarded());
+    if (fetcher == kNone) return;
+    const bool is_pointer = constant.width == Width::kWide && user.issues(Unit::kMultiplyWide);
+    if (fetcher == block && is_pointer && !std::exchange(has_waited_, true)) {
+      user.cost = Cost(Unit::kConstant).then(user.cost);
+    } else {
+      ++fetches_[fetcher];
     }
-    known->second = block;
-    return true;
   }
 
   void place_operands(Instruction& instruction, BlockId block) {
@@ -64,7 +104,7 @@ class Charger {
       if (value.is_register() || value.constant.width == Width::kPredicate) continue;
       const bool is_wide = value.constant.width == Width::kWide;
       if (is_hopper_ && !value.is_literal()) {
-        if (!instruction.is_copy() && is_missing(value.constant, block)) ++fetches_[block];
+        if (!instruction.is_copy()) fetch(instruction, value.constant, block);
       } else if (is_hopper_ && instruction.issues(Unit::kFp64) && is_wide &&
                  static_cast<u32>(value.constant.value) != 0) {
         instruction.precede(Unit::kUniform, 2);
@@ -72,9 +112,9 @@ class Charger {
         continue;
       } else if (room != 0) {
         --room;
-      } else if ((is_arithmetic || is_access) && instruction.sources.size() <= kMostOperands &&
-                 is_missing(value.constant, block)) {
-        moves_[block] += is_wide ? 2 : 1;
+      } else if ((is_arithmetic || is_access) && instruction.sources.size() <= kMostOperands) {
+        const BlockId fetcher = fetcher_of(value.constant, block, instruction.is_guarded());
+        if (fetcher != kNone) moves_[fetcher] += is_wide ? 2 : 1;
       }
     }
   }
@@ -94,9 +134,12 @@ class Charger {
   bool is_hopper_;
   Dominators dominators_;
   Loops loops_;
+  std::vector<s32> spare_;
   std::vector<u32> fetches_;
   std::vector<u32> moves_;
-  std::map<exec::Constant, BlockId> held_;
+  std::set<std::pair<BlockId, exec::Constant>> fetched_;
+  std::set<std::pair<BlockId, exec::Constant>> hoisted_;  // by header
+  bool has_waited_ = false;
   BlockId window_ = kNone;
 };
 

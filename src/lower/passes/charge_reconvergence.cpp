@@ -1,10 +1,17 @@
 // Lanes that part meet again only where the code says so: one instruction names the place (BSSY),
 // and one waits there (BSYNC). Branches that join at one place share the pair.
+#include <algorithm>
+
 #include "lower/control_flow.h"
 #include "lower/pass.h"
 
 namespace warpsim::lower {
 namespace {
+
+// A loop that may wait for another lane gives way in each trip (YIELD), at the cost of a fork.
+bool polls(const Instruction& instruction) {
+  return instruction.form->flow == Flow::kPoll && instruction.is<"atom.", "ld.">();
+}
 
 void run(Function& function, const Target& target) {
   const Divergence divergence(function);
@@ -19,6 +26,10 @@ void run(Function& function, const Target& target) {
     }
     fork_for[join] = loops.before(id, join);
     ++forks[fork_for[join]];
+  }
+  for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    if (loops.innermost(id) != kNone && std::ranges::any_of(function.blocks[id].code, polls))
+      ++forks[id];
   }
   for (BlockId id = 0; id < function.blocks.size(); ++id)
     charge(function.blocks[id], target.forms, Unit::kFork, forks[id]);

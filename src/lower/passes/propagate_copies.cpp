@@ -36,7 +36,24 @@ Value evaluate(const Instruction& instruction, Width result_width) {
   return Value::literal(registers[0][0], result_width);
 }
 
-void forward_originals(Function& function) {
+// A structure that is passed by value is read through its address, which is a number by now.
+std::optional<Value> parameter_in(const Instruction& load, u32 result, const Target& target) {
+  if (load.form->space != Space::kParameter || !load.is<"ld.">() || !load.sources[0].is_literal())
+    return std::nullopt;
+  const u64 offset = load.sources[0].constant.value + load.immediate;
+  const u32 whole = load.form->access_bytes;
+  if (offset % whole != 0 || offset >= target.parameter_bytes ||
+      offset + whole > target.parameter_bytes) {
+    return std::nullopt;
+  }
+  const isa::Slot slot = load.form->slots[0];
+  const u8 bytes = whole / slot.count;
+  return Value{kNone,
+               {exec::Constant::Source::kParameter, width_of(slot.type), bytes,
+                slot.type == isa::Type::kSigned, offset + u64{result} * bytes}};
+}
+
+void forward_originals(Function& function, const Target& target) {
   const Definitions definitions(function);
   std::vector<std::optional<Value>> originals(function.registers.size());
   const auto replace = [&originals](Value& value) {
@@ -46,6 +63,10 @@ void forward_originals(Function& function) {
     for (Instruction& instruction : block.code) {
       std::ranges::for_each(instruction.sources, replace);
       replace(instruction.guard);
+      for (u32 i = 0; i < instruction.results.size(); ++i) {
+        if (definitions.is_stable({instruction.results[i]}))
+          originals[instruction.results[i]] = parameter_in(instruction, i, target);
+      }
       if (instruction.results.empty() || !definitions.is_stable({instruction.results[0]})) continue;
       const Register result = instruction.results[0];
       if (instruction.is_copy() && definitions.is_stable(instruction.sources[0])) {
@@ -54,6 +75,21 @@ void forward_originals(Function& function) {
         originals[result] = evaluate(instruction, function.registers[result]);
       }
     }
+  }
+}
+
+// Variables often start as copies of another that has just been given a number.
+void forward_numbers(Block& block) {
+  std::map<Register, Value> numbers;
+  for (Instruction& instruction : block.code) {
+    const bool is_copy = instruction.is_copy();
+    if (is_copy) {
+      const auto known = numbers.find(instruction.sources[0].reg);
+      if (known != numbers.end()) instruction.sources[0] = known->second;
+    }
+    for (const Register reg : instruction.results) numbers.erase(reg);
+    if (is_copy && !instruction.is_guarded() && instruction.sources[0].is_literal())
+      numbers[instruction.results[0]] = instruction.sources[0];
   }
 }
 
@@ -90,8 +126,9 @@ void write_in_place(Function& function) {
   }
 }
 
-void run(Function& function, const Target& /*target*/) {
-  forward_originals(function);
+void run(Function& function, const Target& target) {
+  forward_originals(function, target);
+  for (Block& block : function.blocks) forward_numbers(block);
   write_in_place(function);
 }
 

@@ -9,15 +9,12 @@
 namespace warpsim::lower {
 namespace {
 
-// The limits of ptxas, in machine instructions.
-constexpr u32 kLongestBody = 22;
-constexpr u32 kLongestBodyWithLoads = 50;
-constexpr u32 kMostGlobalLoads = 15;
-constexpr u32 kLongestWhole = 400;  // of all trips of a loop that vanishes
-constexpr u32 kLongestPart = 260;
+constexpr u32 kMostMicroOps = 3200;  // of all copies, which keeps the work linear
 
+// A loop's body as ptxas weighs it. The names in brackets are experiments of bench/lowering.
 struct Body {
-  u32 size = 0;
+  u32 size = 1;  // machine instructions with the branch, but one for a 64-bit add
+  u32 steps = 0;
   u32 global_loads = 0;
   u32 shared_loads = 0;
   bool can_be_copied = true;
@@ -26,22 +23,51 @@ struct Body {
   explicit Body(const Block& block) {
     for (const Instruction& instruction : std::span(block.code).first(block.code.size() - 1)) {
       const Effect effect = instruction.form->effect;
-      size += instruction.cost.instructions();
-      global_loads += instruction.reads_global_memory() ? 1 : 0;
-      shared_loads += instruction.issues(Unit::kLoad) ? 1 : 0;
+      const bool adds = instruction.is_integer_add() && !instruction.cost.is_free();
+      size += adds ? 1 : instruction.cost.instructions();
+      if (adds && instruction.sources[1].is_literal() && is_counter(block, instruction)) ++steps;
+      if (instruction.reads_global_memory()) {
+        global_loads += instruction.results.empty() ? 0 : 1;  // no copies (unroll_with_copy)
+      } else if (instruction.issues(Unit::kLoad)) {
+        ++shared_loads;
+      }
       // Not with a call, nor with a clock, which runs by the count of PTX instructions.
       const bool is_clock = instruction.is<"%">() && effect == Effect::kOrders;
       can_be_copied &= !instruction.issues(Unit::kBranch) && !is_clock;
       needs_lanes_in_step |= instruction.ptx_count_if_active != 0 ||
                              (effect > Effect::kWrites && !instruction.is<"cp.async">());
     }
-    can_be_copied &= block.code.size() <= kLongestWhole;
-    size += 1;
+    can_be_copied &= block.code.size() <= kMostMicroOps / 8;
   }
 
+  static bool is_counter(const Block& block, const Instruction& add) {
+    return std::ranges::any_of(block.code, [&add](const Instruction& other) {
+      return (&other == &add || other.is_copy()) && other.results[0] == add.sources[0].reg;
+    });
+  }
+
+  // Whether it runs four trips at a time (unroll_arithmetic, unroll_with_*, unroll_*loads).
   [[nodiscard]] bool is_short() const {
-    if (global_loads != 0) return size <= kLongestBodyWithLoads && global_loads <= kMostGlobalLoads;
-    return size <= std::min(kLongestBodyWithLoads, kLongestBody + 2 * shared_loads);
+    if (global_loads != 0 && size + global_loads <= 50) return true;
+    return size <= (shared_loads == 0 ? 21 : std::min(22 + 4 * shared_loads, 68U));
+  }
+
+  // What remains of a trip without the steps, the test and the branch. A load counts twice.
+  [[nodiscard]] u64 work() const {
+    return std::max<s64>(s64{size} - steps - 2, 1) + global_loads + shared_loads;
+  }
+
+  // The shorter the body, the more code ptxas spends to be rid of the loop (unroll_whole_*).
+  [[nodiscard]] bool vanishes(u32 trips) const {
+    return work() < 32 ? trips * work() * work() <= 20000 : trips * (work() - 16) <= 324;
+  }
+
+  // The trips at a time that fit, with those that are left over (unroll_1024_trips*).
+  [[nodiscard]] u32 factor_for(u32 trips) const {
+    const u32 room = work() <= 72 ? 350 / work() : 1;
+    u32 factor = std::min(room, trips / 2);
+    while (factor > 1 && factor + trips % factor > room) --factor;
+    return factor;
   }
 };
 
@@ -64,13 +90,12 @@ class Unroller {
     if (!loop) return {};
     origin_ = block.code.back().origin;
     if (const std::optional<u32> trips = known_trips(*loop, id)) {
-      const u32 work = std::max<u32>(body.size, kControl + 1) - kControl;
-      if (u64{*trips} * work <= kLongestWhole && *trips * block.code.size() <= 8 * kLongestWhole)
-        return whole(*loop, *trips);
-      for (u32 factor = kLongestPart / std::max<u32>(work, block.code.size() / 2); factor >= 2;
-           --factor) {
-        if (*trips % factor == 0) return in_parts(*loop, *trips, factor);
-      }
+      const auto fits = [&block](u64 copies) {
+        return copies * block.code.size() <= kMostMicroOps;
+      };
+      if (body.vanishes(*trips) && fits(*trips)) return whole(*loop, *trips);
+      const u32 factor = body.factor_for(*trips);
+      if (factor > 1 && fits(factor + *trips % factor)) return in_parts(*loop, *trips, factor);
     }
     const bool lanes_agree =
         divergence_.is_uniform({loop->counter()}) && divergence_.is_uniform(loop->bound());
@@ -79,8 +104,6 @@ class Unroller {
   }
 
  private:
-  static constexpr u32 kControl = 3;  // a step, a test and a branch
-
   [[nodiscard]] std::optional<u32> known_trips(const CountedLoop& loop, BlockId id) const {
     constexpr u32 kMostTrips = 1 << 20;
     if (!loop.bound().is_literal() || predecessors_[id].size() != 2) return std::nullopt;
@@ -132,7 +155,9 @@ class Unroller {
   std::vector<Block> in_parts(const CountedLoop& loop, u32 trips, u32 factor) {
     std::vector<Block> blocks(2);
     const Register left = function_.add_register(Width::kWord);
-    append(blocks[0], "sub.u32", {Value::literal(trips), Value::literal(0)}, {}, left);
+    const u32 odd = trips % factor;
+    if (odd != 0) blocks[0].code = loop.repeat(odd, function_, forms_);
+    append(blocks[0], "sub.u32", {Value::literal(trips), Value::literal(odd)}, {}, left);
     blocks[0].ptx_count = loop.ptx_count(trips);
     repeat_while_left(blocks[1], loop, factor, left, 1);
     return blocks;
