@@ -73,7 +73,7 @@ tensor-workloads: all
 	$(NINJA) tensor_workloads
 
 bench: workloads tensor-workloads
-	$(NINJA) allocation_meter microbenchmarks opencl_speed
+	$(NINJA) allocation_meter gemm_time microbenchmarks opencl_speed repeat_launches
 	scripts/build_reference.sh $(BUILD)/reference
 	python3 -B bench/speed.py
 	python3 -B bench/scaling.py
@@ -81,6 +81,8 @@ bench: workloads tensor-workloads
 	python3 -B bench/opencl.py
 	python3 -B bench/pytorch.py
 	python3 -B bench/accuracy.py
+	python3 -B bench/warm_launches.py
+	python3 -B bench/library_times.py
 
 clean:
 	rm -rf $(BUILD) bin include lib

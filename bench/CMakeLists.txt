@@ -24,6 +24,13 @@ add_library(allocation_meter MODULE allocation_meter.cpp)
 set_target_properties(allocation_meter PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/programs")
 target_link_libraries(allocation_meter PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(repeat_launches MODULE repeat_launches.cpp)
+set_target_properties(repeat_launches PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/programs")
+target_include_directories(repeat_launches SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(repeat_launches PRIVATE ${CMAKE_DL_LIBS})
+
+cuda_programs(gemm_time SOURCES libraries/gemm_time.cu FLAGS -lcublas)
+
 # Without a run path, so that the system's loader can give it other platforms.
 add_executable(opencl_speed opencl_speed.cpp)
 set_target_properties(opencl_speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/programs" SKIP_BUILD_RPATH ON)

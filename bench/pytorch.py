@@ -19,9 +19,7 @@ def main() -> None:
     # The model is to stay where it is when the simulator's cache is emptied.
     os.environ.setdefault("HF_HOME", os.path.expanduser("~/.cache/huggingface"))
     for gpu in ("h100", "rtx5090"):
-        folder = runs.ROOT / "build" / "pytorch" / gpu
-        subprocess.check_call([runs.ROOT / "scripts" / "install_pytorch.sh", gpu, folder])
-        python = folder / "bin" / "python"
+        python = runs.pytorch_python(gpu)
         print(f"\nGPT-2 on 8 tokens, with the PyTorch for {gpu}")
         show("on the CPU", python, PROGRAM, "cpu")
         for mode, options in runs.MODES.items():

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,17 @@ def read_table(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
+def kernels_in(statistics: Iterable[str]) -> list[dict[str, Any]]:
+    return [record for record in map(json.loads, statistics) if record["type"] == "kernel"]
+
+
+def pytorch_python(gpu: str) -> Path:
+    """Installs the PyTorch for that GPU, unless it is there."""
+    folder = ROOT / "build" / "pytorch" / gpu
+    subprocess.check_call([ROOT / "scripts" / "install_pytorch.sh", gpu, folder])
+    return folder / "bin" / "python"
+
+
 def measure(command: list[str]) -> tuple[Run, str]:
     """Also returns what it printed. Ends the benchmark if it fails."""
     with tempfile.TemporaryFile("w+") as output:
@@ -72,8 +84,7 @@ def run(
         measured, verdict = measure(command)
         if verdict != f"{program}: PASS\n":
             sys.exit(f"{' '.join(command)} printed: {verdict}")
-        records = [json.loads(line) for line in stats]
-    measured.kernels = [record for record in records if record["type"] == "kernel"]
+        measured.kernels = kernels_in(stats)
     return measured
 
 

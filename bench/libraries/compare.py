@@ -14,12 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 # Those of language models, and some that are thin, deep, batched or odd.
-PRODUCTS = """
-f16,TN,1024,1024,1024,1  f16,NN,2048,2048,1024,1  bf16,TN,2304,1024,768,1  bf16,TN,768,1024,3072,1
-bf16,NT,768,3072,1024,1  f16,TN,4096,1,4096,1     bf16,TN,4096,16,4096,1   f16,TN,512,512,64,48
-f16,NN,1001,777,523,1    bf16,NT,256,256,16384,1  tf32,NN,1024,1024,1024,1 f32,NN,1024,1024,256,1
-f32,TN,3072,64,768,1     f32,NN,128,128,64,96     f64,NN,512,512,512,1     f16,NN,4096,4096,4096,1
-"""
+PRODUCTS = HERE.parent / "data" / "h200-gemm.csv"
 
 
 def times_of(command: list[str], preloaded: str) -> dict[str, float]:
@@ -34,18 +29,21 @@ def main() -> None:
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["library", "case", "nvidia_microseconds", "standin_microseconds"])
     ratios = defaultdict(list)
+    shapes = [row.rpartition(",")[0] for row in PRODUCTS.read_text().split()[1:]]
+    preloaded = " ".join(f"{standins}/lib{name}.so" for name in ("cublas", "cublasLt", "cudnn"))
     with tempfile.TemporaryDirectory() as folder:
         gemm_time = f"{folder}/gemm_time"
         subprocess.check_call(["nvcc", "-O2", HERE / "gemm_time.cu", "-lcublas", "-o", gemm_time])
         for library, command in (
-            ("cublas", [gemm_time, *PRODUCTS.split()]),
+            ("cublas", [gemm_time, *shapes]),
             ("cudnn", [sys.executable, str(HERE / "convolution_time.py")]),
+            ("pytorch", [sys.executable, str(HERE.parent / "models" / "replay.py")]),
         ):
             theirs = times_of(command, "")
-            ours = times_of(command, f"{standins}/lib{library}.so")
+            ours = times_of(command, preloaded)
             for case, time in theirs.items():
                 table.writerow([library, case, time, ours[case]])
-                kind = " ".join(case.split()[:3]) if library == "cudnn" else "products"
+                kind = " ".join(case.split()[:3]) if library == "cudnn" else library
                 ratios[kind].append(ours[case] / time)
     for kind, each in ratios.items():
         spread = f"from {min(each):.2f} to {max(each):.2f}"
