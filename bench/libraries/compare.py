@@ -36,8 +36,8 @@ def main() -> None:
         subprocess.check_call(["nvcc", "-O2", HERE / "gemm_time.cu", "-lcublas", "-o", gemm_time])
         for library, command in (
             ("cublas", [gemm_time, *shapes]),
-            ("cudnn", [sys.executable, str(HERE / "convolution_time.py")]),
             ("pytorch", [sys.executable, str(HERE.parent / "models" / "replay.py")]),
+            ("cudnn", [sys.executable, str(HERE / "convolution_time.py")]),
         ):
             theirs = times_of(command, "")
             ours = times_of(command, preloaded)

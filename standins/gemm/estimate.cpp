@@ -46,7 +46,8 @@ double arithmetic_cycles(const Plan& plan, const Product& product, int architect
       (tile.rows * tile.column_warps + tile.columns * tile.row_warps) * tile.depth * bytes / 128;
   switch (plan.engine) {
     case Engine::kThin:
-      return products * (1 + 1.0 / tile.columns) + 2.3 * loads;
+      // A thread also converts each element, of four rows and of all the columns.
+      return products * (1.25 + 1.0 / tile.columns) + 2.3 * loads;
     case Engine::kWgmma:
       // A lone warpgroup leaves the tensor cores idle between its steps.
       return std::max(std::max(products, tile.rows + tile.columns * tile.rows / 64.0) +
@@ -66,10 +67,12 @@ double estimate_cycles(const Plan& plan, const Product& product, const Gpu& gpu)
   const double together = std::min<double>(waves, plan.blocks_per_sm);
 
   const double line = tile.depth * bytes_of(product.a.type);
-  const double step =
-      std::max({arithmetic_cycles(plan, product, gpu.architecture),
-                (tile.rows + tile.columns) * line / kBytesLoaded,
-                kLatency / (plan.engine == Engine::kThin ? 2 : plan.stages - 1) / together});
+  const double arithmetic = arithmetic_cycles(plan, product, gpu.architecture);
+  const bool is_thin = plan.engine == Engine::kThin;
+  const double latency = kLatency / (is_thin ? 2 : plan.stages - 1) / together;
+  // Without stages, a warp cannot compute while it waits.
+  const double step = std::max(is_thin ? arithmetic + latency : std::max(arithmetic, latency),
+                               (tile.rows + tile.columns) * line / kBytesLoaded);
   const double written = std::min<Index>(tile.rows, product.rows) *
                          std::min<Index>(tile.columns, product.columns) *
                          bytes_of(plan.splits == 1 ? product.d_type : product.sum);

@@ -180,6 +180,8 @@ class Planner {
       if (is_optional && plan.workspace_bytes > workspace_bytes_) return;
       plan.cycles = estimate_cycles(plan, product_, gpu_);
       plans_.push_back(plan);
+      // A block that is alone on its SM may have all the registers.
+      if (blocks * splits <= gpu_.sms) plans_.back().blocks_per_sm = 1;
     }
   }
 

@@ -104,14 +104,16 @@ class Epilogue {
   static constexpr bool kIsSimple = !kReadsC && !kHasFactors && !kHasScales && !kWritesAuxiliary &&
                                     kActivation <= int(Activation::kRelu);
 
-  D result_of(int row, int column, Sum sum) const {
+  // A place outside the output has the bias of the nearest inside.
+  Bias bias_at(int row, int column) const {
+    return matrix_of<Bias>(
+        out_.bias,
+        batch_)[offset(out_.bias, min(row, args_.rows - 1), min(column, args_.columns - 1))];
+  }
+
+  D result_of(Sum sum, f32 bias) const {
     Vector<Scale, 1> value{alpha_ * convert<Scale>(sum)};
-    if (kHasBias)
-      value[0] =
-          value[0] +
-          convert<Scale>(matrix_of<Bias>(
-              out_.bias,
-              batch_)[offset(out_.bias, min(row, args_.rows - 1), min(column, args_.columns - 1))]);
+    if (kHasBias) value[0] = value[0] + convert<Scale>(bias);
     activate(value, 0);
     return convert<D>(value[0]);
   }

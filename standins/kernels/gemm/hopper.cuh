@@ -85,13 +85,15 @@ inline void fill(const GemmArguments& args, const Piece& piece, int step, Stage&
                        column + done, k + share, batch, full);
 }
 
-// The descriptor of 32 bytes of k. The tile has lines of kBytes, swizzled over that length.
+// The descriptor of 32 bytes of k. The tile has lines of kBytes, swizzled over that length. `tile`
+// is its address in the first stage, so that all but one sum can be found before the loop.
 template <bool kIsKMajor, u32 kBytes>
-u64 descriptor_of(u32 tile, int part) {
+u64 descriptor_of(u32 tile, u32 stage, int part) {
   constexpr u64 kSwizzle = kBytes == 128 ? 1 : kBytes == 64 ? 2 : 3;
-  constexpr u64 kLayout =
-      kSwizzle << 62 | u64{8 * kBytes / 16} << 32 | u64{kIsKMajor ? 1 : kDepth * kBytes / 16} << 16;
-  return kLayout | ((tile & 0x3FFFF) / 16 + part * (kIsKMajor ? 2 : kBytes));
+  constexpr u32 kLead = kIsKMajor ? 1 : kDepth * kBytes / 16;
+  const u32 first = (kLead << 16) + (tile & 0x3FFFF) / 16;
+  return kSwizzle << 62 | u64{8 * kBytes / 16} << 32 |
+         first + stage * u32{sizeof(Stage) / 16} + part * (kIsKMajor ? 2 : kBytes);
 }
 
 template <int kPending>
@@ -125,32 +127,59 @@ inline Vector<u32, 4> fragment_of(const Stage& stage, u32 warp, int part) {
   return words;
 }
 
-inline void multiply(Sum (&sums)[kColumns / 2], const Stage& stage, u32 warp, bool keeps_sums) {
+// What `meanwhile` does overlaps with the products.
+template <class Work>
+void multiply(Sum (&sums)[kColumns / 2], const Stage* stages, u32 stage, u32 warp, bool keeps_sums,
+              Work meanwhile) {
   constexpr int kParts = kLineBytes / 32;
+  constexpr u32 kBLineBytes = kBIsKMajor ? kLineBytes : kBSpan * sizeof(B);
   Vector<u32, 4> fragments[kParts];
 #pragma unroll
   for (int part = 0; kAIsInRegisters && part < kParts; ++part)
-    fragments[part] = fragment_of(stage, warp, part);
+    fragments[part] = fragment_of(stages[stage], warp, part);
   asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
   for (int part = 0; part < kParts; ++part) {
     const u64 a = descriptor_of<kAIsKMajor, kLineBytes>(
-        shared_address(stage.a) + warp / 4 * 64 * kLineBytes, part);
-    const u64 b = descriptor_of < kBIsKMajor,
-              kBIsKMajor ? kLineBytes : kBSpan * sizeof(B) > (shared_address(stage.b), part);
+        shared_address(stages->a) + warp / 4 * 64 * kLineBytes, stage, part);
+    const u64 b = descriptor_of<kBIsKMajor, kBLineBytes>(shared_address(stages->b), stage, part);
     WGMMA(sums, a, fragments[part], b, u32{keeps_sums || part != 0});
+    if (part == 1) meanwhile();
   }
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
+// Results of 16 bits halve the traffic of shared memory, which is what takes the time.
+constexpr bool kNarrowsFirst =
+    Epilogue::kIsSimple && sizeof(D) == 2 && sizeof(Sum) == 4 && kVector == 8 && !kAlongRows;
+
+// The bias of a warp's 16 rows or of its columns, spread over the lanes. It is read before the
+// products, which hide the latency.
+struct WarpBias {
+  WarpBias(const Epilogue& epilogue, int first_row, int first_column) {
+#pragma unroll
+    for (int i = 0; kNarrowsFirst && kHasBias && i < kHeld; ++i)
+      held[i] =
+          epilogue.bias_at(first_row + threadIdx.x % 16, first_column + 32 * i + threadIdx.x % 32);
+  }
+
+  // The column is `eight + inner`, where the former is a multiple of 8 that all lanes share.
+  f32 at(int row, int eight, int inner) const {
+    if (!kHasBias) return 0;
+    return __shfl_sync(~0U, convert<f32>(held[kBiasIsVector ? eight / 32 : 0]),
+                       kBiasIsVector ? eight % 32 + inner : row);
+  }
+
+  static constexpr int kHeld = kBiasIsVector ? (kColumns + 31) / 32 : 1;
+  Bias held[kHeld];
+};
+
 // A warp's 16 rows, a chunk at a time.
 template <class T>
-void write_rows(const Epilogue& epilogue, const T* sums, int first_row, int first_column,
-                SumTile<16, kChunk>& room) {
+void write_rows(const Epilogue& epilogue, const WarpBias& bias, const T* sums, int first_row,
+                int first_column, SumTile<16, kChunk>& room) {
   const u32 lane = threadIdx.x % 32;
-  if constexpr (Epilogue::kIsSimple && sizeof(D) == 2 && sizeof(T) == 4 && kVector == 8 &&
-                !kAlongRows) {
-    // Results of 16 bits halve the traffic of shared memory, which is what takes the time.
+  if constexpr (kNarrowsFirst) {
     constexpr int kWidth = kColumns % 64 == 0 ? 64 : kChunk;
     auto& results = reinterpret_cast<D(&)[16][kWidth + 8]>(room);
 #pragma unroll
@@ -158,12 +187,14 @@ void write_rows(const Epilogue& epilogue, const T* sums, int first_row, int firs
 #pragma unroll
       for (int done = 0; done < kWidth; done += 16) {
         Vector<D, 8> own;
+        f32 added[2];
 #pragma unroll
         for (int i = 0; i < 8; ++i) {
-          own[i] =
-              epilogue.result_of(first_row + lane / 4 + i / 2 % 2 * 8,
-                                 first_column + column + done + i / 4 * 8 + lane % 4 * 2 + i % 2,
-                                 sums[(column + done) / 2 + i]);
+          // A lane's two rows share the bias of a column.
+          if (!kBiasIsVector || i / 2 % 2 == 0)
+            added[i % 2] =
+                bias.at(lane / 4 + i / 2 % 2 * 8, column + done + i / 4 * 8, lane % 4 * 2 + i % 2);
+          own[i] = epilogue.result_of(sums[(column + done) / 2 + i], added[i % 2]);
         }
         const auto words = load<4>(reinterpret_cast<const u32*>(&own));
         asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
@@ -205,30 +236,39 @@ inline void consume(const GemmArguments& args, const Piece& piece, Shared& share
   constexpr bool kWaitsAtOnce = kPromotes || kAIsInRegisters;  // for its registers
   Sum sums[kColumns / 2];
   Sum totals[kColumns / 2] = {};
+  const int first_row = first_row_of(piece) + 16 * warp;
+  const int first_column = piece.column_tile * kColumns;
+  const Epilogue epilogue(args, piece.output);
+  const WarpBias bias(epilogue, first_row, first_column);
   u32 before = 0;
+  bool is_full = false;
 #pragma unroll 1
-  for (int step = 0; step < piece.steps; ++step, turn.advance()) {
-    shared.full[turn.stage].wait(turn.parity);
-    multiply(sums, shared.stages[turn.stage], warp, !kPromotes && step != 0);
+  for (int step = 0; step < piece.steps; ++step) {
+    const u32 stage = turn.stage;
+    if (!is_full) shared.full[stage].wait(turn.parity);
+    multiply(sums, shared.stages, stage, warp, !kPromotes && step != 0, [&] {
+      // The tensor cores would idle if the next step had to wait for this answer.
+      turn.advance();
+      is_full = shared.full[turn.stage].is_done(turn.parity);
+    });
     if (kWaitsAtOnce) {
       wait_for_products<0>();
       pin(sums);
-      release(turn.stage);
+      release(stage);
 // The tensor core keeps too few digits of a long sum of 8-bit floats.
 #pragma unroll
       for (int i = 0; kPromotes && i < kColumns / 2; ++i) totals[i] += sums[i];
     } else {
       wait_for_products<1>();
       if (step != 0) release(before);
-      before = turn.stage;
+      before = stage;
     }
   }
   wait_for_products<0>();
   pin(sums);
   if (!kWaitsAtOnce) release(before);
 
-  write_rows(Epilogue(args, piece.output), kPromotes ? totals : sums,
-             first_row_of(piece) + 16 * warp, piece.column_tile * kColumns, shared.sums[warp]);
+  write_rows(epilogue, bias, kPromotes ? totals : sums, first_row, first_column, shared.sums[warp]);
 }
 
 KERNEL(GemmArguments args) {

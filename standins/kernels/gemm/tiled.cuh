@@ -44,37 +44,43 @@ KERNEL(GemmArguments args) {
   const PlainOperand<B, kBIsKMajor> b(args, args.b, piece.batch);
   Stage* const stages = reinterpret_cast<Stage*>(shared_memory);
   Product product;
-  // The first turns only fill the stages.
-  int filling = 0;
-  int full = 1;
-#pragma unroll 1
-  for (int step = 0; step < piece.steps + kStages - 1; ++step) {
-    const bool multiplies = step >= kStages - 1;
-    if (multiplies) {
-      wait_for_copies<kStages - 2>();
-      __syncthreads();
-    }
+  // Steps past the end copy zeros. That leaves the loop without a branch, so the compiler can put
+  // the copies' arithmetic between the products.
+  const int depth = min(args.depth, (piece.first_step + piece.steps) * kDepth);
+  const auto fill = [&](Stage& stage, int step, auto meanwhile) {
+    const int k = (piece.first_step + step) * kDepth;
     TileA::InFlight held_a;
     TileB::InFlight held_b;
-    if (step < piece.steps) {
-      const int k = (piece.first_step + step) * kDepth;
-      stages[filling].a.start(a, first_row, args.rows, k, args.depth, held_a);
-      stages[filling].b.start(b, first_column, args.columns, k, args.depth, held_b);
-    }
+    stage.a.start(a, first_row, args.rows, k, depth, held_a);
+    stage.b.start(b, first_column, args.columns, k, depth, held_b);
     commit_copies();
-    if (multiplies) {
+    meanwhile();
+    stage.a.finish(held_a);
+    stage.b.finish(held_b);
+  };
+#pragma unroll 1
+  for (int step = 0; step < kStages - 1; ++step) fill(stages[step], step, [] {});
+
+  int filling = kStages - 1;
+  int full = 0;
+  const auto multiply = [&](int from, int to) {
 #pragma unroll
-      for (int k = 0; k < kDepth / kSlices; k += Product::kStep)
-        product.add(stages[full].a, stages[full].b, warp_row, warp_column,
-                    slice * (kDepth / kSlices) + k);
-    }
-    if (step < piece.steps) {
-      stages[filling].a.finish(held_a);
-      stages[filling].b.finish(held_b);
-    }
+    for (int k = from; k < to; k += Product::kStep)
+      product.add(stages[full].a, stages[full].b, warp_row, warp_column,
+                  slice * (kDepth / kSlices) + k);
+  };
+  // With time to spare, the copies start after the first products.
+  constexpr int kEarly = kStages > 2 ? Product::kStep : 0;
+#pragma unroll 1
+  for (int step = 0; step < piece.steps; ++step) {
+    wait_for_copies<kStages - 2>();
+    __syncthreads();
+    multiply(0, kEarly);
+    fill(stages[filling], step + kStages - 1, [&] { multiply(kEarly, kDepth / kSlices); });
     filling = full;
     full = full + 1 == kStages ? 0 : full + 1;
   }
+  wait_for_copies<0>();
   let_next_kernel_start();
 
   auto* const sums = reinterpret_cast<SumTile<kRows, kColumns>*>(shared_memory);

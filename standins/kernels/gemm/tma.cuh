@@ -29,15 +29,22 @@ class Barrier {
         : "memory");
   }
 
+#define ASK_BARRIER(how)                                 \
+  asm volatile("{ .reg .pred done; mbarrier." how        \
+               ".parity.shared::cta.b64 done, [%1], %2;" \
+               "  selp.u32 %0, 1, 0, done; }"            \
+               : "=r"(is_done)                           \
+               : "r"(address()), "r"(parity)             \
+               : "memory")
+
+  bool is_done(u32 parity) {
+    u32 is_done = 0;
+    ASK_BARRIER("test_wait");
+    return is_done != 0;
+  }
+
   void wait(u32 parity) {
-    for (u32 is_done = 0; is_done == 0;) {
-      asm volatile(
-          "{ .reg .pred done; mbarrier.try_wait.parity.shared::cta.b64 done, [%1], %2;"
-          "  selp.u32 %0, 1, 0, done; }"
-          : "=r"(is_done)
-          : "r"(address()), "r"(parity)
-          : "memory");
-    }
+    for (u32 is_done = 0; is_done == 0;) ASK_BARRIER("try_wait");
   }
 
   u32 address() const { return shared_address(&state_); }

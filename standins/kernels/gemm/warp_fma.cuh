@@ -13,8 +13,8 @@ class WarpProduct {
   void add(const TileA& tile_a, const TileB& tile_b, int first_row, int first_column, int k) {
     Sum a[kOwnRows][kStep];
     Sum b[kOwnColumns][kStep];
-    read<4, kConjugatesA>(tile_a, first_row, threadIdx.x % 32 / 8, k, a);
-    read<8, kConjugatesB>(tile_b, first_column, threadIdx.x % 8, k, b);
+    read<4, kConjugatesA>(tile_a, first_row, row_lane(), k, a);
+    read<8, kConjugatesB>(tile_b, first_column, column_lane(), k, b);
 #pragma unroll
     for (int step = 0; step < kStep; ++step) {
 #pragma unroll
@@ -32,9 +32,8 @@ class WarpProduct {
     for (int i = 0; i < kOwnRows; ++i) {
 #pragma unroll
       for (int j = 0; j < kOwnColumns; ++j) {
-        tile.at(first_row + line_of<4, kAIsKMajor, kOwnRows>(threadIdx.x % 32 / 8, i),
-                first_column + line_of<8, kBIsKMajor, kOwnColumns>(threadIdx.x % 8, j)) =
-            sums_[i][j];
+        tile.at(first_row + line_of<4, kAIsKMajor, kOwnRows>(row_lane(), i),
+                first_column + line_of<8, kBIsKMajor, kOwnColumns>(column_lane(), j)) = sums_[i][j];
       }
     }
   }
@@ -42,6 +41,10 @@ class WarpProduct {
  private:
   static constexpr int kOwnRows = kHeight / 4;
   static constexpr int kOwnColumns = kWidth / 8;
+
+  // Shared memory serves 16 bytes a lane twice as fast if pairs within each four lanes share them.
+  static int row_lane() { return threadIdx.x % 2 + threadIdx.x % 32 / 16 * 2; }
+  static int column_lane() { return threadIdx.x / 2 % 8; }
 
   // Neighbouring lanes take neighbouring lines or vectors, which are in different banks.
   template <int kLanes, bool kIsKMajor, int kOwn>

@@ -32,18 +32,21 @@ int any_size() {
 }
 
 struct Case {
-  explicit Case(const Types& types) : types(types) {}
+  Case(const Types& types, bool is_layer) : types(types), is_layer(is_layer) {}
 
   Types types;
+  // A network's linear layer has a bias and no C. Its path is its own, and chance rarely finds it.
+  bool is_layer;
   bool is_fp8 = types.a == CUDA_R_8F_E4M3;
-  bool is_tidy = bytes_of(types.a) == 1 || between(0, 2) != 0;
-  int m = is_fp8 ? 16 * between(1, 12) : any_size();
-  int n = any_size();
-  int k = is_fp8 ? 16 * between(1, 24) : any_size() * (m * n < 4000 ? one_of({1, 8}) : 1);
+  bool is_tidy = is_layer || bytes_of(types.a) == 1 || between(0, 2) != 0;
+  int m = is_fp8 || is_layer ? 16 * between(1, 12) : any_size();
+  int n = is_layer ? m : any_size();  // so that no shape favours another path
+  int k =
+      is_fp8 || is_layer ? 16 * between(1, 24) : any_size() * (m * n < 4000 ? one_of({1, 8}) : 1);
   int batches = one_of({1, 1, 3});
-  bool on_device = between(0, 3) == 0;
+  bool on_device = !is_layer && between(0, 3) == 0;
   Factor alpha{types.scalar, one_of<Number>({1, small_number(types.scalar)})};
-  Factor beta{types.scalar, one_of<Number>({0, 1, small_number(types.scalar)})};
+  Factor beta{types.scalar, is_layer ? 0 : one_of<Number>({0, 1, small_number(types.scalar)})};
   Matrices a{types.a, m, k, batches, is_fp8 ? CUBLAS_OP_T : any_operation(types.a), is_tidy};
   Matrices b{types.b, k, n, batches, is_fp8 ? CUBLAS_OP_N : any_operation(types.b), is_tidy};
   // Sums of halves are not exact.
@@ -87,6 +90,7 @@ double gelu(double x) {
 }
 
 cublasLtEpilogue_t any_epilogue(const Case& t) {
+  if (t.is_layer) return CUBLASLT_EPILOGUE_BIAS;
   if (t.types.scalar != CUDA_R_32F || t.types.a == CUDA_R_8I) return CUBLASLT_EPILOGUE_DEFAULT;
   if (t.is_fp8) return one_of({CUBLASLT_EPILOGUE_DEFAULT, CUBLASLT_EPILOGUE_RELU_BIAS});
   return one_of({CUBLASLT_EPILOGUE_DEFAULT, CUBLASLT_EPILOGUE_BIAS, CUBLASLT_EPILOGUE_RELU,
@@ -99,8 +103,11 @@ cublasLtEpilogue_t any_epilogue(const Case& t) {
 void through_cublaslt(Case& t) {
   const cublasLtEpilogue_t epilogue = any_epilogue(t);
   const int bits = epilogue;
-  const bool by_rows = epilogue == CUBLASLT_EPILOGUE_DEFAULT && !t.is_fp8 && between(0, 2) == 0;
-  const bool has_alphas = !t.is_fp8 && t.types.scalar == CUDA_R_32F && between(0, 5) == 0;
+  const bool by_rows =
+      t.is_layer ? t.types.d == CUDA_R_16F
+                 : epilogue == CUBLASLT_EPILOGUE_DEFAULT && !t.is_fp8 && between(0, 2) == 0;
+  const bool has_alphas =
+      !t.is_layer && !t.is_fp8 && t.types.scalar == CUDA_R_32F && between(0, 5) == 0;
   present_case += ", epilogue " + std::to_string(bits) + (has_alphas ? ", alphas" : "");
   Matrices c(t.types.c, t.m, t.n, t.batches, CUBLAS_OP_N, t.is_tidy, by_rows);
   Matrices d(t.types.d, t.m, t.n, t.batches, CUBLAS_OP_N, t.is_tidy, by_rows);
@@ -158,11 +165,11 @@ void through_cublaslt(Case& t) {
       cublasLtMatmulAlgoGetHeuristic(handle, &matmul, t.a.layout(), t.b.layout(), c.layout(),
                                      d.layout(), &preference, found.size(), found.data(), &count);
   if (count != 0)
-    status = cublasLtMatmul(handle, &matmul, has_alphas ? alphas.at() : t.alpha.at(t.on_device),
-                            t.a.array.at(), t.a.layout(), t.b.array.at(), t.b.layout(),
-                            t.beta.at(t.on_device && !has_alphas), c.array.at(), c.layout(),
-                            d.array.at(), d.layout(), &found[chance() % count].algo, workspace,
-                            kWorkspace, nullptr);
+    status = cublasLtMatmul(
+        handle, &matmul, has_alphas ? alphas.at() : t.alpha.at(t.on_device), t.a.array.at(),
+        t.a.layout(), t.b.array.at(), t.b.layout(), t.beta.at(t.on_device && !has_alphas),
+        c.array.at(), c.layout(), d.array.at(), d.layout(),
+        &found[t.is_layer ? 0 : chance() % count].algo, workspace, kWorkspace, nullptr);
   // NVIDIA's library lacks many of these combinations.
   if ((status == CUBLAS_STATUS_NOT_SUPPORTED || count == 0) && getenv("ALLOW_GAPS") != nullptr)
     return;
@@ -204,11 +211,14 @@ void through_cublaslt(Case& t) {
 }
 
 void one_case(int number) {
-  Case t(kTypes[number % (std::size(kTypes) - (architecture() >= 89 ? 0 : 2))]);
+  const int kinds = std::size(kTypes) - (architecture() >= 89 ? 0 : 2);
+  const Types& types = kTypes[number % kinds];
+  const bool is_narrow = types.a == types.d && bytes_of(types.d) == 2 && types.scalar == CUDA_R_32F;
+  Case t(types, is_narrow && number / kinds % 3 == 1);
   describe("case %d, types %d to %d, %d x %d x %d x %d, operations %d %d%s", number, t.types.a,
            t.types.d, t.m, t.n, t.k, t.batches, t.a.operation, t.b.operation,
            t.is_tidy ? "" : ", misaligned");
-  if (t.is_fp8 || between(0, 2) != 0) return through_cublaslt(t);
+  if (t.is_fp8 || t.is_layer || between(0, 2) != 0) return through_cublaslt(t);
   through_cublas(t);
 }
 
