@@ -120,3 +120,38 @@ void latency(const std::string& name, char* data, size_t footprint, int count) {
   figure(name, "cycles",
          [&] { return median([&] { return chase_once<S>(data, footprint, count); }); });
 }
+
+constexpr int kTimed = 4000;
+__device__ uint32_t each_latency[kTimed];
+
+__global__ void time_each(const uint32_t* words, uint32_t nothing) {
+  __shared__ uint32_t taken[kTimed];
+  uint32_t start = clock();
+#pragma unroll 1
+  for (int i = 0; i < kTimed; ++i) {
+    words += 33 * 32 + (__ldcg(words) & nothing);
+    if (words == nullptr) return;
+    const uint32_t end = clock();
+    taken[i] = end - start;
+    start = end;
+  }
+  for (int i = 0; i < kTimed; ++i) each_latency[i] = taken[i];
+}
+
+// Of the last of some `passes` over the 17 MiB that `range()` gives.
+template <class Range>
+void percentiles(const std::string& name, std::vector<int> percents, int passes, Range range) {
+  std::vector<uint32_t> sorted;
+  for (const int percent : percents) {
+    figure(name + ".latency_percentile_" + std::to_string(percent), "cycles", [&] {
+      if (sorted.empty()) {
+        sorted.resize(kTimed);
+        const auto* words = reinterpret_cast<uint32_t*>(range());
+        for (int pass = 0; pass < passes; ++pass) time_each<<<1, 1>>>(words, 0);
+        check(cudaMemcpyFromSymbol(sorted.data(), each_latency, sizeof each_latency));
+        std::sort(sorted.begin(), sorted.end());
+      }
+      return sorted[kTimed * percent / 100];
+    });
+  }
+}

@@ -63,39 +63,6 @@ void under_load(int warps) {
   });
 }
 
-constexpr int kTimed = 4000;
-__device__ uint32_t each_latency[kTimed];
-
-__global__ void time_each(const uint32_t* words, uint32_t nothing) {
-  __shared__ uint32_t taken[kTimed];
-  uint32_t start = clock();
-#pragma unroll 1
-  for (int i = 0; i < kTimed; ++i) {
-    words += 33 * 32 + (__ldcg(words) & nothing);
-    if (words == nullptr) return;
-    const uint32_t end = clock();
-    taken[i] = end - start;
-    start = end;
-  }
-  for (int i = 0; i < kTimed; ++i) each_latency[i] = taken[i];
-}
-
-// The slowest accesses are those that met a refresh.
-static void spread_of_latency() {
-  std::vector<uint32_t> sorted;
-  for (const int percent : {10, 50, 90, 95, 98, 99}) {
-    figure("dram.latency_percentile_" + std::to_string(percent), "cycles", [&] {
-      if (sorted.empty()) {
-        sorted.resize(kTimed);
-        time_each<<<1, 1>>>(reinterpret_cast<uint32_t*>(cold(18 * kMiB)), 0);
-        check(cudaMemcpyFromSymbol(sorted.data(), each_latency, sizeof each_latency));
-        std::sort(sorted.begin(), sorted.end());
-      }
-      return sorted[kTimed * percent / 100];
-    });
-  }
-}
-
 // The rate falls once lines no longer stay in L2 from one read to the next.
 static void rereads() {
   for (const size_t mib : {16, 32, 64}) {
@@ -110,7 +77,8 @@ void measure_all() {
   figure("dram.latency_with_address", "cycles", [] {
     return median([] { return chase_once<Step::kLoad>(cold(16 * kMiB), 16 * kMiB, 4000); });
   });
-  spread_of_latency();
+  // The slowest accesses are those that met a refresh.
+  percentiles("dram", {10, 50, 90, 95, 98, 99}, 1, [] { return cold(18 * kMiB); });
   for (const int warps : {4, 16, 32, 64}) under_load<1>(warps);
   for (const int warps : {16, 64}) under_load<2>(warps), under_load<4>(warps), under_load<8>(warps);
   const int sweep = 128 * kMiB / (all_blocks() * 16384);

@@ -77,39 +77,6 @@ __global__ void time_out() {
       IN("r"(barrier.address())));
 }
 
-#define EIGHT(i)                                                                              \
-  "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), "+f"(d[i + 4]), "+f"(d[i + 5]), \
-      "+f"(d[i + 6]), "+f"(d[i + 7])
-#define TEN(tens)                                                                         \
-  "%" #tens "0, %" #tens "1, %" #tens "2, %" #tens "3, %" #tens "4, %" #tens "5, %" #tens \
-  "6, %" #tens "7, %" #tens "8, %" #tens "9, "
-
-template <int kN, int kBatch>
-__global__ void products(float* out) {
-  float d[64] = {};
-  const uint64_t tile = in_shared(aligned_shared()) >> 4 | uint64_t{64} << 32 | uint64_t{1} << 62;
-  Stopwatch watch;
-  for (int turn = 0; turn < kTurns; ++turn) {
-    PTX("wgmma.fence.sync.aligned;", ALONE);
-#pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      if (kN == 16) {
-        PTX("wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, "
-            "%8, %8, 1, 1, 1, 0, 0;",
-            : EIGHT(0)
-            : "l"(tile));
-      } else {
-        PTX("wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" TEN() TEN(1) TEN(2) TEN(3)
-                TEN(4) TEN(5) "%60, %61, %62, %63}, %64, %64, 1, 1, 1, 0, 0;",
-            : EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24), EIGHT(32), EIGHT(40), EIGHT(48), EIGHT(56)
-            : "l"(tile));
-      }
-    }
-    PTX("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;", ALONE);
-  }
-  for (int i = 0; i < kN / 2; ++i) out[i] = d[i];
-}
-
 void measure_all() {
   constexpr int kShared = 32768;
   uint8_t* in = zeroed<uint8_t>(kShared * kMaxSms);
@@ -129,9 +96,4 @@ void measure_all() {
   each("cluster.load.latency", 1, [&] { launch_clusters(remote_loads, 2, 2, 32, 0, out); });
   each("cluster.load.interval", 32, [&] { launch_clusters(remote_loads, 2, 2, 1024, 0, out); });
   figure("mbarrier.time_limit", "cycles", [] { return cycles([] { time_out<<<1, 1>>>(); }); });
-  auto* sums = reinterpret_cast<float*>(in);
-  each("wgmma.n16.alone", 1, [&] { products<16, 1><<<1, 128, kShared>>>(sums); });
-  each("wgmma.n16.batch_of_16", 1, [&] { products<16, 16><<<1, 128, kShared>>>(sums); });
-  each("wgmma.n128.alone", 1, [&] { products<128, 1><<<1, 128, kShared>>>(sums); });
-  each("wgmma.n128.batch_of_16", 1, [&] { products<128, 16><<<1, 128, kShared>>>(sums); });
 }

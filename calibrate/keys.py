@@ -73,7 +73,11 @@ def cores(f: Figures) -> Iterator[Setting]:
     yield "pipe.tensor_latency", latency, "tensor_m16n8k16.latency, less its first half"
     yield "sm.barrier_latency", whole(f["barrier.latency"] - LOOP), "barrier.latency"
     plain = f["shared.b32.latency_with_add"]
-    latency = whole(plain - f["integer.latency"])
+    crossing = whole(f["operands.shift_and_fma.latency"] / 2 - f["integer.latency"], 0)
+    yield "pipe.crossing_latency", crossing, "what operands.shift_and_fma.latency adds to each"
+    ports = 2 if f["operands.fma_of_three.interval"] > 1.3 * f["fp32.interval"] else 0
+    yield "registers.read_ports", ports, "operands.fma_of_three.interval"
+    latency = whole(plain - f["integer.latency"] - crossing)
     yield "shared.latency", latency, "shared.b32.latency_with_add, less the add"
     replay = whole(f["shared.b32_two_way.latency_with_add"] - plain)
     yield "shared.replay_latency", replay, "what shared.b32_two_way adds"
@@ -100,10 +104,13 @@ def far_latency(f: Figures) -> float:
 
 def interconnect(f: Figures) -> Iterator[Setting]:
     trip = f["l2.latency_reread_with_address"] - f["l1.latency_with_address"]
-    hop = whole(trip * 3 / 8)
+    spread = whole((f["l2.latency_percentile_90"] - f["l2.latency_percentile_10"]) / 0.8, 0)
+    yield "interconnect.latency_spread", spread, "l2.latency_percentile_90 and _10"
+    nearest = trip - spread / 2
+    hop = whole(nearest * 3 / 8)
     origin = "l2.latency_reread_with_address beyond L1's; only the round trip's sum matters"
     yield "interconnect.latency", hop, origin
-    yield "l2.latency", whole(trip - 2 * hop), origin
+    yield "l2.latency", whole(nearest - 2 * hop), origin
     yield "interconnect.response_width", size_text(512 * f["one_sm.load_512B"]), "one_sm.load_512B"
     yield "interconnect.atomic_size", size_text(32 / f["one_sm.reduce_4B"]), "one_sm.reduce_4B"
     # Without clusters no group can be singled out, so each gets its share of all the SMs' rates.
@@ -111,8 +118,8 @@ def interconnect(f: Figures) -> Iterator[Setting]:
     for way, access, size in [("request", "store_128B", 128), ("response", "load_512B", 512)]:
         width = size * f[f"{who}.{access}"] / max(groups, 1)
         yield f"interconnect.group_{way}_width", size_text(width), f"{who}.{access}"
-    fence = whole(f["l2.latency_store_and_fence"] - f["l2.latency_atomic_with_address"])
-    yield "sm.fence_latency", fence, "l2.latency_store_and_fence, less the store"
+    fence = whole(f["l2.latency_store_and_fence"] - (nearest + spread + 2 * far_latency(f)) - 40)
+    yield "sm.fence_latency", fence, "residual: l2.latency_store_and_fence, less the longest trip"
 
 
 def l2(f: Figures) -> Iterator[Setting]:
@@ -130,11 +137,6 @@ def l2(f: Figures) -> Iterator[Setting]:
     yield "l2.clock_ratio", clock, origin
     width = 64 if 512 * f["l2.load_512B"] > 40 * slices * clock else 32
     yield "l2.read_width", size_text(width), "l2.load_512B"
-    # A store takes a clock for its address and one for each sector.
-    one = slices * clock / f["l2.store_4B"] - 2
-    four = (4 * slices * clock / f["l2.store_4B_sector_apart"] - 5) / 4
-    origin = "the mean of l2.store_4B and l2.store_4B_sector_apart"
-    yield "l2.partial_write_clocks", round(max((one + four) / 2, 0), 2), origin
 
 
 def dram(f: Figures) -> Iterator[Setting]:
@@ -152,11 +154,7 @@ def dram(f: Figures) -> Iterator[Setting]:
     beyond_l2 = f["dram.latency_with_address"] - f["l2.latency_reread_with_address"]
     latency = whole(beyond_l2 - far_latency(f) - own_ns * f["sm.clock_mhz"] / 1000)
     yield "dram.latency", latency, "dram.latency_with_address, less L2's and the DRAM's own"
-    peak = f["dram.bus_bits"] / 4 * f["dram.clock_mhz"] / f["sm.clock_mhz"]
-    sweep = 128 * KIB * KIB
-    streaming = sweep / (512 * f["dram.load_512B"]) - f["dram.latency_with_address"]
-    lost = min(max(100 * (1 - sweep / peak / streaming), 0), 50)
-    yield "dram.refresh_percent", round(lost, 1), "what dram.load_512B lacks of the peak"
+    yield "dram.refresh_percent", 1, "typical where banks refresh one at a time"
 
 
 def launches(f: Figures) -> Iterator[Setting]:
@@ -168,6 +166,17 @@ def launches(f: Figures) -> Iterator[Setting]:
     if "counted.empty_kernel" in f:
         overhead = whole(f["counted.empty_kernel"] - latency, 0)
         yield "launch.overhead", overhead, "Nsight Compute's empty kernel, less its block"
+    # A step's own work is its block, a load and a store.
+    work = f["l2.latency_reread_with_address"] + f["l2.latency_atomic_with_address"] + 130
+    for where in ("stream", "graph"):
+        gap = whole(f[f"{where}.load_and_store"] - latency - work, 0)
+        yield f"launch.{where}_gap", gap, f"residual: {where}.load_and_store, less its block"
+    yield "launch.event_cycles", whole(f["stream.between_events.nothing"], 0), "stream.between_events.nothing"
+    if "graph.dependent.empty" in f:
+        start = whole(f["graph.dependent.empty"] - f["block.1_resident.nothing"], 0)
+        yield "launch.dependent_latency", start, "residual: graph.dependent.empty, less its block"
+        wait = whole(f["graph.dependent.load_and_store"] - work, 0)
+        yield "launch.dependent_wait_latency", wait, "residual: graph.dependent.load_and_store, less its work"
     yield "host.call_ns", whole(f["host.query"]), "host.query"
     yield "host.launch_ns", whole(f["host.launch"]), "host.launch"
     yield "link.latency_ns", whole(f["host.copy_4B"]), "host.copy_4B"

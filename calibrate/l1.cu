@@ -74,7 +74,7 @@ void measure_all() {
                               32, 1);
   rate<Kind::kStoreAndLoadL1>("l1.store_and_load_128B", data, {32 * kKiB, 32, 128, false}, 256, 1);
 
-  for (const uint32_t bytes : {1024, 32768}) {
+  for (const uint32_t bytes : {1024, 2048, 4096, 32768}) {
     figure("constant.latency_with_address_" + std::to_string(bytes / kKiB) + "KiB", "cycles", [&] {
       return cycles([&] { read_constants<<<1, 32>>>(words, bytes / 4 - 1, 0); }) / (kTurns / 4);
     });

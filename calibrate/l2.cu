@@ -12,6 +12,7 @@ static void latencies() {
       return chase_once<Step::kLoad>(data, kCount * 128, kCount);
     });
   });
+  percentiles("l2", {10, 90}, 2, [] { return zeroed<char>(18 * kMiB); });
   latency<Step::kAtomic>("l2.latency_atomic_with_address", data, kCount * 128, kCount);
   latency<Step::kStoreAndFence>("l2.latency_store_and_fence", data, kCount * 128, kCount / 2);
 }

@@ -53,6 +53,14 @@ int main(int argc, char** argv) {
   measure_all();
 }
 
+template <class... Parameters, class... Arguments>
+cudaError_t launch_with_shared(void (*kernel)(Parameters...), int blocks, int threads, int bytes,
+                               Arguments... arguments) {
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  kernel<<<blocks, threads, bytes>>>(arguments...);
+  return cudaGetLastError();
+}
+
 // The lower median of some readings.
 template <class Read>
 double median(Read read, size_t count = runs) {

@@ -10,9 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-PROGRAMS = ["pipes", "shared", "control", "scheduler", "textures", "l1", "l2", "dram"]
-PROGRAMS += ["interference", "blocks", "launch", "overlap"]
-HOPPER_PROGRAMS = ["hopper"]
+PROGRAMS = ["pipes", "operands", "shared", "control", "scheduler", "textures", "l1", "widths", "l2"]
+PROGRAMS += ["dram", "interference", "merging", "blocks", "launch", "sequences", "overlap"]
+AMPERE_PROGRAMS = ["tensor"]
+HOPPER_PROGRAMS = ["hopper", "tma", "warpgroup"]
 
 # Each figure's value and unit, by name.
 Measurements = dict[str, tuple[str, str]]
@@ -93,7 +94,8 @@ def measure(allows_simulated: bool) -> Measurements:
         figures = describe_device(folder, allows_simulated)
         is_simulated = figures["simulated"][0] == "1"
         target = figures["device.compute_capability"][0].replace(".", "").replace("90", "90a")
-        names = PROGRAMS + (HOPPER_PROGRAMS if target == "90a" else [])
+        names = PROGRAMS + (AMPERE_PROGRAMS if target != "75" else [])
+        names += HOPPER_PROGRAMS if target == "90a" else []
         programs = list(pool.map(lambda each: build(each, folder, target), names))
         for program in programs:
             print(f"Measuring {Path(program).name}", file=sys.stderr)

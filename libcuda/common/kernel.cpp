@@ -102,7 +102,10 @@ device::Command command_for(const KernelLaunch& launch) {
   grid->launch.priority =
       attribute_in(launch.attributes, cudaLaunchAttributePriority, AttributeOwner::kLaunch)
           .priority;
-  return {.work = device::KernelRun{std::move(grid)}};
+  const bool may_start_early =
+      attribute_in(launch.attributes, cudaLaunchAttributeProgrammaticStreamSerialization,
+                   AttributeOwner::kLaunch).programmaticStreamSerializationAllowed != 0;
+  return {.work = device::KernelRun{.grid = std::move(grid), .may_start_early = may_start_early}};
 }
 
 void launch(Call& call, const void* handle, const cudaLaunchConfig_t& how, void** arguments,

@@ -91,6 +91,9 @@ Plan::Plan(Call& call, device::Device& device, const Graph& graph, std::optional
     Step step = node->is_enabled ? step_for(call, node->work) : Step{.device = &device_};
     for (const Node::Dependency& dependency : node->dependencies)
       step.after.push_back(places.at(dependency.node));
+    step.is_programmatic = !step.after.empty() && std::ranges::all_of(node->dependencies, [](const Node::Dependency& each) {
+      return each.edge.type == cudaGraphDependencyTypeProgrammatic;
+    });
     places[node] = steps_.size();
     steps_.push_back(std::move(step));
   }
@@ -159,7 +162,13 @@ Plan::Mark Plan::run(const Origin& stream, const Mark& start) const {
     const Mark is_ready = scheduler_.spawn(queue, std::move(ready));
     if (step.child) scheduler_.spawn(queue, {.after = {step.child->run(stream, is_ready)}});
     if (step.commands) {
-      for (Command& command : step.commands(stream)) scheduler_.spawn(queue, std::move(command));
+      for (Command& command : step.commands(stream)) {
+        if (auto* kernel = std::get_if<device::KernelRun>(&command.work)) {
+          kernel->follows_in_graph = !step.after.empty();
+          kernel->may_start_early = step.is_programmatic;
+        }
+        scheduler_.spawn(queue, std::move(command));
+      }
     }
     if (step.recorded) step.recorded->record(scheduler_, is_ready);
     ends.push_back(queue->last);

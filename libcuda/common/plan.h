@@ -33,6 +33,7 @@ class Plan {
   struct Step {
     std::vector<size_t> after{};
     device::Device* device = nullptr;
+    bool is_programmatic = false;  // all edges that lead to it
     std::function<std::vector<device::Command>(const Origin& stream)> commands{};
     std::shared_ptr<Event> recorded{};
     std::shared_ptr<Plan> child{};

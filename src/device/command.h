@@ -14,7 +14,9 @@ struct Command;
 struct Stream;
 
 // No work: only a moment that others can wait for.
-struct Mark {};
+struct Mark {
+  bool is_stamped = false;  // The GPU writes down the time, which holds up the stream.
+};
 
 // It is done once `holds`, which is polled.
 struct Condition {
@@ -30,6 +32,8 @@ struct Choice {
 
 struct KernelRun {
   std::unique_ptr<exec::Grid> grid;
+  bool follows_in_graph = false;  // It is a node of a graph, and not a first one.
+  bool may_start_early = false;   // beside the kernel before it, by programmatic dependent launch
 };
 
 // A copy, a fill, or anything else that is done at once under the simulator's lock.
@@ -73,6 +77,7 @@ struct Command {
   bool is_profiled = false;  // the program had started its profiler by that call
 
   State state = State::kWaiting;
+  Time sent{};  // by the host
   Time earliest{};
   Time end{};                                                // it may lie ahead of the host's clock
   mutable std::vector<std::shared_ptr<Stream>> followers{};  // that can do nothing until it is done

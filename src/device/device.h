@@ -24,6 +24,12 @@ class Device {
   [[nodiscard]] const exec::Frequency& frequency() const { return frequency_; }
   [[nodiscard]] const AddressSpace& memory() const { return memory_; }
   exec::Engine& engine();
+  // Each launch is timed as a profiler times it, as if the GPU had been idle before.
+  [[nodiscard]] bool isolates_launches() const { return settings_.cold_caches; }
+  // Only the cycle model can start a kernel beside the one before it in its stream.
+  [[nodiscard]] bool starts_kernels_early() const {
+    return !isolates_launches() && !settings_.functional && !settings_.timed_launches.is_set();
+  }
   Workers& workers() { return workers_; }
 
   std::shared_ptr<Context> create_context();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/activity.h"
+#include "device/front_end.h"
 
 namespace warpsim::device {
 
@@ -15,6 +16,7 @@ std::set<Device*> RunningKernels::devices() const {
 void RunningKernels::start(Command& command, Stream& stream) {
   exec::Grid& grid = *command.grid();
   grid.start = stream.device.frequency().cycle_at(command.earliest);
+  grid.overhead = overhead_of(command, stream.device);
   grid.observer = observer_;
   grid.is_timed = policy_.should_time(grid, command.is_profiled);
   reporter_.kernel_starts(grid, observer_ != nullptr && observer_->needs_profiles);

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "device/front_end.h"
+
 namespace warpsim::device {
 namespace {
 
@@ -98,6 +100,7 @@ std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& s
   // What a Choice spawns belongs to the call that queued the Choice, however long ago that was.
   command->cause = choosing_ != nullptr ? choosing_->cause : present_cause;
   command->is_profiled = choosing_ != nullptr ? choosing_->is_profiled : policy_.is_profiling;
+  command->sent = command->earliest == Time{} ? clock_.now() : command->earliest;
   command->after.push_back(stream->last);
   std::erase(command->after, nullptr);
   if (exec::Grid* grid = command->grid()) grid->set_id(launches_++);
@@ -179,9 +182,42 @@ void Scheduler::let_others_in() {
 }
 
 void Scheduler::start_ready_commands() {
-  streams_.start_ready_commands(
-      [this](Stream& stream, Command& command) { return try_to_start(stream, command); });
+  streams_.start_ready_commands([this](Stream& stream, Command& command) {
+    const bool has_started = command.state == State::kWaiting && try_to_start(stream, command);
+    if (command.state == State::kRunning && command.is<KernelRun>()) start_dependents(stream);
+    return has_started;
+  });
   if (streams_.is_idle()) silence_.note_idle();
+}
+
+// The stream's first command is a running kernel. Those behind it that may start early go to the
+// engine, if they wait for nothing but what is before them in the stream.
+void Scheduler::start_dependents(Stream& stream) {
+  constexpr std::ptrdiff_t kMostAhead = 6;  // commands; in a graph, a mark precedes each kernel
+  if (stream.device.fault || !stream.device.starts_kernels_early()) return;
+  const auto first = stream.pending.begin();
+  const exec::Grid* before = (*first)->grid();
+  Time earliest{};
+  for (auto next = first + 1; next != stream.pending.end() && next - first <= kMostAhead; ++next) {
+    Command& command = **next;
+    const auto* mark = std::get_if<Mark>(&command.work);
+    const auto* run = std::get_if<KernelRun>(&command.work);
+    if (run != nullptr ? !run->may_start_early : mark == nullptr || mark->is_stamped) return;
+    for (const std::shared_ptr<const Command>& other : command.after) {
+      if (std::find(first, next, other) != next) continue;
+      if (other->state != State::kDone) return;
+      earliest = std::max(earliest, other->end);
+    }
+    if (run == nullptr) continue;
+    if (command.state == State::kWaiting) {
+      if (kernels_.is_full()) return;
+      command.after.clear();
+      command.earliest = std::max(command.earliest, earliest);
+      run->grid->prerequisite = before;
+      kernels_.start(command, stream);
+    }
+    before = run->grid.get();
+  }
 }
 
 bool Scheduler::try_to_start(Stream& stream, Command& command) {
@@ -194,8 +230,8 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
   return std::visit([&](auto& work) { return start(work, command, stream); }, command.work);
 }
 
-bool Scheduler::start(Mark& /*mark*/, Command& command, Stream& /*stream*/) {
-  end_at(command, command.earliest);
+bool Scheduler::start(Mark& mark, Command& command, Stream& stream) {
+  end_at(command, command.earliest + duration_of(mark, stream.device));
   return true;
 }
 

@@ -42,7 +42,7 @@ bool StreamSet::advance(const std::shared_ptr<Stream>& stream, const TryToStart&
                         bool& has_changed) {
   for (; !stream->pending.empty(); stream->pending.pop_front()) {
     Command& command = *stream->pending.front();
-    if (command.state == State::kWaiting) has_changed |= try_to_start(*stream, command);
+    if (command.state != State::kDone) has_changed |= try_to_start(*stream, command);
     if (command.state == State::kWaiting && !command.after.empty() &&
         command.after.back()->state != State::kDone) {
       command.after.back()->followers.push_back(stream);

@@ -11,7 +11,7 @@ namespace warpsim::device {
 
 class StreamSet {
  public:
-  // It returns false if the command has to wait.
+  // It gets a stream's first command until that is done, and returns whether it has started it.
   using TryToStart = std::function<bool(Stream&, Command&)>;
 
   std::shared_ptr<Stream> create(const Context& context, bool waits_for_default, int priority);

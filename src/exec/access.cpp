@@ -79,7 +79,7 @@ class Resolver {
       note_load(context_, allocations);
     if (context_.trace == nullptr) return true;
     if (access_.space == Space::kConstant) {
-      context_.addresses->constant(*context_.trace, addresses_, lanes);
+      context_.addresses->constant(*context_.trace, addresses_, lanes, false);
       return true;
     }
     StoreLog& log = *context_.log;
@@ -145,7 +145,7 @@ class Resolver {
 
   void parameter(LaneMask lanes) {
     std::vector<std::byte>& arguments = context_.grid->launch.arguments;
-    if (context_.trace != nullptr) context_.addresses->constant(*context_.trace, addresses_, lanes);
+    if (context_.trace != nullptr) context_.addresses->constant(*context_.trace, addresses_, lanes, true);
     for (const u32 lane : SetBits(lanes)) {
       if (access_.intent != Intent::kRead)
         reject(Status::kIllegalAddress, lane, "read-only parameter");

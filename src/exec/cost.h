@@ -39,6 +39,8 @@ enum class Unit : u8 {
   kBarrier,
   kFence,
   kSleep,
+  kAllowGrid,  // lets the next grid of the stream start
+  kAwaitGrid,  // waits for the end of the grid before
   kMbarrier,
   kBulk,       // hands a transfer to the SM's copy engine
   kWarpgroup,  // hands work to the tensor core
@@ -82,6 +84,8 @@ constexpr UnitClass class_of(Unit unit) {
     case kBarrier:
     case kFence:
     case kSleep:
+    case kAllowGrid:
+    case kAwaitGrid:
       return UnitClass::kControl;
     case kConstant:
     case kSpecialRegister:

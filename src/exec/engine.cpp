@@ -15,7 +15,7 @@ const config::Option<Cycles> kLaunchCycles{
     "launch.overhead",
     "4300",
     {0, 1e7},
-    "Cycles of a launch in which no block is on its way or running"};
+    "Cycles of a launch on an idle GPU in which no block is on its way or running"};
 
 Frequency::Frequency(const config::Config& config)
     : kilohertz_(std::llround(config[gpu::kSmClock] * 1000)) {}

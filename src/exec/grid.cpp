@@ -1,5 +1,7 @@
 #include "exec/grid.h"
 
+#include "exec/engine.h"
+
 #include <algorithm>
 #include <cstring>
 
@@ -35,6 +37,7 @@ Grid::Grid(Launch launched, const config::Config& config)
       shared_bytes(kernel().dynamic_shared_start + launch.dynamic_shared_bytes),
       occupancy(Occupancy::of(config, launch.block.volume(), kernel().registers_per_thread,
                               shared_bytes - kernel().shared_gaps, launch.carve_out)),
+      overhead(config[kLaunchCycles]),
       constants_(divide_up<std::size_t>(kernel().constant_bytes, sizeof(Lanes<u32>))),
       thread_ids_(3 * std::size_t{occupancy.per_block.warps}) {
   for (const auto& [constant, offset] : kernel().constants)

@@ -85,6 +85,10 @@ class Grid {
   std::shared_ptr<Cluster> forming;  // while only some of its blocks have started
 
   Cycle start;
+  Cycles overhead;  // from its start until its first block is on its way
+  // With programmatic dependent launch, the running grid before it in its stream. The engine holds
+  // it back until all blocks of that one have allowed it to start.
+  const Grid* prerequisite = nullptr;
   Cycle end;
   Counts counts;
   PartCounts parts;  // empty unless the config asks for it

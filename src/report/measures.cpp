@@ -41,7 +41,9 @@ double Measures::peak_dram_bytes_per_cycle() const {
 }
 
 double Measures::overhead() const {
-  return std::min(1.0, ratio(launches * setting(exec::kLaunchCycles.name), cycles));
+  // Statistics without the counter are of launches that all had the whole overhead.
+  const double overhead = counters.contains("launch.overhead_cycles") ? count("launch.overhead_cycles") : launches * setting(exec::kLaunchCycles.name);
+  return std::min(1.0, ratio(overhead, cycles));
 }
 
 double Measures::occupancy() const {

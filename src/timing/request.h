@@ -40,6 +40,8 @@ struct Response {
   u8 sectors = 0;  // how many it carries; none for a write
   GridSlot grid = 0;
   u16 sm = 0;
+  u32 line = 0;
+  u8 shareable = 0;  // a bit for each sector of a read, which other SMs may be waiting for too
 };
 
 }  // namespace warpsim::timing

@@ -21,7 +21,6 @@ Cycles age_of(const Warp& warp) {
 ClusterRunner::ClusterRunner(const config::Config& config, const PageTable& pages,
                              CausalClock& causal_clock)
     : sms_(config[gpu::kSms]),
-      launch_cycles_(config[kLaunchCycles]),
       frequency_(config),
       causal_clock_(causal_clock) {
   context_.pages = &pages;
@@ -30,7 +29,7 @@ ClusterRunner::ClusterRunner(const config::Config& config, const PageTable& page
 }
 
 Cycle ClusterRunner::now(const Warp& warp) const {
-  return context_.grid->start + launch_cycles_ + age_of(warp);
+  return context_.grid->start + context_.grid->overhead + age_of(warp);
 }
 
 void ClusterRunner::start(const Warp& /*warp*/, Transfer transfer) {

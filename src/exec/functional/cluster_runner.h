@@ -67,7 +67,6 @@ class alignas(64) ClusterRunner : private Clock, private Completions {
   bool take_released(Block& block) const;
 
   const u32 sms_;
-  const Cycles launch_cycles_;
   const Frequency frequency_;
   CausalClock& causal_clock_;
 

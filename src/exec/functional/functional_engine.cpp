@@ -110,7 +110,6 @@ FunctionalEngine::FunctionalEngine(const config::Config& config, const PageTable
                                    Workers& workers)
     : sms_(config[gpu::kSms]),
       issue_width_(sms_ * config[gpu::kSubCores]),
-      launch_cycles_(config[kLaunchCycles]),
       pages_(pages),
       workers_(workers) {
   for (u32 i = 0; i < workers.count(); ++i) runners_.emplace_back(config, pages, causal_clock_);
@@ -125,7 +124,7 @@ void FunctionalEngine::submit(Grid& grid) {
 // A sub-core issues once a cycle.
 Cycle FunctionalEngine::estimate(const Resident& resident) const {
   const Cycles issuing{static_cast<s64>(resident.grid->counts[kPtxInstructions] / issue_width_)};
-  return resident.grid->start + launch_cycles_ + std::max(issuing, resident.longest_warp);
+  return resident.grid->start + resident.grid->overhead + std::max(issuing, resident.longest_warp);
 }
 
 std::vector<Grid*> FunctionalEngine::run(Cycle until) {

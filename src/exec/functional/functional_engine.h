@@ -56,7 +56,6 @@ class FunctionalEngine : public Engine {
 
   const u32 sms_;
   const u32 issue_width_;
-  const Cycles launch_cycles_;
   const PageTable& pages_;
   Workers& workers_;
 

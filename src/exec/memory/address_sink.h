@@ -29,6 +29,9 @@ class AddressSink {
   // Appends the lines of a range that lies within one page.
   virtual void range(std::vector<LineAccess>& lines, u64 address, u64 physical,
                      u32 bytes) const = 0;
+  // A `cp.async` past L1, of 16 bytes a lane, whose lines global() has recorded.
+  virtual void split_copy(Trace& trace, const Lanes<u64>& from, const Lanes<u32>& to,
+                          LaneMask lanes) const = 0;
   virtual void texel(Trace& trace, u64 address, u64 physical) const = 0;
   // `offsets` are within the stack of each lane of the warp in `slot`.
   virtual void local(Trace& trace, u32 slot, u64 stack_bytes, const Lanes<u64>& offsets,
@@ -36,7 +39,7 @@ class AddressSink {
   virtual void shared(Trace& trace, const Lanes<u32>& offsets, Shape shape) const = 0;
   // All lanes are at one address of shared memory, or else side by side.
   virtual void shared_run(Trace& trace, u32 bytes, bool is_uniform) const = 0;
-  virtual void constant(Trace& trace, const Lanes<u64>& addresses, LaneMask lanes) const = 0;
+  virtual void constant(Trace& trace, const Lanes<u64>& addresses, LaneMask lanes, bool is_parameter) const = 0;
 };
 
 }  // namespace warpsim::exec

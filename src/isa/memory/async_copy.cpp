@@ -7,6 +7,16 @@
 namespace warpsim::isa {
 namespace {
 
+// The data reaches shared memory through a port of its own, and so takes no passes.
+void record_target(Context& context, const MicroOp& op, LaneMask reading, const Lanes<u64>& to) {
+  if (context.grid->kernel().infos[op.index].cost.parts().back().unit != Unit::kCopyPastL1) return;
+  Lanes<u64> from;
+  std::copy_n(context.lanes<u64>(op.source(1)), kWarpSize, from.begin());
+  Lanes<u32> offsets;
+  std::ranges::copy(to, offsets.begin());
+  context.addresses->split_copy(*context.trace, from, offsets, reading);
+}
+
 // Its sources are the two addresses, the size, and then how much to read or whether to read none.
 void copy(Context& context, const MicroOp& op, LaneMask mask) {
   const u32 bytes = Reader<u32>(context, op, 2)[0];
@@ -27,7 +37,10 @@ void copy(Context& context, const MicroOp& op, LaneMask mask) {
   if (exec::resolve(context, op, {Space::kGlobal, bytes}, reading, from).must_retry) return;
   Lanes<u64> to;
   exec::load_addresses(context, op, to);
+  if (context.trace != nullptr) record_target(context, op, reading, to);
+  exec::Trace* const trace = std::exchange(context.trace, nullptr);
   exec::resolve(context, op, {Space::kShared, bytes, exec::Intent::kWrite}, mask, to);
+  context.trace = trace;
   for (const u32 lane : SetBits(mask)) {
     std::byte* place = exec::host_pointer(to[lane]);
     if (lengths[lane] == 16) {

@@ -1,12 +1,14 @@
 // Instructions that let the hardware be faster and never change a result. They take an issue slot,
 // and the model does not act on them.
-#include "isa/lanewise.h"
+#include "isa/control/ordering.h"
 
 namespace warpsim::isa {
 namespace {
 
+void do_nothing(Context& /*context*/, const MicroOp& /*op*/, LaneMask /*mask*/) {}
+
 Semantics hint(std::vector<Slot> slots) {
-  return {.handlers = exec::scalar([](Context&, const MicroOp&, LaneMask) {}),
+  return {.handlers = exec::scalar(do_nothing),
           .slots = std::move(slots),
           .effect = Effect::kUsesLanes};
 }
@@ -35,9 +37,10 @@ const Family kHints{[](Table& table) {
   // What was discarded may read as anything, and so as what it was.
   table.add("discard{.global}.L2", Unit::kAdd, hint({address(Space::kGlobal), number}));
 
-  // Grids of one stream never overlap here, so there is nothing to start early or to wait for.
   table.since(90);
-  table.add("griddepcontrol(.launch_dependents|.wait)", Unit::kUniform, hint({}));
+  // Only the cycle model lets the grids of a stream overlap, and it acts on these two.
+  table.add("griddepcontrol.launch_dependents", Unit::kAllowGrid, ordering(do_nothing, Flow::kNext));
+  table.add("griddepcontrol.wait", Unit::kAwaitGrid, ordering(do_nothing, Flow::kOrdered));
   table.add("prefetch{.const|.param}.tensormap", Unit::kUniform, hint({address(Space::kGeneric)}));
   table.add("cp.async.bulk.prefetch.L2.global{.L2::cache_hint}", Unit::kUniform,
             hint({address(Space::kGlobal), number, kHint}));

@@ -11,6 +11,9 @@ namespace {
 constexpr u32 kSmWindowsPerCall = 4096;
 constexpr u32 kMostCommitters = 8;  // Each of them reads all the logs.
 
+const Counter kOverhead{"launch.overhead_cycles", "cycles",
+"Before the first block was on its way; a launch that was queued has fewer"};
+
 }  // namespace
 
 Gpu::Gpu(const config::Config& config, const exec::PageTable& pages, Workers& workers,
@@ -21,6 +24,7 @@ Gpu::Gpu(const config::Config& config, const exec::PageTable& pages, Workers& wo
       sms_(make_sms(config)),
       memory_(config, terminals(), workers),
       block_scheduler_(config, sm_sites()),
+      dependents_(config),
       stepper_(sms_, block_scheduler_, std::bind_front(&Gpu::launch_block, this), pages, workers,
                options.steps_in_reverse),
       collector_(block_scheduler_.site, memory_.gpc_sites, memory_.slice_sites,
@@ -70,15 +74,32 @@ void Gpu::submit(exec::Grid& grid) {
   if (options_.cold_caches) keep_plugin_error([this] { memory_.flush(); });
   memory_.open_account(slot);
   collector_.forget(slot);
-  const Cycles overhead = config_[exec::kLaunchCycles];
-  grid.start = std::max(grid.start, now_ - overhead);
+  grid.start = std::max(grid.start, now_ - grid.overhead);
+  const auto prerequisite = std::ranges::find(residents_, grid.prerequisite, &ResidentGrid::grid);
+  const ResidentGrid* before = prerequisite == residents_.end() ? nullptr : &*prerequisite;
   ResidentGrid& resident =
-      residents_.emplace_back(ResidentGrid{&grid, &program, slot, grid.start + overhead, {}});
-  resident.l2_latency = memory_.round_trip();
-  if (grid.kernel().parameter_bytes != 0)
-    resident.parameter_latency =
-        options_.cold_caches ? memory_.miss_latency() : memory_.round_trip();
-  block_scheduler_.add({.slot = slot,
+      residents_.emplace_back(ResidentGrid{&grid, &program, slot, grid.start + grid.overhead, {}});
+  resident.l2_latency = memory_.mean_round_trip();
+  resident.far_latency = memory_.far_round_trip();
+  resident.constant_latency = options_.cold_caches ? memory_.miss_latency() : memory_.mean_round_trip();
+  if (before == nullptr) return offer_blocks(resident);
+  resident.prerequisite = before;
+  resident.prerequisite_end = kNever;
+  resident.is_held = true;
+  release_dependents();
+}
+
+void Gpu::release_dependents() {
+  for (ResidentGrid& resident : residents_) {
+    if (!resident.is_held || !dependents_.try_release(resident, now_)) continue;
+    resident.is_held = false;
+    offer_blocks(resident);
+  }
+}
+
+void Gpu::offer_blocks(const ResidentGrid& resident) {
+  const exec::Grid& grid = *resident.grid;
+  block_scheduler_.add({.slot = resident.slot,
                         .launch = grid.launch.id,
                         .symbol = grid.kernel().symbol,
                         .priority = grid.launch.priority,
@@ -134,6 +155,7 @@ std::vector<exec::Grid*> Gpu::run_windows(Cycle until) {
       break;
     }
     work += 1 + run_window(start);
+    release_dependents();
     take_samples();
     if (const Sm::Fault* fault = first_fault()) return abandon(fault->grid, fault->error);
     if (std::vector<exec::Grid*> finished = take_finished(); !finished.empty()) return finished;
@@ -215,11 +237,17 @@ std::vector<exec::Grid*> Gpu::take_finished() {
   std::vector<exec::Grid*> finished;
   residents_.remove_if([&](const ResidentGrid& resident) {
     exec::Grid& grid = *resident.grid;
-    if (grid.has_blocks_to_finish()) return false;
+    if (grid.has_blocks_to_finish() || resident.prerequisite != nullptr) return false;
     const Cycle last_answer = memory_.last_answer(resident.slot);
     if (last_answer == kNever) return false;
-    grid.end = std::max(resident.last_block_end, last_answer);
+    grid.end = std::max({resident.last_block_end, last_answer, resident.prerequisite_end});
+    for (ResidentGrid& other : residents_) {
+      if (other.prerequisite != &resident) continue;
+      dependents_.end_prerequisite(other, now_);
+      for (const std::unique_ptr<Sm>& sm : sms_) sm->end_prerequisite(other);
+    }
     for (const std::unique_ptr<Sm>& sm : sms_) sm->finish_grid(resident.slot);
+    block_scheduler_.site.count(kOverhead, resident.slot, grid.overhead.count);
     collector_.collect(resident.slot, grid);
     finished.push_back(&grid);
     return true;

@@ -13,6 +13,7 @@
 #include "timing/engine/memory_system.h"
 #include "timing/engine/sm_stepper.h"
 #include "timing/statistics/collector.h"
+#include "timing/system/dependent_launches.h"
 
 namespace warpsim::timing {
 
@@ -41,6 +42,8 @@ class Gpu : public exec::Engine {
   template <class Action>
   void keep_plugin_error(Action action);
   const Program& program_of(const exec::Grid& grid);
+  void offer_blocks(const ResidentGrid& resident);
+  void release_dependents();
   std::vector<exec::Grid*> run_windows(Cycle until);
   Cycle next_event();
   // Returns how many SMs had work.
@@ -63,6 +66,7 @@ class Gpu : public exec::Engine {
   std::vector<const exec::OrderedUpdate*> updates_;
   MemorySystem memory_;
   BlockScheduler block_scheduler_;
+  const DependentLaunches dependents_;
   SmStepper stepper_;
   Collector collector_;
   std::optional<Error> plugin_error_;  // from outside run(), which reports it

@@ -68,8 +68,7 @@ void MemoryShard::take(HugeVector<Crossbar::Packet>& packets) {
   for (const auto& [at, request, line] : packets) {
     const Place place =
         map_.place_of(line, crossbar_.attachment_of(request.sender).partition, slices_[0]->sets());
-    const bool is_read = request.kind == RequestKind::kRead;
-    slices_[is_read ? place.slice : place.home]->host_prefetch_set(place.set);
+    slices_[place.slice]->host_prefetch_set(place.set);
     schedule(at, request, Stage::kAtSlice, place);
   }
   packets.clear();
@@ -79,7 +78,7 @@ void MemoryShard::handle(const Arrival& arrival) {
   const auto& [request, place, stage] = arrival;
   switch (stage) {
     case Stage::kAtSlice:
-      return slices_[place.slice]->receive(now_, request, place);
+      return slices_[place.slice]->receive(now_, request, place, crossbar_.attachment_of(request.sender).gpc);
     case Stage::kAtHome:
       return slices_[place.home]->receive_at_home(now_, request, place);
     case Stage::kAtController: {
@@ -109,16 +108,18 @@ void MemoryShard::fill_copy(Cycle at, const Request& request, u32 home) {
   slices_[map_.slice_in(partition, home)]->fill(at, request.ticket);
 }
 
-bool MemoryShard::drop_copies(const Request& request, const Place& place) {
-  bool is_any_left = false;
+L2Slice::Copies MemoryShard::drop_copies(const Request& request, const Place& place) {
+  L2Slice::Copies all;
   for (u32 partition = 0; partition < map_.partitions; ++partition) {
     const u32 slice = map_.slice_in(partition, place.home);
+    if (slice == place.home) continue;
     // A store has updated the copy that it passed on its way.
-    const bool is_up_to_date = request.kind == RequestKind::kWrite && slice == place.slice;
-    if (slice != place.home)
-      is_any_left |= slices_[slice]->drop_copy(request, place, is_up_to_date);
+    const L2Slice::Copies own = request.kind == RequestKind::kWrite && slice == place.slice
+                                    ? L2Slice::Copies{.is_any_left = true}
+                                    : slices_[slice]->drop_copy(request, place);
+    all = {all.was_any_dropped || own.was_any_dropped, all.is_any_left || own.is_any_left};
   }
-  return is_any_left;
+  return all;
 }
 
 void MemoryShard::read_dram(Cycle at, const Request& request, u32 slice) {
@@ -154,7 +155,7 @@ void MemoryShard::run_controller(u32 channel) {
   DramController& controller = *controllers_[channel];
   while (controller.next_decision() <= now_) {
     const auto [done, ticket, slice] = controller.serve(now_);
-    if (ticket != kNoEntry) slices_[slice]->fill_from_dram(done, ticket);
+    if (ticket != kNoEntry) slices_[slice]->fill_from_dram(now_, done, ticket);
   }
   plan_decision(channel);
 }

@@ -25,6 +25,10 @@ class alignas(64) MemoryShard : private L2Slice::Links {
   [[nodiscard]] Cycle next_event() const { return events_.next() - crossbar_.latency(); }
 
   [[nodiscard]] Cycles hit_latency() const { return slices_[0]->latency(); }
+  // What the way to another partition and back adds.
+  [[nodiscard]] Cycles far_penalty() const {
+    return map_.partitions == 1 ? Cycles{} : slices_[0]->partition_latency() * 2;
+  }
   // What a miss adds on average, when nothing else is under way.
   [[nodiscard]] Cycles miss_penalty() const;
 
@@ -56,7 +60,7 @@ class alignas(64) MemoryShard : private L2Slice::Links {
   void respond(Cycle at, const Request& request) override;
   void send_home(Cycle at, const Request& request, const Place& place) override;
   void fill_copy(Cycle at, const Request& request, u32 home) override;
-  bool drop_copies(const Request& request, const Place& place) override;
+  L2Slice::Copies drop_copies(const Request& request, const Place& place) override;
   void read_dram(Cycle at, const Request& request, u32 slice) override;
   Cycle write_dram(const Request& request) override;
   void remind_of_mshr(Cycle at, u32 slice) override;

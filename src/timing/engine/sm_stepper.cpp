@@ -106,6 +106,11 @@ void SmStepper::report_departures() {
       scheduler_.depart({at, sm, resident->slot, block});
     }
     sms_[index]->departures.clear();
+    for (const auto& [at, resident] : sms_[index]->allowing) {
+      ++resident->blocks_allowing;
+      resident->last_allowing = std::max(resident->last_allowing, at);
+    }
+    sms_[index]->allowing.clear();
   }
 }
 

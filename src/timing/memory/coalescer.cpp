@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "exec/memory/page_table.h"
-#include "timing/memory/interleave.h"
+#include "timing/sm/constant_cache.h"
 
 namespace warpsim::timing {
 namespace {
@@ -129,6 +129,51 @@ void Coalescer::range(std::vector<LineAccess>& lines, u64 address, u64 physical,
   }
 }
 
+// An answer from L2 is written straight into one row of the banks, sector by sector. So a line that
+// goes to several rows needs a request for each, and a sector that straddles two of a row's is asked
+// for once for each half (calibrate/tensor.cu).
+void Coalescer::split_copy(Trace& trace, const Lanes<u64>& from, const Lanes<u32>& to,
+                           exec::LaneMask lanes) const {
+  constexpr u32 kHalf = kSectorBytes / 2;
+  exec::Record& record = trace.records.back();
+  record.passes = 0;
+  const auto key_of = [&](u32 lane) {
+    const u64 partner = to[lane ^ 1] ^ to[lane];
+    const bool is_whole = (from[lane] ^ from[lane ^ 1]) == kHalf && partner < kSectorBytes;
+    const u32 half = is_whole || ((from[lane] ^ to[lane]) & kHalf) == 0 ? 0 : 1 + to[lane] / kHalf % 2;
+    return (from[lane] / kLineBytes << 16 | to[lane] / kLineBytes % (1 << 14) << 2) | half;
+  };
+  std::array<u64, kWarpSize> keys;
+  std::array<u8, kWarpSize> sectors;
+  u32 count = 0;
+  for (const u32 lane : SetBits(lanes)) {
+    const u64 key = key_of(lane);
+    u32 place = count;
+    while (place != 0 && keys[place - 1] != key) --place;
+    if (place == 0) {
+      keys[count] = key;
+      sectors[count] = 0;
+      place = ++count;
+    }
+    sectors[place - 1] |= 1 << from[lane] % kLineBytes / kSectorBytes;
+  }
+  if (count == record.lines) return;
+
+  std::array<LineAccess, kWarpSize> whole;
+  const auto first = trace.lines.end() - record.lines;
+  const auto whole_end = std::copy(first, trace.lines.end(), whole.begin());
+  trace.lines.erase(first, trace.lines.end());
+  for (u32 i = 0; i < count; ++i) {
+    LineAccess part = *std::ranges::find(whole.begin(), whole_end, (keys[i] >> 16) * kLineBytes,
+                                         &LineAccess::virtual_address);
+    part.sectors = sectors[i];
+    part.partial &= sectors[i];
+    part.bytes = std::popcount(sectors[i]) * ((keys[i] & 3) == 0 ? kSectorBytes : kHalf);
+    trace.lines.push_back(part);
+  }
+  record.lines = count;
+}
+
 void Coalescer::texel(Trace& trace, u64 address, u64 physical) const {
   const u32 line = physical / kLineBytes;
   const auto own_end = trace.lines.rbegin() + trace.records.back().lines;
@@ -169,31 +214,39 @@ void Coalescer::shared_run(Trace& trace, u32 bytes, bool is_uniform) const {
   trace.records.back().passes = banks_.passes_of_run(bytes, is_uniform);
 }
 
-// The constant cache serves one address at a time.
-void Coalescer::constant(Trace& trace, const Lanes<u64>& addresses, exec::LaneMask lanes) const {
+// The constant cache serves one address at a time. It has lines of its own size.
+void Coalescer::constant(Trace& trace, const Lanes<u64>& addresses, exec::LaneMask lanes,
+                         bool is_parameter) const {
+  exec::Record& record = trace.records.back();
   while (lanes != 0) {
     const u64 served = addresses[std::countr_zero(lanes)];
     for (const u32 lane : SetBits(lanes))
       lanes &= addresses[lane] == served ? ~exec::kLaneBit[lane] : ~0U;
-    ++trace.records.back().passes;
+    ++record.passes;
+    const u32 line = served / ConstantCache::kLineBytes;
+    if (is_parameter || (record.lines != 0 && trace.lines.back().line == line)) continue;
+    trace.lines.push_back({line});
+    ++record.lines;
   }
 }
 
-u32 Coalescer::passes_of(std::span<const LineAccess> lines, u32 bank_passes, Use use,
+u32 Coalescer::passes_of(std::span<const LineAccess> lines, u32 bank_passes, u32 least, Use use,
                          Counts& counts) const {
   std::array<u16, kMostTagBanks> look_ups{};
   u32 passes = bank_passes;
   u32 bytes = 0;
   u32 sectors = 0;
   for (const LineAccess& line : lines) {
-    const u32 bank =
-        (line.line + scatter(line.line / kMostTagBanks, tag_banks_)) & (tag_banks_ - 1);
+    // All pairs of bits are folded, so lines that are a power of two apart do not collide.
+    u32 bank = line.line ^ line.line >> 8;
+    bank ^= bank >> 4;
+    bank = (bank ^ bank >> 2) & (tag_banks_ - 1);
     passes = std::max<u32>(passes, ++look_ups[bank]);
     bytes += line.bytes;
     sectors += std::popcount(line.sectors);
   }
   counts[kReplays] += passes - 1;
-  passes = std::max(passes, divide_up(bytes, kLineBytes));
+  passes = std::max({passes, least, divide_up(bytes, kLineBytes)});
   counts[kPasses] += passes;
   if (use != Use::kAtomic) {
     counts[use == Use::kLoad ? kLoadSectors : kStoreSectors] += sectors;

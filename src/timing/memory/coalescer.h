@@ -20,6 +20,8 @@ class Coalescer : public exec::AddressSink {
               const exec::Lanes<u64>& physical, exec::Shape shape) const override;
   void range(std::vector<exec::LineAccess>& lines, u64 address, u64 physical,
              u32 bytes) const override;
+  void split_copy(exec::Trace& trace, const exec::Lanes<u64>& from, const exec::Lanes<u32>& to,
+                  exec::LaneMask lanes) const override;
   void texel(exec::Trace& trace, u64 address, u64 physical) const override;
   void local(exec::Trace& trace, u32 slot, u64 stack_bytes, const exec::Lanes<u64>& offsets,
              exec::Shape shape) const override;
@@ -27,11 +29,11 @@ class Coalescer : public exec::AddressSink {
               exec::Shape shape) const override;
   void shared_run(exec::Trace& trace, u32 bytes, bool is_uniform) const override;
   void constant(exec::Trace& trace, const exec::Lanes<u64>& addresses,
-                exec::LaneMask lanes) const override;
+                exec::LaneMask lanes, bool is_parameter) const override;
 
   // At issue: the cycles for which an instruction's lines hold L1's data path. They are limited by
-  // the banks of the tags, by those of the data, and by the path's width.
-  u32 passes_of(std::span<const exec::LineAccess> lines, u32 bank_passes, Use use,
+  // the banks of the tags, by those of the data, and by the path's width, and are `least` at least.
+  u32 passes_of(std::span<const exec::LineAccess> lines, u32 bank_passes, u32 least, Use use,
                 Counts& counts) const;
 
  private:

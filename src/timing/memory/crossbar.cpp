@@ -11,6 +11,11 @@ using exec::kSectorBytes;
 
 const Option<Cycles> kLatency{
     "interconnect.latency", "90", {1, 10000}, "Cycles between an SM and L2, each way"};
+const Option<Cycles> kSpread{
+    "interconnect.latency_spread",
+    "0",
+    {0, 10000},
+    "Cycles more for the way to the furthest slice of an SM's partition and back"};
 const Option<Bytes> kRequestWidth{
     "interconnect.request_width", "32B", {1, 1024}, "What an SM sends in a cycle"};
 const Option<Bytes> kResponseWidth{
@@ -22,7 +27,7 @@ const Option<Bytes> kReadSize{"interconnect.read_size",
 const Option<Bytes> kAtomicSize{"interconnect.atomic_size",
                                 "45B",
                                 {1, 1024},
-                                "What a sector of atomics takes on the wires, with its operation"};
+                                "What an atomic of one word takes on the wires, with its operation"};
 
 const Counter kRequests{"interconnect.requests", "requests", "Sent by the SMs to L2"};
 const Counter kWaits{"interconnect.sm_wait_cycles", "request cycles",
@@ -43,7 +48,7 @@ void CrossbarPort::send(Cycle now, const Request& request, u32 ticket, u8 sector
   const u16 bytes = request.kind == RequestKind::kRead ? read_size_
                     : request.kind == RequestKind::kWrite
                         ? (count + (request.access.partial != 0 ? 1 : 0)) * kSectorBytes
-                        : count * atomic_size_;
+                        : atomic_size_ + std::max<u32>(request.access.bytes, 4 * count) - 4;
   TimedRequest& sent = outbox.emplace_back();
   sent.at = out_.reserve(now, request_width_.time_of(std::max<u32>(bytes, kSectorBytes)));
   sent.request = request;
@@ -59,7 +64,7 @@ void CrossbarPort::send(Cycle now, const Request& request, u32 ticket, u8 sector
 }
 
 Crossbar::Crossbar(const config::Config& config, const AddressMap& map)
-    : map_(map), latency_(config[kLatency]) {
+    : map_(map), latency_(config[kLatency]), spread_(config[kSpread]) {
   const std::vector<u32> sizes = exec::sms_by_group(config);
   for (const u32 size : sizes) {
     for (u32 member = 0; member < size; ++member) {
@@ -71,6 +76,13 @@ Crossbar::Crossbar(const config::Config& config, const AddressMap& map)
   }
   requests_.resize(std::size_t{gpcs_} * map.shards);
   responses_.resize(requests_.size());
+  // The slices lie evenly between the nearest and the furthest, in another order for each GPC.
+  for (u32 gpc = 0; gpc < gpcs_; ++gpc) {
+    for (u32 shard = 0; shard < map.shards; ++shard) {
+      const s64 rank = (shard + scatter(gpc, map.shards)) % map.shards;
+      detours_.push_back({spread_.count * (2 * rank + 1) / (2 * map.shards)});
+    }
+  }
 }
 
 }  // namespace warpsim::timing

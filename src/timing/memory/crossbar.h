@@ -23,6 +23,12 @@ class CrossbarPort {
   // The same with another ticket and other sectors. To change the request just before it is copied
   // would stall the host.
   void send(Cycle now, const Request& request, u32 ticket, u8 sectors);
+  // The bytes of a store have merged into the last request.
+  void add_to_last(const exec::LineAccess& store) {
+    if (outbox.empty() || outbox.back().request.access.line != store.line) return;
+    u8& bytes = outbox.back().request.access.bytes;
+    bytes = std::min<u32>(bytes + store.bytes, exec::kLineBytes);
+  }
   // Returns the cycle in which the response's data starts to enter the SM.
   Cycle receive(const Response& response) {
     --in_flight_;
@@ -65,6 +71,7 @@ class Crossbar {
   Crossbar(const config::Config& config, const AddressMap& map);
 
   [[nodiscard]] Cycles latency() const { return latency_; }
+  [[nodiscard]] Cycles spread() const { return spread_; }
   [[nodiscard]] u32 gpcs() const { return gpcs_; }
   [[nodiscard]] Attachment attachment_of(u32 sm) const { return attachments_[sm]; }
 
@@ -82,15 +89,19 @@ class Crossbar {
   Cycle answer(u32 shard, Cycle now, const Request& request) {
     const bool has_data =
         request.kind == RequestKind::kRead || request.kind == RequestKind::kAtomic;
-    HugeVector<Response>& queue = responses(shard, attachments_[request.sender].gpc);
+    const u32 gpc = attachments_[request.sender].gpc;
+    HugeVector<Response>& queue = responses(shard, gpc);
     Response& response = queue.emplace_back();
-    response.at = now + latency_;
+    const Cycle arrival = now + latency_ + detours_[gpc * map_.shards + shard];
+    response.at = arrival;
+    response.line = request.access.line;
+    response.shareable = request.kind == RequestKind::kRead ? request.access.sectors : 0;
     response.ticket = request.ticket;
     response.sectors = has_data ? std::popcount(request.access.sectors) : 0;
     response.grid = request.grid;
     response.sm = request.sender;
     host_prefetch_end(queue);
-    return now + latency_;
+    return arrival;
   }
 
   // The receiver empties these.
@@ -100,8 +111,10 @@ class Crossbar {
  private:
   const AddressMap& map_;
   const Cycles latency_;
+  const Cycles spread_;
   u32 gpcs_ = 0;
   std::vector<Attachment> attachments_;  // by SM
+  std::vector<Cycles> detours_;          // there and back, by GPC and shard
   std::vector<HugeVector<Packet>> requests_;
   std::vector<HugeVector<Response>> responses_;
 };

@@ -1,5 +1,7 @@
 #include "timing/memory/gpc.h"
 
+#include "timing/memory/l2_slice.h"
+
 namespace warpsim::timing {
 namespace {
 
@@ -15,13 +17,18 @@ const Counter kRequestWaits{"gpc.request_wait_cycles", "request cycles",
 const Counter kResponseWaits{"gpc.response_wait_cycles", "request cycles",
                              "For which responses queued at their GPC's port"};
 
+const Counter kShared{"gpc.shared_sectors", "sectors",
+                      "Reached an SM together with another's, without a turn at the GPC's port"};
+
 }  // namespace
 
 Gpc::Gpc(const config::Config& config, u32 index, Crossbar& crossbar)
     : site(config, index),
       crossbar_(crossbar),
       request_width_(config[kRequestWidth]),
-      response_width_(config[kResponseWidth]) {
+      response_width_(config[kResponseWidth]),
+      most_joined_(config[kCoalescedReads] - 1),
+      join_time_(config[kL2Latency]) {
   Probe::attach_all(site);
 }
 
@@ -49,6 +56,21 @@ void Gpc::send(Cycle end) {
   });
 }
 
+// L2's coalescer holds a read until the port takes its data, so a busy port lets more reads join.
+Cycle Gpc::take_turn(const Response& response) {
+  const Ticks time = response_width_.time_of(response.sectors * exec::kSectorBytes);
+  if (response.shareable == 0) return in_.reserve(site.now, time);
+  Passing& passing = passing_[response.line % passing_.size() ^ scatter(response.line / passing_.size(), passing_.size())];
+  if (passing.line == response.line && passing.places_left != 0 &&
+      (response.shareable & ~passing.sectors) == 0 && site.now < passing.at + join_time_) {
+    --passing.places_left;
+    site.count(kShared, response.grid, response.sectors);
+    return in_.reserve(site.now, Ticks{});
+  }
+  passing = {in_.reserve(site.now, time), response.line, response.shareable, most_joined_};
+  return passing.at;
+}
+
 void Gpc::deliver(Cycle end, std::span<std::vector<Response>* const> inboxes) {
   const auto hand_over = [&](const Response& response) {
     inboxes[response.sm]->push_back(response);
@@ -60,7 +82,7 @@ void Gpc::deliver(Cycle end, std::span<std::vector<Response>* const> inboxes) {
     hand_over(delayed_.front());
   incoming_.drain(end, [&](Cycle now, Response response) {
     site.now = now;
-    response.at = in_.reserve(now, response_width_.time_of(response.sectors * exec::kSectorBytes));
+    response.at = take_turn(response);
     site.count(kResponseWaits, response.grid, (response.at - now).count);
     if (site.response_passed.is_heard()) site.response_passed.tell(response);
     response.at < end ? hand_over(response) : delayed_.push_back(response);

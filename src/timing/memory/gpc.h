@@ -1,5 +1,5 @@
 // A graphics processing cluster (GPC): some SMs that share one port to the crossbar in each
-// direction.
+// direction. A line that several of them wait for passes the port once.
 #pragma once
 
 #include <deque>
@@ -40,12 +40,25 @@ class alignas(64) Gpc {
   GpcSite site;
 
  private:
+  // A line that has its turn at the port, and that more SMs can still take.
+  struct Passing {
+    Cycle at;
+    u32 line = 0;
+    u8 sectors = 0;
+    u8 places_left = 0;
+  };
+
+  Cycle take_turn(const Response& response);
+
   Crossbar& crossbar_;
   const Bandwidth request_width_;
   const Bandwidth response_width_;
+  const u8 most_joined_;
+  const Cycles join_time_;
 
   Port out_;
   Port in_;
+  std::array<Passing, 2048> passing_{};
   Calendar<TimedRequest> outgoing_;
   Calendar<Response> incoming_;
   std::deque<Response> delayed_;  // The port has pushed these into a later window.

@@ -52,6 +52,11 @@ const Option<Cycles> kMissQueue{
     "2",
     {0, 10000},
     "Cycles of requests that can wait for the interconnect before L1 stops"};
+const Option<Cycles> kMergeTime{
+    "l1.store_merge_cycles",
+    "8",
+    {0, 10000},
+    "For how long L1 holds a store, so that the next can merge if it is to the same sectors"};
 const Option<u32> kInFlight{
     "l1.requests_in_flight", "512", {1, 65536}, "Requests to L2 that an SM can have under way"};
 const Option<u32> kMshrs{
@@ -96,6 +101,8 @@ const Counter kBypassed{"l1.load_bypass_sectors", "sectors",
                         "Loaded past L1, because the instruction or the config says so"};
 const Counter kStoreHits{"l1.store_hit_sectors", "sectors", "Stored to while they were in L1",
                          "l1tex__t_sectors_pipe_lsu_mem_global_op_st_lookup_hit.sum"};
+const Counter kMerged{"l1.merged_store_sectors", "sectors",
+                      "Of stores that merged with the one before, and did not go to L2"};
 const Counter kEvictions{"l1.evictions", "lines", "Replaced by another line"};
 const Counter kWrittenBack{"l1.write_back_sectors", "sectors", "Written back to L2 by L1"};
 const Counter kPrefetched{"l1.prefetched_sectors", "sectors", "Asked of L2 by the prefetcher"};
@@ -138,6 +145,7 @@ L1Cache::L1Cache(SmSite& site, CrossbarPort& port)
       port_(port),
       latency_(site.config[kLatency]),
       miss_queue_(site.config[kMissQueue]),
+      merge_time_(site.config[kMergeTime]),
       most_in_flight_(site.config[kInFlight]),
       fetch_sectors_(site.config[kFetch].count / kSectorBytes),
       is_enabled_(site.config[kEnabled]),
@@ -337,7 +345,26 @@ bool L1Cache::write(Cycle now, const Request& request, bool is_bulk) {
     if (found->dirty != 0) write_back(now, access.line, *found, kNoEntry, request.grid);
     *found = {};
   }
+  if (is_store && !is_bulk && merges(now, request)) return false;
   port_.send(now, request);
+  return true;
+}
+
+bool L1Cache::merges(Cycle now, const Request& store) {
+  // An H100 sends 64 stores to one word as one (calibrate/merging.cu).
+  constexpr u8 kMostMerged = 63;
+  const exec::LineAccess& access = store.access;
+  LastStore& last = last_store_;
+  if (last.line != access.line || (access.sectors & ~last.sectors) != 0 || last.places_left == 0 ||
+      now >= last.open_until) {
+    last = {std::max(now, port_.free_at()) + merge_time_, access.line, access.sectors, kMostMerged};
+    if (merge_time_ == Cycles{}) last.places_left = 0;
+    return false;
+  }
+  --last.places_left;
+  port_.add_to_last(access);
+  last.open_until = std::max(last.open_until, now + merge_time_);
+  site_.count(kMerged, store.grid, count_of(access.sectors));
   return true;
 }
 

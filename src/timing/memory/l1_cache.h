@@ -25,6 +25,7 @@ struct MemoryAccess {
   std::span<const exec::LineAccess> lines;  // none for shared memory
   Token token{};
   u32 bank_passes = 0;
+  u32 least_passes = 1;  // A load takes a pass for each register that it fills.
   u32 pc = 0;
   u16 warp = 0;
   GridSlot grid = 0;
@@ -108,6 +109,14 @@ class L1Cache {
     u32 misses;
   };
 
+  // The store that L1 sent last.
+  struct LastStore {
+    Cycle open_until;
+    u32 line = 0;
+    u8 sectors = 0;
+    u8 places_left = 0;
+  };
+
   [[nodiscard]] u32 set_of(u32 line) const;
   Line& use(Cycle now, const Request& request, u32 set, Line* found);
   void tell(Cycle now, const Request& request, CacheOutcome outcome) const;
@@ -118,6 +127,7 @@ class L1Cache {
   void prefetch(Cycle now, const Request& demand, Counts& counts);
   // Returns whether the write went on to L2.
   bool write(Cycle now, const Request& request, bool is_bulk);
+  bool merges(Cycle now, const Request& store);
   void write_back(Cycle now, u32 address, Line& line, u32 ticket, GridSlot grid);
   void fill(Cycle now, const Response& response);
 
@@ -125,6 +135,7 @@ class L1Cache {
   CrossbarPort& port_;
   const Cycles latency_;
   const Cycles miss_queue_;
+  const Cycles merge_time_;
   const u32 most_in_flight_;
   const u32 fetch_sectors_;
   const bool is_enabled_;
@@ -132,6 +143,7 @@ class L1Cache {
   const bool allocates_on_write_;
   const WritePolicy write_policy_;
 
+  LastStore last_store_;
   TagArray<Line> tags_;
   Mshr<u32> mshr_;  // Its targets are numbers in `loads_`, or kNoEntry for a prefetch.
   Pool<Load> loads_;

@@ -4,9 +4,15 @@
 #include "timing/memory/sectors.h"
 
 namespace warpsim::timing {
-namespace {
 
 using config::Option;
+
+const Option<Cycles> kL2Latency{"l2.latency", "56", {1, 10000}, "Cycles of a hit within the slice"};
+const Option<u32> kCoalescedReads{
+    "l2.coalesced_reads", "4", {1, 64}, "Reads of one line from one GPC that are served as one"};
+
+namespace {
+
 using exec::kLineBytes;
 using exec::kSectorBytes;
 
@@ -16,7 +22,6 @@ std::vector<std::string_view> write_misses() { return {"lazy_fetch", "fetch_on_w
 const Option<bool> kEnabled{"l2.enabled", "true",
                             "With false, the slices keep nothing and pass every access to DRAM"};
 const Option<bool> kPerfect{"l2.perfect", "false", "Every access hits, and nothing goes to DRAM"};
-const Option<Cycles> kLatency{"l2.latency", "56", {1, 10000}, "Cycles of a hit within the slice"};
 const Option<u32> kWays{"l2.ways", "16", kWaysRange, "Lines in a set"};
 const Option<std::string> kReplacement{"l2.replacement", "lru", "Which line a full set evicts",
                                        config::Policy<Replacement>::names};
@@ -39,23 +44,21 @@ const Option<Cycles> kPartitionLatency{
 const Option<Bytes> kReadWidth{
     "l2.read_width", "64B", {32, 128}, "What a slice reads in an L2 clock"};
 const Option<Bytes> kWriteWidth{
-    "l2.write_width",
-    "32B",
-    {32, 128},
-    "What a slice takes of a store in an L2 clock, after one for its address"};
+    "l2.write_width", "32B", {32, 128}, "What a slice takes of a store in an L2 clock"};
 const Option<Bytes> kAtomicWidth{
-    "l2.atomic_width",
-    "16B",
-    {4, 128},
-    "What a slice takes of an atomic in an L2 clock, after one for its address"};
+    "l2.atomic_width", "32B", {4, 128}, "What a slice takes of an atomic in an L2 clock"};
+const Option<Bytes> kLinkWidth{
+    "l2.link_width", "16B", {1, 1024}, "What a slice sends to other partitions in an L2 clock"};
+const Option<u32> kDirtyPercent{"l2.dirty_percent",
+                                "50",
+                                {1, 100},
+                                "The share of a set that may be dirty before L2 writes back early"};
 const Option<Bytes> kFetch{"l2.fetch_size",
                            "64B",
                            {32, 128},
                            "What a miss brings from DRAM, at least; 128B makes L2 unsectored"};
 const Option<double> kPartialClocks{
-    "l2.partial_write_clocks", "0.3", {0, 100}, "L2 clocks more to change only a part of a sector"};
-const Option<u32> kCoalescing{
-    "l2.coalesced_reads", "4", {1, 64}, "Reads of one line that a slice can serve as one"};
+    "l2.partial_write_clocks", "1", {0, 100}, "L2 clocks more for a store that covers a sector in part"};
 const Option<double> kCoalescerRate{
     "l2.coalescer_rate", "2", {0.01, 1000}, "Reads that a slice can sort out in an L2 clock"};
 
@@ -94,6 +97,10 @@ const Counter kWriteHits{"l2.write_hit_sectors", "sectors", "Stored to while the
 const Counter kAtomicSectors{"l2.atomic_sectors", "sectors", "Sent to L2 by atomics and reductions",
                              "lts__t_sectors_op_atom.sum + lts__t_sectors_op_red.sum"};
 const Counter kEvictions{"l2.evictions", "lines", "Replaced by another line"};
+const Counter kCleaned{"l2.early_write_backs", "lines", "Written to DRAM while they stayed in L2"};
+const Counter kLinkSectors{"l2.link_sectors", "sectors",
+                           "Sent between partitions; the dropping of a copy counts as one",
+                           "lts__t_sectors_srcunit_ltcfabric.sum"};
 const Counter kMshrWaits{"l2.mshr_waits", "requests", "Misses that found no MSHR free"};
 const Counter kBusyClocks{"l2.busy_clocks", "L2 clocks",
                           "For which the SMs' requests held a slice, over all slices"};
@@ -112,7 +119,7 @@ L2Slice::L2Slice(const config::Config& config, u32 number, u32 index, Links& lin
     : site(config, index),
       links_(links),
       number_(number),
-      latency_(config[kLatency]),
+      latency_(config[kL2Latency]),
       partition_latency_(config[kPartitionLatency]),
       clock_(1 / config[kClockRatio]),
       read_sectors_per_clock_(config[kReadWidth].count / kSectorBytes),
@@ -120,12 +127,14 @@ L2Slice::L2Slice(const config::Config& config, u32 number, u32 index, Links& lin
       atomic_bytes_per_clock_(config[kAtomicWidth].count),
       partial_clocks_(config[kPartialClocks]),
       fetch_sectors_(config[kFetch].count / kSectorBytes),
-      most_joined_(config[kCoalescing] - 1),
+      most_joined_(config[kCoalescedReads] - 1),
       is_enabled_(config[kEnabled]),
       is_perfect_(config[kPerfect]),
       writes_through_(config[kWritePolicy] == "write_through" && !is_perfect_),
       write_miss_(static_cast<WriteMiss>(kWriteAllocate.index_of(config[kWriteAllocate]))),
       coalescer_interval_(Ticks::of(clock_ / config[kCoalescerRate])),
+      link_sector_time_(Ticks::of(clock_ * kSectorBytes / config[kLinkWidth].count)),
+      most_dirty_(divide_up(config[kWays] * config[kDirtyPercent], 100)),
       mshr_(config[kMshrs], 0) {}
 
 void L2Slice::start() {
@@ -189,18 +198,31 @@ L2Slice::Line* L2Slice::look_up(const Request& request, const Place& place) {
   });
 }
 
-void L2Slice::receive(Cycle now, const Request& request, const Place& place) {
+void L2Slice::receive(Cycle now, const Request& request, const Place& place, u16 gpc) {
   site.now = now;
-  request.kind == RequestKind::kRead ? receive_read(request, place)
-                                     : receive_change(request, place);
+  if (request.kind == RequestKind::kRead) return receive_read(request, place, gpc);
+  site.count(request.kind == RequestKind::kWrite ? kWriteSectors : kAtomicSectors, request.grid,
+             count_of(request.access.sectors));
+  number_ == place.home ? change(request, place) : pass_home(request, place);
 }
 
 void L2Slice::receive_at_home(Cycle now, const Request& request, const Place& place) {
   site.now = now;
-  serve_at_home(now, request, place);
+  if (request.kind != RequestKind::kRead) return change(request, place);
+  const u32 clocks = divide_up(count_of(request.access.sectors), read_sectors_per_clock_);
+  const Cycle served = port_.reserve(now, Ticks::of(clock_ * clocks));
+  Line* const line = look_up(request, place);
+  if (line != nullptr) line->has_copies = true;
+  read(served, request, place, line);
 }
 
-void L2Slice::receive_read(const Request& request, const Place& place) {
+// Data that is ready only later books the link now, since a port takes its users in order.
+Cycles L2Slice::take_link(GridSlot grid, u32 sectors) {
+  site.count(kLinkSectors, grid, sectors);
+  return link_.reserve(site.now, link_sector_time_ * sectors) - site.now;
+}
+
+void L2Slice::receive_read(const Request& request, const Place& place, u16 gpc) {
   Counts& counts = site.counts(request.grid);
   const u8 wanted = request.access.sectors;
   const Cycle sorted = coalescer_.reserve(site.now, coalescer_interval_);
@@ -208,8 +230,8 @@ void L2Slice::receive_read(const Request& request, const Place& place) {
   const Line held = line == nullptr ? Line{} : *line;
 
   // A read can join a recent one for the same sectors whose data has not left the slice yet.
-  RecentRead& recent = recent_reads_[scatter(place.line, recent_reads_.size())];
-  if (recent.line == request.access.line && recent.places_left != 0 &&
+  RecentRead& recent = recent_reads_[(scatter(place.line, recent_reads_.size()) + gpc) % recent_reads_.size()];
+  if (recent.line == request.access.line && recent.gpc == gpc && recent.places_left != 0 &&
       (wanted & ~(recent.sectors & held.valid)) == 0 &&
       ((wanted & held.pending) != 0 || site.now < std::max(recent.served, held.ready) + latency_)) {
     --recent.places_left;
@@ -217,7 +239,7 @@ void L2Slice::receive_read(const Request& request, const Place& place) {
     return read(std::max(sorted, recent.served), request, place, line);
   }
   const u32 clocks = divide_up(count_of(wanted), read_sectors_per_clock_);
-  recent = {port_.reserve(sorted, Ticks::of(clock_ * clocks)), request.access.line, wanted,
+  recent = {port_.reserve(sorted, Ticks::of(clock_ * clocks)), request.access.line, gpc, wanted,
             most_joined_};
   counts[kBusyClocks] += clocks;
   counts[kReadSectors] += count_of(wanted);
@@ -229,54 +251,85 @@ void L2Slice::receive_read(const Request& request, const Place& place) {
   read(recent.served, request, place, line);
 }
 
-void L2Slice::receive_change(const Request& request, const Place& place) {
+// A store of whole sectors leaves a copy on its way, and one of parts brings a copy up to date.
+void L2Slice::pass_home(const Request& request, const Place& place) {
+  const exec::LineAccess& access = request.access;
+  const u8 whole = access.sectors & ~access.partial;
+  if (request.kind == RequestKind::kWrite && whole != 0) {
+    if (Line* const copy = look_up(request, place)) copy->valid |= whole;
+  }
+  Request forwarded = request;
+  forwarded.was_forwarded = true;
+  const Cycles wait = take_link(request.grid, count_of(access.sectors));
+  links_.send_home(site.now + wait + partition_latency_, forwarded, place);
+}
+
+void L2Slice::change(const Request& request, const Place& place) {
   const exec::LineAccess& access = request.access;
   const u32 sectors = count_of(access.sectors);
   const bool is_store = request.kind == RequestKind::kWrite;
-  const u32 clocks =
-      1 + (is_store ? divide_up(sectors, write_sectors_per_clock_)
-                    : std::max(sectors, divide_up<u32>(access.bytes, atomic_bytes_per_clock_)));
-  const Cycle served = port_.reserve(
-      site.now, Ticks::of(clock_ * (clocks + partial_clocks_ * count_of(access.partial))));
+  const u32 clocks = is_store
+                         ? divide_up(sectors, write_sectors_per_clock_)
+                         : std::max(sectors, divide_up<u32>(access.bytes, atomic_bytes_per_clock_));
+  const double merging = is_store && access.partial != 0 ? partial_clocks_ : 0;
+  Cycle served = port_.reserve(site.now, Ticks::of(clock_ * (clocks + merging)));
   Counts& counts = site.counts(request.grid);
-  counts[is_store ? kWriteSectors : kAtomicSectors] += sectors;
-  counts[kBusyClocks] += clocks;
+  counts[kBusyClocks] += clocks + static_cast<u32>(merging);
   if (!is_store) {
     counts[kAtomicClocks] += clocks;
     counts[kAtomicWaits] += (served - site.now).count * sectors;
   }
-  if (number_ == place.home) return serve_at_home(served, request, place);
-  Request forwarded = request;
-  forwarded.was_forwarded = true;
-  links_.send_home(served + partition_latency_, forwarded, place);
-}
 
-void L2Slice::serve_at_home(Cycle now, const Request& request, const Place& place) {
-  const exec::LineAccess& access = request.access;
   Line* const line = look_up(request, place);
-  if (request.kind == RequestKind::kRead) {
-    if (line != nullptr) line->has_copies = true;
-    return read(now, request, place, line);
+  if (line != nullptr && line->has_copies) {
+    const Copies copies = links_.drop_copies(request, place);
+    line->has_copies = copies.is_any_left;
+    if (copies.was_any_dropped) served = std::max(served, site.now + take_link(request.grid, 1));
   }
-  if (line != nullptr && line->has_copies) line->has_copies = links_.drop_copies(request, place);
   if (line == nullptr || writes_through_) {
     // An atomic reads its sectors anyway, so it never writes only a part of one.
-    const bool is_store = request.kind == RequestKind::kWrite;
     const u8 known = line == nullptr ? 0 : line->valid;
     write_to_dram(request, access.line, access.sectors, is_store ? access.partial & ~known : 0);
   } else {
-    line->dirty |= access.sectors;
+    make_dirty(request, place, *line);
   }
-  if (request.kind != RequestKind::kWrite) return read(now, request, place, line);
-  if (line != nullptr) write(now, request, place, *line);
-  answer(now, request);
+  if (!is_store) return read(served, request, place, line);
+  if (line != nullptr) {
+    line->has_copies |= request.was_forwarded && access.sectors != access.partial;
+    write(served, request, place, *line);
+  }
+  answer(served, request);
 }
 
-bool L2Slice::drop_copy(const Request& request, const Place& place, bool is_up_to_date) {
+// If the set then has too many dirty lines, the one that has been so for longest is written back.
+void L2Slice::make_dirty(const Request& request, const Place& place, Line& line) {
+  if (line.dirty == 0 && !is_perfect_) {
+    line.ready = std::max(line.ready, site.now);
+    u32 dirty = 0;
+    u32 address = 0;
+    Line* oldest = nullptr;
+    tags_.for_each_in(place.set, [&](u32 other_address, Line& other) {
+      if (other.dirty == 0) return;
+      ++dirty;
+      if (oldest != nullptr && oldest->ready <= other.ready) return;
+      oldest = &other;
+      address = other_address;
+    });
+    if (oldest != nullptr && dirty >= most_dirty_) {
+      site.count(kCleaned, request.grid);
+      write_to_dram(request, address, oldest->dirty, oldest->dirty & ~oldest->valid);
+      oldest->dirty = oldest->partial_bytes = 0;
+    }
+  }
+  line.dirty |= request.access.sectors;
+}
+
+L2Slice::Copies L2Slice::drop_copy(const Request& request, const Place& place) {
   Line* const copy = tags_.find(place.set, request.access.line);
-  if (copy == nullptr) return false;
-  if (!is_up_to_date) copy->valid &= ~request.access.sectors | copy->pending;
-  return copy->valid != 0;
+  if (copy == nullptr) return {};
+  const u8 dropped = copy->valid & request.access.sectors & ~copy->pending;
+  copy->valid &= ~dropped;
+  return {dropped != 0, copy->valid != 0};
 }
 
 void L2Slice::read(Cycle now, const Request& request, const Place& place, Line* line) {
@@ -355,7 +408,8 @@ void L2Slice::fill(Cycle at, u32 ticket) {
   });
 }
 
-void L2Slice::fill_from_dram(Cycle at, u32 ticket) {
+void L2Slice::fill_from_dram(Cycle now, Cycle at, u32 ticket) {
+  site.now = now;
   fill(at, ticket);
   if (mshr_.is_limited()) links_.remind_of_mshr(at, number_);
 }
@@ -366,8 +420,12 @@ void L2Slice::vacate_mshr(Cycle now) {
 }
 
 void L2Slice::answer(Cycle at, const Request& request) {
+  if (!request.is_from_slice && !request.was_forwarded) return links_.respond(at + latency_, request);
+  // An atomic's old values go back even if nobody wants them.
+  if (request.kind != RequestKind::kWrite)
+    at = at + take_link(request.grid, count_of(request.access.sectors));
   if (request.is_from_slice) return links_.fill_copy(at + partition_latency_, request, number_);
-  links_.respond(at + latency_ + (request.was_forwarded ? partition_latency_ : Cycles{}), request);
+  links_.respond(at + latency_ + partition_latency_, request);
 }
 
 }  // namespace warpsim::timing

@@ -1,5 +1,6 @@
 // One slice of L2. By default it is sectored and writes back. Stores and atomics are done in a
-// line's home slice, and a slice of another partition may keep a copy for reading.
+// line's home slice, and a slice of another partition may keep a copy for reading. Each slice has a
+// narrow link to the other partitions, for all data that it sends there.
 #pragma once
 
 #include <array>
@@ -12,9 +13,18 @@
 
 namespace warpsim::timing {
 
+extern const config::Option<Cycles> kL2Latency;
+extern const config::Option<u32> kCoalescedReads;
+
 class L2Slice {
  public:
   using Place = AddressMap::Place;
+
+  // What a change of a line has done to its copies.
+  struct Copies {
+    bool was_any_dropped = false;
+    bool is_any_left = false;
+  };
 
   // What a slice is wired to. Each cycle here is the one in which something leaves the slice, or
   // for another slice the one in which it arrives there.
@@ -22,10 +32,10 @@ class L2Slice {
    public:
     virtual ~Links() = default;
     virtual void respond(Cycle at, const Request& request) = 0;
-    // These three go to the slices of other partitions. The last returns whether a copy is left.
+    // These three go to the slices of other partitions.
     virtual void send_home(Cycle at, const Request& request, const Place& place) = 0;
     virtual void fill_copy(Cycle at, const Request& request, u32 home) = 0;
-    virtual bool drop_copies(const Request& request, const Place& place) = 0;
+    virtual Copies drop_copies(const Request& request, const Place& place) = 0;
     // The data of a read comes back through fill_from_dram().
     virtual void read_dram(Cycle at, const Request& request, u32 slice) = 0;
     // Returns the cycle until which the channel takes no more.
@@ -39,17 +49,16 @@ class L2Slice {
   // Makes the policies and attaches the probes. Call it once the site knows its channels.
   void start();
 
-  // A request has come from an SM of this slice's partition.
-  void receive(Cycle now, const Request& request, const Place& place);
+  // A request has come from an SM of this slice's partition, in the GPC `gpc`.
+  void receive(Cycle now, const Request& request, const Place& place, u16 gpc);
   // A request has come from another partition, for a line whose home this slice is.
   void receive_at_home(Cycle now, const Request& request, const Place& place);
   // The data for the read with this ticket will be here at `at`, from its home or from DRAM.
   void fill(Cycle at, u32 ticket);
-  void fill_from_dram(Cycle at, u32 ticket);
+  void fill_from_dram(Cycle now, Cycle at, u32 ticket);
   void vacate_mshr(Cycle now);
-  // Drops those of the request's sectors that are not on their way, unless `is_up_to_date`. Returns
-  // whether any of the line is left.
-  bool drop_copy(const Request& request, const Place& place, bool is_up_to_date);
+  // Drops those of the request's sectors that are not on their way.
+  Copies drop_copy(const Request& request, const Place& place);
 
   void flush();
   // Leaves the line here, as a copy from the host does.
@@ -71,7 +80,7 @@ class L2Slice {
   enum class WriteMiss : u8 { kLazyFetch, kFetch, kNoAllocate };
 
   struct Line {
-    Cycle ready;         // when its last fill arrived
+    Cycle ready;         // when its last fill arrived, or it became dirty
     u32 entry = 0;       // the MSHR of its newest miss
     u8 valid : 4 = 0;    // sectors, with those on their way
     u8 pending : 4 = 0;  // on their way, in a fill whose time is not known yet
@@ -80,10 +89,11 @@ class L2Slice {
     bool has_copies = false;  // in other partitions
   };
 
-  // A read that the request coalescer has let through, and that others can still join.
+  // A read that the request coalescer has let through. Others from its GPC can still join it.
   struct RecentRead {
     Cycle served;
     u32 line = 0;
+    u16 gpc = 0;
     u8 sectors = 0;
     u8 places_left = 0;
   };
@@ -96,9 +106,12 @@ class L2Slice {
   void tell(const Request& request, CacheOutcome outcome) const;
   Line* look_up(const Request& request, const Place& place);
   [[nodiscard]] bool gets_a_place(const Request& request);
-  void receive_read(const Request& request, const Place& place);
-  void receive_change(const Request& request, const Place& place);
-  void serve_at_home(Cycle now, const Request& request, const Place& place);
+  void receive_read(const Request& request, const Place& place, u16 gpc);
+  void pass_home(const Request& request, const Place& place);
+  void change(const Request& request, const Place& place);
+  void make_dirty(const Request& request, const Place& place, Line& line);
+  // Returns for how long data of so many sectors has to wait for the link.
+  Cycles take_link(GridSlot grid, u32 sectors);
   void read(Cycle now, const Request& request, const Place& place, Line* line);
   void fetch(Cycle now, const Request& request, u8 sectors, const Place& place, Line* line);
   void write(Cycle now, const Request& request, const Place& place, Line& line);
@@ -121,14 +134,17 @@ class L2Slice {
   const bool writes_through_;
   const WriteMiss write_miss_;
   const Ticks coalescer_interval_;
+  const Ticks link_sector_time_;
+  const u32 most_dirty_;  // of a set's lines
 
   Port port_;
   Port coalescer_;
+  Port link_;
   TagArray<Line> tags_;
   config::Chosen<CacheBypass> bypass_;
   Line perfect_line_{.valid = exec::kAllSectors};
   Mshr<Waiter> mshr_;
-  std::array<RecentRead, 32> recent_reads_{};
+  std::array<RecentRead, 64> recent_reads_{};
 };
 
 }  // namespace warpsim::timing

@@ -45,14 +45,17 @@ LoadStoreUnit::Outcome LoadStoreUnit::serve(Cycle now, Cycle earliest, const Mem
     return {start,
             shared.access({start, access.warp, access.pc, access.grid, {}, access.bank_passes})};
   }
-  Counts& counts = access.is_bulk ? uncounted_ : site_.counts(access.grid);
+  Counts& counts = site_.counts(access.grid);
   ++counts[kAccesses];
-  const u32 passes =
-      coalescer.passes_of(access.lines, access.bank_passes, use_of(access.kind), counts);
+  const u32 passes = coalescer.passes_of(access.lines, access.bank_passes, access.least_passes,
+                                         use_of(access.kind), counts);
   const Cycle start = std::max(earliest, take_passes(now, passes));
   if (site_.coalesced.is_heard())
     site_.coalesced.tell({start, access.warp, access.pc, access.grid, access.lines, passes});
-  const auto [ready, writes] = l1.access(start, start + Cycles{passes - 1}, access);
+  // A pass that only looks up more tags delays the data less than one over the banks.
+  const u32 replays = std::max(access.bank_passes, access.least_passes) - 1;
+  const Cycle end = start + std::max(Cycles{passes - 1}, shared.replay_latency() * replays);
+  const auto [ready, writes] = l1.access(start, end, access);
   data_path_.hold_until(l1.blocked_until());
   return {start, ready, writes};
 }

@@ -32,8 +32,7 @@ class LoadStoreUnit {
     return queues_[sub_core].leaves[queues_[sub_core].oldest];
   }
 
-  // The TMA and the tensor cores reach the data path without a queue.
-  Outcome serve(Cycle now, Cycle earliest, const MemoryAccess& access);
+  // The tensor cores reach the data path without a queue.
   Cycle take_passes(Cycle now, s64 passes) { return data_path_.reserve(now, Cycles{passes}); }
 
   SharedMemory shared;
@@ -53,11 +52,12 @@ class LoadStoreUnit {
     }
   };
 
+  Outcome serve(Cycle now, Cycle earliest, const MemoryAccess& access);
+
   SmSite& site_;
   const Cycles interval_;
   std::vector<Queue> queues_;  // by sub-core
   Port data_path_;
-  Counts uncounted_;  // for bulk copies
 };
 
 }  // namespace warpsim::timing

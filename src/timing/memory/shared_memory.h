@@ -22,6 +22,8 @@ class SharedMemory {
     return std::max(words, 1U);
   }
 
+  [[nodiscard]] Cycles replay_latency() const { return replay_latency_; }
+
   // Returns when the result of an access that begins at `access.cycle` is ready.
   Cycle access(const MemoryEvent& access);
   // Counts the passes beyond the `least` that an access of this width needs.

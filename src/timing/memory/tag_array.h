@@ -79,10 +79,12 @@ class TagArray {
   // Calls `visit(line, state)` for each line that the cache holds.
   template <class Visit>
   void for_each(Visit visit) {
-    for (std::size_t set = 0; set < sets_; ++set) {
-      for (u32 way = 0; way < used_[set]; ++way)
-        visit(tags_[set * ways_ + way], states_[set * ways_ + way]);
-    }
+    for (u32 set = 0; set < sets_; ++set) for_each_in(set, visit);
+  }
+  template <class Visit>
+  void for_each_in(u32 set, Visit visit) {
+    const std::size_t first = std::size_t{set} * ways_;
+    for (std::size_t i = first, end = first + used_[set]; i < end; ++i) visit(tags_[i], states_[i]);
   }
 
   void host_prefetch_set(u32 set) const {

@@ -20,8 +20,10 @@ class ExecutionPipes {
     free_at_[index] = until;
     maybe_busy_ |= 1U << index;
   }
-  void occupy_all(Cycle now, Cycle until) {
-    for (u32 index = 0; index < kPipeCount; ++index) occupy(static_cast<Pipe>(index), now, until);
+  // Those whose operands come from the register file at issue.
+  void occupy_arithmetic(Cycle now, Cycle until) {
+    for (u32 index = 0; index <= static_cast<u32>(Pipe::kTensor); ++index)
+      occupy(static_cast<Pipe>(index), now, until);
   }
 
   // Calls `visit(index, is_busy, free_at)` for each pipe that may be busy in `now`.

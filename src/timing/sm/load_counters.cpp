@@ -9,15 +9,14 @@ namespace {
 const config::Option<u32> kCounters{
     "sm.load_counters", "4", {1, 1024}, "Of a warp's dependence counters, those for global loads"};
 
-constexpr u32 kUnused = ~0U;
-
 bool is_global_load(const exec::MicroOp& op, const exec::Cost& cost) {
   if (op.result_count == 0 || op.space == exec::Space::kShared || cost.is_free()) return false;
   const exec::UnitClass kind = exec::class_of(cost.parts().back().unit);
   return kind == exec::UnitClass::kLoad || kind == exec::UnitClass::kAtomic;
 }
 
-// For each micro-op, the first before the next jump that touches one of its results.
+}  // namespace
+
 std::vector<u32> first_uses(const exec::Kernel& kernel) {
   std::vector<u32> uses(kernel.ops.size(), kUnused);
   std::map<std::pair<u8, u32>, u32> next_use;
@@ -36,14 +35,11 @@ std::vector<u32> first_uses(const exec::Kernel& kernel) {
   return uses;
 }
 
-}  // namespace
-
 // As ptxas does it: a load takes a free counter, or else the one that is awaited last before its
 // use.
-std::vector<std::vector<exec::Operand>> waits_on_counters(const exec::Kernel& kernel,
+std::vector<std::vector<exec::Operand>> waits_on_counters(const exec::Kernel& kernel, std::span<const u32> uses,
                                                           const config::Config& config) {
   const u32 counters = config[kCounters];
-  const std::vector<u32> uses = first_uses(kernel);
   std::vector<std::vector<exec::Operand>> waits(kernel.ops.size());
   // The counters in use, by the micro-op that awaits each, with the loads that it counts.
   std::map<u32, std::vector<exec::Operand>> in_use;

@@ -9,8 +9,13 @@
 
 namespace warpsim::timing {
 
+constexpr u32 kUnused = ~0U;
+
+// For each micro-op, the first before the next jump that touches one of its results, or kUnused.
+std::vector<u32> first_uses(const exec::Kernel& kernel);
+
 // For each micro-op, a result of each load whose counter it awaits.
-std::vector<std::vector<exec::Operand>> waits_on_counters(const exec::Kernel& kernel,
+std::vector<std::vector<exec::Operand>> waits_on_counters(const exec::Kernel& kernel, std::span<const u32> uses,
                                                           const config::Config& config);
 
 }  // namespace warpsim::timing

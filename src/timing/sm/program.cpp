@@ -7,6 +7,7 @@
 #include "config/gpu.h"
 #include "timing/sm/instruction_cache.h"
 #include "timing/sm/load_counters.h"
+#include "timing/sm/register_file.h"
 
 namespace warpsim::timing {
 
@@ -26,6 +27,8 @@ const Option<Cycles> kJoinLatency{"sm.join_latency", "12", kRange,
                                   "Cycles from the place where lanes meet again to the next issue"};
 const Option<Cycles> kBranchInterval{"pipe.branch_interval", "2", kRange,
                                      "Cycles between a sub-core's issues of a branch or a join"};
+const Option<Cycles> kCrossingLatency{
+    "pipe.crossing_latency", "1", {0, 1000}, "Cycles more until a result can be used outside its pipe"};
 const Option<Cycles> kTextureLatency{
     "texture.latency", "60", {0, 100000}, "Cycles that a texture fetch takes beyond a load's"};
 const Option<Cycles> kSamplingLatency{
@@ -105,7 +108,7 @@ Step step_of(Unit unit, const config::Config& config) {
     default:
       const auto* row = std::ranges::find(kUnits, unit, &UnitTiming::unit);
       if (row == std::end(kUnits))
-        return {unit, unit == Unit::kSleep ? Pipe::kBranch : Pipe::kMemory, false, 1, 1};
+        return {unit, unit == Unit::kSleep || unit == Unit::kAllowGrid ? Pipe::kBranch : Pipe::kMemory, false, 1, 1};
       return {unit, row->pipe, false, narrow(config[row->interval]), narrow(config[row->latency])};
   }
 }
@@ -179,6 +182,31 @@ void count_registers(const exec::MicroOp& op, Step& step) {
   step.writes = words_of({op.operands, op.result_count});
 }
 
+// The sequence of a micro-op has temporaries of its own, which are taken to come without a wait.
+void spread_bank_reads(u32 reads, std::span<Step> steps) {
+  const s64 products = std::ranges::count(steps, Unit::kTensor, &Step::unit);
+  for (Step& step : steps) {
+    if (step.kind != exec::UnitClass::kArithmetic || step.unit == Unit::kUniform || step.pipe == Pipe::kBranch) continue;
+    step.bank_reads = step.unit == Unit::kTensor ? divide_up(reads, products)
+                      : steps.size() == 1 && reads <= 3 * (step.unit == Unit::kFp64 ? 2 : 1) ? reads : 1;
+  }
+}
+
+// Results are forwarded within the pipe of multiply-adds and within that of logic. The assembler
+// can give an add to either.
+bool is_forwarded(Pipe from, Pipe to) {
+  const auto multiplies = [](Pipe pipe) { return pipe == Pipe::kFp32 || pipe == Pipe::kMultiply; };
+  const auto is_simple = [&](Pipe pipe) { return multiplies(pipe) || pipe == Pipe::kInteger || pipe == Pipe::kAdd; };
+  if (!is_simple(from) || to == Pipe::kBranch) return true;
+  return is_simple(to) && (from == Pipe::kAdd || to == Pipe::kAdd || multiplies(from) == multiplies(to));
+}
+
+// A `cp.async` holds L1 for as long as a load of 16 bytes a lane does (calibrate/tensor.cu).
+u8 least_passes_of(const Step& step, const exec::MicroOpInfo& info) {
+  if (step.kind == exec::UnitClass::kCopy) return 4;
+  return step.kind == exec::UnitClass::kLoad ? std::max(info.access_bytes / 4, 1) : 1;
+}
+
 }  // namespace
 
 u32 single_to_double_ratio(const config::Config& config) {
@@ -213,7 +241,9 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
   for (const exec::MicroOpInfo& info : kernel.infos) step_count += info.cost.instructions();
   steps_.reserve(step_count);
   registers_.reserve(kernel.operands.size() + 2 * kernel.ops.size());
-  const std::vector<std::vector<exec::Operand>> waits = waits_on_counters(kernel, config);
+  const std::vector<u32> uses = first_uses(kernel);
+  const std::vector<std::vector<exec::Operand>> waits = waits_on_counters(kernel, uses, config);
+  const std::vector<u8> bank_reads = bank_reads_of(kernel);
   const bool has_wide_products = gpu::architecture(config) >= 80;
 
   for (const exec::MicroOp& op : kernel.ops) {
@@ -248,6 +278,13 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
       if (has_wide_products) pair_tensor_steps(steps_, timed.steps - steps_.data());
       steps_.back().is_last = true;
       count_registers(op, steps_.back());
+      spread_bank_reads(bank_reads[op.index], std::span(steps_).subspan(timed.steps - steps_.data()));
+      if (const u32 use = uses[op.index]; use != kUnused && !kernel.infos[use].cost.is_free()) {
+        const Unit user = kernel.infos[use].cost.parts().front().unit;
+        if (!is_forwarded(steps_.back().pipe, by_unit[static_cast<std::size_t>(user)].pipe))
+          steps_.back().latency += narrow(config[kCrossingLatency]);
+      }
+      timed.least_passes = least_passes_of(steps_.back(), kernel.infos[op.index]);
       timed.texture_latency = narrow(texture_latency_of(steps_.back().unit, config));
     }
     timed.queue = cost.queue();

@@ -22,6 +22,7 @@ struct Step {
   // The 32-bit registers of the whole micro-op, which its last instruction accounts for.
   u8 reads = 0;
   u8 writes = 0;
+  u8 bank_reads = 0;  // what this instruction reads from the register file's banks
   exec::UnitClass kind = exec::class_of(unit);
 };
 
@@ -36,6 +37,7 @@ struct TimedOp {
   u16 work = 0;             // as exec::Cost has them
   exec::Queue queue = exec::Queue::kCopies;
   u8 result_count = 0;
+  u8 least_passes = 1;  // through L1
   bool changes_frame = false;
   bool may_be_global = false;
 };

@@ -1,5 +1,7 @@
 #include "timing/sm/register_file.h"
 
+#include <algorithm>
+
 namespace warpsim::timing {
 namespace {
 
@@ -19,6 +21,35 @@ const Counter kRegisterWrites{"registers.writes", "warp registers",
                               "32-bit results that warps wrote"};
 
 RegisterFile::RegisterFile(const config::Config& config)
-    : latency_(config[kLatency]), read_ports_(config[kReadPorts] == 0 ? ~0U : config[kReadPorts]) {}
+    : read_time_(Ticks::of(config[kReadPorts] == 0 ? 0.0 : 1.0 / config[kReadPorts])),
+      latency_(config[kLatency]) {}
+
+std::vector<u8> bank_reads_of(const exec::Kernel& kernel) {
+  using Register = std::pair<u8, u32>;
+  std::vector<u8> counts(kernel.ops.size());
+  std::vector<Register> cached;
+  std::vector<Register> read;
+  for (const exec::MicroOp& op : kernel.ops) {
+    const exec::Cost& cost = kernel.infos[op.index].cost;
+    if (cost.is_free()) continue;
+    const exec::Unit unit = cost.parts().back().unit;
+    // The uniform pipe has registers of its own, and other units read theirs in idle cycles.
+    if (exec::class_of(unit) != exec::UnitClass::kArithmetic || unit == exec::Unit::kUniform) continue;
+    u32 words = 0;
+    read.clear();
+    for (u32 i = 0; i < op.source_count; ++i) {
+      const exec::Operand operand = op.source(i);
+      if (operand.bank == exec::Operand::kConstants || operand.width == exec::Width::kPredicate) continue;
+      const Register own{operand.bank, operand.offset};
+      if (unit == exec::Unit::kTensor || std::ranges::count(cached, own) + std::ranges::count(read, own) == 0)
+        words += operand.width == exec::Width::kWide ? 2 : 1;
+      read.push_back(own);
+    }
+    for (u32 i = 0; i < op.result_count; ++i) std::erase(read, Register{op.result(i).bank, op.result(i).offset});
+    cached.swap(read);
+    counts[op.index] = std::clamp(words, 1U, 255U);
+  }
+  return counts;
+}
 
 }  // namespace warpsim::timing

@@ -14,8 +14,8 @@ constexpr config::Range kLatencies{1, 100000};
 const Option<Cycles> kBranchLatency{"sm.branch_latency", "5", kLatencies,
                                     "Cycles from a branch not taken to the next issue"};
 const Option<Cycles> kFenceLatency{
-    "sm.fence_latency", "290", kLatencies,
-    "Cycles of a fence across the GPU, once the warp's writes are done"};
+    "sm.fence_latency", "100", kLatencies,
+    "Cycles of a fence across the GPU, once all slices and the warp's writes have answered"};
 const Option<Cycles> kDrainLatency{"sm.drain_latency",
                                    "55",
                                    {0, 100000},
@@ -33,7 +33,6 @@ Sm::Sm(const config::Config& config, u32 index)
       drain_latency_(config[kDrainLatency]),
       warp_launch_interval_(Ticks::of(config[kWarpInterval])),
       frequency_(config),
-      registers_(config),
       site_(config, index),
       counters_(site_),
       lsu_(site_),

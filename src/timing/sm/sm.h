@@ -11,8 +11,8 @@
 
 #include "exec/engine.h"
 #include "timing/sm/async_unit.h"
+#include "timing/sm/constant_cache.h"
 #include "timing/sm/issue_counters.h"
-#include "timing/sm/register_file.h"
 #include "timing/sm/sub_core.h"
 #include "timing/sm/tensor_core.h"
 
@@ -67,6 +67,9 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   // Takes a signal from another SM, for a cycle that this one has not reached.
   void post(Cycle at, const exec::Signal& signal);
 
+  // The warps that wait for the end of their grid's prerequisite now know when that is.
+  void end_prerequisite(const ResidentGrid& grid);
+
   // Leaves all that it has counted of the grid at its site.
   void finish_grid(GridSlot slot);
   // Adds what it has counted of a running grid but not yet left at its site.
@@ -79,6 +82,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   auto& signals_out() { return barriers_.outbox; }
   std::vector<Response> inbox;
   std::vector<Departure> departures;
+  std::vector<std::pair<Cycle, ResidentGrid*>> allowing;  // A block lets the next grid start.
   exec::StoreLog log;
   std::optional<Fault> fault;
 
@@ -86,7 +90,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   // What the SM has fetched for one grid.
   struct Fetched {
     InstructionCache code;
-    Cycle parameters{};  // when they arrive
+    ConstantCache constants;
     bool is_started = false;
   };
 
@@ -111,7 +115,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   [[nodiscard]] u64 instructions_issued() const override { return counters_.issued(); }
 
   // In sm_warps.cpp: blocks and warps come, sleep, wake and go.
-  Fetched& fetched_for(const ResidentGrid& resident, Cycle at);
+  Fetched& fetched_for(const ResidentGrid& resident);
   void divide_l1(const exec::Grid& grid, GridSlot slot, Cycle at);
   [[nodiscard]] const ResidentBlock* any_block() const;
   void start_warp(ResidentBlock& block, u32 index, Fetched& fetched);
@@ -124,6 +128,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   void release_barrier(ResidentBlock& block, Cycle at);
   void limit_wait(WarpSlot& warp);
   void time_out_waits();
+  void allow_next_grid(ResidentBlock& block, Cycle at);
   void retire(WarpSlot& warp);
 
   // In sm_issue.cpp: one instruction, from its fetch to its results.
@@ -137,6 +142,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   Wait issue_control(WarpSlot& warp, const Step& step, const exec::Record& record);
   Wait issue_background(WarpSlot& warp, const Step& step, const exec::Record& record);
   Wait look_up(WarpSlot& warp, const Step& step, const exec::Record& record);
+  Wait read_constants(WarpSlot& warp, const exec::Record& record, Cycle at);
   Wait access_memory(WarpSlot& warp, const Step& step, const exec::Record& record);
   LoadStoreUnit::Outcome send_to_lsu(WarpSlot& warp, const Step& step, const exec::Record& record);
 
@@ -155,7 +161,6 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   exec::Context* context_ = nullptr;
   HugeVector<WarpSlot> warps_;  // by id
   HugeVector<SubCore> sub_cores_;
-  const RegisterFile registers_;  // Each sub-core has its own, and all are alike.
 
   SmSite site_;
   IssueCounters counters_;

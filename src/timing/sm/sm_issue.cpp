@@ -48,7 +48,7 @@ void Sm::fetch(WarpSlot& warp, Wait earliest) {
       return sub_cores_[warp.sub_core].wake(warp.slot, op.steps->pipe, warp.ready.until(), now());
     }
     // A micro-op that stands for no machine instruction hands its operands' time to its results.
-    warp.scoreboard.set_results(op, operands);
+    warp.scoreboard.set_results(op, buffer.record->lines == 0 ? operands : operands.or_later(read_constants(warp, *buffer.record, earliest.until())));
     ++buffer.record;
   }
 }
@@ -112,8 +112,8 @@ void Sm::issue(WarpSlot& warp, SubCore& sub_core, Cycles pipe_was_busy) {
   counters_.count_issue(warp, idle_since);
   warp.idle_since = cycle + kOneCycle;
   sub_core.pipes().occupy(step.pipe, cycle, cycle + Cycles{step.interval});
-  if (const Cycles extra = registers_.extra_reading(step); extra != Cycles{}) [[unlikely]]
-    sub_core.pipes().occupy_all(cycle, cycle + kOneCycle + extra);
+  if (const Cycle read = sub_core.registers.read(cycle, step); read > cycle + kOneCycle)
+    sub_core.pipes().occupy_arithmetic(cycle, read);
   if (&step == warp.op->steps) warp.first_step = cycle;
   if (step.is_last) return fetch(warp, finish_op(warp, step));
   warp.ready = stall_after(step, cycle);
@@ -133,11 +133,18 @@ bool Sm::can_complete(WarpSlot& warp, const Step& step) {
     return false;
   }
   if (step.unit == Unit::kFence) {
+    warp.fence_start = std::min(warp.fence_start, now());
     warp.writes_under_way += lsu_.l1.write_back_all(now(), warp.id, warp.grid);
     if (warp.writes_under_way != 0) {
       sleep(warp, Sleep::kWrites, {now(), Stall::kFence});
       return false;
     }
+  }
+  if (step.unit == Unit::kAwaitGrid && warp.block->grid->prerequisite_end > now()) {
+    const Cycle end = warp.block->grid->prerequisite_end;
+    sleep(warp, Sleep::kPrerequisite, {end == kNever ? now() : end, Stall::kFence});
+    if (end != kNever) resume(warp);
+    return false;
   }
   if (std::exchange(warp.is_unexecuted, false)) {
     execute(warp, true);
@@ -166,7 +173,9 @@ Wait Sm::finish_op(WarpSlot& warp, const Step& step) {
   Wait results{std::max(now() + Cycles{step.latency}, warp.first_step + Cycles{op.chain}),
                Stall::kDependency};
   if (step.kind == UnitClass::kArithmetic) {
-    results = results + registers_.delay_of(step);
+    results = results + sub_cores_[warp.sub_core].registers.latency();
+    if (record.lines != 0) [[unlikely]]
+      results = results.or_later(read_constants(warp, record, now()));
   } else if (step.kind == UnitClass::kControl) {
     next = issue_control(warp, step, record);
   } else if (step.kind == UnitClass::kLookUp) {
@@ -193,9 +202,14 @@ Wait Sm::issue_control(WarpSlot& warp, const Step& step, const Record& record) {
   }
   if (step.unit == Unit::kSleep)
     return {now() + kOneCycle + std::exchange(warp.trace.sleep, {}), Stall::kSleep};
+  if (step.unit == Unit::kAllowGrid && record.lanes != 0) allow_next_grid(*warp.block, now());
+  if (step.unit == Unit::kAllowGrid || step.unit == Unit::kAwaitGrid) return stall_after(step, now());
   // Barriers and fences come after the warp's earlier accesses.
   const Cycle start = std::max(now(), warp.last_access);
-  if (step.unit == Unit::kFence) return {start + fence_latency_, Stall::kFence};
+  if (step.unit == Unit::kFence) {
+    const Cycle has_asked_l2 = std::exchange(warp.fence_start, kNever) + warp.block->grid->far_latency;
+    return {std::max(start, has_asked_l2) + fence_latency_, Stall::kFence};
+  }
   warp.ready = stall_after(step, now());
   release_barrier(*warp.block, barriers_.arrive(start));
   return warp.ready;
@@ -210,6 +224,7 @@ Wait Sm::issue_background(WarpSlot& warp, const Step& step, const Record& record
     const Cycle fed = lsu_.take_passes(now(), record.passes) + Cycles{record.passes};
     const auto [ready, busy] = tensor_cores_[warp.sub_core].multiply(now(), op.work, fed);
     async_.work_of(warp.id, op.queue).add(ready);
+    sub_cores_[warp.sub_core].registers.share_until(tensor_cores_[warp.sub_core].free_at());
     counters_.count_pipe(warp.grid, Pipe::kTensor, busy);
   } else if (step.unit == Unit::kCommit) {
     async_.commit(now(), warp.id, op.queue);
@@ -228,7 +243,15 @@ Wait Sm::look_up(WarpSlot& warp, const Step& step, const Record& record) {
   const Cycles replays = Cycles{step.interval} * std::max<s32>(record.passes - 1, 0);
   sub_cores_[warp.sub_core].pipes().occupy(step.pipe, now(),
                                            now() + Cycles{step.interval} + replays);
-  return {now() + Cycles{step.latency} + replays, Stall::kSharedMemory};
+  return read_constants(warp, record, now()) + (Cycles{step.latency} + replays);
+}
+
+// Returns when the constant cache has all that the instruction reads from `at` on.
+Wait Sm::read_constants(WarpSlot& warp, const Record& record, Cycle at) {
+  Cycle ready = at;
+  for (const exec::LineAccess& line : warp.buffer.take_lines(record.lines))
+    ready = std::max(ready, fetched_[warp.grid].constants.read(at, line.line));
+  return {ready, Stall::kSharedMemory};
 }
 
 // Returns when the results are ready.
@@ -256,6 +279,7 @@ LoadStoreUnit::Outcome Sm::send_to_lsu(WarpSlot& warp, const Step& step, const R
       .lines = warp.buffer.take_lines(record.lines),
       .token = {warp.id, copies == nullptr ? record.op : kCopyToken + copies->started()},
       .bank_passes = record.passes,
+      .least_passes = warp.op->least_passes,
       .pc = record.op,
       .warp = warp.id,
       .grid = warp.grid,

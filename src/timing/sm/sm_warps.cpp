@@ -17,8 +17,9 @@ void Sm::launch(ResidentGrid& resident, Cycle at) {
   block.block.start(grid, site_.index);
   block.grid = &resident;
   block.start = at;
+  block.allows_next_grid = false;
   block.warps_left = grid.occupancy.per_block.warps;
-  Fetched& fetched = fetched_for(resident, at);
+  Fetched& fetched = fetched_for(resident);
   for (u32 index = 0; index < block.warps_left; ++index) start_warp(block, index, fetched);
   next_event_ = {};
 }
@@ -46,12 +47,12 @@ const ResidentBlock* Sm::any_block() const {
   return found == blocks_.end() ? nullptr : found->get();
 }
 
-Sm::Fetched& Sm::fetched_for(const ResidentGrid& resident, Cycle at) {
-  while (fetched_.size() <= resident.slot) fetched_.push_back({InstructionCache(site_.config)});
+Sm::Fetched& Sm::fetched_for(const ResidentGrid& resident) {
+  while (fetched_.size() <= resident.slot) fetched_.push_back({InstructionCache(site_.config), ConstantCache(site_.config)});
   Fetched& fetched = fetched_[resident.slot];
   if (!std::exchange(fetched.is_started, true)) {
     fetched.code.start(resident.program->code_lines(), resident.l2_latency);
-    fetched.parameters = at + resident.parameter_latency;
+    fetched.constants.start(resident.constant_latency);
   }
   return fetched;
 }
@@ -81,7 +82,7 @@ void Sm::start_warp(ResidentBlock& block, u32 index, Fetched& fetched) {
   warp.stop = exec::Stop::kPaused;
   warp.launched = warp.idle_since = launch_port_.reserve(block.start, warp_launch_interval_);
   async_.reset(id);
-  sleep(warp, Sleep::kStart, {std::max(warp.launched, fetched.parameters), Stall::kFetch});
+  sleep(warp, Sleep::kStart, {warp.launched, Stall::kFetch});
   sub_cores_[sub_core].add_warp(slot);
   if (site_.warp_started.is_heard()) site_.warp_started.tell({warp.launched, info_of(warp)});
 }
@@ -170,6 +171,18 @@ void Sm::time_out_waits() {
   }
 }
 
+void Sm::allow_next_grid(ResidentBlock& block, Cycle at) {
+  if (!std::exchange(block.allows_next_grid, true)) allowing.emplace_back(at, block.grid);
+}
+
+void Sm::end_prerequisite(const ResidentGrid& grid) {
+  for (WarpSlot& warp : warps_) {
+    if (warp.sleep != Sleep::kPrerequisite || warp.block->grid != &grid) continue;
+    sleep(warp, Sleep::kStart, {grid.prerequisite_end, Stall::kFence});
+    next_event_ = {};
+  }
+}
+
 void Sm::retire(WarpSlot& warp) {
   const Cycle end = std::max({warp.idle_since, now(), warp.last_write + drain_latency_});
   counters_.count_exit(warp, end);
@@ -186,6 +199,7 @@ void Sm::retire(WarpSlot& warp) {
   if (lsu_.l1.writes_back() && std::ranges::none_of(blocks_, is_of_same_grid))
     lsu_.l1.write_back_all(now() + Cycles{1}, kNoEntry, warp.grid);
   stretch_end_ = std::min(stretch_end_, block.end + block_latency_);
+  allow_next_grid(block, block.end);
   departures.push_back({block.end, site_.index, block.block.index(), block.grid});
   if (observe::Observer* observer = block.grid->grid->observer)
     observer->on_residency(block.block, block.start, block.end);

@@ -20,7 +20,8 @@ const Counter kDeclined{"scheduler.declined_cycles", "sub-core cycles",
 }  // namespace
 
 SubCore::SubCore(SmSite& site, u32 index)
-    : scheduler_(site.config[kScheduler], {site.config, {site, index}}),
+    : registers(site.config),
+      scheduler_(site.config[kScheduler], {site.config, {site, index}}),
       view_{site, index},
       throttle_limit_(site.config[kThrottleLimit]) {}
 

@@ -10,6 +10,7 @@
 
 #include "timing/engine/host_prefetch.h"
 #include "timing/sm/execution_pipes.h"
+#include "timing/sm/register_file.h"
 #include "timing/warp_scheduler.h"
 
 namespace warpsim::timing {
@@ -81,6 +82,8 @@ class SubCore {
     const Cycles* end = busy_when_ready_.data() + std::bit_width(occupied_);
     host_prefetch(first, reinterpret_cast<const std::byte*>(end) - first);
   }
+
+  RegisterFile registers;
 
  private:
   static constexpr u64 kWheelSize = 64;

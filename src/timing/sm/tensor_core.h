@@ -19,6 +19,7 @@ class TensorCore {
   // `work` is in units of 1024 multiply-adds. Its operands have all come from shared memory at
   // `fed`.
   Outcome multiply(Cycle now, u32 work, Cycle fed);
+  [[nodiscard]] Cycle free_at() const { return port_.free_at(); }
 
  private:
   Cycles latency_;

@@ -46,7 +46,8 @@ Tma::Job* Tma::send(Cycle now) {
     job.end = now;  // its box lies outside the tensor
   } else {
     const MemoryAccess access{.lines = lines,
-                              .token = {kOwner | (first_number_ + sent_), 0},
+                              // A store is complete once it has left the SM (calibrate/tma.cu).
+.token = {kind == Kind::kLoad ? kOwner | (first_number_ + sent_) : kNoEntry, 0},
                               .pc = job.pc,
                               .warp = job.warp,
                               .grid = job.grid,
@@ -54,11 +55,12 @@ Tma::Job* Tma::send(Cycle now) {
                                       : kind == Kind::kStore ? MemoryAccess::Kind::kStore
                                                              : MemoryAccess::Kind::kReduce,
                               .is_bulk = true};
-    const auto [start, ready, writes] = lsu_.serve(now, now, access);
-    port_.reserve(start, line_interval_ * std::ssize(lines));
-    job.end = std::max(job.end, port_.free_at());
-    job.unanswered += ready == kNever ? 1 : writes;
-    if (kind == Kind::kLoad && ready != kNever) job.end = std::max(job.end, ready);
+    // It has ports of its own to shared memory, and shares only the way to L2 with the warps.
+    const Cycle ready = lsu_.l1.access(now, now, access).ready;
+    port_.reserve(now, line_interval_ * std::ssize(lines));
+    port_.hold_until(lsu_.l1.blocked_until());
+    job.end = std::max({job.end, port_.free_at(), ready == kNever ? now : ready});
+    if (ready == kNever) ++job.unanswered;
     job.lines_sent += lines.size();
   }
   if (job.lines_sent < job.transfer.lines.size()) return nullptr;

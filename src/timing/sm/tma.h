@@ -1,5 +1,5 @@
 // An SM's tensor memory accelerator (TMA), which does bulk copies. It takes them in order, and
-// feeds their lines to the load/store unit as L1 has room.
+// asks for their lines as L1 has room.
 #pragma once
 
 #include <deque>

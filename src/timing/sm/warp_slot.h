@@ -16,7 +16,15 @@ struct ResidentGrid {
   Cycle ready;  // for its first block
   Cycle last_block_end;
   Cycles l2_latency{};
-  Cycles parameter_latency{};  // for an SM's first block
+  Cycles far_latency{};  // to the furthest slice and back
+  Cycles constant_latency{};  // of a constant that no cache of the SM or its GPC has
+
+  // For programmatic dependent launch.
+  const ResidentGrid* prerequisite = nullptr;  // until that has ended
+  Cycle prerequisite_end{};                    // kNever until then
+  bool is_held = false;
+  u64 blocks_allowing = 0;  // the next grid to start
+  Cycle last_allowing{};
 };
 
 struct ResidentBlock {
@@ -24,6 +32,7 @@ struct ResidentBlock {
   ResidentGrid* grid = nullptr;
   std::array<u16, 32> warps{};  // their ids
   u32 warps_left = 0;
+  bool allows_next_grid = false;
   Cycle start;
   Cycle end;  // of the warp that leaves last
 };
@@ -49,11 +58,12 @@ struct InstructionBuffer {
 // What a warp waits for while its sub-core cannot know when it will be ready.
 enum class Sleep : u8 {
   kAwake,
-  kStart,   // It has been launched, and has not fetched an instruction yet.
+  kStart,   // the next time that its SM runs, as when it has just been launched
   kLoad,    // the answer to a load or a copy
   kWrites,  // At a fence, it waits for the answers to its writes.
   kWindow,  // Its atomics take effect when the window ends.
   kBarrier,
+  kPrerequisite,  // the end of the grid before its own
   kCongestion,  // L1 has no room for another miss.
 };
 
@@ -91,6 +101,7 @@ struct alignas(64) WarpSlot {
   Cycle executed_in;         // the end of the window in which `exec` last ran it
   Cycle last_access;         // when the load/store unit took it up
   Cycle last_write;          // likewise
+  Cycle fence_start = kNever;  // while it is at a fence
   Cycle launched;
   Cycle times_out;  // while it is at a barrier
 };
