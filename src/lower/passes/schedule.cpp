@@ -1,6 +1,8 @@
 // Orders each stretch of straight code so that loads start early and their users come late, as far
 // as the kernel's registers allow. A warp issues in order, so this decides what overlaps.
+// While a pipe is busy, work for the others goes first.
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -40,6 +42,35 @@ s32 assumed_latency(const Instruction& instruction) {
   return total;
 }
 
+// Cycles from one issue on a unit's pipe to the next, as the stall counts of sm_90's code show them
+// (`order_*` of bench/lowering). Adds have two pipes, and so never wait.
+struct Rate {
+  enum Pipe : u8 { kFree, kInteger, kMultiply, kDouble, kSpecial, kTensor, kMemory, kCount } pipe;
+  s32 interval;
+};
+
+Rate rate_of(Unit unit) {
+  if (unit == Unit::kInteger || unit == Unit::kCondition) return {Rate::kInteger, 2};
+  if (unit == Unit::kMultiply) return {Rate::kMultiply, 2};
+  if (unit == Unit::kMultiplyWide) return {Rate::kMultiply, 4};
+  if (unit == Unit::kFp64) return {Rate::kDouble, 2};
+  if (unit == Unit::kSpecial) return {Rate::kSpecial, 8};
+  if (unit == Unit::kTensor) return {Rate::kTensor, 3};
+  if (unit >= Unit::kShuffle && unit <= Unit::kAtomic) return {Rate::kMemory, 4};
+  return {Rate::kFree, 0};
+}
+
+// The pipe that an instruction holds longest, and for how long.
+Rate rate_of(const Instruction& instruction) {
+  std::array<s32, Rate::kCount> busy{};
+  for (const Cost::Part& part : instruction.cost.parts()) {
+    const Rate rate = rate_of(part.unit);
+    busy[rate.pipe] += rate.interval * part.count;
+  }
+  const auto* longest = std::ranges::max_element(busy);
+  return {static_cast<Rate::Pipe>(longest - busy.data()), *longest};
+}
+
 class Stretch {
  public:
   Stretch(std::span<Instruction> code, const LiveSet& live_at_end)
@@ -49,7 +80,10 @@ class Stretch {
         heights_(code.size()),
         leads_to_load_(code.size()) {
     std::iota(order_.begin(), order_.end(), 0);
-    for (const Instruction& instruction : code) latencies_.push_back(assumed_latency(instruction));
+    for (const Instruction& instruction : code) {
+      latencies_.push_back(assumed_latency(instruction));
+      rates_.push_back(rate_of(instruction));
+    }
   }
 
   // `pressure` is the registers in use at its start. `condition` guards what follows it.
@@ -70,6 +104,10 @@ class Stretch {
   [[nodiscard]] s32 delay(u32 node, Needs needs) const {
     return needs == Needs::kOrder ? 0
                                   : latencies_[node] + (needs == Needs::kGuard ? kGuardLatency : 0);
+  }
+
+  [[nodiscard]] s32 issue_of(u32 node) const {
+    return std::max({now_, earliest_[node], free_at_[rates_[node].pipe]});
   }
 
   void measure_paths(u32 condition) {
@@ -96,17 +134,20 @@ class Stretch {
     Reordering rest(dependences_, order_, pressure);
     earliest_.assign(code_.size(), 0);
     loaded_at_ = earliest_;
+    free_at_ = {};
     for (now_ = 0; rest.left() != 0;) {
       const u32 place = (this->*choose)(rest);
       const u32 node = rest.at(place);
       rest.take(place);
-      now_ = std::max(now_, earliest_[node]);
+      now_ = issue_of(node);
+      free_at_[rates_[node].pipe] = now_ + rates_[node].interval;
       for (const auto& [follower, needs] : dependences_.nodes()[node].followers) {
         const s32 wait = delay(node, needs);
         earliest_[follower] = std::max(earliest_[follower], now_ + wait);
         if (wait >= kFarLatency) loaded_at_[follower] = now_ + wait;
       }
-      now_ += static_cast<s32>(code_[node].cost.instructions());
+      const bool is_product = rates_[node].pipe == Rate::kTensor;  // its count is of work
+      now_ += is_product ? 1 : static_cast<s32>(code_[node].cost.instructions());
       if (code_[node].issues(Unit::kBarrier)) now_ += kBarrierLatency;
     }
     order_ = rest.order();
@@ -152,7 +193,7 @@ class Stretch {
   [[nodiscard]] u32 to_fill_gaps(const Reordering& rest) const {
     const auto rank = [&](u32 place) {
       const u32 node = rest.at(place);
-      return std::pair(std::max(now_, earliest_[node]), -heights_[node]);
+      return std::pair(issue_of(node), -heights_[node]);
     };
     u32 chosen = 0;
     for_each_that_fits(
@@ -169,7 +210,9 @@ class Stretch {
   std::vector<u32> order_;
   s32 budget_ = 0;
   s32 now_ = 0;
+  std::array<s32, Rate::kCount> free_at_{};
   // By node.
+  std::vector<Rate> rates_;
   std::vector<s32> latencies_;
   std::vector<s32> heights_;
   std::vector<bool> leads_to_load_;
