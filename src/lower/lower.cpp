@@ -28,6 +28,8 @@ constexpr std::string_view kPipeline[] = {
     "specialise",
     "share_reciprocals",
     "combine_instructions",
+    "join_tests",
+    "order_blocks",
     "predicate_branches",
     "order_blocks",
     "unroll_loops",

@@ -104,6 +104,26 @@ TEST(PredicateBranches, GuardsAShortSideAndExitsEarly) {
             "exit\nB1:\nbar.sync 0, 0\nexit\n");
 }
 
+TEST(JoinTests, BranchesOnceOnTwoShortTests) {
+  const auto body = [](const std::string& first, const std::string& way) {
+    return "setp.lt.u32 %p1, %t, 8; @" + first + " bra " + way +
+           "; and.b32 %r1, %t, 1; setp.eq.u32 %p2, %r1, 0; @%p2 bra no;"
+           "yes: div.s32 %r2, 100, %t; mad.wide.u32 %rd1, %t, 4, %out; st.u32 [%rd1], %r2;"
+           "no: st.u32 [%out+256], 1;";
+  };
+  for (const char* first : {"%p1", "!%p1"}) {
+    for (const char* way : {"yes", "no"}) {
+      EXPECT_EQ(std::ranges::count(split(opcodes(body(first, way), "join_tests"), ' '), "bra"), 1);
+      const auto run = [&](const std::string& setting) {
+        const auto result =
+            Simulation{.overrides = {"lower.join_tests=" + setting}}.run(body(first, way));
+        return std::pair(result.memory, result.counts[exec::kPtxThreadInstructions]);
+      };
+      EXPECT_EQ(run("on"), run("off"));
+    }
+  }
+}
+
 TEST(MergeSharedLoads, MergesOnlyWhatIsAlignedAndUndisturbed) {
   const auto merged = [](int shift, const std::string& between) {
     return lowered("shl.b32 %r1, %t, " + std::to_string(shift) +
@@ -143,6 +163,29 @@ TEST(Schedule, HoistsOnlyAsManyLoadsAsThereAreRegisters) {
   EXPECT_EQ(loads_ahead({.overrides = lower::overrides_that_keep_accesses()}), 1);
 }
 
+TEST(Schedule, FillsTheTimeOfABusyPipeWithOtherWork) {
+  std::string body = "ld.shared.v4.f32 {%f1, %f2, %f3, %f4}, [0];";
+  for (int i = 1; i <= 4; ++i) body += fmt::format("ex2.approx.ftz.f32 %f{}, %f{};", i + 4, i);
+  for (int i = 1; i <= 4; ++i) body += fmt::format("mul.f32 %f{0}, %f{0}, %f{0};", i);
+  body += "st.v4.f32 [%out], {%f1, %f2, %f3, %f4}; st.v4.f32 [%out+16], {%f5, %f6, %f7, %f8};";
+  EXPECT_THAT(opcodes(body, "schedule"), HasSubstr("f32 ex2.approx.ftz.f32 mul.f32 mul.f32"));
+}
+
+TEST(ShareExpressions, ComputesOnceFromAVariableUntilItChanges) {
+  EXPECT_THAT(opcodes("mov.u32 %r1, %t; top: popc.b32 %r2, %r1; popc.b32 %r3, %r1;"
+                      "@%p1 add.u32 %r1, %r2, %r3; popc.b32 %r4, %r1; setp.gt.u32 %p1, %r4, 1;"
+                      "@%p1 bra top;",
+                      "remove_dead_code"),
+              MatchesRegex("[^c]* popc.b32 add.u32 popc.b32 .*"));
+}
+
+TEST(ShareExpressions, SeesAPredicateThroughAWord) {
+  EXPECT_EQ(opcodes("setp.eq.u32 %p1, %t, 3; selp.u32 %r1, 1, 0, %p1; setp.ne.b32 %p2, %r1, 0;"
+                    "@%p2 st.u32 [%out], 1;",
+                    "remove_dead_code"),
+            "%tid.x setp.eq.u32 st.u32 exit");
+}
+
 TEST(ShareExpressions, LoadsOnceUnlessAStoreOrTheSanitizerIsBetween) {
   const auto twice = [](const std::string& between) {
     return "ld.global.u32 %r1, [%out];" + between +
@@ -174,6 +217,23 @@ TEST(ShareReciprocals, ChargesTheReciprocalOfADivisorOnce) {
                     "rem.u32 %r5, %r2, %t; st.v4.u32 [%out], {%r3, %r4, %r5, %r5};",
                     "share_reciprocals"),
             "%tid.x ld.v2.u32 div.u32*18 rem.u32*4 rem.u32*8 st.v4.u32 exit");
+}
+
+TEST(ShareReciprocals, MakesTheReciprocalBeforeALoop) {
+  EXPECT_THAT(opcodes("ld.u32 %r1, [%out]; top: div.u32 %r1, %r1, %t; setp.gt.u32 %p1, %r1, 1;"
+                      "@%p1 bra top;",
+                      "combine_instructions"),
+              HasSubstr("nothing*9 div.u32*9 "));
+}
+
+TEST(CombineInstructions, NegatesAProductApart) {
+  const auto difference = [](const std::string& operands) {
+    return opcodes("ld.u32 %r1, [%out]; mul.lo.s32 %r2, %r1, %t; sub.s32 %r3, " + operands +
+                       "; st.u32 [%out], %r3;",
+                   "combine_instructions");
+  };
+  EXPECT_THAT(difference("%r2, %t"), HasSubstr("mul.lo.s32*0 sub.s32 "));
+  EXPECT_THAT(difference("%t, %r2"), HasSubstr("mul.lo.s32 sub.s32 "));
 }
 
 TEST(CombineInstructions, MakesOneOfLogicOnThreeInputsButNotOnFour) {
@@ -287,6 +347,13 @@ TEST(ChargeMoves, ChargesACopyWhoseSourceIsNeededAgain) {
 TEST(ChargeConstants, FetchesParametersAndMovesStoredNumbers) {
   // The stack pointer, the descriptor of global memory, the address and the number.
   EXPECT_EQ(opcodes("st.global.u32 [%out], 7;", "charge_constants"), "st.global.u32*5 exit");
+}
+
+TEST(ChargeConstants, FetchesTwoWordsOfTheParametersAtOnce) {
+  EXPECT_THAT(opcodes("ld.param.v2.u32 {%r1, %r2}, [buffer]; add.u32 %r3, %t, %r1;"
+                      "xor.b32 %r4, %r3, %r2; st.local.u32 [0], %r4;",
+                      "charge_constants"),
+              HasSubstr("%tid.x*4 "));
 }
 
 TEST(ChargeConstants, FetchesBeforeALoopUnlessTheUseIsGuarded) {

@@ -217,7 +217,10 @@ Cost cost_of(const Conversion& c) {
     const bool extends = integer_bits(c.to) > integer_bits(c.from) && c.from != Kind::kU32;
     return extends || integer_bits(c.to) == 8 ? Unit::kInteger : Cost();
   }
-  if (c.to == Kind::kF32 && !c.to_whole && !is_wide(c.from)) {
+  const bool is_plain = c.rounding == Rounding::kNearest || c.rounding == Rounding::kZero;
+  if (c.from == Kind::kF32 && (c.to == Kind::kF16 || c.to == Kind::kBf16) && is_plain)
+    return Unit::kInteger;  // the instruction that packs two
+  if (c.to == Kind::kF32 && !c.to_whole && !is_wide(c.from) && c.from != Kind::kS16) {
     return c.from == Kind::kF32 ? Unit::kFp32 : c.from == Kind::kF16 ? Unit::kFp16 : Unit::kInteger;
   }
   return Unit::kSpecial;

@@ -145,7 +145,8 @@ void define_counts(Table& table) {
     const Cost count = Cost(Unit::kSpecial).beside(Unit::kSpecial, sizeof(T) / 8);
     table.add("popc" + t.bits, count.then(Unit::kAdd, sizeof(T) / 8),
               per_lane([](T a) -> u32 { return std::popcount(a); }));
-    table.add("clz" + t.bits, count.then(Unit::kAdd, sizeof(T) / 4),
+    table.add("clz" + t.bits,
+              Cost(Unit::kInteger, sizeof(T) / 8 * 4).then(Unit::kSpecial).then(Unit::kAdd),
               per_lane([](T a) -> u32 { return std::countl_zero(a); }));
     table.add("brev" + t.bits, count, per_lane([](T a) {
                 T mask = ~T{0};
@@ -156,11 +157,11 @@ void define_counts(Table& table) {
                 return a;
               }));
     table.add(
-        "bfi" + t.bits, {Unit::kInteger, sizeof(T)},
+        "bfi" + t.bits, {Unit::kInteger, sizeof(T) + 2},
         per_lane([](T a, T b, u32 at, u32 length) { return insert_field(a, b, at, length); }));
   });
   for_types<u32, s32, u64, s64>([&]<class T>(T, const TypeNames& t) {
-    table.add("bfe" + t.own, {Unit::kInteger, sizeof(T) / 2},
+    table.add("bfe" + t.own, {Unit::kInteger, sizeof(T) / 2 + 3},
               per_lane([](T a, u32 at, u32 length) { return extract_field(a, at, length); }));
     table.add("bfind{.shiftamt}" + t.own, [](const Modifiers& modifiers) {
       return per_lane([](Mode as_shift, T a) -> u32 {

@@ -17,9 +17,10 @@ Cost low_product_cost() {
 
 template <class T>
 Cost high_product_cost() {
-  return sizeof(T) == 8
-             ? Cost(Unit::kMultiplyWide, 3).beside(Unit::kMultiplyWide).beside(Unit::kAdd, 3)
-             : Cost(Unit::kMultiplyWide);
+  if (sizeof(T) != 8) return Unit::kMultiplyWide;
+  return Cost(Unit::kMultiplyWide, 3)
+      .beside(Unit::kMultiplyWide)
+      .beside(Unit::kAdd, std::is_signed_v<T> ? 13 : 3);
 }
 
 // A reciprocal in floating point, refined and corrected in integers.

@@ -86,6 +86,9 @@ class Charger {
   void fetch(Instruction& user, const exec::Constant& constant, BlockId block) {
     const BlockId fetcher = fetcher_of(constant, block, user.is_guarded());
     if (fetcher == kNone) return;
+    // One fetch brings two words that lie side by side.
+    const bool is_parameter = constant.source == exec::Constant::Source::kParameter;
+    if (is_parameter && !pairs_.emplace(fetcher, constant.value / 8).second) return;
     const bool is_pointer = constant.width == Width::kWide && user.issues(Unit::kMultiplyWide);
     if (fetcher == block && is_pointer && !std::exchange(has_waited_, true)) {
       user.cost = Cost(Unit::kConstant).then(user.cost);
@@ -139,6 +142,7 @@ class Charger {
   std::vector<u32> moves_;
   std::set<std::pair<BlockId, exec::Constant>> fetched_;
   std::set<std::pair<BlockId, exec::Constant>> hoisted_;  // by header
+  std::set<std::pair<BlockId, u64>> pairs_;
   bool has_waited_ = false;
   BlockId window_ = kNone;
 };

@@ -119,6 +119,9 @@ class Combiner {
       Instruction* inner = producer(outer.sources[operand]);
       if (inner == nullptr) continue;
       if (!combined_.contains(inner) && takes_in(outer, *inner)) {
+        // IMAD cannot negate a factor, unless that is a number.
+        if (outer.is<"sub.">() && operand == 1 && inner->is<"mul.">() && !has_number(*inner))
+          continue;
         if (!is_sum(*inner)) outer.cost = inner->cost;
         inner->cost = {};
         combined_.insert(&outer);

@@ -43,6 +43,65 @@ void absorb(Block& block, Block& side, const Instruction& branch, bool when_take
   side = {};
 }
 
+bool ends_in_plain_branch(const Block& block) {
+  return block.ends_in_jump() && block.code.back().form->flow == Flow::kBranch &&
+         block.code.back().guard.is_register() && block.code.back().ptx_count_if_active == 0;
+}
+
+// `a || b` and `a && b` are two branches in PTX. Where the second test is short, ptxas makes it
+// under a guard and branches once (`guard_second_test`). Returns whether this was such a pair.
+bool join_tests(Function& function, BlockId id, Forms& forms, const Definitions& definitions,
+                std::vector<std::vector<BlockId>>& predecessors) {
+  constexpr u32 kLongestTest = 5;
+  Block& first = function.blocks[id];
+  if (!ends_in_plain_branch(first) || first.next <= id || predecessors[first.next].size() != 1)
+    return false;
+  const BlockId second_id = first.next;
+  Block& second = function.blocks[second_id];
+  const BlockId common = first.targets[0];
+  if (!ends_in_plain_branch(second) || common <= second_id || second.next <= second_id ||
+      second.targets[0] <= second_id || (second.targets[0] == common) == (second.next == common)) {
+    return false;
+  }
+  const Instruction early = first.code.back();
+  Instruction late = second.code.back();
+  Block test = second;
+  test.code.pop_back();
+  if (!can_be_guarded(test, early.guard, kLongestTest) ||
+      !std::ranges::all_of(test.code, [](auto& i) { return i.form->effect == Effect::kNone; })) {
+    return false;
+  }
+  // The lanes that branch early get the outcome that leads to the same place.
+  const bool leads_there = (second.targets[0] == common) != late.guard_inverted;
+  const auto compute = [&](const char* name, std::vector<Value> sources) {
+    Instruction& logic = first.code.emplace_back(forms[name], late.origin);
+    logic.results = {function.add_register(Width::kPredicate)};
+    logic.sources = std::move(sources);
+    logic.cost = {};
+    return Value{logic.results[0]};
+  };
+  first.code.pop_back();
+  absorb(first, test, early, false, definitions);
+  const Value decided =
+      early.guard_inverted == leads_there ? compute("not.pred", {early.guard}) : early.guard;
+  late.guard = compute(leads_there ? "or.pred" : "and.pred", {decided, late.guard});
+  first.code.push_back(late);
+  first.targets = second.targets;
+  first.next = second.next;
+  std::erase(predecessors[common], id);
+  for (const BlockId successor : first.successors())
+    std::ranges::replace(predecessors[successor], second_id, id);
+  second = {};
+  return true;
+}
+
+void join_all_tests(Function& function, const Target& target) {
+  const Definitions definitions(function);
+  std::vector<std::vector<BlockId>> predecessors = function.predecessors();
+  for (BlockId id = 0; id < function.blocks.size(); ++id)
+    while (join_tests(function, id, target.forms, definitions, predecessors)) continue;
+}
+
 void run(Function& function, const Target& target) {
   const Definitions definitions(function);
   const Divergence divergence(function);
@@ -77,6 +136,7 @@ void run(Function& function, const Target& target) {
   }
 }
 
+const Pass kJoinPass{"lower.join_tests", "Makes one branch of two on short tests", join_all_tests};
 const Pass kPass{"lower.predicate_branches", "Turns short branches into guards", run};
 
 }  // namespace

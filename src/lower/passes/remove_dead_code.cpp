@@ -26,7 +26,8 @@ void run(Function& function, const Target& target) {
     std::for_each(block.code.rbegin(), block.code.rend(), [&](Instruction& instruction) {
       if (has_second_result(instruction) && is_unread(instruction.results[1]))
         instruction.results.pop_back();
-      if (std::ranges::all_of(instruction.results, is_unread)) {
+      const bool is_only_cost = instruction.results.empty() && instruction.is<"nothing">();
+      if (std::ranges::all_of(instruction.results, is_unread) && !is_only_cost) {
         if (instruction.form->effect <= Effect::kReads && instruction.ptx_count_if_active == 0) {
           instruction.for_each_read([&](Register reg) { --reads[reg]; });
           return;

@@ -20,9 +20,15 @@ u32 halves_changed(u64 mask) {
 std::optional<Cost> cost_with_number(const Instruction& instruction) {
   if (instruction.is<"bfi.b32">() && is_number(instruction, 2) && is_number(instruction, 3))
     return Cost(Unit::kInteger, 2);
+  if (instruction.is<"bfe.">() && is_number(instruction, 1) && is_number(instruction, 2))
+    return Cost(Unit::kInteger, ends_with<"64">(instruction.name()) ? 4 : 2);
   if (instruction.is<"bfi.b64">() && is_number(instruction, 2) &&
       instruction.sources[2].number() % 32 == 0) {
     return Cost();
+  }
+  if (instruction.is_integer_add() && is_number(instruction, 0) &&
+      instruction.sources[0].number() == 0) {
+    return Cost();  // an index into the first array of a frame
   }
   if (!is_number(instruction, 1)) return std::nullopt;
   const u64 number = instruction.sources[1].constant.value;
@@ -64,7 +70,7 @@ std::optional<Cost> cost_of_lower_half(const Instruction& instruction) {
   return std::nullopt;
 }
 
-// Addresses in shared memory are often computed in 64 bits.
+// Addresses in shared, local and constant memory are often computed in 64 bits.
 void drop_upper_halves(Function& function) {
   std::vector<bool> needs_upper(function.registers.size());
   const auto is_narrow = [&](const Instruction& instruction) {
@@ -83,8 +89,13 @@ void drop_upper_halves(Function& function) {
                                function.registers[instruction.results[0]] == Width::kWide);
         if (!has_wide) return;
         if (!is_narrow(instruction)) {
-          instruction.for_each_read(
-              [&](Register reg) { needs_upper[reg] = function.registers[reg] == Width::kWide; });
+          const bool has_short_address =
+              instruction.form->space >= Space::kLocal && instruction.is<"ld.", "st.">();
+          for (const Value& value :
+               std::span(instruction.sources).subspan(has_short_address ? 1 : 0)) {
+            if (value.is_register())
+              needs_upper[value.reg] = function.width_of(value) == Width::kWide;
+          }
         } else if (is_last && !instruction.cost.is_free()) {
           instruction.cost = cost_of_lower_half(instruction).value_or(Cost());
         }

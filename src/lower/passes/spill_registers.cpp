@@ -11,6 +11,10 @@
 namespace warpsim::lower {
 namespace {
 
+// A value that is used again within so many instructions is not loaded again (`spill_reuse` of
+// bench/lowering).
+constexpr std::size_t kLongestHeld = 64;
+
 std::vector<Register> live_at_peak(const Function& function) {
   const Liveness liveness(function);
   LiveSet live(function);
@@ -55,6 +59,8 @@ std::vector<double> prices(const Function& function) {
 
 void insert_accesses(Function& function, const std::map<Register, u32>& offsets, Forms& forms) {
   for (Block& block : function.blocks) {
+    // The register that last held each spilled value, and where.
+    std::map<Register, std::pair<Register, std::size_t>> held;
     for (Instruction& instruction : std::exchange(block.code, {})) {
       const ptx::Instruction* origin = instruction.origin;
       const auto access = [&](const std::string& stem, Register reg) -> Instruction& {
@@ -63,20 +69,22 @@ void insert_accesses(Function& function, const std::map<Register, u32>& offsets,
         added.sources = {Value::literal(offsets.at(reg), Width::kWide)};
         return added;
       };
-      std::map<Register, Register> reloaded;
       for (Value& source : instruction.sources) {
         if (!offsets.contains(source.reg)) continue;
-        const auto [copy, is_new] = reloaded.emplace(source.reg, kNone);
-        if (is_new) {
-          copy->second = function.add_register(function.registers[source.reg]);
-          access("ld.local.b", source.reg).results = {copy->second};
+        const auto [last, is_new] = held.try_emplace(source.reg);
+        auto& [copy, place] = last->second;
+        if (is_new || block.code.size() - place > kLongestHeld) {
+          copy = function.add_register(function.registers[source.reg]);
+          access("ld.local.b", source.reg).results = {copy};
         }
-        source.reg = copy->second;
+        place = block.code.size();
+        source.reg = copy;
       }
       const std::vector<Register> results = instruction.results;
       block.code.push_back(std::move(instruction));
       for (const Register reg : results) {
         if (offsets.contains(reg)) access("st.local.b", reg).sources.push_back({reg});
+        held.erase(reg);
       }
     }
   }

@@ -13,7 +13,7 @@ constexpr u32 kMostMicroOps = 3200;  // of all copies, which keeps the work line
 
 // A loop's body as ptxas weighs it. The names in brackets are experiments of bench/lowering.
 struct Body {
-  u32 size = 1;  // machine instructions with the branch, but one for a 64-bit add
+  u32 size = 1;  // with the branch; work on 64 bits counts as one (unroll_wide)
   u32 steps = 0;
   u32 global_loads = 0;
   u32 shared_loads = 0;
@@ -24,7 +24,10 @@ struct Body {
     for (const Instruction& instruction : std::span(block.code).first(block.code.size() - 1)) {
       const Effect effect = instruction.form->effect;
       const bool adds = instruction.is_integer_add() && !instruction.cost.is_free();
-      size += adds ? 1 : instruction.cost.instructions();
+      const u32 issued = instruction.cost.instructions();
+      const bool is_sequence =
+          instruction.issues(Unit::kSpecial) || instruction.issues(Unit::kTensor);
+      size += is_sequence ? issued : std::min(issued, 1U);
       if (adds && instruction.sources[1].is_literal() && is_counter(block, instruction)) ++steps;
       if (instruction.reads_global_memory()) {
         global_loads += instruction.results.empty() ? 0 : 1;  // no copies (unroll_with_copy)
