@@ -3,6 +3,7 @@
 // While a pipe is busy, work for the others goes first.
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -25,6 +26,7 @@ constexpr u32 kFurthest = 96;
 constexpr s32 kGuardLatency = 9;
 constexpr s32 kBarrierLatency = 14;
 constexpr s32 kFarLatency = 400;
+constexpr s32 kLongestLead = 96;  // of a product's operand (`order_operands` of bench/lowering)
 
 s32 assumed_latency(const Instruction& instruction) {
   s32 total = 0;
@@ -78,11 +80,14 @@ class Stretch {
         dependences_(code, live_at_end),
         order_(code.size()),
         heights_(code.size()),
-        leads_to_load_(code.size()) {
+        leads_to_load_(code.size()),
+        released_(code.size()),
+        issued_(code.size()) {
     std::iota(order_.begin(), order_.end(), 0);
     for (const Instruction& instruction : code) {
       latencies_.push_back(assumed_latency(instruction));
       rates_.push_back(rate_of(instruction));
+      has_products_ |= rates_.back().pipe == Rate::kTensor;
     }
   }
 
@@ -94,6 +99,7 @@ class Stretch {
     if (std::ranges::count(leads_to_load_, true) != 0)
       rearrange(pressure, &Stretch::to_hoist_loads);
     rearrange(pressure, &Stretch::to_fill_gaps);
+    if (has_products_ && hold_back_operands()) rearrange(pressure, &Stretch::to_fill_gaps);
     std::vector<Instruction> ordered;
     ordered.reserve(order_.size());
     for (const u32 node : order_) ordered.push_back(std::move(code_[node]));
@@ -110,7 +116,10 @@ class Stretch {
     return std::max({now_, earliest_[node], free_at_[rates_[node].pipe]});
   }
 
+  // A path also leads to the next instruction on a slow pipe, so that what feeds the busiest of
+  // them comes first.
   void measure_paths(u32 condition) {
+    std::array<s32, Rate::kCount> after{};
     for (u32 node = code_.size(); node-- > 0;) {
       heights_[node] = delay(node, node == condition ? Needs::kGuard : Needs::kValue);
       bool leads = latencies_[node] >= kFarLatency;
@@ -119,6 +128,9 @@ class Stretch {
         leads |= needs != Needs::kOrder && leads_to_load_[follower];
       }
       leads_to_load_[node] = leads;
+      const auto [pipe, interval] = rates_[node];
+      if (pipe == Rate::kTensor || pipe == Rate::kSpecial)
+        after[pipe] = heights_[node] = std::max(heights_[node], after[pipe] + interval);
     }
   }
 
@@ -132,14 +144,15 @@ class Stretch {
 
   void rearrange(s32 pressure, u32 (Stretch::*choose)(const Reordering&) const) {
     Reordering rest(dependences_, order_, pressure);
-    earliest_.assign(code_.size(), 0);
-    loaded_at_ = earliest_;
+    earliest_ = released_;
+    loaded_at_.assign(code_.size(), 0);
     free_at_ = {};
     for (now_ = 0; rest.left() != 0;) {
       const u32 place = (this->*choose)(rest);
       const u32 node = rest.at(place);
       rest.take(place);
       now_ = issue_of(node);
+      issued_[node] = now_;
       free_at_[rates_[node].pipe] = now_ + rates_[node].interval;
       for (const auto& [follower, needs] : dependences_.nodes()[node].followers) {
         const s32 wait = delay(node, needs);
@@ -151,6 +164,25 @@ class Stretch {
       if (code_[node].issues(Unit::kBarrier)) now_ += kBarrierLatency;
     }
     order_ = rest.order();
+  }
+
+  // ptxas loads a product's operands from shared memory shortly before it, and not all at the
+  // start. Returns whether the last order had any sooner.
+  bool hold_back_operands() {
+    bool holds = false;
+    for (u32 node = 0; node < code_.size(); ++node) {
+      if (code_[node].form->space != Space::kShared || code_[node].results.empty()) continue;
+      s32 needed = std::numeric_limits<s32>::max();
+      bool feeds_product = false;
+      for (const auto& [follower, needs] : dependences_.nodes()[node].followers) {
+        needed = std::min(needed, issued_[follower]);
+        feeds_product |= needs != Needs::kOrder && rates_[follower].pipe == Rate::kTensor;
+      }
+      if (!feeds_product || needed - kLongestLead <= issued_[node]) continue;
+      released_[node] = needed - kLongestLead;
+      holds = true;
+    }
+    return holds;
   }
 
   // Visits the places of those that can go next, until `visit` returns false.
@@ -197,7 +229,7 @@ class Stretch {
     };
     u32 chosen = 0;
     for_each_that_fits(
-        rest, kFurthest, [](u32) { return true; },
+        rest, has_products_ ? kFurthestForLoad : kFurthest, [](u32) { return true; },
         [&](u32 place) {
           if (rank(place) < rank(chosen)) chosen = place;
           return true;
@@ -210,12 +242,15 @@ class Stretch {
   std::vector<u32> order_;
   s32 budget_ = 0;
   s32 now_ = 0;
+  bool has_products_ = false;
   std::array<s32, Rate::kCount> free_at_{};
   // By node.
   std::vector<Rate> rates_;
   std::vector<s32> latencies_;
   std::vector<s32> heights_;
   std::vector<bool> leads_to_load_;
+  std::vector<s32> released_;
+  std::vector<s32> issued_;
   std::vector<s32> earliest_;
   std::vector<s32> loaded_at_;
 };
