@@ -44,6 +44,7 @@ constexpr std::string_view kPipeline[] = {
     "use_uniform_pipe",
     "spill_registers",
     "schedule",
+    "straighten_branches",
     "charge_moves",
     "charge_constants",
     "charge_reconvergence",

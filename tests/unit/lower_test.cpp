@@ -171,6 +171,21 @@ TEST(Schedule, FillsTheTimeOfABusyPipeWithOtherWork) {
   EXPECT_THAT(opcodes(body, "schedule"), HasSubstr("f32 ex2.approx.ftz.f32 mul.f32 mul.f32"));
 }
 
+TEST(Schedule, LoadsTheOperandsOfAProductShortlyBeforeIt) {
+  std::string body = ".reg .b32 %a<32>;";
+  for (int i = 0; i < 16; ++i) {
+    body += fmt::format(
+        "ldmatrix.sync.aligned.m8n8.x2.shared.b16 {{%a{0}, %a{1}}}, [%t+{2}];"
+        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {{%f0, %f1, %f2, %f3}},"
+        "{{%a{0}, %a{1}}}, {{%a{0}}}, {{%f0, %f1, %f2, %f3}};",
+        2 * i, 2 * i + 1, 512 * i);
+  }
+  const std::string text = Lowering{ptx::Resources{128}}.opcodes(
+      body + "st.v4.f32 [%out], {%f0, %f1, %f2, %f3};", "schedule");
+  EXPECT_LT(text.find("mma"), text.rfind("ldmatrix"));
+  EXPECT_THAT(text, MatchesRegex(".*(ldmatrix[^ ]* mma[^ ]* ){8}.*"));
+}
+
 TEST(ShareExpressions, ComputesOnceFromAVariableUntilItChanges) {
   EXPECT_THAT(opcodes("mov.u32 %r1, %t; top: popc.b32 %r2, %r1; popc.b32 %r3, %r1;"
                       "@%p1 add.u32 %r1, %r2, %r3; popc.b32 %r4, %r1; setp.gt.u32 %p1, %r4, 1;"
@@ -224,6 +239,13 @@ TEST(ShareReciprocals, MakesTheReciprocalBeforeALoop) {
                       "@%p1 bra top;",
                       "combine_instructions"),
               HasSubstr("nothing*9 div.u32*9 "));
+}
+
+TEST(CombineInstructions, MakesOneWideMultiplyOfBothHalves) {
+  EXPECT_THAT(opcodes("ld.u32 %r1, [%out]; mul.hi.u32 %r2, %r1, %t; mul.lo.s32 %r3, %t, %r1;"
+                      "st.v2.u32 [%out], {%r2, %r3};",
+                      "combine_instructions"),
+              HasSubstr("mul.hi.u32 mul.lo.s32*0 "));
 }
 
 TEST(CombineInstructions, NegatesAProductApart) {
@@ -330,6 +352,28 @@ TEST(SpillRegisters, SpillsTheValueThatALoopDoesNotUse) {
       MatchesRegex(".*ld.global.u32 st.local.b32 .* bra .*ld.local.b32 st.global.u32 exit"));
   EXPECT_THAT((Lowering{ptx::Resources{16, 0}}.opcodes(body, "spill_registers")),
               Not(HasSubstr("local")));
+}
+
+TEST(SpillRegisters, LoadsAValueOnceForUsesThatAreNear) {
+  const std::string body = "ld.global.u32 %r9, [%out+64];" +
+                           summing_loop("%t", R"(.pragma "nounroll";)") +
+                           "st.global.u32 [%out+4], %r9; st.global.u32 [%out+8], %r9;";
+  const std::string text = Lowering{ptx::Resources{16, 4}}.opcodes(body, "spill_registers");
+  EXPECT_EQ(std::ranges::count(split(text, ' '), "ld.local.b32"), 1);
+}
+
+TEST(StraightenBranches, LeavesOneBranchInALoopAndCountsThePtxAsWritten) {
+  const std::string body =
+      "mov.u32 %r1, %t; top: popc.b32 %r1, %r1; setp.gt.u32 %p1, %r1, 1; @%p1 bra top; bra end;"
+      "end: st.u32 [%out], %r1;";
+  const std::string around =
+      "setp.eq.u32 %p2, %t, 0; @%p2 bra other;" + body + "ret; other: div.s32 %r1, 9, %t; bra end;";
+  const auto counts = [&around](const std::string& setting) {
+    return Simulation{.overrides = {"lower.straighten_branches=" + setting}}.run(around).counts;
+  };
+  const Counter& issued = Counter::named("issued_warp_instructions");
+  EXPECT_LT(counts("on")[issued], counts("off")[issued]);
+  EXPECT_EQ(counts("on")[exec::kPtxInstructions], counts("off")[exec::kPtxInstructions]);
 }
 
 TEST(ChargeMoves, ChargesACopyWhoseSourceIsNeededAgain) {

@@ -2,6 +2,7 @@
 // stay, and one of them becomes free.
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "lower/analysis.h"
 #include "lower/pass.h"
@@ -36,12 +37,15 @@ class Combiner {
           combine_predicates(outer);
         } else if (is_logic(outer)) {
           combine_logic(outer);
+        } else if (outer.is<"mul.lo.s32", "mul.lo.u32", "mul.hi.u32">() && !outer.cost.is_free()) {
+          combine_halves(outer);
         } else if (!outer.cost.is_free() && outer.form->effect == Effect::kNone) {
           combine_pair(outer);
         }
       }
       combined_.clear();
       inputs_.clear();
+      halves_.clear();
     }
   }
 
@@ -69,6 +73,21 @@ class Combiner {
       inputs = all;
     }
     inputs_[&outer] = inputs;
+  }
+
+  // Both halves of a product are one wide multiply.
+  void combine_halves(Instruction& second) {
+    const auto is_stable = [this](const Value& value) { return definitions_.is_stable(value); };
+    if (second.is_guarded() || !std::ranges::all_of(second.sources, is_stable)) return;
+    Instruction*& first = halves_[{second.sources[0], second.sources[1]}];
+    if (first == nullptr || first->cost.is_free() ||
+        first->is<"mul.hi">() == second.is<"mul.hi">()) {
+      first = &second;
+      return;
+    }
+    first->cost = Unit::kMultiplyWide;
+    second.cost = {};
+    combined_.insert(std::exchange(first, nullptr));
   }
 
   // A comparison can combine its outcome with one predicate. Otherwise that takes a PLOP3.
@@ -140,6 +159,7 @@ class Combiner {
   BlockId block_ = 0;
   std::set<const Instruction*> combined_;                 // these have no room for more
   std::map<const Instruction*, std::set<Value>> inputs_;  // of logic
+  std::map<std::set<Value>, Instruction*> halves_;        // by their factors
 };
 
 void run(Function& function, const Target& target) { Combiner(function, target).run(); }
