@@ -74,7 +74,7 @@ void measure_all() {
     rates("two_sms", 2, 4, true);
     rates("one_group", 16, 2, true);
   }
-  rates("l2", all_blocks(), 1);
+  rates("l2", all_blocks(), 2);
   rate<Kind::kLoadL1>("l2.load_4B_through_l1", data, {2 * kMiB, 1, 4, true}, 8, all_blocks());
   rate<Kind::kStore>("l2.store_4B_sector_apart", data, {2 * kMiB, 1, 32, false}, 8, all_blocks());
   contended_rates();

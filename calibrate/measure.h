@@ -72,7 +72,11 @@ double median(Read read, size_t count = runs) {
 
 // Each SM has its own clock, so spans are kept for each SM.
 constexpr int kMaxSms = 256;
-__device__ unsigned long long first_start[kMaxSms], last_end[kMaxSms];
+// They lie far apart, so that their atomics do not all queue at one slice of L2.
+struct alignas(512) Span {
+  unsigned long long start = ~0ULL, end = 0;
+};
+__device__ Span spans[kMaxSms];
 
 // Times the scope that holds it.
 class Stopwatch {
@@ -88,8 +92,8 @@ class Stopwatch {
     if (threadIdx.x % 32 != 0) return;
     unsigned sm;
     asm("mov.u32 %0, %%smid;" : "=r"(sm));
-    atomicMin(&first_start[sm], start_);
-    atomicMax(&last_end[sm], end);
+    atomicMin(&spans[sm].start, start_);
+    atomicMax(&spans[sm].end, end);
   }
 
  private:
@@ -99,16 +103,14 @@ class Stopwatch {
 // The longest span on any SM, in one run.
 template <class Launch>
 double cycles_once(Launch launch) {
-  std::vector<unsigned long long> start(kMaxSms, ~0ULL), end(kMaxSms, 0);
-  check(cudaMemcpyToSymbol(first_start, start.data(), sizeof first_start));
-  check(cudaMemcpyToSymbol(last_end, end.data(), sizeof last_end));
+  std::vector<Span> all(kMaxSms);
+  check(cudaMemcpyToSymbol(spans, all.data(), sizeof spans));
   launch();
   check(cudaGetLastError());
-  check(cudaMemcpyFromSymbol(start.data(), first_start, sizeof first_start));
-  check(cudaMemcpyFromSymbol(end.data(), last_end, sizeof last_end));
+  check(cudaMemcpyFromSymbol(all.data(), spans, sizeof spans));
   unsigned long long longest = 0;
-  for (int sm = 0; sm < kMaxSms; ++sm)
-    if (end[sm] != 0) longest = std::max(longest, end[sm] - start[sm]);
+  for (const Span& span : all)
+    if (span.end != 0) longest = std::max(longest, span.end - span.start);
   return static_cast<double>(longest);
 }
 

@@ -2,7 +2,7 @@
 #include "measure.h"
 
 // Records when each warp of SM 0 started and ended.
-__global__ void compete(float* values, long long* spans, int* count, int rounds) {
+__global__ void compete(float* values, long long* times, int* count, int rounds) {
   const long long start = clock64();
   float a = threadIdx.x, b = a + 1, c = a + 2, d = a + 3;
 #pragma unroll 1
@@ -15,17 +15,17 @@ __global__ void compete(float* values, long long* spans, int* count, int rounds)
   unsigned sm, slot;
   asm("mov.u32 %0, %%smid; mov.u32 %1, %%warpid;" : "=r"(sm), "=r"(slot));
   if (sm != 0 || slot % 4 != 0 || threadIdx.x % 32 != 0) return;
-  long long* span = spans + 2 * atomicAdd(count, 1);
+  long long* span = times + 2 * atomicAdd(count, 1);
   span[0] = start;
   span[1] = end;
 }
 
 // How long the first warp to start took, over how long the last did.
 double first_over_last(int blocks_per_sm, int threads) {
-  auto* spans = zeroed<long long>(256);
-  compete<<<sm_count() * blocks_per_sm, threads>>>(zeroed<float>(1), spans, zeroed<int>(1), 100);
+  auto* times = zeroed<long long>(256);
+  compete<<<sm_count() * blocks_per_sm, threads>>>(zeroed<float>(1), times, zeroed<int>(1), 100);
   std::vector<std::pair<long long, long long>> all(128);
-  check(cudaMemcpy(all.data(), spans, 256 * sizeof *spans, cudaMemcpyDeviceToHost));
+  check(cudaMemcpy(all.data(), times, 256 * sizeof *times, cudaMemcpyDeviceToHost));
   all.erase(std::find(all.begin(), all.end(), std::pair(0LL, 0LL)), all.end());
   std::sort(all.begin(), all.end());
   return 1.0 * (all.front().second - all[0].first) / (all.back().second - all[0].first);

@@ -70,6 +70,37 @@ __global__ void guarded_access(uint32_t* out, uint32_t lanes, uint32_t nothing) 
   if (sum == 1) out[1] = sum;
 }
 
+// Between barriers a warp makes kLoads loads, with or without lanes, and stores their sum.
+template <int kLoads>
+__global__ void between_barriers(uint32_t* out, uint32_t lanes) {
+  __shared__ uint32_t words[1024];
+  const bool takes_part[] = {threadIdx.x < lanes, threadIdx.x < lanes + out[0]};
+  uint32_t sum = 0;
+  {
+    Stopwatch stopwatch;
+#pragma unroll 8
+    for (int round = 0; round < 64; ++round) {
+      if (takes_part[round % 2] && kLoads != 0) {
+        for (int i = 0; i < kLoads; ++i) sum += words[threadIdx.x + 256 * i + 256];
+        words[threadIdx.x] = sum;
+      }
+      __syncthreads();
+    }
+  }
+  if (sum == 0x12345678) out[1] = sum;
+}
+
+template <int kLoads>
+void measure_barriers(uint32_t lanes) {
+  auto* out = zeroed<uint32_t>(2);
+  for (const int blocks : {1, attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / 256}) {
+    figure("barrier.after_" + std::to_string(kLoads) + "_loads_by_" + std::to_string(lanes) + (blocks == 1 ? ".latency" : ".interval"),
+           "cycles a block on one SM", [&] {
+      return cycles([&] { between_barriers<kLoads><<<blocks == 1 ? 1 : blocks * sm_count(), 256>>>(out, lanes); }) / (64 * blocks);
+    });
+  }
+}
+
 constexpr char kPerSm[] = "cycles a warp instruction on one SM";
 constexpr double kCount = kRounds * kUnroll;
 
@@ -105,6 +136,10 @@ void measure_all() {
   measure_shared<uint32_t, true>("shared.atomic", 1, 1);
   measure_shared<uint32_t, true>("shared.atomic_four_to_a_word", 4, 1);
   measure_shared<uint32_t, true>("shared.atomic_two_way", 1, 2);
+  measure_barriers<0>(0);
+  measure_barriers<1>(256);
+  measure_barriers<2>(256);
+  measure_barriers<2>(32);
   measure_guarded<Access::kLoad>("shared.load");
   measure_guarded<Access::kStore>("shared.store");
   measure_guarded<Access::kGlobalLoad>("l1.load");
