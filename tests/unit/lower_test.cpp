@@ -163,6 +163,18 @@ TEST(Schedule, HoistsOnlyAsManyLoadsAsThereAreRegisters) {
   EXPECT_EQ(loads_ahead({.overrides = lower::overrides_that_keep_accesses()}), 1);
 }
 
+TEST(Schedule, HoistsLoadsWhereMoreIsLiveThanPtxasHadRegisters) {
+  std::string body = ".reg .b32 %a<24>;";
+  for (int i = 0; i < 24; ++i) body += fmt::format("ld.volatile.shared.u32 %a{}, [{}];", i, 4 * i);
+  for (int i = 0; i < 24; ++i) body += fmt::format("st.volatile.shared.u32 [{}], %a{};", 4 * i, i);
+  body += "mov.u32 %r1, %t;";
+  for (int i = 0; i < 20; ++i)
+    body += fmt::format("ld.global.u32 %r2, [%out+{}]; mul.lo.s32 %r1, %r1, %r2;", 4 * i);
+  const std::string text =
+      Lowering{ptx::Resources{16}}.opcodes(body + "st.global.u32 [%out], %r1;", "schedule");
+  EXPECT_EQ(std::ranges::count(split(text.substr(0, text.find("mul")), ' '), "ld.global.u32"), 20);
+}
+
 TEST(Schedule, FillsTheTimeOfABusyPipeWithOtherWork) {
   std::string body = "ld.shared.v4.f32 {%f1, %f2, %f3, %f4}, [0];";
   for (int i = 1; i <= 4; ++i) body += fmt::format("ex2.approx.ftz.f32 %f{}, %f{};", i + 4, i);
@@ -199,6 +211,10 @@ TEST(ShareExpressions, SeesAPredicateThroughAWord) {
                     "@%p2 st.u32 [%out], 1;",
                     "remove_dead_code"),
             "%tid.x setp.eq.u32 st.u32 exit");
+  EXPECT_EQ(opcodes("setp.eq.u32 %p1, %t, 3; selp.u32 %r1, 1, 0, %p1; setp.eq.b32 %p2, %r1, 0;"
+                    "@%p2 st.u32 [%out], 1;",
+                    "remove_dead_code"),
+            "%tid.x setp.eq.u32 not.pred*0 st.u32 exit");
 }
 
 TEST(ShareExpressions, LoadsOnceUnlessAStoreOrTheSanitizerIsBetween) {

@@ -1,5 +1,5 @@
 // Where all lanes update one address, ptxas has the warp combine its operands and one lane do the
-// atomic. This charges the instructions around it.
+// atomic. This charges the instructions around it, which `atomics` of bench/lowering counts.
 #include "lower/control_flow.h"
 #include "lower/pass.h"
 

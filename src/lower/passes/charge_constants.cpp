@@ -14,8 +14,11 @@ namespace warpsim::lower {
 namespace {
 
 // For the header of each innermost loop, the registers that it leaves free. Negative for the rest.
-std::vector<s32> spare_registers(const Function& function, const Loops& loops, s32 budget) {
-  std::vector<s32> spare(function.blocks.size(), budget);
+// A loop with branches gets none beyond those of full occupancy.
+std::vector<s32> spare_registers(const Function& function, const Loops& loops, s32 registers) {
+  constexpr s32 kUsual = 32;
+  constexpr s32 kReserved = 4;
+  std::vector<s32> spare(function.blocks.size(), std::max(registers, kUsual));
   const Liveness liveness(function);
   LiveSet live(function);
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
@@ -24,6 +27,7 @@ std::vector<s32> spare_registers(const Function& function, const Loops& loops, s
     if (header == id && loops.around(header) != kNone) spare[loops.around(header)] = -1;
     for (const Register reg : liveness.at_end[id]) live.set(reg, true);
     const std::vector<Instruction>& code = function.blocks[id].code;
+    const s32 budget = (id == header ? std::max(registers, kUsual) : kUsual) - kReserved;
     std::for_each(code.rbegin(), code.rend(), [&](const Instruction& instruction) {
       live.step_back(instruction);
       spare[header] = std::min(spare[header], budget - live.pressure());
@@ -41,7 +45,7 @@ class Charger {
         is_hopper_(target.architecture >= 90),
         dominators_(function),
         loops_(function),
-        spare_(spare_registers(function, loops_, std::max<s32>(target.register_budget, 32) - 4)),
+        spare_(spare_registers(function, loops_, static_cast<s32>(target.register_budget))),
         fetches_(function.blocks.size()),
         moves_(fetches_) {}
 
@@ -56,7 +60,8 @@ class Charger {
         place_operands(instruction, id);
         has_waited_ |= instruction.issues(Unit::kLoad);
         place_shared_window(instruction, loops_.before(id));
-        // ptxas pads the first of a run of asynchronous copies with three idle loads.
+        // ptxas pads the first of a run of asynchronous copies with three idle loads
+        // (`constants_for_copies`).
         const bool copies =
             instruction.issues(Unit::kCopy) || instruction.issues(Unit::kCopyPastL1);
         if (copies && !std::exchange(has_copied, true)) instruction.precede(Unit::kUniform, 3);
@@ -70,13 +75,18 @@ class Charger {
 
  private:
   // The block that must fetch it for a use in `block`, or kNone if one has done so.
-  BlockId fetcher_of(const exec::Constant& constant, BlockId block, bool is_guarded) {
+  BlockId fetcher_of(const exec::Constant& constant, BlockId block, bool is_guarded,
+                     bool is_uniform = false) {
     const BlockId header = loops_.innermost(block);
     if (header != kNone && hoisted_.contains({header, constant})) return kNone;
     if (!fetched_.emplace(block, constant).second) return kNone;
-    const s32 words = constant.width == Width::kWide ? 2 : 1;
-    if (header == kNone || is_guarded || spare_[header] < words) return block;
-    spare_[header] -= words;
+    if (header == kNone || is_guarded) return block;
+    // A loop of one block can keep it in a uniform register, of which there are enough.
+    if (!is_uniform || function_.blocks[header].targets != std::vector{header}) {
+      const s32 words = constant.width == Width::kWide ? 2 : 1;
+      if (spare_[header] < words) return block;
+      spare_[header] -= words;
+    }
     hoisted_.emplace(header, constant);
     return loops_.entrance(header);
   }
@@ -84,12 +94,12 @@ class Charger {
   // An array's address needs its pointer in a register, from the constant cache. At the start of a
   // block nothing hides that wait.
   void fetch(Instruction& user, const exec::Constant& constant, BlockId block) {
-    const BlockId fetcher = fetcher_of(constant, block, user.is_guarded());
+    const bool is_pointer = constant.width == Width::kWide && user.issues(Unit::kMultiplyWide);
+    const BlockId fetcher = fetcher_of(constant, block, user.is_guarded(), !is_pointer);
     if (fetcher == kNone) return;
     // One fetch brings two words that lie side by side.
     const bool is_parameter = constant.source == exec::Constant::Source::kParameter;
     if (is_parameter && !pairs_.emplace(fetcher, constant.value / 8).second) return;
-    const bool is_pointer = constant.width == Width::kWide && user.issues(Unit::kMultiplyWide);
     if (fetcher == block && is_pointer && !std::exchange(has_waited_, true)) {
       user.cost = Cost(Unit::kConstant).then(user.cost);
     } else {

@@ -9,6 +9,7 @@ namespace warpsim::lower {
 namespace {
 
 // A pointer that a loop advances is two variables to ptxas, which then must bring them together.
+// That takes none to two moves (`moves_of_pointers` of bench/lowering).
 bool advances_pointer(const Instruction& instruction, const Function& function) {
   return instruction.is_integer_add() && instruction.sources[0].reg == instruction.results[0] &&
          function.width_of(instruction.sources[0]) == Width::kWide && !instruction.cost.is_free();
@@ -28,8 +29,8 @@ void run(Function& function, const Target& target) {
         const Value& source = instruction.sources[0];
         const bool is_wide = function.width_of(source) == Width::kWide;
         if (source.is_literal() && source.number() == 0) {
-          // One instruction clears a pair, and of many words most lie in pairs.
-          constexpr u32 kUnpaired = 4;
+          // One instruction clears a pair, and of many words most lie in pairs (`moves_of_zero`).
+          constexpr u32 kUnpaired = 8;
           zeros += is_wide ? 0 : 1;
           if (is_wide || zeros <= kUnpaired || zeros % 2 == 0) instruction.cost = Unit::kAdd;
         } else if (!source.is_register() || is_live[source.reg] || instruction.is_guarded()) {

@@ -1,5 +1,5 @@
 // A branch to the kernel's end becomes a guarded exit, and a branch around a few instructions
-// becomes a guard on them.
+// becomes a guard on them. Before that, two branches on short tests become one.
 #include <algorithm>
 
 #include "lower/control_flow.h"
@@ -9,9 +9,10 @@ namespace warpsim::lower {
 namespace {
 
 // The machine instructions that ptxas guards at most. A branch that cannot split the warp is
-// cheaper to keep, and a load is worth more, since other work can then overlap it.
+// cheaper to keep, and a load is worth more, since other work can then overlap it. The limits are
+// from `guard_*` of bench/lowering.
 u32 longest_guarded(const Block& block, bool is_uniform, bool has_other_side) {
-  if (std::ranges::any_of(block.code, &Instruction::reads_global_memory)) return 21;
+  if (std::ranges::any_of(block.code, &Instruction::reads_global_memory)) return 20;
   return (is_uniform ? 6 : 8) - (has_other_side ? 1 : 0);
 }
 

@@ -22,11 +22,13 @@ constexpr std::size_t kLongestStretch = 2048;
 constexpr u32 kFurthestForLoad = 384;
 constexpr u32 kFurthest = 96;
 
-// The assembler's view, in cycles. It cannot know what will hit, and assumes that nothing does.
+// The assembler's view, in cycles. It cannot know what will hit, and assumes that nothing does, so
+// registers alone limit the loads in flight (`order_loads` and `order_registers` of
+// bench/lowering). The other two are the H100's `sm.guard_latency` and `barrier.latency`.
 constexpr s32 kGuardLatency = 9;
 constexpr s32 kBarrierLatency = 14;
 constexpr s32 kFarLatency = 400;
-constexpr s32 kLongestLead = 96;  // of a product's operand (`order_operands` of bench/lowering)
+constexpr s32 kLongestLead = 96;  // of a product's operand (`order_operands`)
 
 s32 assumed_latency(const Instruction& instruction) {
   s32 total = 0;
@@ -45,7 +47,7 @@ s32 assumed_latency(const Instruction& instruction) {
 }
 
 // Cycles from one issue on a unit's pipe to the next, as the stall counts of sm_90's code show them
-// (`order_*` of bench/lowering). Adds have two pipes, and so never wait.
+// (`order_special` and `order_operands`). Adds have two pipes, and so never wait.
 struct Rate {
   enum Pipe : u8 { kFree, kInteger, kMultiply, kDouble, kSpecial, kTensor, kMemory, kCount } pipe;
   s32 interval;
@@ -95,7 +97,11 @@ class Stretch {
   void reorder(s32 pressure, s32 budget, Register condition) {
     budget_ = budget;
     measure_paths(dependences_.producer_of(condition));
-    if (is_short_of_registers(pressure)) rearrange(pressure, &Stretch::to_free_registers);
+    if (peak_of(pressure) > budget_) {
+      rearrange(pressure, &Stretch::to_free_registers);
+      // ptxas made it fit, so what is still over is values that it holds elsewhere or makes again.
+      budget_ = std::max(budget_, peak_of(pressure));
+    }
     if (std::ranges::count(leads_to_load_, true) != 0)
       rearrange(pressure, &Stretch::to_hoist_loads);
     rearrange(pressure, &Stretch::to_fill_gaps);
@@ -134,12 +140,12 @@ class Stretch {
     }
   }
 
-  [[nodiscard]] bool is_short_of_registers(s32 pressure) const {
+  [[nodiscard]] s32 peak_of(s32 pressure) const {
     const Reordering rest(dependences_, order_, pressure);
-    for (u32 place = 0; place < rest.left(); ++place) {
-      if (rest.pressure_before(place) > budget_) return true;
-    }
-    return false;
+    s32 peak = 0;
+    for (u32 place = 0; place < rest.left(); ++place)
+      peak = std::max(peak, rest.pressure_before(place));
+    return peak;
   }
 
   void rearrange(s32 pressure, u32 (Stretch::*choose)(const Reordering&) const) {

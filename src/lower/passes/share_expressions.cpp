@@ -19,9 +19,10 @@ bool is_candidate(const Instruction& instruction, const Definitions& definitions
          definitions.is_stable({instruction.results[0]}) && !instruction.cost.is_free();
 }
 
-// Inline assembly takes a predicate as a word: `selp 1, 0, p`, then `setp.ne 0`.
+// Inline assembly takes and gives a predicate as a word: `selp 1, 0, p`, then a test against 0.
 std::optional<Register> predicate_behind(const Instruction& test, const Definitions& definitions) {
-  if (!equals<"setp.ne.b32", "setp.ne.u32", "setp.ne.s32">(test.name()) ||
+  if (!equals<"setp.ne.b32", "setp.ne.u32", "setp.ne.s32", "setp.eq.b32", "setp.eq.u32",
+              "setp.eq.s32">(test.name()) ||
       test.sources[1] != Value::literal(0)) {
     return std::nullopt;
   }
@@ -33,7 +34,7 @@ std::optional<Register> predicate_behind(const Instruction& test, const Definiti
   return choice->sources[2].reg;
 }
 
-void run(Function& function, const Target& /*target*/) {
+void run(Function& function, const Target& target) {
   const Definitions definitions(function);
   const Dominators dominators(function);
   std::vector<Register> originals(function.registers.size());
@@ -52,7 +53,11 @@ void run(Function& function, const Target& /*target*/) {
       for (const Register reg : instruction.results) ++writes[reg];
       if (!is_candidate(instruction, definitions)) continue;
       if (const std::optional<Register> predicate = predicate_behind(instruction, definitions)) {
-        originals[instruction.results[0]] = *predicate;
+        if (instruction.is<"setp.ne.">()) {
+          originals[instruction.results[0]] = *predicate;
+        } else {
+          instruction.become(target.forms["not.pred"], {{*predicate}});
+        }
         continue;
       }
       u32 version = 0;

@@ -1,5 +1,6 @@
 // Local memory that ptxas gave a kernel beyond its arrays holds spilled registers. This spills as
-// many: of the values that are live where most are, those that are used least.
+// many: of the values that are live where most are, those that are used least. `spill_count` of
+// bench/lowering compares the accesses.
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -11,9 +12,8 @@
 namespace warpsim::lower {
 namespace {
 
-// A value that is used again within so many instructions is not loaded again (`spill_reuse` of
-// bench/lowering).
-constexpr std::size_t kLongestHeld = 64;
+// A value that is used again within so many instructions is not loaded again (`spill_reuse`).
+constexpr std::size_t kLongestHeld = 128;
 
 std::vector<Register> live_at_peak(const Function& function) {
   const Liveness liveness(function);
@@ -42,7 +42,7 @@ std::vector<Register> live_at_peak(const Function& function) {
 
 // The accesses that spilling each register would add. Infinite for one that must stay.
 std::vector<double> prices(const Function& function) {
-  constexpr double kTripsOfLoop = 16;
+  constexpr double kTripsOfLoop = 16;  // a guess; it only ranks the values
   const Loops loops(function);
   std::vector<double> prices(function.registers.size());
   for (BlockId id = 0; id < function.blocks.size(); ++id) {

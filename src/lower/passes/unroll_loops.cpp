@@ -1,5 +1,5 @@
 // Unrolls short counted loops, so that the loads of several trips overlap. Like ptxas, it runs four
-// trips at a time, then two, then one; with a known count, as many as fit.
+// trips at a time, then two, then one; with a known count, all or as many as fit.
 #include <algorithm>
 
 #include "lower/control_flow.h"
