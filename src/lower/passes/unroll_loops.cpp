@@ -24,7 +24,9 @@ struct Body {
     for (const Instruction& instruction : std::span(block.code).first(block.code.size() - 1)) {
       const Effect effect = instruction.form->effect;
       const bool adds = instruction.is_integer_add() && !instruction.cost.is_free();
-      const u32 issued = instruction.cost.instructions();
+      // `charge_moves` has not run yet.
+      const bool sets_number = instruction.is_copy() && instruction.sources[0].is_literal();
+      const u32 issued = sets_number ? 1 : instruction.cost.instructions();
       const bool is_sequence =
           instruction.issues(Unit::kSpecial) || instruction.issues(Unit::kTensor);
       size += is_sequence ? issued : std::min(issued, 1U);
