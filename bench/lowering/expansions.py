@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import signal
 import sys
 from collections import Counter
 
@@ -83,6 +84,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         main()
     except ToolError as failure:

@@ -1,6 +1,7 @@
 """Finds ptxas's thresholds and the lowering's, by the experiments of experiments.py."""
 
 import argparse
+import signal
 import sys
 from itertools import groupby
 
@@ -54,6 +55,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         main()
     except ToolError as failure:
