@@ -80,6 +80,9 @@ bench: workloads tensor-workloads
 	python3 -B bench/input_sizes.py
 	python3 -B bench/opencl.py
 	python3 -B bench/pytorch.py
+	python3 -B bench/lowering/against_ptxas.py
+	python3 -B bench/lowering/thresholds.py
+	python3 -B bench/lowering/expansions.py
 	python3 -B bench/accuracy.py
 	python3 -B bench/warm_launches.py
 	python3 -B bench/library_times.py

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what a job needs from Debian's or Ubuntu's packages: build, test-all, lint, fuzz, package or bench.
 # It does nothing if they are there, or if the conda environment of environment.yml is active.
-# For bench it also puts CUTLASS and Triton from PyPI in the build folder, which is the second argument.
+# For bench it also puts CUTLASS, Triton and a disassembler from PyPI in the build folder, the second argument.
 set -euo pipefail
 
 lists=$(dirname "$0")/packages/${1:-?}
