@@ -44,7 +44,31 @@ void measure(const std::string& name, int resident) {
   });
 }
 
+// The cycles of a few instructions on a value, which is the thread's index or is already there.
+template <bool kReadsIndex>
+__global__ void first_steps(uint32_t* taken) {
+  uint32_t start, value, end;
+  asm volatile("mov.u32 %0, %%clock;" : "=r"(start)::"memory");
+  value = start;
+  if (kReadsIndex) asm volatile("mov.u32 %0, %%tid.x;" : "=r"(value)::"memory");
+  if (value * value + start == 0x12345) return;
+  asm volatile("mov.u32 %0, %%clock;" : "=r"(end)::"memory");
+  if (blockIdx.x == gridDim.x - 1) *taken = end - start;
+}
+
+template <bool kReadsIndex>
+double cycles_of_first_steps() {
+  static uint32_t* taken = zeroed<uint32_t>(1);
+  return median([] {
+    uint32_t count = 0;
+    first_steps<kReadsIndex><<<40 * sm_count(), 1>>>(taken);
+    check(cudaMemcpy(&count, taken, sizeof count, cudaMemcpyDeviceToHost));
+    return count;
+  });
+}
+
 void measure_all() {
+  figure("special_register.latency", "cycles", [] { return cycles_of_first_steps<true>() - cycles_of_first_steps<false>(); });
   for (const int threads : {32, 256, 1024}) {
     const int blocks = sm_count() * 100;
     figure("block." + std::to_string(threads) + "_threads.interval", "cycles a block on the GPU",

@@ -12,7 +12,7 @@ KIB = 1024
 LOOP = 0.3  # cycles that the loop around a chain adds to each of its links
 PIPES = ["fp32", "fp64", "fp16", "integer", "multiply", "multiply_wide", "special", "constant"]
 # Typical of HBM and GDDR alike, in ns.
-DRAM_TIMES = {"t_rcd": 14, "t_rp": 14, "t_rc": 47, "t_rrd": 3, "t_cl": 14, "t_turnaround": 12}
+DRAM_TIMES = {"t_rcd": 14, "t_rp": 14, "t_rc": 47, "t_cl": 14, "t_turnaround": 24}
 # The defaults of dram.refresh_ns and dram.refresh_interval_ns.
 REFRESH_NS, REFRESH_INTERVAL_NS = 260, 1950
 
@@ -66,6 +66,8 @@ def cores(f: Figures) -> Iterator[Setting]:
         yield f"pipe.{pipe}_latency", whole(f[f"{pipe}.latency"] - LOOP), f"{pipe}.latency"
         yield f"pipe.{pipe}_interval", whole(f[f"{pipe}.interval"]), f"{pipe}.interval"
     yield "pipe.add_interval", whole(f["fp32.interval"]), "adds share the fp32 pipes"
+    if "special_register.latency" in f:
+        yield "pipe.special_register_latency", whole(f["special_register.latency"]), "special_register.latency"
     yield "pipe.shuffle_latency", whole(f["shuffle.latency"] - LOOP), "shuffle.latency"
     half = whole(f["tensor_m16n8k16.interval"] / 2)
     yield "pipe.tensor_interval", half, "half of tensor_m16n8k16.interval"
@@ -77,6 +79,9 @@ def cores(f: Figures) -> Iterator[Setting]:
     yield "pipe.crossing_latency", crossing, "what operands.shift_and_fma.latency adds to each"
     ports = 2 if f["operands.fma_of_three.interval"] > 1.3 * f["fp32.interval"] else 0
     yield "registers.read_ports", ports, "operands.fma_of_three.interval"
+    if ports:
+        conflict = round(max(f["operands.fma_of_three.interval"] - 3 / ports, 0), 2)
+        yield "registers.conflict_cycles", conflict, "what operands.fma_of_three.interval has on top"
     latency = whole(plain - f["integer.latency"] - crossing)
     yield "shared.latency", latency, "shared.b32.latency_with_add, less the add"
     replay = whole(f["shared.b32_two_way.latency_with_add"] - plain)
@@ -142,19 +147,26 @@ def l2(f: Figures) -> Iterator[Setting]:
 def dram(f: Figures) -> Iterator[Setting]:
     is_stacked = f["dram.bus_bits"] >= 1024
     origin = "typical of HBM" if is_stacked else "typical of GDDR"
-    yield "dram.channels", whole(f["dram.bus_bits"] / (64 if is_stacked else 16)), origin
+    channels = whole(f["dram.bus_bits"] / (64 if is_stacked else 16))
+    yield "dram.channels", channels, origin
     yield "dram.banks", 64 if is_stacked else 16, origin
     yield "dram.row_size", "1KiB" if is_stacked else "2KiB", origin
     yield "dram.burst_size", "64B" if is_stacked else "32B", origin
     for name, ns in DRAM_TIMES.items():
         yield f"dram.{name}", whole(ns * f["dram.clock_mhz"] / 1000), f"{ns} ns, {origin}"
+    between_rows = channels * f["dram.clock_mhz"] / f["sm.clock_mhz"] / f["dram.load_32B_random"]
+    yield "dram.t_rrd", whole(between_rows), "dram.load_32B_random, at a row for each"
 
-    own_ns = DRAM_TIMES["t_rp"] + DRAM_TIMES["t_rcd"] + DRAM_TIMES["t_cl"]
+    own_ns = DRAM_TIMES["t_rcd"] + DRAM_TIMES["t_cl"]
     own_ns += REFRESH_NS**2 // (2 * REFRESH_INTERVAL_NS)
     beyond_l2 = f["dram.latency_with_address"] - f["l2.latency_reread_with_address"]
     latency = whole(beyond_l2 - far_latency(f) - own_ns * f["sm.clock_mhz"] / 1000)
     yield "dram.latency", latency, "dram.latency_with_address, less L2's and the DRAM's own"
-    yield "dram.refresh_percent", 1, "typical where banks refresh one at a time"
+    peak = f["dram.bus_bits"] / 4 * f["dram.clock_mhz"] / f["sm.clock_mhz"]
+    sweep = 128 * KIB * KIB
+    streaming = sweep / (512 * f["dram.load_512B"]) - f["dram.latency_with_address"]
+    lost = min(max(100 * (1 - sweep / peak / streaming), 0), 50)
+    yield "dram.refresh_percent", round(lost, 1), "residual: what dram.load_512B lacks of the peak"
 
 
 def launches(f: Figures) -> Iterator[Setting]:
@@ -167,7 +179,7 @@ def launches(f: Figures) -> Iterator[Setting]:
         overhead = whole(f["counted.empty_kernel"] - latency, 0)
         yield "launch.overhead", overhead, "Nsight Compute's empty kernel, less its block"
     # A step's own work is its block, a load and a store.
-    work = f["l2.latency_reread_with_address"] + f["l2.latency_atomic_with_address"] + 130
+    work = f["l2.latency_reread_with_address"] + f["l2.latency_atomic_with_address"] - 50
     for where in ("stream", "graph"):
         gap = whole(f[f"{where}.load_and_store"] - latency - work, 0)
         yield f"launch.{where}_gap", gap, f"residual: {where}.load_and_store, less its block"

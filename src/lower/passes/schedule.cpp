@@ -280,7 +280,7 @@ s32 registers_for_parameters(const Block& block, const Target& target) {
 }
 
 void run(Function& function, const Target& target) {
-  constexpr s32 kReserved = 2;  // the stack pointer, and one that is never given out
+  constexpr s32 kReserved = 3;  // the stack pointer, and two that ptxas counts but never gives out
   const Liveness liveness(function);
   LiveSet live(function);
   for (BlockId id = 0; id < function.blocks.size(); ++id) {

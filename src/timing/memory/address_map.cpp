@@ -43,6 +43,8 @@ AddressMap::AddressMap(const config::Config& config)
       shards(std::gcd(config[kL2Slices] / partitions, config[kDramChannels])),
       slices(config[kL2Slices] / shards),
       channels(config[kDramChannels] / shards),
+      piece_shift_(piece_shift(config)),
+      side_bits_(partitions == 2 && piece_shift_ <= kSideShift ? 1 : 0),
       slices_per_partition_(slices / partitions),
       hash_(config[kHash], {config}),
       over_shards_(shards, piece_shift(config), &hash_),

@@ -25,8 +25,13 @@ class AddressMap {
 
   explicit AddressMap(const config::Config& config);
 
-  [[nodiscard]] Interleave::Place shard_of(u32 line) const { return over_shards_.place(line); }
-  [[nodiscard]] u32 line_in_shard(u32 line) const { return over_shards_.line_in_unit(line); }
+  [[nodiscard]] Interleave::Place shard_of(u32 line) const {
+    const auto [shard, own_line] = over_shards_.place(without_side(line));
+    return {shard, with_side_of(line, own_line)};
+  }
+  [[nodiscard]] u32 line_in_shard(u32 line) const {
+    return with_side_of(line, over_shards_.line_in_unit(without_side(line)));
+  }
   // These take a line of a shard.
   [[nodiscard]] Place place_of(u32 line, u32 partition, u32 sets) const {
     const auto [home, own_line] = over_slices_.place(line);
@@ -46,6 +51,20 @@ class AddressMap {
   const u32 channels;  // of a shard
 
  private:
+  // With two partitions, 4 KiB in one and the next 4 KiB in the other use the same shards
+  // (l2.reduce_4B_in_16KiB). So the bit that tells them apart has no say in the shard.
+  static constexpr u32 kSideShift = 5;
+
+  [[nodiscard]] u32 without_side(u32 line) const {
+    return line >> (kSideShift + side_bits_) << kSideShift | (line & ((1U << kSideShift) - 1));
+  }
+  [[nodiscard]] u32 with_side_of(u32 line, u32 own_line) const {
+    const u32 piece = own_line >> piece_shift_ << side_bits_ | (line >> kSideShift & side_bits_);
+    return piece << piece_shift_ | (own_line & ((1U << piece_shift_) - 1));
+  }
+
+  const u32 piece_shift_;
+  const u32 side_bits_;  // 0 or 1
   const u32 slices_per_partition_;
   const config::Chosen<AddressHash> hash_;
   const Interleave over_shards_;

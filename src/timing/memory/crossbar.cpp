@@ -9,6 +9,9 @@ namespace {
 using config::Option;
 using exec::kSectorBytes;
 
+// An atomic says where its old value is to go (one_sm.atomic_4B against one_sm.reduce_4B).
+constexpr u32 kReturnTagBytes = 8;
+
 const Option<Cycles> kLatency{
     "interconnect.latency", "90", {1, 10000}, "Cycles between an SM and L2, each way"};
 const Option<Cycles> kSpread{
@@ -25,9 +28,9 @@ const Option<Bytes> kReadSize{"interconnect.read_size",
                               {1, 1024},
                               "What a read takes of a GPC's port; it takes a sector of its SM's"};
 const Option<Bytes> kAtomicSize{"interconnect.atomic_size",
-                                "45B",
+                                "37B",
                                 {1, 1024},
-                                "What an atomic of one word takes on the wires, with its operation"};
+                                "What a reduction of one word takes on the wires, with its operation"};
 
 const Counter kRequests{"interconnect.requests", "requests", "Sent by the SMs to L2"};
 const Counter kWaits{"interconnect.sm_wait_cycles", "request cycles",
@@ -48,7 +51,7 @@ void CrossbarPort::send(Cycle now, const Request& request, u32 ticket, u8 sector
   const u16 bytes = request.kind == RequestKind::kRead ? read_size_
                     : request.kind == RequestKind::kWrite
                         ? (count + (request.access.partial != 0 ? 1 : 0)) * kSectorBytes
-                        : atomic_size_ + std::max<u32>(request.access.bytes, 4 * count) - 4;
+                        : atomic_size_ + std::max<u32>(request.access.bytes, 4 * count) - 4 + (request.kind == RequestKind::kAtomic ? kReturnTagBytes : 0);
   TimedRequest& sent = outbox.emplace_back();
   sent.at = out_.reserve(now, request_width_.time_of(std::max<u32>(bytes, kSectorBytes)));
   sent.request = request;

@@ -37,6 +37,8 @@ const Option<u32> kActivateInterval{"dram.t_rrd", "8", kClocks,
 const Option<u32> kColumnLatency{"dram.t_cl", "37", kClocks, "DRAM clocks from a read to its data"};
 const Option<u32> kTurnaround{"dram.t_turnaround", "31", kClocks,
                               "DRAM clocks that the bus idles between reads and writes"};
+const Option<u32> kRowIdle{"dram.row_idle", "256", {1, 1e9},
+                           "DRAM clocks without an access after which a bank closes its row"};
 const Option<double> kRefresh{
     "dram.refresh_percent", "4", {0, 50}, "The share of the bus's time that refreshing costs"};
 const Option<u32> kRefreshTime{
@@ -115,6 +117,7 @@ DramController::DramController(const config::Config& config, u32 index)
       row_cycle_(from_clocks(config, config[kRowCycle])),
       activate_interval_(from_clocks(config, config[kActivateInterval])),
       turnaround_(from_clocks(config, config[kTurnaround])),
+      row_idle_(from_clocks(config, config[kRowIdle])),
       read_latency_(from_clocks(config, config[kColumnLatency]) +
                     Ticks::of(config[kControllerLatency])),
       refresh_time_(from_ns(config, config[kRefreshTime])),
@@ -196,6 +199,10 @@ DramController::Served DramController::serve(Cycle cycle) {
 
   const DramAccess access = take_next(writes ? writes_ : reads_, now);
   DramBank& bank = banks_[access.bank];
+  if (bank.open_row != DramBank::kClosed && now >= bank.can_reopen + row_idle_) {
+    tell(bank.can_reopen + row_idle_ - precharge_, DramCommand::Kind::kPrecharge, access);
+    bank.open_row = DramBank::kClosed;
+  }
   const bool opens_row = bank.open_row != access.row;
   if (opens_row) open_row(now, access);
   const Ticks start = std::max(now, std::max(bank.row_ready, bus_free_));

@@ -34,9 +34,9 @@ class DramController {
   // Serves one access. Call it no earlier than next_decision().
   Served serve(Cycle now);
 
-  // The latency of a read that must close one row and open another, on an idle channel.
+  // The latency of a read that must open its row, on an idle channel.
   [[nodiscard]] Cycles latency() const {
-    return is_perfect_ ? Cycles{} : (precharge_ + activate_ + read_latency_).cycle() - Cycle{};
+    return is_perfect_ ? Cycles{} : (activate_ + read_latency_).cycle() - Cycle{};
   }
 
   // The reads among which the scheduler chooses.
@@ -83,6 +83,7 @@ class DramController {
   const Ticks row_cycle_;
   const Ticks activate_interval_;
   const Ticks turnaround_;
+  const Ticks row_idle_;
   const Ticks read_latency_;
   const u32 refresh_time_;  // in SM cycles
   const u32 refresh_interval_;

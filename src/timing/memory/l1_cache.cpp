@@ -47,6 +47,8 @@ const Option<bool> kWriteAllocate{"l1.write_allocate", "true",
                                   "Whether a store of whole sectors brings its line into L1"};
 const Option<Cycles> kLatency{
     "l1.latency", "32", {1, 10000}, "Cycles from issue to result, for a hit"};
+const Option<Cycles> kFillLatency{
+    "l1.fill_latency", "2", {0, 1000}, "Cycles that each further sector of a line adds to a miss"};
 const Option<Cycles> kMissQueue{
     "l1.miss_queue",
     "2",
@@ -144,6 +146,7 @@ L1Cache::L1Cache(SmSite& site, CrossbarPort& port)
     : site_(site),
       port_(port),
       latency_(site.config[kLatency]),
+      fill_latency_(site.config[kFillLatency]),
       miss_queue_(site.config[kMissQueue]),
       merge_time_(site.config[kMergeTime]),
       most_in_flight_(site.config[kInFlight]),
@@ -204,7 +207,7 @@ L1Cache::Outcome L1Cache::access(Cycle start, Cycle end, const MemoryAccess& acc
     return outcome;
   }
 
-  const u32 load = loads_.add({access.token, outcome.ready, 0});
+  const u32 load = loads_.add({access.token, outcome.ready, 0, outcome.ready - start});
   if (access.kind == Kind::kLoad && is_enabled_) {
     for_each_line([&] { read(start, request, load, counts); });
   } else {

@@ -69,10 +69,11 @@ class L1Cache {
       return;
     }
     fill(arrival, response);
+    const Cycle filled = arrival + fill_latency_ * (response.sectors - 1);
     mshr_.close(response.ticket, [&](u32 number) {
       if (number == kNoEntry) return;
       Load& load = loads_[number];
-      load.ready = std::max(load.ready, arrival + latency_);
+      load.ready = std::max(load.ready, filled + load.latency);
       if (--load.misses != 0) return;
       const Load done = loads_.take(number);
       complete(done.token, done.ready);
@@ -107,6 +108,7 @@ class L1Cache {
     Token token;
     Cycle ready;
     u32 misses;
+    Cycles latency;  // from its last data; it then makes its passes again
   };
 
   // The store that L1 sent last.
@@ -134,6 +136,7 @@ class L1Cache {
   SmSite& site_;
   CrossbarPort& port_;
   const Cycles latency_;
+  const Cycles fill_latency_;
   const Cycles miss_queue_;
   const Cycles merge_time_;
   const u32 most_in_flight_;

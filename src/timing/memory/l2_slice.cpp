@@ -1,5 +1,7 @@
 #include "timing/memory/l2_slice.h"
 
+#include <utility>
+
 #include "config/gpu.h"
 #include "timing/memory/sectors.h"
 
@@ -58,7 +60,8 @@ const Option<Bytes> kFetch{"l2.fetch_size",
                            {32, 128},
                            "What a miss brings from DRAM, at least; 128B makes L2 unsectored"};
 const Option<double> kPartialClocks{
-    "l2.partial_write_clocks", "1", {0, 100}, "L2 clocks more for a store that covers a sector in part"};
+    "l2.partial_write_clocks", "1", {0, 100}, "L2 clocks more to store a part of a sector of the line that was changed last"};
+const Option<double> kRepeatClocks{"l2.repeated_atomic_clocks", "0.27", {0, 100}, "The same for an atomic"};
 const Option<double> kCoalescerRate{
     "l2.coalescer_rate", "2", {0.01, 1000}, "Reads that a slice can sort out in an L2 clock"};
 
@@ -99,7 +102,7 @@ const Counter kAtomicSectors{"l2.atomic_sectors", "sectors", "Sent to L2 by atom
 const Counter kEvictions{"l2.evictions", "lines", "Replaced by another line"};
 const Counter kCleaned{"l2.early_write_backs", "lines", "Written to DRAM while they stayed in L2"};
 const Counter kLinkSectors{"l2.link_sectors", "sectors",
-                           "Sent between partitions; the dropping of a copy counts as one",
+                           "Sent between partitions; the dropping of a copy counts as two",
                            "lts__t_sectors_srcunit_ltcfabric.sum"};
 const Counter kMshrWaits{"l2.mshr_waits", "requests", "Misses that found no MSHR free"};
 const Counter kBusyClocks{"l2.busy_clocks", "L2 clocks",
@@ -126,6 +129,7 @@ L2Slice::L2Slice(const config::Config& config, u32 number, u32 index, Links& lin
       write_sectors_per_clock_(config[kWriteWidth].count / kSectorBytes),
       atomic_bytes_per_clock_(config[kAtomicWidth].count),
       partial_clocks_(config[kPartialClocks]),
+      repeat_clocks_(config[kRepeatClocks]),
       fetch_sectors_(config[kFetch].count / kSectorBytes),
       most_joined_(config[kCoalescedReads] - 1),
       is_enabled_(config[kEnabled]),
@@ -203,12 +207,15 @@ void L2Slice::receive(Cycle now, const Request& request, const Place& place, u16
   if (request.kind == RequestKind::kRead) return receive_read(request, place, gpc);
   site.count(request.kind == RequestKind::kWrite ? kWriteSectors : kAtomicSectors, request.grid,
              count_of(request.access.sectors));
-  number_ == place.home ? change(request, place) : pass_home(request, place);
+  // A store to part of a sector brings a mask of its bytes.
+  const bool has_mask = request.kind == RequestKind::kWrite && request.access.partial != 0;
+  const Cycle taken = intake_.reserve(now, Ticks::of(clock_ * (divide_up(count_of(request.access.sectors), write_sectors_per_clock_) + (has_mask ? 1 : 0))));
+  number_ == place.home ? change(taken, request, place) : pass_home(taken, request, place);
 }
 
 void L2Slice::receive_at_home(Cycle now, const Request& request, const Place& place) {
   site.now = now;
-  if (request.kind != RequestKind::kRead) return change(request, place);
+  if (request.kind != RequestKind::kRead) return change(now, request, place);
   const u32 clocks = divide_up(count_of(request.access.sectors), read_sectors_per_clock_);
   const Cycle served = port_.reserve(now, Ticks::of(clock_ * clocks));
   Line* const line = look_up(request, place);
@@ -225,7 +232,7 @@ Cycles L2Slice::take_link(GridSlot grid, u32 sectors) {
 void L2Slice::receive_read(const Request& request, const Place& place, u16 gpc) {
   Counts& counts = site.counts(request.grid);
   const u8 wanted = request.access.sectors;
-  const Cycle sorted = coalescer_.reserve(site.now, coalescer_interval_);
+  const Cycle sorted = intake_.reserve(site.now, coalescer_interval_);
   Line* const line = look_up(request, place);
   const Line held = line == nullptr ? Line{} : *line;
 
@@ -252,7 +259,7 @@ void L2Slice::receive_read(const Request& request, const Place& place, u16 gpc) 
 }
 
 // A store of whole sectors leaves a copy on its way, and one of parts brings a copy up to date.
-void L2Slice::pass_home(const Request& request, const Place& place) {
+void L2Slice::pass_home(Cycle now, const Request& request, const Place& place) {
   const exec::LineAccess& access = request.access;
   const u8 whole = access.sectors & ~access.partial;
   if (request.kind == RequestKind::kWrite && whole != 0) {
@@ -261,18 +268,20 @@ void L2Slice::pass_home(const Request& request, const Place& place) {
   Request forwarded = request;
   forwarded.was_forwarded = true;
   const Cycles wait = take_link(request.grid, count_of(access.sectors));
-  links_.send_home(site.now + wait + partition_latency_, forwarded, place);
+  links_.send_home(std::max(port_.reserve(now, Ticks::of(clock_)), site.now + wait) + partition_latency_, forwarded, place);
 }
 
-void L2Slice::change(const Request& request, const Place& place) {
+void L2Slice::change(Cycle now, const Request& request, const Place& place) {
   const exec::LineAccess& access = request.access;
   const u32 sectors = count_of(access.sectors);
   const bool is_store = request.kind == RequestKind::kWrite;
   const u32 clocks = is_store
                          ? divide_up(sectors, write_sectors_per_clock_)
                          : std::max(sectors, divide_up<u32>(access.bytes, atomic_bytes_per_clock_));
-  const double merging = is_store && access.partial != 0 ? partial_clocks_ : 0;
-  Cycle served = port_.reserve(site.now, Ticks::of(clock_ * (clocks + merging)));
+  // A change to part of a sector must read it first, and so waits for a recent one of that sector.
+  const bool follows = std::exchange(last_changed_, access.line) == access.line && access.partial != 0;
+  const double merging = !follows ? 0 : is_store ? partial_clocks_ : repeat_clocks_;
+  Cycle served = port_.reserve(now, Ticks::of(clock_ * (clocks + merging)));
   Counts& counts = site.counts(request.grid);
   counts[kBusyClocks] += clocks + static_cast<u32>(merging);
   if (!is_store) {
@@ -284,7 +293,11 @@ void L2Slice::change(const Request& request, const Place& place) {
   if (line != nullptr && line->has_copies) {
     const Copies copies = links_.drop_copies(request, place);
     line->has_copies = copies.is_any_left;
-    if (copies.was_any_dropped) served = std::max(served, site.now + take_link(request.grid, 1));
+    // The order to drop a copy and its answer each take a turn. So does a sector that has been
+    // merged here, on its way back to the copy that its store passed.
+    const bool returns = is_store && request.was_forwarded && access.partial != 0 && copies.is_any_left;
+    const u32 turns = (copies.was_any_dropped ? 2 : 0) + (returns ? count_of(access.partial) : 0);
+    if (turns != 0) served = std::max(served, site.now + take_link(request.grid, turns));
   }
   if (line == nullptr || writes_through_) {
     // An atomic reads its sectors anyway, so it never writes only a part of one.
@@ -421,8 +434,7 @@ void L2Slice::vacate_mshr(Cycle now) {
 
 void L2Slice::answer(Cycle at, const Request& request) {
   if (!request.is_from_slice && !request.was_forwarded) return links_.respond(at + latency_, request);
-  // An atomic's old values go back even if nobody wants them.
-  if (request.kind != RequestKind::kWrite)
+  if (request.kind == RequestKind::kRead || request.kind == RequestKind::kAtomic)
     at = at + take_link(request.grid, count_of(request.access.sectors));
   if (request.is_from_slice) return links_.fill_copy(at + partition_latency_, request, number_);
   links_.respond(at + latency_ + partition_latency_, request);

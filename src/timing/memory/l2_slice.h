@@ -107,8 +107,8 @@ class L2Slice {
   Line* look_up(const Request& request, const Place& place);
   [[nodiscard]] bool gets_a_place(const Request& request);
   void receive_read(const Request& request, const Place& place, u16 gpc);
-  void pass_home(const Request& request, const Place& place);
-  void change(const Request& request, const Place& place);
+  void pass_home(Cycle now, const Request& request, const Place& place);
+  void change(Cycle now, const Request& request, const Place& place);
   void make_dirty(const Request& request, const Place& place, Line& line);
   // Returns for how long data of so many sectors has to wait for the link.
   Cycles take_link(GridSlot grid, u32 sectors);
@@ -127,6 +127,7 @@ class L2Slice {
   const u32 write_sectors_per_clock_;
   const u32 atomic_bytes_per_clock_;
   const double partial_clocks_;
+  const double repeat_clocks_;
   const u32 fetch_sectors_;
   const u8 most_joined_;
   const bool is_enabled_;
@@ -137,13 +138,14 @@ class L2Slice {
   const Ticks link_sector_time_;
   const u32 most_dirty_;  // of a set's lines
 
-  Port port_;
-  Port coalescer_;
+  Port port_;  // the tags and the data
+  Port intake_;  // from the crossbar, through the request coalescer
   Port link_;
   TagArray<Line> tags_;
   config::Chosen<CacheBypass> bypass_;
   Line perfect_line_{.valid = exec::kAllSectors};
   Mshr<Waiter> mshr_;
+  u32 last_changed_ = 0;  // line
   std::array<RecentRead, 64> recent_reads_{};
 };
 

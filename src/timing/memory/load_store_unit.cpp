@@ -39,6 +39,13 @@ Cycle LoadStoreUnit::issue_pass(Cycle now, u32 sub_core) {
   return start;
 }
 
+Cycle LoadStoreUnit::pass_queue(Cycle now, u32 sub_core) {
+  Queue& queue = queues_[sub_core];
+  const Cycle start = std::max(queue.port.reserve(now, Ticks::of(0.5 * interval_.count)), queue.last_leaving());
+  queue.note_leaving(start);
+  return start;
+}
+
 LoadStoreUnit::Outcome LoadStoreUnit::serve(Cycle now, Cycle earliest, const MemoryAccess& access) {
   if (access.lines.empty()) {
     const Cycle start = std::max(earliest, take_passes(now, std::max(access.bank_passes, 1U)));

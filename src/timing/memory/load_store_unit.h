@@ -27,6 +27,9 @@ class LoadStoreUnit {
   // A sub-core issues an instruction that only takes one pass, as a shuffle does. Returns its
   // start.
   Cycle issue_pass(Cycle now, u32 sub_core);
+  // The same for one that waits behind the others, but needs no pass, and having no
+  // addresses takes half as long to hand on.
+  Cycle pass_queue(Cycle now, u32 sub_core);
   // The sub-core's queue is full until this cycle.
   [[nodiscard]] Cycle queue_full_until(u32 sub_core) const {
     return queues_[sub_core].leaves[queues_[sub_core].oldest];
@@ -46,6 +49,7 @@ class LoadStoreUnit {
     std::vector<Cycle> leaves;  // a ring that says when each of the last entries left, or will
     u32 oldest = 0;
 
+    [[nodiscard]] Cycle last_leaving() const { return leaves[(oldest == 0 ? leaves.size() : oldest) - 1]; }
     void note_leaving(Cycle at) {
       leaves[oldest] = at;
       if (++oldest == leaves.size()) oldest = 0;

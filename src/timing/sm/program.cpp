@@ -73,7 +73,7 @@ const UnitTiming kUnits[] = {
     UNIT_TIMING(kTensor, kTensor, "tensor", "21", "3", "1024 half-precision multiply-adds"),
     UNIT_TIMING(kUniform, kUniform, "uniform", "2", "1", "an instruction on warp-wide values"),
     UNIT_TIMING(kConstant, kConstant, "constant", "28", "8", "an indexed read of constant memory"),
-    UNIT_TIMING(kSpecialRegister, kMemory, "special_register", "20", "2",
+    UNIT_TIMING(kSpecialRegister, kMemory, "special_register", "30", "2",
                 "a read of a special register"),
     UNIT_TIMING(kShuffle, kMemory, "shuffle", "26", "1", "a shuffle"),
 };
@@ -182,16 +182,6 @@ void count_registers(const exec::MicroOp& op, Step& step) {
   step.writes = words_of({op.operands, op.result_count});
 }
 
-// The sequence of a micro-op has temporaries of its own, which are taken to come without a wait.
-void spread_bank_reads(u32 reads, std::span<Step> steps) {
-  const s64 products = std::ranges::count(steps, Unit::kTensor, &Step::unit);
-  for (Step& step : steps) {
-    if (step.kind != exec::UnitClass::kArithmetic || step.unit == Unit::kUniform || step.pipe == Pipe::kBranch) continue;
-    step.bank_reads = step.unit == Unit::kTensor ? divide_up(reads, products)
-                      : steps.size() == 1 && reads <= 3 * (step.unit == Unit::kFp64 ? 2 : 1) ? reads : 1;
-  }
-}
-
 // Results are forwarded within the pipe of multiply-adds and within that of logic. The assembler
 // can give an add to either.
 bool is_forwarded(Pipe from, Pipe to) {
@@ -199,12 +189,6 @@ bool is_forwarded(Pipe from, Pipe to) {
   const auto is_simple = [&](Pipe pipe) { return multiplies(pipe) || pipe == Pipe::kInteger || pipe == Pipe::kAdd; };
   if (!is_simple(from) || to == Pipe::kBranch) return true;
   return is_simple(to) && (from == Pipe::kAdd || to == Pipe::kAdd || multiplies(from) == multiplies(to));
-}
-
-// A `cp.async` holds L1 for as long as a load of 16 bytes a lane does (calibrate/tensor.cu).
-u8 least_passes_of(const Step& step, const exec::MicroOpInfo& info) {
-  if (step.kind == exec::UnitClass::kCopy) return 4;
-  return step.kind == exec::UnitClass::kLoad ? std::max(info.access_bytes / 4, 1) : 1;
 }
 
 }  // namespace
@@ -243,7 +227,8 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
   registers_.reserve(kernel.operands.size() + 2 * kernel.ops.size());
   const std::vector<u32> uses = first_uses(kernel);
   const std::vector<std::vector<exec::Operand>> waits = waits_on_counters(kernel, uses, config);
-  const std::vector<u8> bank_reads = bank_reads_of(kernel);
+  BankReadCounter bank_reads;
+  const u16 crossing = narrow(config[kCrossingLatency]);
   const bool has_wide_products = gpu::architecture(config) >= 80;
 
   for (const exec::MicroOp& op : kernel.ops) {
@@ -264,11 +249,17 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
     timed.code_line = static_cast<u16>(steps_.size() / InstructionCache::kInstructionsPerLine);
     code_lines_ = std::max<u32>(code_lines_, timed.code_line + 1);
     if (!cost.is_free()) timed.steps = steps_.data() + steps_.size();
+    std::optional<Pipe> last_in_chain;
     for (const exec::Cost::Part& part : cost.parts()) {
       Step step = by_unit[static_cast<std::size_t>(part.unit)];
       if (part.unit == Unit::kTensor) step = scaled_for_product(step, cost, config);
       steps_.insert(steps_.end(), part.count, step);
-      if (part.in_chain) timed.chain += part.count * step.latency;
+      if (!part.in_chain) continue;
+      timed.chain += part.count * step.latency;
+      // The halves of a wide add go to both pipes.
+      if (part.unit == Unit::kAdd) timed.chain += (part.count - 1) * crossing;
+      if (last_in_chain && !is_forwarded(*last_in_chain, step.pipe)) timed.chain += crossing;
+      last_in_chain = step.pipe;
     }
     if (std::ranges::count(cost.parts(), Unit::kBranch, &exec::Cost::Part::unit) != 0) {
       stall_along_chain(cost, &*(steps_.end() - cost.instructions()));
@@ -278,13 +269,16 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
       if (has_wide_products) pair_tensor_steps(steps_, timed.steps - steps_.data());
       steps_.back().is_last = true;
       count_registers(op, steps_.back());
-      spread_bank_reads(bank_reads[op.index], std::span(steps_).subspan(timed.steps - steps_.data()));
+      bank_reads.count(op, std::span(steps_).subspan(timed.steps - steps_.data()));
       if (const u32 use = uses[op.index]; use != kUnused && !kernel.infos[use].cost.is_free()) {
         const Unit user = kernel.infos[use].cost.parts().front().unit;
-        if (!is_forwarded(steps_.back().pipe, by_unit[static_cast<std::size_t>(user)].pipe))
-          steps_.back().latency += narrow(config[kCrossingLatency]);
+        if (!is_forwarded(steps_.back().pipe, by_unit[static_cast<std::size_t>(user)].pipe)) {
+          steps_.back().latency += crossing;
+          if (timed.chain != 0) timed.chain += crossing;
+        }
       }
-      timed.least_passes = least_passes_of(steps_.back(), kernel.infos[op.index]);
+      if (steps_.back().kind == exec::UnitClass::kLoad)
+        timed.words = std::max(kernel.infos[op.index].access_bytes / 4, 1);
       timed.texture_latency = narrow(texture_latency_of(steps_.back().unit, config));
     }
     timed.queue = cost.queue();

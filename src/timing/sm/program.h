@@ -11,6 +11,14 @@
 
 namespace warpsim::timing {
 
+// The 32-bit operands that an instruction reads from the register file's banks when it issues.
+struct BankReads {
+  static constexpr u8 kMost = 15;
+
+  u8 all = 0;
+  u8 after_reuse = 0;  // without those that the warp's instruction before it read too
+};
+
 // One machine instruction.
 struct Step {
   exec::Unit unit{};
@@ -22,7 +30,7 @@ struct Step {
   // The 32-bit registers of the whole micro-op, which its last instruction accounts for.
   u8 reads = 0;
   u8 writes = 0;
-  u8 bank_reads = 0;  // what this instruction reads from the register file's banks
+  BankReads bank_reads{};
   exec::UnitClass kind = exec::class_of(unit);
 };
 
@@ -37,7 +45,7 @@ struct TimedOp {
   u16 work = 0;             // as exec::Cost has them
   exec::Queue queue = exec::Queue::kCopies;
   u8 result_count = 0;
-  u8 least_passes = 1;  // through L1
+  u8 words = 1;  // that a load brings to each lane
   bool changes_frame = false;
   bool may_be_global = false;
 };

@@ -13,6 +13,13 @@ const config::Option<u32> kReadPorts{
 const config::Option<Cycles> kLatency{
     "registers.latency", "0", {0, 10000}, "Cycles that are added to the result of all arithmetic"};
 
+const config::Option<double> kConflict{
+    "registers.conflict_cycles", "0", {0, 100},
+    "What operands cost on top if they cannot lie evenly in the banks, as three cannot in two"};
+
+// The uniform pipe has registers of its own, and other units read theirs in idle cycles.
+bool reads_at_issue(const Step& step) { return step.pipe <= Pipe::kTensor; }
+
 }  // namespace
 
 const Counter kRegisterReads{"registers.reads", "warp registers",
@@ -20,36 +27,46 @@ const Counter kRegisterReads{"registers.reads", "warp registers",
 const Counter kRegisterWrites{"registers.writes", "warp registers",
                               "32-bit results that warps wrote"};
 
-RegisterFile::RegisterFile(const config::Config& config)
-    : read_time_(Ticks::of(config[kReadPorts] == 0 ? 0.0 : 1.0 / config[kReadPorts])),
-      latency_(config[kLatency]) {}
-
-std::vector<u8> bank_reads_of(const exec::Kernel& kernel) {
-  using Register = std::pair<u8, u32>;
-  std::vector<u8> counts(kernel.ops.size());
-  std::vector<Register> cached;
-  std::vector<Register> read;
-  for (const exec::MicroOp& op : kernel.ops) {
-    const exec::Cost& cost = kernel.infos[op.index].cost;
-    if (cost.is_free()) continue;
-    const exec::Unit unit = cost.parts().back().unit;
-    // The uniform pipe has registers of its own, and other units read theirs in idle cycles.
-    if (exec::class_of(unit) != exec::UnitClass::kArithmetic || unit == exec::Unit::kUniform) continue;
-    u32 words = 0;
-    read.clear();
-    for (u32 i = 0; i < op.source_count; ++i) {
-      const exec::Operand operand = op.source(i);
-      if (operand.bank == exec::Operand::kConstants || operand.width == exec::Width::kPredicate) continue;
-      const Register own{operand.bank, operand.offset};
-      if (unit == exec::Unit::kTensor || std::ranges::count(cached, own) + std::ranges::count(read, own) == 0)
-        words += operand.width == exec::Width::kWide ? 2 : 1;
-      read.push_back(own);
-    }
-    for (u32 i = 0; i < op.result_count; ++i) std::erase(read, Register{op.result(i).bank, op.result(i).offset});
-    cached.swap(read);
-    counts[op.index] = std::clamp(words, 1U, 255U);
+RegisterFile::RegisterFile(const config::Config& config) : latency_(config[kLatency]) {
+  const u32 ports = config[kReadPorts];
+  for (u32 reads = 0; reads < read_times_.size() && ports != 0; ++reads) {
+    const bool is_uneven = reads > ports && reads % ports != 0;
+    read_times_[reads] = Ticks::of(1.0 * reads / ports + (is_uneven ? config[kConflict] : 0));
   }
-  return counts;
+}
+
+void BankReadCounter::count(const exec::MicroOp& op, std::span<Step> steps) {
+  if (std::ranges::none_of(steps, reads_at_issue)) return;
+  u32 all = 0;
+  u32 reused = 0;
+  read_.clear();
+  for (u32 i = 0; i < op.source_count; ++i) {
+    const exec::Operand operand = op.source(i);
+    const Register own{operand.bank, operand.offset};
+    if (operand.bank == exec::Operand::kConstants || operand.width == exec::Width::kPredicate ||
+        (std::ranges::count(read_, own) != 0 && steps.back().unit != exec::Unit::kTensor))
+      continue;
+    const u32 words = operand.width == exec::Width::kWide ? 2 : 1;
+    all += words;
+    if (std::ranges::count(cached_, own) != 0) reused += words;
+    read_.push_back(own);
+  }
+  for (u32 i = 0; i < op.result_count; ++i)
+    std::erase(read_, Register{op.result(i).bank, op.result(i).offset});
+  cached_.swap(read_);
+
+  const auto of = [](u32 reads) -> u8 { return std::clamp<u32>(reads, 1, BankReads::kMost); };
+  const s64 products = std::ranges::count(steps, exec::Unit::kTensor, &Step::unit);
+  for (Step& step : steps) {
+    if (!reads_at_issue(step)) continue;
+    if (step.unit == exec::Unit::kTensor) {
+      step.bank_reads = {of(divide_up(all, products)), of(divide_up(all, products))};
+    } else if (steps.size() == 1 && all <= (step.unit == exec::Unit::kFp64 ? 6 : 3)) {
+      step.bank_reads = {of(all), of(all - reused)};
+    } else {
+      step.bank_reads = {1, 1};  // of a sequence, whose temporaries are not known
+    }
+  }
 }
 
 }  // namespace warpsim::timing

@@ -2,6 +2,8 @@
 // instruction that needs more holds up those behind it.
 #pragma once
 
+#include <utility>
+
 #include "timing/engine/port.h"
 #include "timing/sm/program.h"
 
@@ -11,12 +13,14 @@ class RegisterFile {
  public:
   explicit RegisterFile(const config::Config& config);
 
-  // Reads the operands of an instruction that issues in `now`. Returns the cycle from which the
-  // next can issue.
-  Cycle read(Cycle now, const Step& step) {
-    Ticks time = read_time_ * step.bank_reads;
+  // Reads the operands of an instruction that a warp issues in `now`. Returns the cycle from which
+  // the next can issue.
+  Cycle read(Cycle now, u32 slot, const Step& step) {
+    // The reuse cache serves only the warp that issued last.
+    const u32 reads = std::exchange(last_slot_, slot) == slot ? step.bank_reads.after_reuse : step.bank_reads.all;
+    Ticks time = read_times_[reads];
     // A warpgroup product reads and writes its sums in every other cycle.
-    if (now < shared_until_ && step.bank_reads != 0) [[unlikely]]
+    if (now < shared_until_ && reads != 0) [[unlikely]]
       time = std::max(time, Ticks::of(Cycles{1})) * 2;
     ports_.reserve(now, time);
     return ports_.free_at();
@@ -30,13 +34,22 @@ class RegisterFile {
  private:
   Port ports_;
   Cycle shared_until_;
-  Ticks read_time_;
   Cycles latency_;
+  u32 last_slot_ = 0;
+  std::array<Ticks, BankReads::kMost + 1> read_times_;  // by the number of operands
 };
 
-// For each micro-op, how many of its 32-bit operands come from the banks. The rest are constants,
-// or are still in the reuse cache from the instruction before.
-std::vector<u8> bank_reads_of(const exec::Kernel& kernel);
+// Fills in the bank reads of each micro-op's steps, for the micro-ops in their order.
+class BankReadCounter {
+ public:
+  void count(const exec::MicroOp& op, std::span<Step> steps);
+
+ private:
+  using Register = std::pair<u8, u32>;  // its width and its offset
+
+  std::vector<Register> cached_;
+  std::vector<Register> read_;
+};
 
 extern const Counter kRegisterReads;
 extern const Counter kRegisterWrites;

@@ -142,6 +142,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   Wait issue_control(WarpSlot& warp, const Step& step, const exec::Record& record);
   Wait issue_background(WarpSlot& warp, const Step& step, const exec::Record& record);
   Wait look_up(WarpSlot& warp, const Step& step, const exec::Record& record);
+  Cycle pass_queue(WarpSlot& warp);
   Wait read_constants(WarpSlot& warp, const exec::Record& record, Cycle at);
   Wait access_memory(WarpSlot& warp, const Step& step, const exec::Record& record);
   LoadStoreUnit::Outcome send_to_lsu(WarpSlot& warp, const Step& step, const exec::Record& record);

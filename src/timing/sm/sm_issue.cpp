@@ -27,6 +27,17 @@ MemoryAccess::Kind kind_of(const Step& step, const TimedOp& op) {
   return step.unit == Unit::kLoadPastL1 || step.unit == Unit::kCopyPastL1 ? kLoadPastL1 : kLoad;
 }
 
+// A wide load goes by half or quarter warps, and skips those without a lane. A `cp.async` holds L1
+// for as long as the widest load does (calibrate/tensor.cu).
+u32 least_passes_of(const Step& step, const TimedOp& op, exec::LaneMask lanes) {
+  if (step.kind == UnitClass::kCopy) return 4;
+  if (op.words <= 1 || lanes == exec::kAllLanes) return op.words;
+  const u32 width = exec::kWarpSize / op.words;
+  u32 passes = 0;
+  for (; lanes != 0; lanes >>= width) passes += (lanes & ((1U << width) - 1)) != 0 ? 1 : 0;
+  return passes;
+}
+
 }  // namespace
 
 // Finds the warp's next instruction, and tells its sub-core when that can issue.
@@ -48,7 +59,9 @@ void Sm::fetch(WarpSlot& warp, Wait earliest) {
       return sub_cores_[warp.sub_core].wake(warp.slot, op.steps->pipe, warp.ready.until(), now());
     }
     // A micro-op that stands for no machine instruction hands its operands' time to its results.
-    warp.scoreboard.set_results(op, buffer.record->lines == 0 ? operands : operands.or_later(read_constants(warp, *buffer.record, earliest.until())));
+    warp.scoreboard.set_results(op, operands);
+    if (buffer.record->lines != 0) [[unlikely]]
+      earliest = earliest.or_later(read_constants(warp, *buffer.record, earliest.until()));
     ++buffer.record;
   }
 }
@@ -112,7 +125,7 @@ void Sm::issue(WarpSlot& warp, SubCore& sub_core, Cycles pipe_was_busy) {
   counters_.count_issue(warp, idle_since);
   warp.idle_since = cycle + kOneCycle;
   sub_core.pipes().occupy(step.pipe, cycle, cycle + Cycles{step.interval});
-  if (const Cycle read = sub_core.registers.read(cycle, step); read > cycle + kOneCycle)
+  if (const Cycle read = sub_core.registers.read(cycle, warp.slot, step); read > cycle + kOneCycle)
     sub_core.pipes().occupy_arithmetic(cycle, read);
   if (&step == warp.op->steps) warp.first_step = cycle;
   if (step.is_last) return fetch(warp, finish_op(warp, step));
@@ -174,8 +187,9 @@ Wait Sm::finish_op(WarpSlot& warp, const Step& step) {
                Stall::kDependency};
   if (step.kind == UnitClass::kArithmetic) {
     results = results + sub_cores_[warp.sub_core].registers.latency();
+    // A constant that is an operand holds up the whole warp until it is there.
     if (record.lines != 0) [[unlikely]]
-      results = results.or_later(read_constants(warp, record, now()));
+      next = next.or_later(read_constants(warp, record, now()));
   } else if (step.kind == UnitClass::kControl) {
     next = issue_control(warp, step, record);
   } else if (step.kind == UnitClass::kLookUp) {
@@ -211,7 +225,7 @@ Wait Sm::issue_control(WarpSlot& warp, const Step& step, const Record& record) {
     return {std::max(start, has_asked_l2) + fence_latency_, Stall::kFence};
   }
   warp.ready = stall_after(step, now());
-  release_barrier(*warp.block, barriers_.arrive(start));
+  release_barrier(*warp.block, barriers_.arrive(std::max(start, pass_queue(warp))));
   return warp.ready;
 }
 
@@ -240,10 +254,20 @@ Wait Sm::issue_background(WarpSlot& warp, const Step& step, const Record& record
 // Reads a special register, or constant memory, which takes a pass for each distinct address.
 // Returns when the results are ready.
 Wait Sm::look_up(WarpSlot& warp, const Step& step, const Record& record) {
+  if (step.unit == Unit::kSpecialRegister)
+    return {pass_queue(warp) + Cycles{step.latency}, Stall::kSharedMemory};
   const Cycles replays = Cycles{step.interval} * std::max<s32>(record.passes - 1, 0);
   sub_cores_[warp.sub_core].pipes().occupy(step.pipe, now(),
                                            now() + Cycles{step.interval} + replays);
   return read_constants(warp, record, now()) + (Cycles{step.latency} + replays);
+}
+
+// Barriers and special registers are reached through the queue of memory instructions. Returns when
+// the instruction leaves that.
+Cycle Sm::pass_queue(WarpSlot& warp) {
+  const Cycle left = lsu_.pass_queue(now(), warp.sub_core);
+  sub_cores_[warp.sub_core].pipes().occupy(Pipe::kMemory, now(), lsu_.queue_full_until(warp.sub_core));
+  return left;
 }
 
 // Returns when the constant cache has all that the instruction reads from `at` on.
@@ -279,7 +303,7 @@ LoadStoreUnit::Outcome Sm::send_to_lsu(WarpSlot& warp, const Step& step, const R
       .lines = warp.buffer.take_lines(record.lines),
       .token = {warp.id, copies == nullptr ? record.op : kCopyToken + copies->started()},
       .bank_passes = record.passes,
-      .least_passes = warp.op->least_passes,
+      .least_passes = least_passes_of(step, *warp.op, record.lanes),
       .pc = record.op,
       .warp = warp.id,
       .grid = warp.grid,
