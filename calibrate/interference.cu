@@ -39,6 +39,7 @@ __global__ void load_after_store(uint32_t* words, uint32_t nothing) {
 }
 
 // Every thread gathers words at random, and one in `rarity` of its accesses also stores one.
+// `rarity` is 0 or a power of two.
 __global__ void gather_and_store(uint32_t* words, uint32_t mask, uint32_t rarity,
                                  uint32_t nothing) {
   uint32_t state = scramble(blockIdx.x * blockDim.x + threadIdx.x);
@@ -49,7 +50,7 @@ __global__ void gather_and_store(uint32_t* words, uint32_t mask, uint32_t rarity
       state = state * 747796405 + 2891336453;
       uint32_t* at = words + (state >> 8 & mask);
       const uint32_t value = *at & nothing;
-      if (rarity != 0 && (state >> 28) % rarity == value) *at = 0;
+      if (rarity != 0 && (state >> 28 & rarity - 1) == value) *at = 0;
       state += value;
     }
   }

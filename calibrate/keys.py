@@ -10,6 +10,7 @@ Setting = tuple[str, object, str]
 
 KIB = 1024
 LOOP = 0.3  # cycles that the loop around a chain adds to each of its links
+FENCE_LOOP = 20  # cycles of the store and the loop around a fence
 PIPES = ["fp32", "fp64", "fp16", "integer", "multiply", "multiply_wide", "special", "constant"]
 # Typical of HBM and GDDR alike, in ns.
 DRAM_TIMES = {"t_rcd": 14, "t_rp": 14, "t_rc": 47, "t_cl": 14, "t_turnaround": 24}
@@ -61,6 +62,13 @@ def reported(f: Figures) -> Iterator[Setting]:
     yield "l1.size", size_text(l1_size(f)), origin
 
 
+def register_banks(f: Figures) -> Iterator[Setting]:
+    origin = "operands.fma_of_three.interval"
+    if f[origin] > 1.3 * f["fp32.interval"]:
+        yield "registers.read_ports", 2, origin
+        yield "registers.conflict_cycles", round(max(f[origin] - 3 / 2, 0), 2), f"residual: {origin}"
+
+
 def cores(f: Figures) -> Iterator[Setting]:
     for pipe in PIPES:
         yield f"pipe.{pipe}_latency", whole(f[f"{pipe}.latency"] - LOOP), f"{pipe}.latency"
@@ -75,13 +83,11 @@ def cores(f: Figures) -> Iterator[Setting]:
     yield "pipe.tensor_latency", latency, "tensor_m16n8k16.latency, less its first half"
     yield "sm.barrier_latency", whole(f["barrier.latency"] - LOOP), "barrier.latency"
     plain = f["shared.b32.latency_with_add"]
-    crossing = whole(f["operands.shift_and_fma.latency"] / 2 - f["integer.latency"], 0)
-    yield "pipe.crossing_latency", crossing, "what operands.shift_and_fma.latency adds to each"
-    ports = 2 if f["operands.fma_of_three.interval"] > 1.3 * f["fp32.interval"] else 0
-    yield "registers.read_ports", ports, "operands.fma_of_three.interval"
-    if ports:
-        conflict = round(max(f["operands.fma_of_three.interval"] - 3 / ports, 0), 2)
-        yield "registers.conflict_cycles", conflict, "what operands.fma_of_three.interval has on top"
+    crossing = 0
+    if "operands.fma_of_three.interval" in f:
+        crossing = whole(f["operands.shift_and_fma.latency"] / 2 - f["integer.latency"], 0)
+        yield "pipe.crossing_latency", crossing, "what operands.shift_and_fma.latency adds to each"
+        yield from register_banks(f)
     latency = whole(plain - f["integer.latency"] - crossing)
     yield "shared.latency", latency, "shared.b32.latency_with_add, less the add"
     replay = whole(f["shared.b32_two_way.latency_with_add"] - plain)
@@ -109,8 +115,10 @@ def far_latency(f: Figures) -> float:
 
 def interconnect(f: Figures) -> Iterator[Setting]:
     trip = f["l2.latency_reread_with_address"] - f["l1.latency_with_address"]
-    spread = whole((f["l2.latency_percentile_90"] - f["l2.latency_percentile_10"]) / 0.8, 0)
-    yield "interconnect.latency_spread", spread, "l2.latency_percentile_90 and _10"
+    spread = 0
+    if "l2.latency_percentile_90" in f:
+        spread = whole((f["l2.latency_percentile_90"] - f["l2.latency_percentile_10"]) / 0.8, 0)
+        yield "interconnect.latency_spread", spread, "l2.latency_percentile_90 and _10"
     nearest = trip - spread / 2
     hop = whole(nearest * 3 / 8)
     origin = "l2.latency_reread_with_address beyond L1's; only the round trip's sum matters"
@@ -123,7 +131,8 @@ def interconnect(f: Figures) -> Iterator[Setting]:
     for way, access, size in [("request", "store_128B", 128), ("response", "load_512B", 512)]:
         width = size * f[f"{who}.{access}"] / max(groups, 1)
         yield f"interconnect.group_{way}_width", size_text(width), f"{who}.{access}"
-    fence = whole(f["l2.latency_store_and_fence"] - (nearest + spread + 2 * far_latency(f)) - 40)
+    longest = nearest + spread + 2 * far_latency(f)
+    fence = whole(f["l2.latency_store_and_fence"] - longest - FENCE_LOOP)
     yield "sm.fence_latency", fence, "residual: l2.latency_store_and_fence, less the longest trip"
 
 
@@ -161,12 +170,27 @@ def dram(f: Figures) -> Iterator[Setting]:
     own_ns += REFRESH_NS**2 // (2 * REFRESH_INTERVAL_NS)
     beyond_l2 = f["dram.latency_with_address"] - f["l2.latency_reread_with_address"]
     latency = whole(beyond_l2 - far_latency(f) - own_ns * f["sm.clock_mhz"] / 1000)
-    yield "dram.latency", latency, "dram.latency_with_address, less L2's and the DRAM's own"
+    yield "dram.latency", latency, "residual: dram.latency_with_address, less L2's and the DRAM's own"
     peak = f["dram.bus_bits"] / 4 * f["dram.clock_mhz"] / f["sm.clock_mhz"]
     sweep = 128 * KIB * KIB
     streaming = sweep / (512 * f["dram.load_512B"]) - f["dram.latency_with_address"]
     lost = min(max(100 * (1 - sweep / peak / streaming), 0), 50)
     yield "dram.refresh_percent", round(lost, 1), "residual: what dram.load_512B lacks of the peak"
+
+
+def sequences(f: Figures, block_latency: int) -> Iterator[Setting]:
+    # A step loads a word that is in L2, and ends when its store has reached the word's home.
+    work = f["l2.latency_reread_with_address"] + f["l2.latency_atomic_with_address"]
+    for where in ("stream", "graph"):
+        gap = whole(f[f"{where}.load_and_store"] - block_latency - work, 0)
+        yield f"launch.{where}_gap", gap, f"residual: {where}.load_and_store, less its block"
+    origin = "stream.between_events.nothing"
+    yield "launch.event_cycles", whole(f[origin], 0), origin
+    if "graph.dependent.empty" in f:
+        start = whole(f["graph.dependent.empty"] - f["block.1_resident.nothing"], 0)
+        yield "launch.dependent_latency", start, "residual: graph.dependent.empty, less its block"
+        origin = "residual: graph.dependent.load_and_store, less its work"
+        yield "launch.dependent_wait_latency", whole(f["graph.dependent.load_and_store"] - work, 0), origin
 
 
 def launches(f: Figures) -> Iterator[Setting]:
@@ -177,18 +201,9 @@ def launches(f: Figures) -> Iterator[Setting]:
     yield "launch.block_latency", latency, "block.1_resident.nothing, less the warps' start"
     if "counted.empty_kernel" in f:
         overhead = whole(f["counted.empty_kernel"] - latency, 0)
-        yield "launch.overhead", overhead, "Nsight Compute's empty kernel, less its block"
-    # A step's own work is its block, a load and a store.
-    work = f["l2.latency_reread_with_address"] + f["l2.latency_atomic_with_address"] - 50
-    for where in ("stream", "graph"):
-        gap = whole(f[f"{where}.load_and_store"] - latency - work, 0)
-        yield f"launch.{where}_gap", gap, f"residual: {where}.load_and_store, less its block"
-    yield "launch.event_cycles", whole(f["stream.between_events.nothing"], 0), "stream.between_events.nothing"
-    if "graph.dependent.empty" in f:
-        start = whole(f["graph.dependent.empty"] - f["block.1_resident.nothing"], 0)
-        yield "launch.dependent_latency", start, "residual: graph.dependent.empty, less its block"
-        wait = whole(f["graph.dependent.load_and_store"] - work, 0)
-        yield "launch.dependent_wait_latency", wait, "residual: graph.dependent.load_and_store, less its work"
+        yield "launch.overhead", overhead, "residual: Nsight Compute's empty kernel, less its block"
+    if "stream.load_and_store" in f:
+        yield from sequences(f, latency)
     yield "host.call_ns", whole(f["host.query"]), "host.query"
     yield "host.launch_ns", whole(f["host.launch"]), "host.launch"
     yield "link.latency_ns", whole(f["host.copy_4B"]), "host.copy_4B"

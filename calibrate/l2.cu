@@ -3,6 +3,15 @@
 
 static char* data;
 
+// One load at a time, by `blockDim.x` lanes side by side.
+__global__ void chase_lines(const uint32_t* words, int count, uint32_t nothing) {
+  words += threadIdx.x;
+  Stopwatch stopwatch;
+#pragma unroll 4
+  for (int i = 0; i < count; ++i) words += 32 + (__ldcg(words) & nothing);
+  if (words == nullptr) each_latency[0] = 0;
+}
+
 static void latencies() {
   constexpr int kCount = 2048;
   latency<Step::kLoad>("l2.latency_reread_with_address", data, kCount * 128, kCount);
@@ -12,6 +21,11 @@ static void latencies() {
       return chase_once<Step::kLoad>(data, kCount * 128, kCount);
     });
   });
+  for (const int lanes : {8, 32}) {
+    figure("l2.latency_of_" + std::to_string(4 * lanes) + "B", "cycles", [&] {
+      return cycles([&] { chase_lines<<<1, lanes>>>(reinterpret_cast<uint32_t*>(data), kCount, 0); }) / kCount;
+    });
+  }
   percentiles("l2", {10, 90}, 2, [] { return zeroed<char>(18 * kMiB); });
   latency<Step::kAtomic>("l2.latency_atomic_with_address", data, kCount * 128, kCount);
   latency<Step::kStoreAndFence>("l2.latency_store_and_fence", data, kCount * 128, kCount / 2);

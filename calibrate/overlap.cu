@@ -95,7 +95,20 @@ double share_on_free_sms() {
          static_cast<double>(sms.size());
 }
 
+// The share of the blocks of a grid that fills each SM once whose next is on the SM beside theirs,
+// which is in the same GPC.
+double share_beside_the_next() {
+  std::vector<int> sms(sm_count());
+  int* places = zeroed<int>(sms.size());
+  note_places<<<sms.size(), 128>>>(places, kMaxSms);
+  check(cudaMemcpy(sms.data(), places, sms.size() * sizeof(int), cudaMemcpyDeviceToHost));
+  int pairs = 0;
+  for (size_t i = 0; i + 1 < sms.size(); i += 2) pairs += sms[i] / 2 == sms[i + 1] / 2 ? 1 : 0;
+  return 2.0 * pairs / sms.size();
+}
+
 void measure_all() {
+  figure("block.share_beside_the_next", "of the blocks", [] { return median(share_beside_the_next); });
   uint32_t* data = zeroed<uint32_t>(kTurns * 1024);
   figure("atomics.1_at_once", "cycles",
          [&] { return cycles([&] { independent_atomics<1><<<1, 1>>>(data, 0); }) / kTurns; });

@@ -20,6 +20,13 @@ TEST_F(Calibration, DoesWithoutNsightComputeAndClusters) {
               HasSubstr("slices = 62"));
 }
 
+TEST_F(Calibration, TakesFiguresFromBeforeItMeasuredOperandsAndSequences) {
+  EXPECT_THAT(run(R"(grep -v '^operands\|^stream\|^graph\|percentile\|^special_register' \
+        "$ROOT/calibrate/measured/h100.txt" >fewer
+      warpsim calibrate --from fewer -o mine && warpsim config --gpu mine)").out,
+              HasSubstr("latency_spread = 0"));
+}
+
 TEST_F(Calibration, NamesAMissingFigureAndKeepsTheOldFile) {
   write("mine", "[sm]");
   const Outcome outcome = run(R"(grep -v ^l1.latency "$ROOT/calibrate/measured/h100.txt" >fewer

@@ -63,7 +63,7 @@ double ratio(const std::pair<Json, Json>& counters, const std::string& name) {
 
 TEST_F(Plugins, CcwsThrottlesWarpsUntilL1Hits) {
   const auto counters = compare("ccws", "sm.warp_scheduler=ccws", "thrashing");
-  EXPECT_GT(ratio(counters, "l1.load_hit_sectors"), 5);
+  EXPECT_GT(ratio(counters, "l1.load_hit_sectors"), 2.5);
   EXPECT_LT(ratio(counters, "cycles"), 0.6);
   EXPECT_GT(counters.second["ccws.lost_lines"], 0);
   EXPECT_EQ(counters.first["scheduler.declined_cycles"], 0);

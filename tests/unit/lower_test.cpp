@@ -159,7 +159,7 @@ TEST(Schedule, HoistsOnlyAsManyLoadsAsThereAreRegisters) {
     return std::ranges::count(split(text.substr(0, text.find("mul")), ' '), "ld.global.u32");
   };
   EXPECT_EQ(loads_ahead({ptx::Resources{64}}), 24);
-  EXPECT_EQ(loads_ahead({ptx::Resources{16}}), 13);
+  EXPECT_EQ(loads_ahead({ptx::Resources{16}}), 12);
   EXPECT_EQ(loads_ahead({.overrides = lower::overrides_that_keep_accesses()}), 1);
 }
 

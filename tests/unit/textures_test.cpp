@@ -129,11 +129,11 @@ TEST_F(Textures, GiveALaneTheSameTexelWhereverTheOthersAre) {
 
 TEST_F(Textures, TakeLongerByCoordinatesThanByIndex) {
   const auto cycles = [&](const std::string& fetch) {
-    run(fetch, kNearest);
+    run("shr.u32 x, x, 10;" + fetch, kNearest);
     return counts.named("warp_cycles");
   };
-  EXPECT_EQ(cycles("tex.2d.v4.f32.f32 {f0, f1, f2, f3}, [t, s, {2.0, 1.0}];"),
-            cycles("tex.2d.v4.f32.s32 {f0, f1, f2, f3}, [t, s, {2, 1}];") + 27);
+  EXPECT_EQ(cycles("tex.2d.v4.f32.f32 {f0, f1, f2, f3}, [t, s, {x, x}];"),
+            cycles("tex.2d.v4.f32.s32 {f0, f1, f2, f3}, [t, s, {x, x}];") + 27);
 }
 
 TEST_F(Textures, AskL1ForEachSectorOnce) {

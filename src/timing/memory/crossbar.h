@@ -36,6 +36,7 @@ class CrossbarPort {
     return in_.reserve(response.at, response_width_.time_of(response.sectors * exec::kSectorBytes));
   }
 
+  [[nodiscard]] Ticks time_to_receive(u32 bytes) const { return response_width_.time_of(bytes); }
   [[nodiscard]] Cycle free_at() const { return out_.free_at(); }
   [[nodiscard]] u32 in_flight() const { return in_flight_; }
 

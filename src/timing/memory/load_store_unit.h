@@ -60,6 +60,7 @@ class LoadStoreUnit {
 
   SmSite& site_;
   const Cycles interval_;
+  const Cycles atomic_latency_;
   std::vector<Queue> queues_;  // by sub-core
   Port data_path_;
 };

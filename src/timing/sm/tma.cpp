@@ -10,7 +10,7 @@ using Kind = exec::Transfer::Kind;
 constexpr std::size_t kLinesAtOnce = 8;
 
 const Option<Cycles> kLatency{
-    "bulk.latency", "20", {1, 100000}, "Cycles from the issue of a bulk copy to its first request"};
+    "bulk.latency", "20", {1, 100000}, "Cycles from the issue of a bulk copy to its first request, and from a store's last to its end"};
 const Option<Cycles> kInterval{
     "bulk.interval", "56", {1, 100000}, "Cycles between two bulk copies of an SM, at the least"};
 const Option<double> kLineInterval{
@@ -57,9 +57,15 @@ Tma::Job* Tma::send(Cycle now) {
                               .is_bulk = true};
     // It has ports of its own to shared memory, and shares only the way to L2 with the warps.
     const Cycle ready = lsu_.l1.access(now, now, access).ready;
-    port_.reserve(now, line_interval_ * std::ssize(lines));
+    // A multicast takes the port of each SM that gets it. Those send this one as much in turn, so
+    // this one's port stands for theirs.
+    const u32 receivers = job.transfer.signals.size();
+    const u32 bytes = job.transfer.bytes / job.transfer.lines.size();
+    const Ticks receiving = receivers > 1 ? lsu_.port.time_to_receive(receivers * bytes) : Ticks{};
+    port_.reserve(now, std::max(line_interval_, receiving) * std::ssize(lines));
     port_.hold_until(lsu_.l1.blocked_until());
-    job.end = std::max({job.end, port_.free_at(), ready == kNever ? now : ready});
+    const Cycle sent = port_.free_at() + (kind == Kind::kLoad ? Cycles{} : latency_);
+    job.end = std::max({job.end, sent, ready == kNever ? now : ready});
     if (ready == kNever) ++job.unanswered;
     job.lines_sent += lines.size();
   }

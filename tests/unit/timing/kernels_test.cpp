@@ -52,12 +52,28 @@ TEST(LoadCounters, ALoadThatSharesACounterIsAwaitedEarly) {
   const ptx::Module module = ptx::parse(kernel_around(body), "test.ptx");
   const auto awaited = [&module](const std::string& counters) {
     const config::Config config = config::read_gpu("h100", {"sm.load_counters=" + counters});
-    const auto waits =
-        timing::waits_on_counters(*lower::lower({module, module.functions[0], config, {}}), config);
+    const auto kernel = lower::lower({module, module.functions[0], config, {}});
+    const auto waits = timing::waits_on_counters(*kernel, timing::first_uses(*kernel), config);
     return std::pair(waits[2].size(), waits[3].size());
   };
   EXPECT_EQ(awaited("2"), std::pair(1UL, 1UL));
   EXPECT_EQ(awaited("1"), std::pair(2UL, 0UL));
+}
+
+TEST(Pipes, AResultTakesACycleMoreToReachTheOtherPipe) {
+  const std::string shift = "shf.l.wrap.b32 %r1, %r1, %t, 3;";
+  EXPECT_NEAR(cycles_each({}, shift + shift), 8, 0.1);
+  EXPECT_NEAR(cycles_each({}, shift + "mad.lo.u32 %r1, %r1, %r1, 3;"), 10, 0.1);
+}
+
+TEST(L1Cache, MergesAWarpsStoresThatFollowEachOtherToOneSector) {
+  std::string body = ".reg .b64 %a; mov.u64 %a, %out;";
+  for (int i = 0; i < 8; ++i) body += fmt::format("st.global.u32 [%a+{}], %t;", 4 * i);
+  const Counts merged = Simulation{.block = {1}}.run(body).counts;
+  EXPECT_EQ(merged.named("l1.merged_store_sectors"), 7);
+  EXPECT_EQ(merged.named("l2.write_sectors"), 1);
+  const Counts apart = Simulation{.block = {1}, .overrides = {"l1.store_merge_cycles=0"}}.run(body).counts;
+  EXPECT_EQ(apart.named("l2.write_sectors"), 8);
 }
 
 TEST(Pipes, ManyWarpsRunAtTheInterval) {
@@ -68,7 +84,7 @@ TEST(Pipes, ManyWarpsRunAtTheInterval) {
 
 TEST(InstructionCache, FetchesSixLinesInATripAndKeepsWhatFits) {
   const auto cycles_of_turn = [](u32 lines, int turns) {
-    timing::InstructionCache cache(config::read_gpu("h100"));
+    timing::InstructionCache cache(config::read_gpu("h100", {"fetch.group_latency=99"}));
     cache.start(lines, Cycles{292});
     Cycle start, now;
     for (int turn = 0; turn < turns; ++turn) {

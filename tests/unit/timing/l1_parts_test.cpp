@@ -30,7 +30,7 @@ TEST(SharedMemory, TakesAPassForEachWordOfTheBusiestBank) {
   EXPECT_EQ(shared.passes_of(strided(0U, 1U), {exec::kAllLanes, 1}), 1);
   EXPECT_EQ(shared.passes_of(strided(0U, 16U), {exec::kAllLanes, 16}), 4);
   EXPECT_EQ(shared.passes_of(strided(0U, 0U), {exec::kAllLanes, 16}), 2);
-  EXPECT_EQ(shared.access({.cycle = Cycle{100}, .passes = 4}), Cycle{100 + 24 + 3 * 2});
+  EXPECT_EQ(shared.access({.cycle = Cycle{100}, .passes = 4}), Cycle{100 + 23 + 3 * 2});
   // 128 bytes take 7.5 cycles on the way to another SM.
   EXPECT_EQ(shared.cross_cluster(Cycle{100}, 2), Cycle{100 + 15 + 160});
 }
@@ -59,10 +59,35 @@ TEST(Coalescer, MakesARequestForEachLineAndKeepsItsVirtualAddress) {
     EXPECT_EQ(trace.lines[i++].sectors, sectors);
   }
   // Every second word is read, so each of the even banks has two.
-  EXPECT_EQ(coalescer.passes_of(trace.lines, trace.records[0].passes, timing::Coalescer::Use::kLoad,
+  EXPECT_EQ(coalescer.passes_of(trace.lines, trace.records[0].passes, 1, timing::Coalescer::Use::kLoad,
                                 bench.site.counts(0)),
             2);
   EXPECT_EQ(bench.count("l1.load_excess_sectors"), 4);
+}
+
+// The counts are those of Nsight Compute for rows of 128 bytes.
+TEST(Coalescer, SplitsACopyWhoseRowsDoNotLieAsInGlobalMemory) {
+  const auto requests_and_sectors = [](u32 pitch, u32 swizzle) {
+    SmBench bench;
+    const timing::SharedMemory banks(bench.site);
+    const timing::Coalescer coalescer(bench.site, banks);
+    exec::Lanes<u64> from;
+    exec::Lanes<u32> to;
+    for (u32 lane = 0; lane < exec::kWarpSize; ++lane) {
+      from[lane] = 4096 + lane / 8 * 2048 + lane % 8 * 16;
+      to[lane] = lane / 8 * pitch + (lane % 8 ^ lane / 8 * swizzle) * 16;
+    }
+    exec::Trace trace{.records = {{}}};
+    coalescer.global(trace, from, from, {exec::kAllLanes, 16});
+    coalescer.split_copy(trace, from, to, exec::kAllLanes);
+    EXPECT_EQ(trace.records[0].lines, trace.lines.size());
+    int sectors = 0;
+    for (const exec::LineAccess& line : trace.lines) sectors += std::popcount(line.sectors);
+    return std::pair(static_cast<int>(trace.lines.size()), sectors);
+  };
+  EXPECT_EQ(requests_and_sectors(128, 0), std::pair(4, 16));
+  EXPECT_EQ(requests_and_sectors(128, 1), std::pair(4, 16));
+  EXPECT_EQ(requests_and_sectors(144, 0), std::pair(10, 24));
 }
 
 TEST(Coalescer, TreatsARangeAsItsLanesAndKeepsAtomicsOnOneWordApart) {
@@ -166,7 +191,7 @@ TEST(L1Cache, MergesASecondLoadWithTheFirstsMissAndThenHits) {
   ASSERT_EQ(bench.port.outbox.size(), 1);
   EXPECT_EQ(bench.port.outbox[0].request.pc, 17);
   EXPECT_EQ(bench.port.outbox[0].request.warp, 3);
-  EXPECT_THAT(bench.answer(400), ElementsAre(432, 432));
+  EXPECT_THAT(bench.answer(400), ElementsAre(400 + 2 + 32, 400 + 2 + 32));
   EXPECT_EQ(bench.access(500, sectors_of(7, 0b0011)), Cycle{532});
   EXPECT_EQ(bench.access(501, sectors_of(7, 0b0110)), kNever);
   EXPECT_THAT(bench.outcomes, ElementsAre(CacheOutcome::kLineMiss, CacheOutcome::kPendingHit,
@@ -200,7 +225,7 @@ TEST(L1Cache, WithoutSectorsAMissBringsTheWholeLine) {
 TEST(L1Cache, CanBeOffOrPerfect) {
   L1Bench off({"l1.enabled=false"});
   off.access(100, sectors_of(7));
-  EXPECT_THAT(off.answer(400), ElementsAre(432));
+  EXPECT_THAT(off.answer(400), ElementsAre(400 + 3 * 2 + 32));
   EXPECT_EQ(off.access(500, sectors_of(7)), kNever);
   EXPECT_EQ(off.count("l1.load_bypass_sectors"), 8);
 
@@ -216,7 +241,7 @@ TEST(L1Cache, AMissWaitsForAFreeMshr) {
   EXPECT_FALSE(bench.l1.is_congested());
   bench.access(101, sectors_of(8));
   EXPECT_TRUE(bench.l1.is_congested());
-  EXPECT_THAT(bench.answer(400), ElementsAre(432));
+  EXPECT_THAT(bench.answer(400), ElementsAre(400 + 3 * 2 + 32));
   EXPECT_EQ(bench.port.outbox.at(0).at, Cycle{400});
   EXPECT_FALSE(bench.l1.is_congested());
   EXPECT_EQ(bench.count("l1.mshr_waits"), 1);

@@ -15,7 +15,7 @@ config::Config small_gpu(const Settings& changes = {}) {
       "sm.count=1",       "l2.slices=1",         "l2.partitions=1",         "l2.clock_ratio=1",
       "l2.size=16KiB",    "l2.latency=20",       "interconnect.latency=10", "dram.channels=1",
       "dram.bus_bits=64", "dram.clock_mhz=1980", "dram.refresh_percent=0",  "dram.refresh_ns=0",
-      "dram.banks=1",     "dram.latency=100"};
+      "dram.banks=1",     "dram.latency=100", "interconnect.latency_spread=0", "l2.partition_latency=111", "dram.t_rrd=8", "dram.t_turnaround=31", "dram.row_idle=10000"};
   settings.insert(settings.end(), changes.begin(), changes.end());
   return config::read_gpu("h100", settings);
 }
@@ -24,15 +24,38 @@ TEST(AddressMap, OnlyAHashSpreadsAStrideOfWholeStripes) {
   const auto shards_reached = [](const std::string& hash) {
     const timing::AddressMap map(config::read_gpu("h100", {"l2.address_hash=" + hash}));
     std::set<u32> shards;
-    for (u32 i = 0; i < 1000; ++i) shards.insert(map.shard_of(i * 4 * map.shards).unit);
+    for (u32 i = 0; i < 1000; ++i) shards.insert(map.shard_of(i * 64 * map.shards).unit);
     return shards.size();
   };
   EXPECT_EQ(shards_reached("modulo"), 1);
   EXPECT_EQ(shards_reached("scattered"), 40);
 }
 
+TEST(AddressMap, GivesNeighbouringPagesOf4KiBTheSameShardsAndEachLineAPlaceOfItsOwn) {
+  const timing::AddressMap map(config::read_gpu("h200"));
+  std::set<std::pair<u32, u32>> places;
+  for (u32 line = 0; line < 20000; ++line) {
+    const auto [shard, own_line] = map.shard_of(line);
+    EXPECT_EQ(shard, map.shard_of(line ^ 32).unit);
+    EXPECT_EQ(own_line, map.line_in_shard(line));
+    EXPECT_NE(map.place_of(own_line, 0, 1).home, map.place_of(map.line_in_shard(line ^ 32), 0, 1).home);
+    EXPECT_TRUE(places.emplace(shard, own_line).second) << line;
+  }
+}
+
+TEST(Crossbar, SlicesLieEvenlyBetweenTheNearestAndTheFurthest) {
+  const config::Config config = config::read_gpu("h100", {"interconnect.latency=50", "interconnect.latency_spread=80"});
+  const timing::AddressMap map(config);
+  timing::Crossbar crossbar(config, map);
+  std::set<s64> latencies;
+  for (u32 shard = 0; shard < map.shards; ++shard) latencies.insert(crossbar.answer(shard, {}, {}).number);
+  EXPECT_EQ(latencies.size(), 40);
+  EXPECT_EQ(*latencies.begin(), 51);
+  EXPECT_EQ(*latencies.rbegin(), 129);
+}
+
 TEST(Crossbar, TakesItsLatencyEachWayAndAnswersAnSmsOwnGpc) {
-  const config::Config config = config::read_gpu("h100");
+  const config::Config config = config::read_gpu("h100", {"interconnect.latency=92", "interconnect.latency_spread=0"});
   const timing::AddressMap map(config);
   timing::Crossbar crossbar(config, map);
   crossbar.send(Cycle{100}, 2, {.access = sectors_of(777)});
@@ -65,6 +88,20 @@ TEST(Gpc, ItsSmsShareAPortInEachDirection) {
   EXPECT_EQ(gpc.site.counts(0).named("gpc.response_wait_cycles"), 8);
 }
 
+TEST(Gpc, ALineThatSeveralSmsWaitForPassesItsPortOnce) {
+  const config::Config config = small_gpu({"sm.count=6", "interconnect.group_response_width=16B"});
+  const timing::AddressMap map(config);
+  timing::Crossbar crossbar(config, map);
+  timing::Gpc gpc(config, 0, crossbar);
+  std::vector<timing::Response> responses, inbox;
+  for (u16 sm = 0; sm < 6; ++sm) responses.push_back({Cycle{10}, 0, 4, 0, sm, 7, exec::kAllSectors});
+  gpc.take_responses({}, responses);
+  gpc.deliver(Cycle{40}, std::vector(6, &inbox));
+  // Four share the first turn, and two the second.
+  EXPECT_EQ(inbox.at(5).at, Cycle{10 + 2 * 8});
+  EXPECT_EQ(gpc.site.counts(0).named("gpc.shared_sectors"), 4 * 4);
+}
+
 // Slice 0, and a record of all that it sends.
 struct SliceBench : timing::L2Slice::Links {
   using Place = timing::L2Slice::Place;
@@ -80,9 +117,9 @@ struct SliceBench : timing::L2Slice::Links {
   void fill_copy(Cycle at, const Request& /*request*/, u32 /*home*/) override {
     copies_filled.push_back(at.number);
   }
-  bool drop_copies(const Request& /*request*/, const Place& /*place*/) override {
+  timing::L2Slice::Copies drop_copies(const Request& /*request*/, const Place& /*place*/) override {
     ++copies_dropped;
-    return false;
+    return {.was_any_dropped = true};
   }
   void read_dram(Cycle at, const Request& request, u32 /*slice*/) override {
     reads.push_back({at, request});
@@ -94,8 +131,8 @@ struct SliceBench : timing::L2Slice::Links {
   void remind_of_mshr(Cycle at, u32 /*slice*/) override { reminder = at; }
 
   void send(s64 cycle, exec::LineAccess access, RequestKind kind = RequestKind::kRead,
-            u16 home = 0) {
-    slice.receive({cycle}, {.access = access, .kind = kind}, {access.line, 0, 0, home});
+            u16 home = 0, u16 gpc = 0) {
+    slice.receive({cycle}, {.access = access, .kind = kind}, {access.line, 0, 0, home}, gpc);
   }
   u64 count(std::string_view name) { return slice.site.counts(0).named(name); }
 
@@ -117,7 +154,7 @@ TEST(L2Slice, AMissBringsTheNeighbouringSectorAndHitsTakeTurns) {
   bench.send(100, sectors_of(1, 0b0001));
   EXPECT_EQ(bench.reads.at(0).at, Cycle{101});
   EXPECT_EQ(bench.reads[0].request.access.sectors, 0b0011);
-  bench.slice.fill_from_dram(Cycle{300}, bench.reads[0].request.ticket);
+  bench.slice.fill_from_dram(Cycle{200}, Cycle{300}, bench.reads[0].request.ticket);
   bench.send(400, sectors_of(1, 0b0010));
   bench.send(400, sectors_of(1, 0b0001));
   bench.send(500, sectors_of(1, 0b0110));
@@ -138,11 +175,51 @@ TEST(L2Slice, FetchesACopyFromAnotherPartitionAndHasCopiesDropped) {
   home.send(400, sectors_of(1), RequestKind::kWrite);
   home.send(500, sectors_of(1), RequestKind::kWrite);
   EXPECT_EQ(home.copies_dropped, 1);
+  EXPECT_EQ(home.count("l2.link_sectors"), 4 + 2);
 
   far.slice.fill(Cycle{322}, far.sent_home[0].request.ticket);
   EXPECT_THAT(far.responses, ElementsAre(342));
-  EXPECT_TRUE(far.slice.drop_copy({.access = sectors_of(1, 0b0011)}, {1}, false));
-  EXPECT_FALSE(far.slice.drop_copy({.access = sectors_of(1, 0b1100)}, {1}, false));
+  EXPECT_TRUE(far.slice.drop_copy({.access = sectors_of(1, 0b0011)}, {1}).is_any_left);
+  EXPECT_FALSE(far.slice.drop_copy({.access = sectors_of(1, 0b1100)}, {1}).is_any_left);
+}
+
+TEST(L2Slice, MergesReadsOnlyFromOneGpc) {
+  SliceBench bench;
+  bench.slice.preload(1, {1});
+  for (const u16 gpc : {0, 1, 0}) bench.send(100, sectors_of(1), RequestKind::kRead, 0, gpc);
+  EXPECT_EQ(bench.count("l2.read_sectors"), 8);
+  EXPECT_EQ(bench.count("l2.coalesced_sectors"), 4);
+}
+
+TEST(L2Slice, StoresForAnotherPartitionQueueForTheLinkAndLeaveACopy) {
+  SliceBench bench;
+  bench.send(100, sectors_of(1), RequestKind::kWrite, 1);
+  bench.send(100, sectors_of(2), RequestKind::kWrite, 1);
+  EXPECT_EQ(bench.sent_home.at(1).at, Cycle{100 + 4 * 2 + 111});
+  bench.send(400, sectors_of(1), RequestKind::kRead, 1);
+  EXPECT_THAT(bench.responses, ElementsAre(420));
+}
+
+TEST(L2Slice, ChangesToOneWordWaitForEachOther) {
+  const auto end_of_100 = [](RequestKind kind, u32 lines) {
+    SliceBench bench({"l2.perfect=true", "l2.partial_write_clocks=3", "l2.repeated_atomic_clocks=0.5"});
+    for (u32 i = 0; i <= 100; ++i) bench.send(0, {1 + i % lines, 1, 1, 4}, kind);
+    return bench.responses.back() - 20;
+  };
+  EXPECT_NEAR(end_of_100(RequestKind::kWrite, 2), 200, 2);
+  EXPECT_NEAR(end_of_100(RequestKind::kWrite, 1), 400, 2);
+  EXPECT_NEAR(end_of_100(RequestKind::kReduce, 2), 100, 2);
+  EXPECT_NEAR(end_of_100(RequestKind::kReduce, 1), 150, 2);
+}
+
+TEST(L2Slice, WritesTheOldestDirtyLineBackOnceHalfASetIsDirty) {
+  SliceBench bench({"l2.ways=4"});
+  for (const u32 line : {1, 2, 1, 3}) bench.send(s64{100} * (1 + std::ssize(bench.responses)), sectors_of(line), RequestKind::kWrite);
+  ASSERT_EQ(bench.writes.size(), 1);
+  EXPECT_EQ(bench.writes[0].line, 1);
+  EXPECT_EQ(bench.count("l2.early_write_backs"), 1);
+  bench.send(900, sectors_of(1));
+  EXPECT_THAT(bench.reads, IsEmpty());
 }
 
 TEST(L2Slice, CanBeOffOrPerfect) {
@@ -165,7 +242,7 @@ TEST(L2Slice, WritePoliciesDecideWhatAStoreAsksOfDram) {
     SliceBench bench(settings);
     bench.send(100, kWord, RequestKind::kWrite);
     for (const auto& read : bench.reads)
-      bench.slice.fill_from_dram(Cycle{300}, read.request.ticket);
+      bench.slice.fill_from_dram(Cycle{200}, Cycle{300}, read.request.ticket);
     EXPECT_THAT(bench.responses, ElementsAre(120));
     return std::vector{bench.reads.size(), bench.writes.size()};
   };
@@ -189,7 +266,7 @@ TEST(L2Slice, AMissWaitsForAFreeMshr) {
   bench.send(100, sectors_of(1));
   bench.send(110, sectors_of(2));
   ASSERT_EQ(bench.reads.size(), 1);
-  bench.slice.fill_from_dram(Cycle{300}, bench.reads[0].request.ticket);
+  bench.slice.fill_from_dram(Cycle{200}, Cycle{300}, bench.reads[0].request.ticket);
   bench.slice.vacate_mshr(bench.reminder);
   EXPECT_EQ(bench.reads.at(1).at, Cycle{301});
   EXPECT_EQ(bench.count("l2.mshr_waits"), 1);
@@ -321,8 +398,8 @@ TEST_F(MemorySystemTest, TheControllerServesAnOpenRowFirst) {
   EXPECT_LT(delays[3], delays[2]);
 }
 
-TEST_F(MemorySystemTest, DirtyLinesReachDramOnlyWhenEvicted) {
-  std::vector<exec::LineAccess> lines(128 + 8);
+TEST_F(MemorySystemTest, DirtyLinesReachDramOnlyWhenTheyFillHalfOfL2) {
+  std::vector<exec::LineAccess> lines(64 + 8);
   for (u32 line = 0; line < lines.size(); ++line) lines[line] = {line, 0b1111, 0, 128};
   send(lines, RequestKind::kWrite);
   EXPECT_EQ(count("dram.write_bytes"), 8 * 128);

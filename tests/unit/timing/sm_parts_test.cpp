@@ -1,5 +1,6 @@
 // Each part of an SM's core alone, with cycles that are worked out from the H100's config.
 #include "timing/sm/async_unit.h"
+#include "timing/sm/constant_cache.h"
 #include "timing/sm/register_file.h"
 #include "timing/sm/scoreboard.h"
 #include "timing/sm/sub_core.h"
@@ -32,13 +33,37 @@ TEST(Scoreboard, AnInstructionWaitsForItsLatestOperandAndLongerForItsGuard) {
   EXPECT_EQ(scoreboard.operands_of(add_op, Cycles{9}), Wait(Cycle{400}, Stall::kGlobalMemory));
 }
 
-TEST(RegisterFile, AddsItsLatencyAndACycleForEachRoundOfReadsAfterTheFirst) {
-  const timing::Step step{.unit = exec::Unit::kFp32, .reads = 5};
-  EXPECT_EQ(timing::RegisterFile(SmBench().config).delay_of(step), Cycles{0});
-  const timing::RegisterFile slow(
-      SmBench({"registers.read_ports=2", "registers.latency=7"}).config);
-  EXPECT_EQ(slow.extra_reading(step), Cycles{2});
-  EXPECT_EQ(slow.delay_of(step), Cycles{9});
+// When the banks have read the operands of 100 instructions, which `warps` issue in turn.
+s64 end_of_reads(timing::RegisterFile registers, u32 warps) {
+  const timing::Step step{.unit = exec::Unit::kFp32, .bank_reads = {.all = 3, .after_reuse = 2}};
+  Cycle now;
+  for (u32 i = 0; i < 100; ++i) now = std::max(now + Cycles{1}, registers.read(now, i % warps, step));
+  return now.number;
+}
+
+TEST(RegisterFile, ThreeOperandsOutrunTwoPortsUnlessOneIsReused) {
+  const timing::RegisterFile two(SmBench({"registers.read_ports=2", "registers.conflict_cycles=0.25"}).config);
+  EXPECT_EQ(end_of_reads(two, 1), 100);
+  EXPECT_NEAR(end_of_reads(two, 2), 175, 1);
+  EXPECT_EQ(end_of_reads(timing::RegisterFile(SmBench({"registers.read_ports=0"}).config), 2), 100);
+}
+
+TEST(RegisterFile, AWarpgroupProductTakesEveryOtherCycle) {
+  timing::RegisterFile registers(SmBench().config);
+  registers.share_until(Cycle{100});
+  EXPECT_EQ(end_of_reads(registers, 1), 150);
+}
+
+TEST(ConstantCache, AMissGoesToL2OnceAndThenToTheGpcsCache) {
+  timing::ConstantCache cache(SmBench({"constant.size=128B", "constant.group_latency=60"}).config);
+  cache.start(Cycles{300});
+  EXPECT_EQ(cache.read(Cycle{0}, 0), Cycle{360});
+  EXPECT_EQ(cache.read(Cycle{10}, 0), Cycle{360});
+  EXPECT_EQ(cache.read(Cycle{400}, 0), Cycle{400});
+  EXPECT_EQ(cache.read(Cycle{500}, 2), Cycle{560});
+  EXPECT_EQ(cache.read(Cycle{600}, 0), Cycle{660});
+  cache.start(Cycles{300});
+  EXPECT_EQ(cache.read(Cycle{700}, 0), Cycle{1060});
 }
 
 TEST(ExecutionPipes, CountTheCyclesAfterAnIssueOnce) {
