@@ -12,6 +12,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PROGRAMS = ["pipes", "operands", "shared", "control", "scheduler", "textures", "l1", "widths", "l2"]
 PROGRAMS += ["dram", "interference", "merging", "blocks", "launch", "sequences", "overlap"]
+PROGRAMS += ["hints"]
 AMPERE_PROGRAMS = ["tensor"]
 HOPPER_PROGRAMS = ["hopper", "tma", "warpgroup"]
 
