@@ -102,6 +102,7 @@ device::Command command_for(const KernelLaunch& launch) {
   grid->launch.priority =
       attribute_in(launch.attributes, cudaLaunchAttributePriority, AttributeOwner::kLaunch)
           .priority;
+  grid->launch.window = window_in(launch.attributes);
   const bool may_start_early =
       attribute_in(launch.attributes, cudaLaunchAttributeProgrammaticStreamSerialization,
                    AttributeOwner::kLaunch).programmaticStreamSerializationAllowed != 0;

@@ -73,6 +73,19 @@ cudaLaunchAttributeValue attribute_in(const Attributes& attributes, cudaLaunchAt
   return value;
 }
 
+exec::AccessWindow window_in(const Attributes& attributes) {
+  const auto eviction_of = [](cudaAccessProperty property) {
+    return property == cudaAccessPropertyPersisting  ? exec::Eviction::kLast
+           : property == cudaAccessPropertyStreaming ? exec::Eviction::kFirst
+                                                     : exec::Eviction::kDemote;
+  };
+  const cudaAccessPolicyWindow window =
+      attribute_in(attributes, cudaLaunchAttributeAccessPolicyWindow, AttributeOwner::kLaunch)
+          .accessPolicyWindow;
+  return {exec::address_of(window.base_ptr), window.num_bytes, window.hitRatio,
+          eviction_of(window.hitProp), eviction_of(window.missProp)};
+}
+
 void set_attribute(Attributes& attributes, cudaLaunchAttributeID id, cudaLaunchAttributeValue value,
                    AttributeOwner owner, const device::Device& device) {
   require(can_have(owner, id) && is_valid(id, value, device));

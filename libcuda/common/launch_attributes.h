@@ -21,4 +21,7 @@ cudaLaunchAttributeValue attribute_in(const Attributes& attributes, cudaLaunchAt
 void set_attribute(Attributes& attributes, cudaLaunchAttributeID id, cudaLaunchAttributeValue value,
                    AttributeOwner owner, const device::Device& device);
 
+// The access policy window; it is empty if there is none.
+exec::AccessWindow window_in(const Attributes& attributes);
+
 }  // namespace warpsim::cuda

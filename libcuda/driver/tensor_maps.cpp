@@ -22,7 +22,7 @@ struct Tensor {
   const cuuint32_t* steps;
   CUtensorMapInterleave interleave;
   CUtensorMapSwizzle swizzle;
-  CUtensorMapL2promotion promotion;  // a hint
+  CUtensorMapL2promotion promotion;
   CUtensorMapFloatOOBfill fill;
 };
 
@@ -52,7 +52,8 @@ TensorMap map_of(const Tensor& tensor) {
                 .element = kElements[tensor.type],
                 .interleave = static_cast<u8>(tensor.interleave),
                 .swizzle = static_cast<u8>(tensor.swizzle),
-                .fills_with_nan = tensor.fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE};
+                .fills_with_nan = tensor.fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
+                .promotion = static_cast<exec::FetchSize>(tensor.promotion)};
   set_address(map, tensor.address);
   for (u32 axis = 0; axis < tensor.rank; ++axis) {
     require(tensor.sizes[axis] - 1 < u64{1} << 32 && tensor.steps[axis] - 1 < 8);

@@ -46,8 +46,7 @@ u64 limit_of(const device::Context& context, cudaLimit limit) {
     case cudaLimitMaxL2FetchGranularity:
       return context.l2_fetch_bytes;
     case cudaLimitPersistingL2CacheSize:
-      return context.persisting_l2_bytes.value_or(
-          u64{3} * attribute_of(device, cudaDevAttrMaxPersistingL2CacheSize) / 10);
+      return context.persisting_bytes();
     default:
       throw Refusal{limit == cudaLimitDevRuntimeSyncDepth ? cudaErrorUnsupportedLimit
                                                           : cudaErrorInvalidValue};
@@ -212,9 +211,9 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return call([=](Call& call) { set_limit(call, limit, value); });
 }
 
-// The model keeps no line as persisting.
+// L2 learns of it with the next launch.
 cudaError_t cudaCtxResetPersistingL2Cache() {
-  return call([](Call& call) { call.device(); });
+  return call([](Call& call) { ++call.state().persistence_resets; });
 }
 
 cudaError_t cudaDeviceGetHostAtomicCapabilities(unsigned* capabilities,

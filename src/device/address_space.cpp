@@ -173,7 +173,10 @@ u64 AddressSpace::allocate(Allocation request) {
   request.id = ++allocations_made_;
   allocations_[request.address] = request;
   set_read_only(request.address, request.is_read_only);
-  if (!request.is_on_device()) ++host_allocations_;
+  if (!request.is_on_device()) {
+    ++host_allocations_;
+    pages_.mark_as_host(request.address, request.bytes);
+  }
   if (observer != nullptr) observer->on_allocate(request);
   return request.address;
 }

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "config/gpu.h"
 #include "device/device.h"
 
 namespace warpsim::device {
@@ -27,6 +28,13 @@ void Context::release_memory() {
   while (!modules_.empty()) unload(modules_.begin()->first);
   heap.release_all();
   if (workspaces_ != 0) memory_.release(std::exchange(workspaces_, 0));
+}
+
+// An H200 starts with three tenths of the most, which is five eighths of L2.
+u64 Context::persisting_bytes() const {
+  const config::Config& config = device.config();
+  if (gpu::architecture(config) < 80) return 0;
+  return persisting_l2_bytes.value_or(config[gpu::kL2Size].count / 8 * 5 * 3 / 10);
 }
 
 u32 Context::carve_out_of(const Module::Function& function) const {

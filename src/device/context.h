@@ -40,10 +40,13 @@ class Context {
   // Once a kernel with these has been launched, the sizes of their buffers are fixed.
   bool has_printed = false;
   bool has_used_heap = false;
+  // The part of L2 that is set aside for lines that persist.
+  [[nodiscard]] u64 persisting_bytes() const;
+  std::optional<u64> persisting_l2_bytes{};
+  u32 persistence_resets = 0;
   // Limits that are kept, and that the model does not follow.
   u64 pending_launches = 2048;
   u64 l2_fetch_bytes = 64;
-  std::optional<u64> persisting_l2_bytes{};
   std::set<u32> peers{};
 
  private:

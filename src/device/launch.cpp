@@ -141,7 +141,8 @@ std::unique_ptr<exec::Grid> Context::prepare(const Module::Function& function,
                       .cluster = cluster.value_or(Dim3{}),
                       .is_cluster_explicit = cluster.has_value(),
                       .environment = shape.environment,
-                      .carve_out = shape.carve_out};
+                      .carve_out = shape.carve_out,
+                      .persistence = {persisting_bytes(), persistence_resets}};
   has_printed |= kernel.prints;
   has_used_heap |= kernel.uses_heap;
   if (shape.is_cooperative) {

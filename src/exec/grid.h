@@ -41,6 +41,8 @@ struct Launch {
   std::string compiler{};             // of an OpenCL kernel, for the statistics
   int priority = 0;                   // of its stream: lower numbers get their blocks first
   u32 carve_out = 100;  // the percentage of an SM's shared memory that it asks to have
+  AccessWindow window{};
+  Persistence persistence{};
 };
 
 // Text from `printf` or a failed assertion.

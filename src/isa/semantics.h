@@ -42,6 +42,7 @@ struct Slot {
     kAddress,
     kCoordinates,  // the vector of `[map, {x, y}]`, after that address
     kHint,         // optional, and about caching alone
+    kPolicy,       // of `.L2::cache_hint`: the last source, which the handler does not see
     kCarryIn,
     kCarryOut,
   };
@@ -61,6 +62,7 @@ constexpr Slot address(Space space) {
 }
 constexpr Slot kSecondResult{Slot::Role::kSecondResult, Type::kPredicate};
 constexpr Slot kHint{Slot::Role::kHint};
+constexpr Slot kPolicy{Slot::Role::kPolicy, Type::kWide};
 constexpr Slot kMemberMask = source(Type::kUnsigned);
 
 // What lowering must respect when it moves or removes the instruction.
@@ -82,6 +84,8 @@ struct Semantics {
   Effect effect = Effect::kNone;
   Space space = Space::kNone;
   u8 access_bytes = 0;  // for each lane
+  exec::CacheHints hints{};
+  exec::Doubt doubt = exec::Doubt::kNone;
   exec::Rounding rounding = exec::Rounding::kNearest;
   // Makes the results, in a second micro-op, once the first has been let go on.
   exec::Handler finish = nullptr;

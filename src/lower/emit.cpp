@@ -3,9 +3,32 @@
 #include <algorithm>
 
 #include "config/gpu.h"
+#include "exec/context.h"
+#include "exec/grid.h"
+#include "exec/trace.h"
 
 namespace warpsim::lower {
 namespace {
+
+void note_policy(exec::Context& context, const exec::MicroOp& op, exec::LaneMask mask) {
+  if (exec::Trace* const trace = context.trace; trace != nullptr && mask != 0) {
+    trace->policies.resize(trace->records.size());
+    trace->policies.back() = context.lanes<u64>(op.source(op.source_count))[std::countr_zero(mask)];
+  }
+  context.grid->kernel().infos[op.index].access(context, op, mask);
+}
+
+// So that accesses without a cache policy pay nothing for those that have one.
+void hide_policy(exec::MicroOp& op, exec::MicroOpInfo& info) {
+  --op.source_count;
+  info.access = std::exchange(op.handler, note_policy);
+}
+
+exec::Doubt doubt_of(const Instruction& instruction) {
+  if (instruction.is_spill) return exec::Doubt::kSpill;
+  const bool is_fetch = instruction.issues(Unit::kTexture) || instruction.issues(Unit::kSample);
+  return is_fetch ? exec::Doubt::kTexture : instruction.form->doubt;
+}
 
 class Emitter {
  public:
@@ -50,6 +73,7 @@ class Emitter {
     for (exec::MicroOp& op : kernel_.ops) {
       op.operands = operands;
       operands += op.result_count + op.source_count;
+      if (kernel_.infos[op.index].hints.has_policy) hide_policy(op, kernel_.infos[op.index]);
     }
     kernel_.constants.assign(constants_.begin(), constants_.end());
   }
@@ -91,6 +115,8 @@ class Emitter {
                            .index = static_cast<u32>(kernel_.ops.size())});
     exec::MicroOpInfo info = kernel_.infos.empty() ? exec::MicroOpInfo{} : kernel_.infos.back();
     info.cost = instruction.cost;
+    info.hints = form.hints;
+    info.doubt = doubt_of(instruction);
     info.access_bytes = form.access_bytes;
     info.is_within_block =
         form.space == Space::kShared && !contains<"::cluster", ".async">(form.name);

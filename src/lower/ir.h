@@ -97,6 +97,7 @@ struct Instruction {
   Value guard = Value::literal(1, Width::kPredicate);
   bool guard_inverted = false;
   bool results_are_new = false;
+  bool is_spill = false;
   u16 ptx_count_if_active = 0;
 };
 

@@ -289,7 +289,7 @@ bool OperandTranslator::fits(const Form& form) const {
       return false;
     if (!is_written(slot.role)) continue;
     if (rest.empty()) {
-      if (slot.role == Role::kHint || slot.default_bits) continue;
+      if (slot.role == Role::kHint || slot.role == Role::kPolicy || slot.default_bits) continue;
       return false;
     }
     const ptx::Operand& operand = slot.role == Role::kResult ? first_result(rest[0]) : rest[0];
@@ -333,6 +333,9 @@ void OperandTranslator::bind(const Form& form, const Cost& cost) {
     } else if (slot.role == Role::kCoordinates) {
       for (const ptx::Operand& element : elements(operands[next - 1].items[1]))
         instruction.sources.push_back(read(element, slot.type));
+    } else if (slot.role == Role::kPolicy) {
+      instruction.sources.push_back(operand == nullptr ? Value::literal(0, Width::kWide)
+                                                       : read(*operand, slot.type));
     } else if (operand == nullptr) {
       if (slot.default_bits)
         instruction.sources.push_back(Value::literal(*slot.default_bits, width_of(slot.type)));

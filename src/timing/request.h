@@ -1,6 +1,7 @@
 // What passes between the parts of the memory system.
 #pragma once
 
+#include "exec/cache_hints.h"
 #include "exec/trace.h"
 
 namespace warpsim::timing {
@@ -25,6 +26,11 @@ struct Request {
   bool is_prefetch = false;
   bool is_from_slice : 1 = false;  // One partition of L2 fetches a copy from another.
   bool was_forwarded : 1 = false;  // It has crossed to another partition of L2.
+  // What the program's hints ask for. GCC 12 refuses defaults for the first two; braces zero them.
+  exec::Eviction eviction : 2;
+  exec::FetchSize fetch : 2;
+  bool skips_l1 : 1 = false;
+  bool stays_in_l2 : 1 = false;  // It is a read whose answer has no data.
 };
 
 struct TimedRequest {

@@ -47,6 +47,13 @@ void BulkAccess::touch(u64 address, u32 bytes) {
   });
 }
 
+void BulkAccess::list(u64 address, u32 bytes) {
+  for_each_piece(address, bytes, PageTable::kPageBytes, [&](u32 done, u32 length) {
+    if (const u64 physical = context_.pages->translate(address + done, length); physical != 0)
+      context_.addresses->range(transfer_.lines, address + done, physical, length);
+  });
+}
+
 void BulkAccess::read(u64 address, std::byte* to, u32 bytes) {
   touch(address, bytes);
   StoreLog* log = context_.log;

@@ -15,6 +15,10 @@ class BulkAccess {
   // For a range that the caller updates.
   void touch(u64 address, u32 bytes);
 
+  // For a prefetch, which passes over what is not mapped.
+  void list(u64 address, u32 bytes);
+  void promote(FetchSize fetch) { transfer_.fetch = fetch; }
+
   // Hands the transfer over. `bytes` went into or out of shared memory.
   void start(u32 bytes, std::vector<Signal> signals = {});
 

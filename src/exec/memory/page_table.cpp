@@ -34,6 +34,15 @@ void PageTable::unmap(u64 address, u64 bytes) {
   for (u64 at = address; at < address + bytes; at += kPageBytes) entry(at) = {};
 }
 
+void PageTable::mark_as_host(u64 address, u64 bytes) {
+  if (bytes == 0) return;
+  host_pages_.resize(next_physical_);
+  for (u64 done = 0; done < bytes + kPageBytes; done += kPageBytes) {
+    const u64 physical = translate(address + std::min(done, bytes - 1), 1);
+    if (physical != 0) host_pages_[physical >> kPageShift] = true;
+  }
+}
+
 void PageTable::describe(u64 address, u64 bytes, u64 number, bool is_writable) {
   const u8 bit = number % std::numeric_limits<AllocationSet>::digits;
   if (const auto range = ranges_.find(address); range != ranges_.end()) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <vector>
 
 #include "base/types.h"
 
@@ -45,6 +46,12 @@ class PageTable {
   void unmap(u64 address, u64 bytes);
   // For an allocation within what is mapped.
   void describe(u64 address, u64 bytes, u64 number, bool is_writable);
+
+  // For pinned and managed memory, once it is mapped.
+  void mark_as_host(u64 address, u64 bytes);
+  [[nodiscard]] bool is_host(u64 physical) const {
+    return physical >> kPageShift < host_pages_.size() && host_pages_[physical >> kPageShift];
+  }
 
   // Only for whole mapped pages, which is quicker.
   [[nodiscard]] Translation look_up_page(u64 address) const {
@@ -97,6 +104,7 @@ class PageTable {
 
   std::array<std::unique_ptr<Leaf>, kFanOut> leaves_;
   std::map<u64, Range> ranges_;
+  std::vector<bool> host_pages_;  // by physical page
   u32 next_physical_ = 1;
 };
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/types.h"
+#include "exec/cache_hints.h"
 
 namespace warpsim::exec {
 
@@ -58,6 +59,7 @@ struct TensorMap {
   // For im2col: how far the box reaches from the image's first and last pixel.
   std::array<s16, kMostDimensions - 2> lower_corner{};
   std::array<s16, kMostDimensions - 2> upper_corner{};
+  FetchSize promotion = FetchSize::kUsual;
 };
 static_assert(sizeof(TensorMap) <= TensorMap::kBytes);
 

@@ -10,12 +10,13 @@ namespace warpsim::exec {
 
 // One bulk copy.
 struct Transfer {
-  enum class Kind : u8 { kLoad, kStore, kReduce, kWithinCluster };
+  enum class Kind : u8 { kLoad, kStore, kReduce, kWithinCluster, kPrefetch };
 
   Kind kind = Kind::kLoad;
   u32 bytes = 0;
   std::vector<LineAccess> lines{};  // in timing mode only
   std::vector<Signal> signals{};    // sent at its end
+  FetchSize fetch = FetchSize::kUsual;
 };
 
 class Completions {

@@ -3,6 +3,7 @@
 
 #include "exec/access.h"
 #include "isa/control/ordering.h"
+#include "isa/memory/hints.h"
 
 namespace warpsim::isa {
 namespace {
@@ -59,8 +60,7 @@ Semantics copying(const Modifiers& modifiers, Slot length) {
       .cost = modifiers.has("cg") ? Unit::kCopyPastL1 : Unit::kCopy,
       .effect = Effect::kWrites,
       .space = Space::kGeneric};
-  if (modifiers.has("L2::cache_hint")) semantics.slots.push_back(kHint);
-  return semantics;
+  return hinted(std::move(semantics), modifiers);
 }
 
 // The hint is the last operand, so with it a fourth operand is no length.

@@ -170,6 +170,7 @@ std::optional<Semantics> bind(const Operation& operation, const Modifiers& modif
   }
   if (modifiers.has("cas")) semantics.slots.push_back(source(operation.type, count));
   semantics.slots.push_back(kHint);
+  if (modifiers.has("L2::cache_hint")) semantics.doubt = exec::Doubt::kIgnoredHint;
   const bool swaps = modifiers.has("cas") || modifiers.has("exch");
   if (space == Space::kShared && (is_float || operation.bytes == 8) && !swaps) {
     // The last trip of a compare-and-swap loop. `repeat_atomics` adds those that fail.

@@ -5,6 +5,7 @@
 
 #include "exec/access.h"
 #include "exec/block.h"
+#include "isa/memory/hints.h"
 
 namespace warpsim::isa {
 namespace {
@@ -69,6 +70,15 @@ void store(Context& context, const MicroOp& op, LaneMask mask) {
     BulkAccess access(context, op, lane, reduction.is_copy() ? Kind::kStore : Kind::kReduce);
     reduction.apply(context, access, operands.global(0), operands.shared(1).data, operands.bytes);
     access.start(operands.bytes);
+  }
+}
+
+void prefetch(Context& context, const MicroOp& op, LaneMask mask) {
+  if (context.trace == nullptr) return;
+  for (const u32 lane : SetBits(mask)) {
+    BulkAccess access(context, op, lane, Kind::kPrefetch);
+    access.list(address_of_lane(context, op, 0, lane), Reader<u32>(context, op, 1)[lane]);
+    access.start(0);
   }
 }
 
@@ -160,6 +170,10 @@ const Family kBulkCopy{[](Table& table) {
   add("cp" + across, copy_within_cluster, Space::kShared, Space::kShared);
   add("cp.reduce" + across + integers, copy_within_cluster, Space::kShared, Space::kShared);
 
+  table.add("cp.async.bulk.prefetch.L2.global{.L2::cache_hint}", [](const Modifiers& modifiers) {
+    return bulk_form(prefetch, modifiers, {address(Space::kGlobal), source(Type::kUnsigned)});
+  });
+
   table.add("st.async{.weak|.cluster}{.shared::cluster}" + tells +
                 "{.v2|.v4}(.b32|.u32|.s32|.f32|.b64|.u64|.s64|.f64)",
             bind_store_and_tell);
@@ -184,10 +198,10 @@ Semantics bulk_form(exec::Handler handler, const Modifiers& modifiers, std::vect
     reduction.flags |= kMulticast;
     slots.push_back(source(Type::kUnsigned));
   }
-  if (modifiers.has("L2::cache_hint")) slots.push_back(kHint);
-  return ordering(handler, Flow::kSignal, std::move(slots))
-      .with_mode(std::bit_cast<u32>(reduction))
-      .costing(Unit::kBulk);
+  return hinted(ordering(handler, Flow::kSignal, std::move(slots))
+                    .with_mode(std::bit_cast<u32>(reduction))
+                    .costing(Unit::kBulk),
+                modifiers);
 }
 
 LaneMask storing_lanes(const Context& context, const MicroOp& op, LaneMask mask) {

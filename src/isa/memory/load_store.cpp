@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "exec/block.h"
+#include "isa/memory/hints.h"
 #include "isa/memory/updates.h"
 
 namespace warpsim::isa {
@@ -326,7 +327,7 @@ std::optional<Semantics> bind_load(const Modifiers& modifiers) {
   Semantics semantics{
       .handlers = space == Space::kShared ? exec::vectorised<load<T, u32>>()
                                           : exec::vectorised<load<T, u64>>(),
-      .slots = {result(type_of<T>(modifiers), count), address(space), kHint},
+      .slots = {result(type_of<T>(modifiers), count), address(space)},
       .cost = modifiers.has("cg") || modifiers.has("cv") ? Unit::kLoadPastL1 : Unit::kLoad,
       .effect = modifiers.has("nc") ? Effect::kReadsConstants : Effect::kReads,
       .space = space,
@@ -340,7 +341,7 @@ std::optional<Semantics> bind_load(const Modifiers& modifiers) {
     semantics.effect = Effect::kOrders;
     if (!modifiers.has("cta")) semantics.cost = Unit::kLoadPastL1;
   }
-  return semantics;
+  return hinted(std::move(semantics), modifiers);
 }
 
 template <class T, u32 kMostBytes = 16>
@@ -350,7 +351,7 @@ std::optional<Semantics> bind_store(const Modifiers& modifiers) {
   if (count * sizeof(T) > kMostBytes) return std::nullopt;
   Semantics semantics{.handlers = space == Space::kShared ? exec::vectorised<store<T, u32>>()
                                                           : exec::vectorised<store<T, u64>>(),
-                      .slots = {address(space), source(type_of<T>(modifiers), count), kHint},
+                      .slots = {address(space), source(type_of<T>(modifiers), count)},
                       .cost = Unit::kStore,
                       .effect = Effect::kWrites,
                       .space = space,
@@ -363,7 +364,7 @@ std::optional<Semantics> bind_store(const Modifiers& modifiers) {
     if (space == Space::kGlobal || space == Space::kGeneric)
       semantics.handlers = exec::scalar(store_strong<T>);
   }
-  return semantics;
+  return hinted(std::move(semantics), modifiers);
 }
 
 // Made by lowering, for the arguments of a call: `mode` bytes from one local address to another.
@@ -385,7 +386,6 @@ void copy_argument(Context& context, const MicroOp& op, LaneMask mask) {
 }
 
 const Family kLoadStore{[](Table& table) {
-  // Cache operators and eviction hints change no result. Of them, the model obeys .cg and .cv.
   const std::string hints =
       "{.L1::evict_normal|.L1::evict_unchanged|.L1::evict_first|.L1::evict_last|.L1::no_allocate}"
       "{.L2::cache_hint}";

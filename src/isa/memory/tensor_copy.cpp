@@ -27,8 +27,8 @@ constexpr u16 kOutOfBoundsNan = 0x7FF7;
 // One lane's box, and where it lies in shared memory.
 class Box {
  public:
-  // The map is source `first`, and its coordinates follow.
-  Box(Context& context, const MicroOp& op, u32 lane, u32 first, u32 shared_source) {
+  // The map is source `first`, and its coordinates follow. A prefetch has no `shared_source`.
+  Box(Context& context, const MicroOp& op, u32 lane, u32 first, std::optional<u32> shared_source) {
     const u16 flags = std::bit_cast<Reduction>(op.mode).flags;
     const u32 dimensions = flags >> kDimensionsShift;
     const u64 address = address_of_lane(context, op, first, lane);
@@ -53,9 +53,11 @@ class Box {
     require(corner[0] * map.element_bytes() % kGrain == 0,
             "a box must start at a multiple of 16 bytes");
     pitch_ = map.swizzle == 0 ? map.row_bytes() : std::max(map.row_bytes(), kGrain << map.swizzle);
-    place =
-        exec::locate_shared(context, op, lane, address_of_lane(context, op, shared_source, lane),
-                            std::min<u64>(u64{map.rows()} * pitch_, 1 << 30), 128);
+    if (shared_source) {
+      place =
+          exec::locate_shared(context, op, lane, address_of_lane(context, op, *shared_source, lane),
+                              std::min<u64>(u64{map.rows()} * pitch_, 1 << 30), 128);
+    }
     const s64 size = map.element_bytes();
     inside_start = std::clamp<s64>(-corner[0], 0, map.box[0]) * size;
     inside_bytes = std::clamp<s64>(s64{map.last_index[0]} + 1 - corner[0], 0, map.box[0]) * size -
@@ -111,6 +113,15 @@ void round_to_tf32(std::byte* values, u32 bytes) {
   }
 }
 
+// Those of an im2col copy, which follow source `before`.
+TensorMap::Coordinates offsets_of(const Context& context, const MicroOp& op, u32 lane,
+                                  const TensorMap& map, u32 before) {
+  TensorMap::Coordinates offsets{};
+  for (u32 axis = 1; map.is_im2col && axis < map.last_dimension; ++axis)
+    offsets[axis] = Reader<u16>(context, op, before + axis)[lane];
+  return offsets;
+}
+
 // Its sources: the target, the map, coordinates, the mbarrier, and for im2col the offsets.
 void load(Context& context, const MicroOp& op, LaneMask mask) {
   if (exec::must_settle(context)) return;
@@ -118,13 +129,12 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
     const Box box(context, op, lane, 1, 0);
     const TensorMap& map = box.map;
     const u32 mbarrier = 2 + map.dimensions();
-    TensorMap::Coordinates offsets{};
-    for (u32 axis = 1; map.is_im2col && axis < map.last_dimension; ++axis)
-      offsets[axis] = Reader<u16>(context, op, mbarrier + axis)[lane];
+    const TensorMap::Coordinates offsets = offsets_of(context, op, lane, map, mbarrier);
 
     std::vector<u16> room = room_for(box, map.fills_with_nan ? kOutOfBoundsNan : 0);
     auto* packed = reinterpret_cast<std::byte*>(room.data());
     BulkAccess access(context, op, lane, Kind::kLoad);
+    access.promote(map.promotion);
     map.for_each_row(box.corner, offsets, [&](u32 row, std::optional<u64> start) {
       if (!start || box.inside_bytes == 0) return;
       std::byte* to = packed + row * map.row_bytes() + box.inside_start;
@@ -136,6 +146,21 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
                    box.for_each_grain(
                        [&](u32 from, u32 to) { std::memcpy(memory + to, packed + from, kGrain); });
                  });
+  }
+}
+
+// Its sources: the map, coordinates, and for im2col the offsets.
+void prefetch(Context& context, const MicroOp& op, LaneMask mask) {
+  if (exec::must_settle(context)) return;
+  for (const u32 lane : SetBits(mask)) {
+    const Box box(context, op, lane, 0, std::nullopt);
+    if (context.trace == nullptr) continue;
+    BulkAccess access(context, op, lane, Kind::kPrefetch);
+    box.map.for_each_row(box.corner, offsets_of(context, op, lane, box.map, box.map.dimensions()),
+                         [&](u32 /*row*/, std::optional<u64> start) {
+                           if (start) access.list(box.first_inside(*start), box.inside_bytes);
+                         });
+    access.start(0);
   }
 }
 
@@ -203,10 +228,8 @@ const Family kTensorCopy{[](Table& table) {
             });
   table.add("cp" + outwards, bind_store);
   table.add("cp.reduce" + outwards + std::string(Reduction::kOperations), bind_store);
-  // As with other prefetches, the model does not act on it.
-  table.add("cp" + tensor + ".prefetch.L2.global{.tile|.im2col}", [](const Modifiers& modifiers) {
-    return bind([](Context&, const MicroOp&, LaneMask) {}, modifiers, {}, {});
-  });
+  table.add("cp" + tensor + ".prefetch.L2.global{.tile|.im2col}",
+            [](const Modifiers& modifiers) { return bind(prefetch, modifiers, {}, {}); });
 }};
 
 }  // namespace

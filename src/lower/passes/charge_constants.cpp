@@ -112,7 +112,9 @@ class Charger {
     const bool is_arithmetic = instruction.form->effect == Effect::kNone &&
                                !instruction.is<"lop3.", "bfe.", "bfi.", "prmt.">();
     u32 room = is_access ? 0 : 1;
-    for (u32 i = 0; i < instruction.sources.size(); ++i) {
+    // A cache policy is part of the descriptor that every access has.
+    const u32 count = instruction.sources.size() - (instruction.form->hints.has_policy ? 1 : 0);
+    for (u32 i = 0; i < count; ++i) {
       const Value& value = instruction.sources[i];
       if (value.is_register() || value.constant.width == Width::kPredicate) continue;
       const bool is_wide = value.constant.width == Width::kWide;
@@ -125,7 +127,7 @@ class Charger {
         continue;
       } else if (room != 0) {
         --room;
-      } else if ((is_arithmetic || is_access) && instruction.sources.size() <= kMostOperands) {
+      } else if ((is_arithmetic || is_access) && count <= kMostOperands) {
         const BlockId fetcher = fetcher_of(value.constant, block, instruction.is_guarded());
         if (fetcher != kNone) moves_[fetcher] += is_wide ? 2 : 1;
       }

@@ -67,6 +67,7 @@ void insert_accesses(Function& function, const std::map<Register, u32>& offsets,
         const bool is_wide = function.registers[reg] == Width::kWide;
         Instruction& added = block.code.emplace_back(forms[stem + (is_wide ? "64" : "32")], origin);
         added.sources = {Value::literal(offsets.at(reg), Width::kWide)};
+        added.is_spill = true;
         return added;
       };
       for (Value& source : instruction.sources) {

@@ -72,6 +72,7 @@ void Gpu::submit(exec::Grid& grid) {
   while (std::ranges::count(residents_, slot, &ResidentGrid::slot) != 0) ++slot;
   const Program& program = program_of(grid);
   if (options_.cold_caches) keep_plugin_error([this] { memory_.flush(); });
+  memory_.set_aside(grid.launch.persistence);
   memory_.open_account(slot);
   collector_.forget(slot);
   grid.start = std::max(grid.start, now_ - grid.overhead);

@@ -32,6 +32,10 @@ void MemoryShard::flush() {
   for (const auto& controller : controllers_) controller->reset();
 }
 
+void MemoryShard::set_aside(const exec::Persistence& persistence) {
+  for (const auto& slice : slices_) slice->set_aside(persistence);
+}
+
 void MemoryShard::preload(u32 line, u32 own_line) {
   const Place place = map_.place_of(own_line, 0, slices_[0]->sets());
   slices_[place.home]->preload(line, place);
@@ -124,6 +128,19 @@ L2Slice::Copies MemoryShard::drop_copies(const Request& request, const Place& pl
 
 void MemoryShard::read_dram(Cycle at, const Request& request, u32 slice) {
   schedule(at, request, Stage::kAtController, {.slice = static_cast<u16>(slice)});
+  if (request.fetch == exec::FetchSize::k256) [[unlikely]]
+    fetch_neighbour(at, request);
+}
+
+// The other line of the 256 bytes comes only as far as its home (calibrate/hints.cu).
+void MemoryShard::fetch_neighbour(Cycle at, const Request& miss) {
+  Request request = miss;
+  request.access = {miss.access.line ^ 1, exec::kAllSectors};
+  request.access.set_virtual_address(miss.access.virtual_address() ^ exec::kLineBytes);
+  request.fetch = exec::FetchSize::k128;
+  request.is_prefetch = request.stays_in_l2 = true;
+  const auto [shard, line] = map_.shard_of(request.access.line);
+  if (shard == index_) send_home(at, request, map_.place_of(line, 0, slices_[0]->sets()));
 }
 
 Cycle MemoryShard::write_dram(const Request& request) {

@@ -33,6 +33,7 @@ class alignas(64) MemoryShard : private L2Slice::Links {
   [[nodiscard]] Cycles miss_penalty() const;
 
   void flush();
+  void set_aside(const exec::Persistence& persistence);
   // `own_line` counts the lines of this shard alone.
   void preload(u32 line, u32 own_line);
 
@@ -69,6 +70,7 @@ class alignas(64) MemoryShard : private L2Slice::Links {
   void take(HugeVector<Crossbar::Packet>& packets);
   void handle(const Arrival& arrival);
   [[nodiscard]] Interleave::Place channel_of(const Request& request) const;
+  void fetch_neighbour(Cycle at, const Request& miss);
   void plan_decision(u32 channel);
   void run_controller(u32 channel);
   void host_prefetch_fills();

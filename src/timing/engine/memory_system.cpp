@@ -95,6 +95,10 @@ void MemorySystem::flush() {
   for (const auto& shard : shards_) shard->flush();
 }
 
+void MemorySystem::set_aside(const exec::Persistence& persistence) {
+  for (const auto& shard : shards_) shard->set_aside(persistence);
+}
+
 void MemorySystem::preload(u64 physical, u64 bytes) {
   const u64 end = physical + bytes;
   for (u64 line = divide_up(end - std::min(bytes, capacity_), exec::kLineBytes);

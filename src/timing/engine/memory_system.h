@@ -48,6 +48,7 @@ class MemorySystem {
   [[nodiscard]] Cycle last_answer(GridSlot grid) const;
 
   void flush();
+  void set_aside(const exec::Persistence& persistence);
   // Leaves the lines in L2, as a copy from the host does.
   void preload(u64 physical, u64 bytes);
 

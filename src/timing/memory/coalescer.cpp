@@ -248,7 +248,7 @@ u32 Coalescer::passes_of(std::span<const LineAccess> lines, u32 bank_passes, u32
   counts[kReplays] += passes - 1;
   passes = std::max({passes, least, divide_up(bytes, kLineBytes)});
   counts[kPasses] += passes;
-  if (use != Use::kAtomic) {
+  if (use == Use::kLoad || use == Use::kStore) {
     counts[use == Use::kLoad ? kLoadSectors : kStoreSectors] += sectors;
     counts[use == Use::kLoad ? kLoadExcess : kStoreExcess] +=
         sectors - std::min(sectors, divide_up(bytes, kSectorBytes));

@@ -11,7 +11,7 @@ namespace warpsim::timing {
 
 class Coalescer : public exec::AddressSink {
  public:
-  enum class Use : u8 { kLoad, kStore, kAtomic };
+  enum class Use : u8 { kLoad, kStore, kAtomic, kPrefetch };
 
   // L1's data lies in the same banks as shared memory.
   Coalescer(SmSite& site, const SharedMemory& banks);

@@ -88,15 +88,16 @@ class Crossbar {
   }
   // The response to a request leaves its slice at `now`. Returns when it reaches the GPC.
   Cycle answer(u32 shard, Cycle now, const Request& request) {
-    const bool has_data =
-        request.kind == RequestKind::kRead || request.kind == RequestKind::kAtomic;
+    const bool has_data = (request.kind == RequestKind::kRead && !request.stays_in_l2) ||
+                          request.kind == RequestKind::kAtomic;
     const u32 gpc = attachments_[request.sender].gpc;
     HugeVector<Response>& queue = responses(shard, gpc);
     Response& response = queue.emplace_back();
     const Cycle arrival = now + latency_ + detours_[gpc * map_.shards + shard];
     response.at = arrival;
     response.line = request.access.line;
-    response.shareable = request.kind == RequestKind::kRead ? request.access.sectors : 0;
+    response.shareable =
+        has_data && request.kind == RequestKind::kRead ? request.access.sectors : 0;
     response.ticket = request.ticket;
     response.sectors = has_data ? std::popcount(request.access.sectors) : 0;
     response.grid = request.grid;

@@ -191,15 +191,28 @@ L1Cache::Outcome L1Cache::access(Cycle start, Cycle end, const MemoryAccess& acc
                   .warp = access.warp,
                   .grid = access.grid,
                   .kind = request_kind_of(access.kind)};
+  const AccessHints* const hints = access.hints;
+  if (hints != nullptr) [[unlikely]] {
+    request.fetch = hints->named.fetch;
+    request.skips_l1 = hints->named.skips_l1;
+    request.is_prefetch = request.stays_in_l2 = hints->named.is_prefetch;
+  }
   const auto for_each_line = [&](auto serve) {
     for (const exec::LineAccess& line : access.lines) {
       request.access = line;
+      if (hints != nullptr) [[unlikely]]
+        request.eviction = hints->eviction_at(line.virtual_address());
       serve();
     }
   };
   Outcome outcome{end + latency_};
   if (is_perfect_ && access.kind != Kind::kReduce && access.kind != Kind::kAtomic) {
     if (!access.is_bulk) for_each_line([&] { hit_always(start, request, counts); });
+    return outcome;
+  }
+  if (request.stays_in_l2) [[unlikely]] {
+    request.kind = RequestKind::kRead;
+    for_each_line([&] { port_.send(start, request, kNoEntry, exec::kAllSectors); });
     return outcome;
   }
   if (access.kind == Kind::kStore || access.kind == Kind::kReduce) {
@@ -245,7 +258,7 @@ void L1Cache::read(Cycle now, const Request& request, u32 load, Counts& counts) 
   const u32 set = set_of(request.access.line);
   Line* const found = tags_.find(set, request.access.line);
   site_.request = &request;
-  if (found == nullptr && bypass_->bypasses(request)) {
+  if (found == nullptr && (request.skips_l1 || bypass_->bypasses(request))) {
     counts[kBypassed] += count_of(wanted);
     return read_past(now, request, load);
   }
@@ -332,7 +345,7 @@ bool L1Cache::write(Cycle now, const Request& request, bool is_bulk) {
   const bool stays_here = write_policy_ == WritePolicy::kBack && !is_bulk;
   const u8 incomplete = access.partial & ~(stays_here && found != nullptr ? found->valid : 0);
   const bool is_kept = is_store && incomplete == 0 && write_policy_ != WritePolicy::kEvict &&
-                       (found != nullptr || allocates_on_write_);
+                       (found != nullptr || (allocates_on_write_ && !request.skips_l1));
   if (site_.cache_accessed.is_heard()) {
     tell(now, request,
          found == nullptr && !is_kept ? CacheOutcome::kBypass : outcome_of(access.sectors, found));

@@ -18,6 +18,19 @@ struct Token {
   u32 load;  // the owner's name for the load, or kNoEntry for a write
 };
 
+// All that the program has said about how to cache an access.
+struct AccessHints {
+  [[nodiscard]] exec::Eviction eviction_at(u64 address) const {
+    if (policy.bits != 0) return policy.eviction_at(address);
+    const bool is_in_window = named.eviction == exec::Eviction::kNormal && window.holds(address);
+    return is_in_window ? window.eviction_at(address) : named.eviction;
+  }
+
+  exec::CacheHints named{};
+  exec::CachePolicy policy{};
+  exec::AccessWindow window{};
+};
+
 // A memory instruction of a warp, or a part of a bulk copy.
 struct MemoryAccess {
   enum class Kind : u8 { kLoad, kLoadPastL1, kStore, kReduce, kAtomic };
@@ -31,6 +44,7 @@ struct MemoryAccess {
   GridSlot grid = 0;
   Kind kind = Kind::kLoad;
   bool is_bulk = false;  // Profilers leave a bulk copy out of L1's counters, and so do we.
+  const AccessHints* hints = nullptr;
 };
 
 class L1Cache {

@@ -99,6 +99,8 @@ const Counter kWriteHits{"l2.write_hit_sectors", "sectors", "Stored to while the
                          "lts__t_sectors_srcunit_tex_op_write_lookup_hit.sum"};
 const Counter kAtomicSectors{"l2.atomic_sectors", "sectors", "Sent to L2 by atomics and reductions",
                              "lts__t_sectors_op_atom.sum + lts__t_sectors_op_red.sum"};
+const Counter kPrefetchSectors{"l2.prefetch_sectors", "sectors",
+                               "Asked of L2 by prefetch instructions"};
 const Counter kEvictions{"l2.evictions", "lines", "Replaced by another line"};
 const Counter kCleaned{"l2.early_write_backs", "lines", "Written to DRAM while they stayed in L2"};
 const Counter kLinkSectors{"l2.link_sectors", "sectors",
@@ -193,17 +195,24 @@ L2Slice::Line* L2Slice::look_up(const Request& request, const Place& place) {
     return nullptr;
   }
   if (site.cache_accessed.is_heard()) tell(request, outcome_of(request.access.sectors, found));
-  return &tags_.use(place.set, request.access.line, found, [&](u32 address, const Line& evicted) {
+  const auto evict = [&](u32 address, const Line& evicted) {
     site.count(kEvictions, request.grid);
     if (site.cache_evicted.is_heard())
       site.cache_evicted.tell({site.now, address, evicted.dirty, request});
     if (evicted.dirty != 0)
       write_to_dram(request, address, evicted.dirty, evicted.dirty & ~evicted.valid);
+  };
+  Line& line = tags_.use(place.set, request.access.line, found, evict, [&] {
+    return has_priorities_ ? victim_by_priority(place.set) : tags_.replacement().victim(place.set);
   });
+  if (request.eviction != line.eviction) [[unlikely]]
+    give_priority(request, place, line);
+  return &line;
 }
 
 void L2Slice::receive(Cycle now, const Request& request, const Place& place, u16 gpc) {
   site.now = now;
+  if (request.stays_in_l2) return receive_prefetch(now, request, place);
   if (request.kind == RequestKind::kRead) return receive_read(request, place, gpc);
   site.count(request.kind == RequestKind::kWrite ? kWriteSectors : kAtomicSectors, request.grid,
              count_of(request.access.sectors));
@@ -219,7 +228,7 @@ void L2Slice::receive_at_home(Cycle now, const Request& request, const Place& pl
   const u32 clocks = divide_up(count_of(request.access.sectors), read_sectors_per_clock_);
   const Cycle served = port_.reserve(now, Ticks::of(clock_ * clocks));
   Line* const line = look_up(request, place);
-  if (line != nullptr) line->has_copies = true;
+  if (line != nullptr && !request.stays_in_l2) line->has_copies = true;
   read(served, request, place, line);
 }
 
@@ -256,6 +265,15 @@ void L2Slice::receive_read(const Request& request, const Place& place, u16 gpc) 
          : held.valid == 0 ? kLineMisses
                            : kSectorMisses] += count_of(wanted & ~held.valid);
   read(recent.served, request, place, line);
+}
+
+// It brings its line to the home, and makes no copy on its way (calibrate/hints.cu).
+void L2Slice::receive_prefetch(Cycle now, const Request& request, const Place& place) {
+  site.count(kPrefetchSectors, request.grid, count_of(request.access.sectors));
+  if (number_ == place.home) return receive_at_home(now, request, place);
+  Request forwarded = request;
+  forwarded.was_forwarded = true;
+  links_.send_home(now + partition_latency_, forwarded, place);
 }
 
 // A store of whole sectors leaves a copy on its way, and one of parts brings a copy up to date.
@@ -349,7 +367,9 @@ void L2Slice::read(Cycle now, const Request& request, const Place& place, Line* 
   const u8 wanted = request.access.sectors;
   if (line == nullptr) return fetch(now, request, wanted, place, nullptr);
   if (const u8 missing = wanted & ~line->valid; missing != 0) {
-    fetch(now, request, widened(missing, fetch_sectors_) & ~line->valid, place, line);
+    const u8 sectors = request.fetch >= exec::FetchSize::k128 ? exec::kAllSectors
+                                                              : widened(missing, fetch_sectors_);
+    fetch(now, request, sectors & ~line->valid, place, line);
   } else if ((wanted & line->pending) != 0) {
     // A line may have several misses under way. They are answered nearly in order, so a read
     // waits for the newest.
@@ -433,8 +453,10 @@ void L2Slice::vacate_mshr(Cycle now) {
 }
 
 void L2Slice::answer(Cycle at, const Request& request) {
+  if (request.is_from_slice && request.stays_in_l2) return;  // Nobody has asked for it.
   if (!request.is_from_slice && !request.was_forwarded) return links_.respond(at + latency_, request);
-  if (request.kind == RequestKind::kRead || request.kind == RequestKind::kAtomic)
+  if ((request.kind == RequestKind::kRead && !request.stays_in_l2) ||
+      request.kind == RequestKind::kAtomic)
     at = at + take_link(request.grid, count_of(request.access.sectors));
   if (request.is_from_slice) return links_.fill_copy(at + partition_latency_, request, number_);
   links_.respond(at + latency_ + partition_latency_, request);

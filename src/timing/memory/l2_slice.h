@@ -61,6 +61,8 @@ class L2Slice {
   Copies drop_copy(const Request& request, const Place& place);
 
   void flush();
+  // A launch brings what its context has asked of L2.
+  void set_aside(const exec::Persistence& persistence);
   // Leaves the line here, as a copy from the host does.
   void preload(u32 line, const Place& place);
 
@@ -86,7 +88,8 @@ class L2Slice {
     u8 pending : 4 = 0;  // on their way, in a fill whose time is not known yet
     u8 dirty = 0;
     u8 partial_bytes = 0;     // written to sectors that are not valid
-    bool has_copies = false;  // in other partitions
+    bool has_copies : 1 = false;  // in other partitions
+    exec::Eviction eviction : 2;
   };
 
   // A read that the request coalescer has let through. Others from its GPC can still join it.
@@ -105,8 +108,12 @@ class L2Slice {
 
   void tell(const Request& request, CacheOutcome outcome) const;
   Line* look_up(const Request& request, const Place& place);
+  // These two are in l2_priorities.cpp.
+  u32 victim_by_priority(u32 set);
+  void give_priority(const Request& request, const Place& place, Line& line);
   [[nodiscard]] bool gets_a_place(const Request& request);
   void receive_read(const Request& request, const Place& place, u16 gpc);
+  void receive_prefetch(Cycle now, const Request& request, const Place& place);
   void pass_home(Cycle now, const Request& request, const Place& place);
   void change(Cycle now, const Request& request, const Place& place);
   void make_dirty(const Request& request, const Place& place, Line& line);
@@ -145,6 +152,9 @@ class L2Slice {
   config::Chosen<CacheBypass> bypass_;
   Line perfect_line_{.valid = exec::kAllSectors};
   Mshr<Waiter> mshr_;
+  bool has_priorities_ = false;  // Some request has had one.
+  u32 most_persisting_ = 1;      // of a set's lines
+  u32 resets_ = 0;
   u32 last_changed_ = 0;  // line
   std::array<RecentRead, 64> recent_reads_{};
 };

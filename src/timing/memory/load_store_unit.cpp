@@ -17,7 +17,9 @@ const Option<Cycles> kAtomicLatency{"shared.atomic_latency", "3", {0, 1000}, "Cy
 const Counter kAccesses{"lsu.global_instructions", "warp instructions",
                         "Loads, stores and atomics that reached global or local memory"};
 
-Coalescer::Use use_of(Kind kind) {
+Coalescer::Use use_of(const MemoryAccess& access) {
+  if (access.hints != nullptr && access.hints->named.is_prefetch) return Coalescer::Use::kPrefetch;
+  const Kind kind = access.kind;
   if (kind == Kind::kLoad || kind == Kind::kLoadPastL1) return Coalescer::Use::kLoad;
   return kind == Kind::kStore ? Coalescer::Use::kStore : Coalescer::Use::kAtomic;
 }
@@ -59,7 +61,7 @@ LoadStoreUnit::Outcome LoadStoreUnit::serve(Cycle now, Cycle earliest, const Mem
   Counts& counts = site_.counts(access.grid);
   ++counts[kAccesses];
   const u32 passes = coalescer.passes_of(access.lines, access.bank_passes, access.least_passes,
-                                         use_of(access.kind), counts);
+                                         use_of(access), counts);
   const Cycle start = std::max(earliest, take_passes(now, passes));
   if (site_.coalesced.is_heard())
     site_.coalesced.tell({start, access.warp, access.pc, access.grid, access.lines, passes});

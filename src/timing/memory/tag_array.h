@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <string>
 
 #include "timing/engine/host_prefetch.h"
@@ -57,6 +58,12 @@ class TagArray {
   // an empty state, and `evict(line, state)` is told of the line that has to go.
   template <class Evict>
   [[gnu::always_inline]] State& use(u32 set, u32 line, State* found, const Evict& evict) {
+    return use(set, line, found, evict, [&] { return replacement_->victim(set); });
+  }
+  // The same, where `choose()` returns the way to evict.
+  template <class Evict, class Choose>
+  [[gnu::always_inline]] State& use(u32 set, u32 line, State* found, const Evict& evict,
+                                    const Choose& choose) {
     const std::size_t first = std::size_t{set} * ways_;
     if (found != nullptr) {
       replacement_->on_hit(set, found - &states_[first]);
@@ -66,7 +73,7 @@ class TagArray {
     if (way < ways_) {
       ++used_[set];
     } else {
-      way = replacement_->victim(set);
+      way = choose();
       if (way >= ways_) [[unlikely]]
         refuse(way);
       evict(tags_[first + way], states_[first + way]);
@@ -75,6 +82,10 @@ class TagArray {
     tags_[first + way] = line;
     return states_[first + way] = {};
   }
+
+  // The lines of a set, by way.
+  std::span<State> states_in(u32 set) { return {&states_[std::size_t{set} * ways_], used_[set]}; }
+  Replacement& replacement() { return *replacement_.operator->(); }
 
   // Calls `visit(line, state)` for each line that the cache holds.
   template <class Visit>

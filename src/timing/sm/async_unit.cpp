@@ -43,9 +43,10 @@ void AsyncUnit::send_due_signals(Cycle now, u32 warp) {
   });
 }
 
-// A bulk copy either signals an mbarrier or belongs to one of its warp's groups.
+// A bulk copy either signals an mbarrier or belongs to one of its warp's groups. A prefetch does
+// neither.
 void AsyncUnit::start_bulk_copy(Cycle now, Tma::Job job) {
-  if (job.transfer.signals.empty()) {
+  if (job.transfer.signals.empty() && job.transfer.kind != exec::Transfer::Kind::kPrefetch) {
     job.piece = work_of(job.warp, Queue::kBulk).add();
     work_of(job.warp, Queue::kBulkReads).add();
   }

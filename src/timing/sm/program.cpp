@@ -281,6 +281,9 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
         timed.words = std::max(kernel.infos[op.index].access_bytes / 4, 1);
       timed.texture_latency = narrow(texture_latency_of(steps_.back().unit, config));
     }
+    timed.hints = kernel.infos[op.index].hints;
+    timed.has_hints = timed.hints != exec::CacheHints{};
+    timed.doubt = kernel.infos[op.index].doubt;
     timed.queue = cost.queue();
     timed.work = cost.work();
     ops_.push_back(timed);

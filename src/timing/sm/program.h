@@ -48,6 +48,9 @@ struct TimedOp {
   u8 words = 1;  // that a load brings to each lane
   bool changes_frame = false;
   bool may_be_global = false;
+  exec::CacheHints hints{};
+  exec::Doubt doubt = exec::Doubt::kNone;
+  bool has_hints = false;
 };
 
 class Program {

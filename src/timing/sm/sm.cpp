@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/plugins.h"
+#include "timing/sm/doubts.h"
 
 namespace warpsim::timing {
 namespace {
@@ -162,7 +163,15 @@ void Sm::post(Cycle at, const exec::Signal& signal) {
 void Sm::start(const exec::Warp& warp, exec::Transfer transfer) {
   WarpSlot& slot = warps_[warp.slot];
   ++slot.loads_under_way;
-  async_.start_bulk_copy(now(), {std::move(transfer), slot.pc(), slot.id, slot.grid});
+  AccessHints hints = hints_of(slot, slot.trace.records.back());
+  hints.named.fetch = transfer.fetch;
+  if (reaches_host(*context_->pages, transfer.lines))
+    count_host_access(site_.counts(slot.grid), transfer.lines);
+  async_.start_bulk_copy(now(), {.transfer = std::move(transfer),
+                                 .pc = slot.pc(),
+                                 .warp = slot.id,
+                                 .grid = slot.grid,
+                                 .hints = hints});
 }
 
 std::optional<WarpInfo> Sm::find(u32 id) const {

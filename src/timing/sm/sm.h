@@ -145,6 +145,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   Cycle pass_queue(WarpSlot& warp);
   Wait read_constants(WarpSlot& warp, const exec::Record& record, Cycle at);
   Wait access_memory(WarpSlot& warp, const Step& step, const exec::Record& record);
+  [[nodiscard]] static AccessHints hints_of(const WarpSlot& warp, const exec::Record& record);
   LoadStoreUnit::Outcome send_to_lsu(WarpSlot& warp, const Step& step, const exec::Record& record);
 
   const Cycles guard_latency_;
@@ -159,6 +160,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   Cycles block_latency_;
   Cycle next_time_out_ = kNever;
   Cycle next_invalidation_ = kNever;
+  bool has_seen_window_ = false;  // Some launch has had an access policy window.
   exec::Context* context_ = nullptr;
   HugeVector<WarpSlot> warps_;  // by id
   HugeVector<SubCore> sub_cores_;

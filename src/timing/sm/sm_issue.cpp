@@ -1,6 +1,7 @@
 // The life of a warp's instruction: it is fetched, waits for its operands, issues to one of the
 // SM's parts, and makes its results ready.
 #include "exec/least_passes.h"
+#include "timing/sm/doubts.h"
 #include "timing/sm/sm.h"
 
 namespace warpsim::timing {
@@ -296,9 +297,19 @@ Wait Sm::access_memory(WarpSlot& warp, const Step& step, const Record& record) {
   return {outcome.ready, record.lines == 0 ? Stall::kSharedMemory : Stall::kGlobalMemory};
 }
 
+AccessHints Sm::hints_of(const WarpSlot& warp, const Record& record) {
+  const exec::CacheHints named = warp.ops[record.op].hints;
+  return {named,
+          {named.has_policy ? warp.trace.policies[&record - warp.trace.records.data()] : 0},
+          warp.block->block.grid().launch.window};
+}
+
 LoadStoreUnit::Outcome Sm::send_to_lsu(WarpSlot& warp, const Step& step, const Record& record) {
   BackgroundWork* const copies =
       step.kind == UnitClass::kCopy ? &async_.work_of(warp.id, Queue::kCopies) : nullptr;
+  std::optional<AccessHints> hints;
+  if (warp.op->has_hints || has_seen_window_) [[unlikely]]
+    hints = hints_of(warp, record);
   const MemoryAccess access{
       .lines = warp.buffer.take_lines(record.lines),
       .token = {warp.id, copies == nullptr ? record.op : kCopyToken + copies->started()},
@@ -307,7 +318,11 @@ LoadStoreUnit::Outcome Sm::send_to_lsu(WarpSlot& warp, const Step& step, const R
       .pc = record.op,
       .warp = warp.id,
       .grid = warp.grid,
-      .kind = kind_of(step, *warp.op)};
+      .kind = kind_of(step, *warp.op),
+      .hints = hints ? &*hints : nullptr};
+  if (warp.op->doubt != exec::Doubt::kNone) count_doubt(site_.counts(warp.grid), warp.op->doubt);
+  if (reaches_host(*context_->pages, access.lines))
+    count_host_access(site_.counts(warp.grid), access.lines);
   LoadStoreUnit::Outcome outcome = lsu_.issue(now(), warp.sub_core, access);
   if (record.passes > 1 && access.lines.empty()) {
     lsu_.shared.count_conflicts(warp.grid, record.passes,

@@ -8,6 +8,7 @@ namespace warpsim::timing {
 void Sm::launch(ResidentGrid& resident, Cycle at) {
   exec::Grid& grid = *resident.grid;
   warps_.resize(site_.warp_slots);
+  has_seen_window_ |= resident.grid->launch.window.bytes != 0;
   counters_.start_grid(resident.slot, grid);
   divide_l1(grid, resident.slot, at);
   auto place =

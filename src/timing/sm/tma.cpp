@@ -45,16 +45,18 @@ Tma::Job* Tma::send(Cycle now) {
   } else if (lines.empty()) {
     job.end = now;  // its box lies outside the tensor
   } else {
-    const MemoryAccess access{.lines = lines,
-                              // A store is complete once it has left the SM (calibrate/tma.cu).
-.token = {kind == Kind::kLoad ? kOwner | (first_number_ + sent_) : kNoEntry, 0},
-                              .pc = job.pc,
-                              .warp = job.warp,
-                              .grid = job.grid,
-                              .kind = kind == Kind::kLoad    ? MemoryAccess::Kind::kLoadPastL1
-                                      : kind == Kind::kStore ? MemoryAccess::Kind::kStore
-                                                             : MemoryAccess::Kind::kReduce,
-                              .is_bulk = true};
+    const MemoryAccess access{
+        .lines = lines,
+        // A store is complete once it has left the SM (calibrate/tma.cu).
+        .token = {kind == Kind::kLoad ? kOwner | (first_number_ + sent_) : kNoEntry, 0},
+        .pc = job.pc,
+        .warp = job.warp,
+        .grid = job.grid,
+        .kind = kind == Kind::kLoad    ? MemoryAccess::Kind::kLoadPastL1
+                : kind == Kind::kStore ? MemoryAccess::Kind::kStore
+                                       : MemoryAccess::Kind::kReduce,
+        .is_bulk = true,
+        .hints = &job.hints};
     // It has ports of its own to shared memory, and shares only the way to L2 with the warps.
     const Cycle ready = lsu_.l1.access(now, now, access).ready;
     // A multicast takes the port of each SM that gets it. Those send this one as much in turn, so

@@ -20,6 +20,7 @@ class Tma {
     u16 warp;
     GridSlot grid;
     u32 piece = kNoEntry;  // of the warp's background work
+    AccessHints hints{};
 
     Cycle start{};
     Cycle end{};  // as far as is known
