@@ -4,6 +4,7 @@
 
 #include "base/counter.h"
 #include "base/text.h"
+#include "report/doubts.h"
 #include "report/findings.h"
 #include "report/page.h"
 #include "report/recording.h"
@@ -54,6 +55,8 @@ Json data_of(const RecordedKernel& kernel, const std::vector<Finding>& findings)
                              {"share", load.share},
                              {"computes", load.kind == Load::Kind::kCompute}});
   }
+  for (const Doubt& doubt : doubts_of(std::bind_front(&Measures::count, &measures)))
+    data["doubts"].push_back(doubt.reason);
   data["profiled"] = kernel.profiled_launches;
   data["operations"] = Json::object();
   for (const auto& [pipe, count] : kernel.operations)

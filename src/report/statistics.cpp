@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "report/doubts.h"
 #include "report/line_counts.h"
 #include "report/listing.h"
 
@@ -184,6 +185,9 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
   if (const std::string library = library_of(grid.kernel().symbol); !library.empty())
     record["library"] = library;
   record["counters"] = is_timed ? json_of(grid.counts) : Json::object();
+  for (const Doubt& doubt :
+       doubts_of([&grid](std::string_view name) { return grid.counts.named(name); }))
+    record["uncertain"][std::string(doubt.kind)] = doubt.reason;
   for (const auto& [kind, lists] : grid.parts) {
     for (const auto& [name, list] : lists) record["parts"][kind][name] = list;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/doubts.h"
 #include "report/findings.h"
 
 namespace warpsim::report {
@@ -78,7 +79,7 @@ std::string summary(const exec::Grid& grid, const config::Config& config, bool i
 
   const Measures measures = measures_of(grid, config);
   const Finding bottleneck = findings_of(measures)[0];
-  return fmt::format(
+  std::string text = fmt::format(
       "{}: {:.0f} cycles ({:.2f} us)\n"
       "  occupancy {} (at most {}, limited by {}); stalls: {}\n"
       "  busy: {}\n"
@@ -86,6 +87,9 @@ std::string summary(const exec::Grid& grid, const config::Config& config, bool i
       launch, measures.cycles, measures.microseconds(), percent(measures.occupancy()),
       percent(measures.most_occupancy()), measures.limiter, main_stalls(measures),
       main_loads(measures), bottleneck.title, bottleneck.evidence);
+  for (const Doubt& doubt : doubts_of(std::bind_front(&Measures::count, &measures)))
+    text += "\n  less certain: " + doubt.reason;
+  return text;
 }
 
 }  // namespace warpsim::report

@@ -52,7 +52,8 @@ function kernelView(kernel, code) {
   const heading = html("div", null, html("h1", null, kernel.name),
     note(`${plural(kernel.launches, "launch", "launches")} · ${shape(kernel.grid)} blocks of ${shape(kernel.block)} threads · ` +
       `${kernel.registers} registers · ${whole(kernel.shared_bytes)} bytes of shared memory`),
-    kernel.library && note(`This is warpsim's stand-in for a kernel of NVIDIA's ${kernel.library}. It does the same work, but its time may differ.`));
+    kernel.library && note(`This is warpsim's stand-in for a kernel of NVIDIA's ${kernel.library}. It does the same work, but its time may differ.`),
+    (kernel.doubts ?? []).map((reason) => note(`This kernel's time is less certain: ${reason}.`)));
   if (!isTimed(kernel)) return [heading, html("div", { class: "tiles" }, tile("PTX instructions", whole(kernel.instructions), "this kernel was not timed"))];
   const issued = countOf(kernel, "issued_warp_instructions");
   return [
