@@ -42,7 +42,8 @@ __device__ uint32_t touch(char* at, size_t footprint) {
   if (K == Kind::kStore || K == Kind::kStoreAndLoadL1) __stwb(word, 0);
   if (K == Kind::kStoreWide) *wide = uint4{};
   // Before a fence, the compiler would make an atomicAdd return its value.
-  if (K == Kind::kReduce) asm volatile("red.global.add.u32 [%0], %1;" ::"l"(word), "r"(threadIdx.x >> 10));
+  if (K == Kind::kReduce)
+    asm volatile("red.global.add.u32 [%0], %1;" ::"l"(word), "r"(threadIdx.x >> 10));
   if (K == Kind::kCopy) *reinterpret_cast<uint4*>(at + footprint) = __ldcg(wide);
   return K == Kind::kStoreAndLoadL1 ? __ldca(reinterpret_cast<uint32_t*>(at + footprint)) : 0;
 }

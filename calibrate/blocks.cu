@@ -68,7 +68,8 @@ double cycles_of_first_steps() {
 }
 
 void measure_all() {
-  figure("special_register.latency", "cycles", [] { return cycles_of_first_steps<true>() - cycles_of_first_steps<false>(); });
+  figure("special_register.latency", "cycles",
+         [] { return cycles_of_first_steps<true>() - cycles_of_first_steps<false>(); });
   for (const int threads : {32, 256, 1024}) {
     const int blocks = sm_count() * 100;
     figure("block." + std::to_string(threads) + "_threads.interval", "cycles a block on the GPU",

@@ -66,7 +66,11 @@ def register_banks(f: Figures) -> Iterator[Setting]:
     origin = "operands.fma_of_three.interval"
     if f[origin] > 1.3 * f["fp32.interval"]:
         yield "registers.read_ports", 2, origin
-        yield "registers.conflict_cycles", round(max(f[origin] - 3 / 2, 0), 2), f"residual: {origin}"
+        yield (
+            "registers.conflict_cycles",
+            round(max(f[origin] - 3 / 2, 0), 2),
+            f"residual: {origin}",
+        )
 
 
 def cores(f: Figures) -> Iterator[Setting]:
@@ -75,7 +79,11 @@ def cores(f: Figures) -> Iterator[Setting]:
         yield f"pipe.{pipe}_interval", whole(f[f"{pipe}.interval"]), f"{pipe}.interval"
     yield "pipe.add_interval", whole(f["fp32.interval"]), "adds share the fp32 pipes"
     if "special_register.latency" in f:
-        yield "pipe.special_register_latency", whole(f["special_register.latency"]), "special_register.latency"
+        yield (
+            "pipe.special_register_latency",
+            whole(f["special_register.latency"]),
+            "special_register.latency",
+        )
     yield "pipe.shuffle_latency", whole(f["shuffle.latency"] - LOOP), "shuffle.latency"
     half = whole(f["tensor_m16n8k16.interval"] / 2)
     yield "pipe.tensor_interval", half, "half of tensor_m16n8k16.interval"
@@ -170,7 +178,11 @@ def dram(f: Figures) -> Iterator[Setting]:
     own_ns += REFRESH_NS**2 // (2 * REFRESH_INTERVAL_NS)
     beyond_l2 = f["dram.latency_with_address"] - f["l2.latency_reread_with_address"]
     latency = whole(beyond_l2 - far_latency(f) - own_ns * f["sm.clock_mhz"] / 1000)
-    yield "dram.latency", latency, "residual: dram.latency_with_address, less L2's and the DRAM's own"
+    yield (
+        "dram.latency",
+        latency,
+        "residual: dram.latency_with_address, less L2's and the DRAM's own",
+    )
     peak = f["dram.bus_bits"] / 4 * f["dram.clock_mhz"] / f["sm.clock_mhz"]
     sweep = 128 * KIB * KIB
     streaming = sweep / (512 * f["dram.load_512B"]) - f["dram.latency_with_address"]
@@ -190,7 +202,11 @@ def sequences(f: Figures, block_latency: int) -> Iterator[Setting]:
         start = whole(f["graph.dependent.empty"] - f["block.1_resident.nothing"], 0)
         yield "launch.dependent_latency", start, "residual: graph.dependent.empty, less its block"
         origin = "residual: graph.dependent.load_and_store, less its work"
-        yield "launch.dependent_wait_latency", whole(f["graph.dependent.load_and_store"] - work, 0), origin
+        yield (
+            "launch.dependent_wait_latency",
+            whole(f["graph.dependent.load_and_store"] - work, 0),
+            origin,
+        )
 
 
 def launches(f: Figures) -> Iterator[Setting]:

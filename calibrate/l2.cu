@@ -23,7 +23,9 @@ static void latencies() {
   });
   for (const int lanes : {8, 32}) {
     figure("l2.latency_of_" + std::to_string(4 * lanes) + "B", "cycles", [&] {
-      return cycles([&] { chase_lines<<<1, lanes>>>(reinterpret_cast<uint32_t*>(data), kCount, 0); }) / kCount;
+      return cycles(
+                 [&] { chase_lines<<<1, lanes>>>(reinterpret_cast<uint32_t*>(data), kCount, 0); }) /
+             kCount;
     });
   }
   percentiles("l2", {10, 90}, 2, [] { return zeroed<char>(18 * kMiB); });

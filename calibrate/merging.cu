@@ -60,7 +60,8 @@ void measure_all() {
                  std::to_string(lines) + "_lines",
              kPerSm, [&, lines = lines, warps = warps] {
                const int count = 8192 / warps;
-               return cycles([&] { own_lines<<<1, 32 * warps>>>(words, lines, lanes, count); }) / 8192;
+               return cycles([&] { own_lines<<<1, 32 * warps>>>(words, lines, lanes, count); }) /
+                      8192;
              });
     }
   }
@@ -79,9 +80,7 @@ void measure_all() {
   }
   for (const int sharing : {1, 2, 12, kMaxSms}) {
     figure("same_lines." + std::to_string(sharing) + "_sms", kPerSm, [&] {
-      return cycles([&] {
-               same_lines<<<sm_count(), 1024>>>(zeros, sharing, words);
-             }) / 2048;
+      return cycles([&] { same_lines<<<sm_count(), 1024>>>(zeros, sharing, words); }) / 2048;
     });
   }
 }

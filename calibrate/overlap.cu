@@ -108,7 +108,8 @@ double share_beside_the_next() {
 }
 
 void measure_all() {
-  figure("block.share_beside_the_next", "of the blocks", [] { return median(share_beside_the_next); });
+  figure("block.share_beside_the_next", "of the blocks",
+         [] { return median(share_beside_the_next); });
   uint32_t* data = zeroed<uint32_t>(kTurns * 1024);
   figure("atomics.1_at_once", "cycles",
          [&] { return cycles([&] { independent_atomics<1><<<1, 1>>>(data, 0); }) / kTurns; });

@@ -85,7 +85,8 @@ void measure_all() {
   measure("store.all_sms", [&] { launch<kStore>(all); });
   measure("load_and_store.all_sms", [&] { launch<kLoadAndStore>(all); });
   measure("memset", [] { check(cudaMemsetAsync(data, 0, 4096, stream)); });
-  measure("copy", [] { check(cudaMemcpyAsync(data, data + 1024, 4096, cudaMemcpyDefault, stream)); });
+  measure("copy",
+          [] { check(cudaMemcpyAsync(data, data + 1024, 4096, cudaMemcpyDefault, stream)); });
   if (attribute(cudaDevAttrComputeCapabilityMajor) >= 9) {
     measure("dependent.empty", [] { launch<kNothing, true>(1); });
     measure("dependent.load_and_store", [] { launch<kLoadAndStore, true>(1); });

@@ -94,10 +94,15 @@ template <int kLoads>
 void measure_barriers(uint32_t lanes) {
   auto* out = zeroed<uint32_t>(2);
   for (const int blocks : {1, attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / 256}) {
-    figure("barrier.after_" + std::to_string(kLoads) + "_loads_by_" + std::to_string(lanes) + (blocks == 1 ? ".latency" : ".interval"),
+    figure("barrier.after_" + std::to_string(kLoads) + "_loads_by_" + std::to_string(lanes) +
+               (blocks == 1 ? ".latency" : ".interval"),
            "cycles a block on one SM", [&] {
-      return cycles([&] { between_barriers<kLoads><<<blocks == 1 ? 1 : blocks * sm_count(), 256>>>(out, lanes); }) / (64 * blocks);
-    });
+             return cycles([&] {
+                      between_barriers<kLoads>
+                          <<<blocks == 1 ? 1 : blocks * sm_count(), 256>>>(out, lanes);
+                    }) /
+                    (64 * blocks);
+           });
   }
 }
 

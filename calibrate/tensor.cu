@@ -8,9 +8,9 @@ enum class Type { kHalf, kHalfShort, kHalfSums, kTf32, kInt8, kDouble };
 
 template <Type T>
 __device__ void multiply(uint32_t (&d)[4], const uint32_t (&a)[4], const uint32_t (&b)[2]) {
-#define MMA(shape, operands)                                          \
-  asm volatile("mma.sync.aligned." shape " " operands ";"             \
-               : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])       \
+#define MMA(shape, operands)                                    \
+  asm volatile("mma.sync.aligned." shape " " operands ";"       \
+               : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3]) \
                : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
 #define USUAL "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3}"
   if (T == Type::kHalf) MMA("m16n8k16.row.col.f32.f16.f16.f32", USUAL);
@@ -23,7 +23,8 @@ __device__ void multiply(uint32_t (&d)[4], const uint32_t (&a)[4], const uint32_
   if (T == Type::kDouble) {
     asm volatile(
         "{.reg .f64 x, y, a, b; mov.b64 x, {%0,%1}; mov.b64 y, {%2,%3}; mov.b64 a, {%4,%5};"
-        "mov.b64 b, {%6,%7}; mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {x,y}, {a}, {b}, {x,y};"
+        "mov.b64 b, {%6,%7}; mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {x,y}, {a}, {b}, "
+        "{x,y};"
         "mov.b64 {%0,%1}, x; mov.b64 {%2,%3}, y;}"
         : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
         : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]));
@@ -98,7 +99,8 @@ __global__ void __launch_bounds__(512) copies(char* data, int row, int pitch, ui
       const uint32_t along = ((round * 4 + i) * 16 + warp) * row & mask;
       const char* at = from + along % 2048 + along / 2048 * (32 / lanes * 2048) % 131072;
       if (kPastL1) {
-        PTX("cp.async.cg.shared.global [%0], [%1], 16;", IN("r"(to + (round % 2 * 4 + i) * kSlot), "l"(at)));
+        PTX("cp.async.cg.shared.global [%0], [%1], 16;",
+            IN("r"(to + (round % 2 * 4 + i) * kSlot), "l"(at)));
       } else {
         PTX("cp.async.ca.shared.global [%0], [%1], %2;",
             IN("r"(to + (round % 2 * 4 + i) * kSlot), "l"(at), "n"(kBytes)));
@@ -135,7 +137,8 @@ void copy_rate(const std::string& name, int row, int pitch, int blocks = 1, uint
   static char* data = zeroed<char>(131072 * size_t{kMaxSms});
   figure("cp.async." + name, kPerSm, [&] {
     return cycles([&] {
-             check(launch_with_shared(copies<kBytes, kPastL1, kMatrices>, blocks, 512, 16 * 8 * kSlot, data, row, pitch, mask));
+             check(launch_with_shared(copies<kBytes, kPastL1, kMatrices>, blocks, 512,
+                                      16 * 8 * kSlot, data, row, pitch, mask));
            }) /
            (kRounds * 2 * 16);
   });

@@ -104,10 +104,12 @@ template <bool kMulticast = false>
 void load_rate(const std::string& name, int row_bytes, int blocks, int sharing, int cluster = 1) {
   figure("tma.load." + name, kPerTile, [&] {
     const Tiles tiles = tiles_of(row_bytes);
-    check(cudaFuncSetAttribute(loads<kMulticast>, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+    check(
+        cudaFuncSetAttribute(loads<kMulticast>, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
     // So much shared memory keeps a second block away.
     return cycles([&] {
-             check(launch_clusters(loads<kMulticast>, blocks, cluster, 1, 8 * kTile, tiles, sharing));
+             check(
+                 launch_clusters(loads<kMulticast>, blocks, cluster, 1, 8 * kTile, tiles, sharing));
            }) /
            kTurns;
   });

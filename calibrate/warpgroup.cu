@@ -18,14 +18,18 @@ constexpr int kShared = 98304;
 template <int kN, bool kFromRegisters>
 __device__ void multiply(float (&d)[64], uint64_t tile, uint32_t a) {
   if (kN == 16)
-    PTX(WGMMA(16) "{%0, %1, %2, %3, %4, %5, %6, %7}, %8, %8, 1, 1, 1, 0, 0;", : EIGHT(0) : "l"(tile));
+    PTX(WGMMA(16) "{%0, %1, %2, %3, %4, %5, %6, %7}, %8, %8, 1, 1, 1, 0, 0;",
+        : EIGHT(0)
+        : "l"(tile));
   if (kN == 64) {
     PTX(WGMMA(64) "{" TEN() TEN(1) TEN(2) "%30, %31}, %32, %32, 1, 1, 1, 0, 0;",
         : THIRTY_TWO(0)
         : "l"(tile));
   }
   if (kN == 128 && !kFromRegisters)
-    PTX(WGMMA(128) SUMS_64 ", %64, %64, 1, 1, 1, 0, 0;", : THIRTY_TWO(0), THIRTY_TWO(32) : "l"(tile));
+    PTX(WGMMA(128) SUMS_64 ", %64, %64, 1, 1, 1, 0, 0;",
+        : THIRTY_TWO(0), THIRTY_TWO(32)
+        : "l"(tile));
   if (kN == 128 && kFromRegisters) {
     PTX(WGMMA(128) SUMS_64 ", {%65, %65, %65, %65}, %64, 1, 1, 1, 0;",
         : THIRTY_TWO(0), THIRTY_TWO(32)
@@ -48,28 +52,32 @@ __device__ void work_beside(float* out, int products) {
       if (turn >= 4) barrier.wait((turn / 4 - 1) % 2);
       if (turn >= products / 4) continue;
       barrier.arrive_expecting(16384);
-      PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 16384, [%2];",
+      PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 16384, "
+          "[%2];",
           IN("r"(in_shared(aligned_shared()) + 32768 + turn % 4 * 16384),
              "l"(out + 4096 * (1 + turn % 4)), "r"(barrier.address())));
     }
   } else {
-  float x[24];
-  for (int i = 0; i < 24; ++i) x[i] = out[i];
-  const uint32_t own = in_shared(aligned_shared()) + 32768 + threadIdx.x % 128 * 4;
+    float x[24];
+    for (int i = 0; i < 24; ++i) x[i] = out[i];
+    const uint32_t own = in_shared(aligned_shared()) + 32768 + threadIdx.x % 128 * 4;
 #pragma unroll 4
-  for (int turn = 0; turn < products; ++turn) {
+    for (int turn = 0; turn < products; ++turn) {
 #pragma unroll
-    for (int i = 0; i < 48; ++i) {
-      if (B == Beside::kFmas) asm volatile("fma.rn.f32 %0, %0, %0, %0;" : "+f"(x[i % 8]));
-      if (B == Beside::kWideFmas && i < 32)
-        asm volatile("fma.rn.f32 %0, %1, %2, %0;" : "+f"(x[i % 8]) : "f"(x[8 + i % 8]), "f"(x[16 + i % 8]));
-      if (B == Beside::kExponentials && i < 6) asm volatile("ex2.approx.ftz.f32 %0, %0;" : "+f"(x[i]));
-      if (B == Beside::kSharedLoads && i < 8)
-        asm volatile("ld.volatile.shared.f32 %0, [%1];" : "=f"(x[i]) : "r"(own + 512 * i));
+      for (int i = 0; i < 48; ++i) {
+        if (B == Beside::kFmas) asm volatile("fma.rn.f32 %0, %0, %0, %0;" : "+f"(x[i % 8]));
+        if (B == Beside::kWideFmas && i < 32)
+          asm volatile("fma.rn.f32 %0, %1, %2, %0;"
+                       : "+f"(x[i % 8])
+                       : "f"(x[8 + i % 8]), "f"(x[16 + i % 8]));
+        if (B == Beside::kExponentials && i < 6)
+          asm volatile("ex2.approx.ftz.f32 %0, %0;" : "+f"(x[i]));
+        if (B == Beside::kSharedLoads && i < 8)
+          asm volatile("ld.volatile.shared.f32 %0, [%1];" : "=f"(x[i]) : "r"(own + 512 * i));
+      }
     }
+    for (int i = 0; i < 8; ++i) out[i] = x[i];
   }
-  for (int i = 0; i < 8; ++i) out[i] = x[i];
-}
 }
 
 // Each turn has kBatch products, and waits for all turns but the last kAhead.

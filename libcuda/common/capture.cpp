@@ -181,7 +181,8 @@ void record_event(Call& call, cudaEvent_t handle, const std::shared_ptr<Stream>&
   if (is_external)
     return require(capture(call, *stream, EventRecord{handle}), cudaErrorIllegalState);
   if (capture_for_work(*stream) == nullptr)
-    return event->record(call.system.scheduler(), submit(call, stream, {.work = device::Mark{event->keeps_time}}));
+    return event->record(call.system.scheduler(),
+                         submit(call, stream, {.work = device::Mark{event->keeps_time}}));
   event->mark = nullptr;
   event->captured = stream->captured;
 }

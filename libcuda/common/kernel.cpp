@@ -105,7 +105,8 @@ device::Command command_for(const KernelLaunch& launch) {
   grid->launch.window = window_in(launch.attributes);
   const bool may_start_early =
       attribute_in(launch.attributes, cudaLaunchAttributeProgrammaticStreamSerialization,
-                   AttributeOwner::kLaunch).programmaticStreamSerializationAllowed != 0;
+                   AttributeOwner::kLaunch)
+          .programmaticStreamSerializationAllowed != 0;
   return {.work = device::KernelRun{.grid = std::move(grid), .may_start_early = may_start_early}};
 }
 

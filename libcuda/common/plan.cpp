@@ -91,9 +91,11 @@ Plan::Plan(Call& call, device::Device& device, const Graph& graph, std::optional
     Step step = node->is_enabled ? step_for(call, node->work) : Step{.device = &device_};
     for (const Node::Dependency& dependency : node->dependencies)
       step.after.push_back(places.at(dependency.node));
-    step.is_programmatic = !step.after.empty() && std::ranges::all_of(node->dependencies, [](const Node::Dependency& each) {
-      return each.edge.type == cudaGraphDependencyTypeProgrammatic;
-    });
+    step.is_programmatic =
+        !step.after.empty() &&
+        std::ranges::all_of(node->dependencies, [](const Node::Dependency& each) {
+          return each.edge.type == cudaGraphDependencyTypeProgrammatic;
+        });
     places[node] = steps_.size();
     steps_.push_back(std::move(step));
   }

@@ -11,8 +11,9 @@ using config::Option;
 
 constexpr config::Range kRange{0, 1e7};
 
-const Option<Cycles> kStreamGap{"launch.stream_gap", "3000", kRange,
-                                "What is left of launch.overhead for a launch that waits in a stream"};
+const Option<Cycles> kStreamGap{
+    "launch.stream_gap", "3000", kRange,
+    "What is left of launch.overhead for a launch that waits in a stream"};
 const Option<Cycles> kGraphGap{"launch.graph_gap", "800", kRange,
                                "The same for a kernel that follows another node of a graph"};
 const Option<Cycles> kEventCycles{"launch.event_cycles", "2400", kRange,
@@ -34,7 +35,8 @@ Cycles overhead_of(const Command& launch, const Device& device) {
 }
 
 Time duration_of(const Mark& mark, const Device& device) {
-  return device.frequency().time_at(Cycle{} + (mark.is_stamped ? device.config()[kEventCycles] : Cycles{}));
+  return device.frequency().time_at(Cycle{} +
+                                    (mark.is_stamped ? device.config()[kEventCycles] : Cycles{}));
 }
 
 }  // namespace warpsim::device

@@ -145,7 +145,8 @@ class Resolver {
 
   void parameter(LaneMask lanes) {
     std::vector<std::byte>& arguments = context_.grid->launch.arguments;
-    if (context_.trace != nullptr) context_.addresses->constant(*context_.trace, addresses_, lanes, true);
+    if (context_.trace != nullptr)
+      context_.addresses->constant(*context_.trace, addresses_, lanes, true);
     for (const u32 lane : SetBits(lanes)) {
       if (access_.intent != Intent::kRead)
         reject(Status::kIllegalAddress, lane, "read-only parameter");

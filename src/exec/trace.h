@@ -62,7 +62,7 @@ struct Trace {
   std::vector<Record> records;
   std::vector<LineAccess> lines;
   std::vector<u64> policies;  // by record; only those of micro-ops with a cache policy are set
-  Cycles sleep;  // asked for by the first record, if that sleeps
+  Cycles sleep;               // asked for by the first record, if that sleeps
 };
 
 }  // namespace warpsim::exec

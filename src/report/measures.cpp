@@ -42,7 +42,9 @@ double Measures::peak_dram_bytes_per_cycle() const {
 
 double Measures::overhead() const {
   // Statistics without the counter are of launches that all had the whole overhead.
-  const double overhead = counters.contains("launch.overhead_cycles") ? count("launch.overhead_cycles") : launches * setting(exec::kLaunchCycles.name);
+  const double overhead = counters.contains("launch.overhead_cycles")
+                              ? count("launch.overhead_cycles")
+                              : launches * setting(exec::kLaunchCycles.name);
   return std::min(1.0, ratio(overhead, cycles));
 }
 

@@ -23,7 +23,8 @@ TEST_F(Calibration, DoesWithoutNsightComputeAndClusters) {
 TEST_F(Calibration, TakesFiguresFromBeforeItMeasuredOperandsAndSequences) {
   EXPECT_THAT(run(R"(grep -v '^operands\|^stream\|^graph\|percentile\|^special_register' \
         "$ROOT/calibrate/measured/h100.txt" >fewer
-      warpsim calibrate --from fewer -o mine && warpsim config --gpu mine)").out,
+      warpsim calibrate --from fewer -o mine && warpsim config --gpu mine)")
+                  .out,
               HasSubstr("latency_spread = 0"));
 }
 

@@ -70,7 +70,8 @@ TEST_F(Sequences, ADependentLaunchHasItsTwoLatencies) {
 
 TEST_F(Sequences, DependentLaunchesAreRightInEveryModeAndOnAnyThreads) {
   EXPECT_EQ(cycles("graph early", "--threads 1"), cycles("graph early", "--threads 3"));
-  for (const char* options : {"--functional", "--time-launches 2-5", "--set sm.count=2", "--sanitize memory"})
+  for (const char* options :
+       {"--functional", "--time-launches 2-5", "--set sm.count=2", "--sanitize memory"})
     EXPECT_GT(cycles("stream early", options), 0) << options;
 }
 

@@ -72,12 +72,15 @@ const std::vector<Case> kCases{
      {{"l2.atomic_sectors", 8},
       {"l2.atomic_clocks", 2 * 16},
       {"l2.atomic_wait_cycles", 4 * (16 - 5)}},
-     {.overrides = {"l2.atomic_width=8B", "l2.slices=1", "l2.partitions=1", "l2.clock_ratio=1", "l2.size=16KiB",
-                    "dram.channels=1", "dram.bus_bits=64"}}},
+     {.overrides = {"l2.atomic_width=8B", "l2.slices=1", "l2.partitions=1", "l2.clock_ratio=1",
+                    "l2.size=16KiB", "dram.channels=1", "dram.bus_bits=64"}}},
     // The warp ends in the cycle after its store, and leaves 55 after the store.
     {"LastStore", "st.global.u32 [%out], %t; exit;", {{"stall.drain", 55 - 2}}},
     // The parameters and the first instructions come with the launch.
-    {"Start", "st.global.u32 [%out], %t;", {{"stall.fetch", 0}, {"launch.overhead_cycles", 1234}}, {.overrides = {"launch.overhead=1234"}}},
+    {"Start",
+     "st.global.u32 [%out], %t;",
+     {{"stall.fetch", 0}, {"launch.overhead_cycles", 1234}},
+     {.overrides = {"launch.overhead=1234"}}},
     // Two lanes fall in each even bank.
     {"TwoWayConflict",
      kSharedColumn + "st.shared.u32 [%r2], %t;",
@@ -126,8 +129,11 @@ const std::vector<Step> kSteps{
     {"stall.branch", kLoop, (5 - 1) + (12 - 1)},  // the branch, and the join
     {"stall.sleep", "nanosleep.u32 1000;", 1980},
     // To the furthest slice of the other partition and back, and then the fence's own latency.
-    {"stall.fence", "membar.gl;", 2 * 80 + 60 + 40 + 2 * 100 + 150 - 1,
-     {.overrides = {"interconnect.latency=80", "l2.latency=60", "interconnect.latency_spread=40", "l2.partition_latency=100", "sm.fence_latency=150"}}},
+    {"stall.fence",
+     "membar.gl;",
+     2 * 80 + 60 + 40 + 2 * 100 + 150 - 1,
+     {.overrides = {"interconnect.latency=80", "l2.latency=60", "interconnect.latency_spread=40",
+                    "l2.partition_latency=100", "sm.fence_latency=150"}}},
     {"stall.pipe_busy", "popc.b32 %r2, %r1; brev.b32 %r1, %r1; add.u32 %r1, %r1, %r2;", 8 - 1},
     {"stall.memory_queue", "st.shared.u32 [%r1], %r1;", 4 - 1},
     {"stall.not_selected", "bar.sync 0;", 1, {.block = {64}, .overrides = {"sm.sub_cores=1"}}},

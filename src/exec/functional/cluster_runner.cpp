@@ -20,9 +20,7 @@ Cycles age_of(const Warp& warp) {
 
 ClusterRunner::ClusterRunner(const config::Config& config, const PageTable& pages,
                              CausalClock& causal_clock)
-    : sms_(config[gpu::kSms]),
-      frequency_(config),
-      causal_clock_(causal_clock) {
+    : sms_(config[gpu::kSms]), frequency_(config), causal_clock_(causal_clock) {
   context_.pages = &pages;
   context_.clock = this;
   context_.completions = this;

@@ -39,7 +39,8 @@ class AddressSink {
   virtual void shared(Trace& trace, const Lanes<u32>& offsets, Shape shape) const = 0;
   // All lanes are at one address of shared memory, or else side by side.
   virtual void shared_run(Trace& trace, u32 bytes, bool is_uniform) const = 0;
-  virtual void constant(Trace& trace, const Lanes<u64>& addresses, LaneMask lanes, bool is_parameter) const = 0;
+  virtual void constant(Trace& trace, const Lanes<u64>& addresses, LaneMask lanes,
+                        bool is_parameter) const = 0;
 };
 
 }  // namespace warpsim::exec

@@ -11,8 +11,9 @@ namespace {
 constexpr u32 kSmWindowsPerCall = 4096;
 constexpr u32 kMostCommitters = 8;  // Each of them reads all the logs.
 
-const Counter kOverhead{"launch.overhead_cycles", "cycles",
-"Before the first block was on its way; a launch that was queued has fewer"};
+const Counter kOverhead{
+    "launch.overhead_cycles", "cycles",
+    "Before the first block was on its way; a launch that was queued has fewer"};
 
 }  // namespace
 
@@ -82,7 +83,8 @@ void Gpu::submit(exec::Grid& grid) {
       residents_.emplace_back(ResidentGrid{&grid, &program, slot, grid.start + grid.overhead, {}});
   resident.l2_latency = memory_.mean_round_trip();
   resident.far_latency = memory_.far_round_trip();
-  resident.constant_latency = options_.cold_caches ? memory_.miss_latency() : memory_.mean_round_trip();
+  resident.constant_latency =
+      options_.cold_caches ? memory_.miss_latency() : memory_.mean_round_trip();
   if (before == nullptr) return offer_blocks(resident);
   resident.prerequisite = before;
   resident.prerequisite_end = kNever;

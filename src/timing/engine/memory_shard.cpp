@@ -82,7 +82,8 @@ void MemoryShard::handle(const Arrival& arrival) {
   const auto& [request, place, stage] = arrival;
   switch (stage) {
     case Stage::kAtSlice:
-      return slices_[place.slice]->receive(now_, request, place, crossbar_.attachment_of(request.sender).gpc);
+      return slices_[place.slice]->receive(now_, request, place,
+                                           crossbar_.attachment_of(request.sender).gpc);
     case Stage::kAtHome:
       return slices_[place.home]->receive_at_home(now_, request, place);
     case Stage::kAtController: {

@@ -29,10 +29,16 @@ class MemorySystem {
   // The round trip of a hit in L2. No request can be answered sooner.
   [[nodiscard]] Cycles round_trip() const { return round_trip_; }
   // The same to a slice at the mean distance, and to the furthest of another partition.
-  [[nodiscard]] Cycles mean_round_trip() const { return round_trip_ + Cycles{crossbar_.spread().count / 2}; }
-  [[nodiscard]] Cycles far_round_trip() const { return round_trip_ + crossbar_.spread() + shards_[0]->far_penalty(); }
+  [[nodiscard]] Cycles mean_round_trip() const {
+    return round_trip_ + Cycles{crossbar_.spread().count / 2};
+  }
+  [[nodiscard]] Cycles far_round_trip() const {
+    return round_trip_ + crossbar_.spread() + shards_[0]->far_penalty();
+  }
   // The round trip of a read from DRAM, when nothing else is under way.
-  [[nodiscard]] Cycles miss_latency() const { return mean_round_trip() + shards_[0]->miss_penalty(); }
+  [[nodiscard]] Cycles miss_latency() const {
+    return mean_round_trip() + shards_[0]->miss_penalty();
+  }
   // The start of the next window in which it has work.
   [[nodiscard]] Cycle next_event() const;
 

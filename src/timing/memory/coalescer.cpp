@@ -130,8 +130,8 @@ void Coalescer::range(std::vector<LineAccess>& lines, u64 address, u64 physical,
 }
 
 // An answer from L2 is written straight into one row of the banks, sector by sector. So a line that
-// goes to several rows needs a request for each, and a sector that straddles two of a row's is asked
-// for once for each half (calibrate/tensor.cu).
+// goes to several rows needs a request for each, and a sector that straddles two of a row's is
+// asked for once for each half (calibrate/tensor.cu).
 void Coalescer::split_copy(Trace& trace, const Lanes<u64>& from, const Lanes<u32>& to,
                            exec::LaneMask lanes) const {
   constexpr u32 kHalf = kSectorBytes / 2;
@@ -140,7 +140,8 @@ void Coalescer::split_copy(Trace& trace, const Lanes<u64>& from, const Lanes<u32
   const auto key_of = [&](u32 lane) {
     const u64 partner = to[lane ^ 1] ^ to[lane];
     const bool is_whole = (from[lane] ^ from[lane ^ 1]) == kHalf && partner < kSectorBytes;
-    const u32 half = is_whole || ((from[lane] ^ to[lane]) & kHalf) == 0 ? 0 : 1 + to[lane] / kHalf % 2;
+    const u32 half =
+        is_whole || ((from[lane] ^ to[lane]) & kHalf) == 0 ? 0 : 1 + to[lane] / kHalf % 2;
     return (from[lane] / kLineBytes << 16 | to[lane] / kLineBytes % (1 << 14) << 2) | half;
   };
   std::array<u64, kWarpSize> keys;

@@ -28,8 +28,8 @@ class Coalescer : public exec::AddressSink {
   void shared(exec::Trace& trace, const exec::Lanes<u32>& offsets,
               exec::Shape shape) const override;
   void shared_run(exec::Trace& trace, u32 bytes, bool is_uniform) const override;
-  void constant(exec::Trace& trace, const exec::Lanes<u64>& addresses,
-                exec::LaneMask lanes, bool is_parameter) const override;
+  void constant(exec::Trace& trace, const exec::Lanes<u64>& addresses, exec::LaneMask lanes,
+                bool is_parameter) const override;
 
   // At issue: the cycles for which an instruction's lines hold L1's data path. They are limited by
   // the banks of the tags, by those of the data, and by the path's width, and are `least` at least.

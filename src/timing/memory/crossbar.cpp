@@ -27,10 +27,11 @@ const Option<Bytes> kReadSize{"interconnect.read_size",
                               "16B",
                               {1, 1024},
                               "What a read takes of a GPC's port; it takes a sector of its SM's"};
-const Option<Bytes> kAtomicSize{"interconnect.atomic_size",
-                                "37B",
-                                {1, 1024},
-                                "What a reduction of one word takes on the wires, with its operation"};
+const Option<Bytes> kAtomicSize{
+    "interconnect.atomic_size",
+    "37B",
+    {1, 1024},
+    "What a reduction of one word takes on the wires, with its operation"};
 
 const Counter kRequests{"interconnect.requests", "requests", "Sent by the SMs to L2"};
 const Counter kWaits{"interconnect.sm_wait_cycles", "request cycles",
@@ -51,7 +52,8 @@ void CrossbarPort::send(Cycle now, const Request& request, u32 ticket, u8 sector
   const u16 bytes = request.kind == RequestKind::kRead ? read_size_
                     : request.kind == RequestKind::kWrite
                         ? (count + (request.access.partial != 0 ? 1 : 0)) * kSectorBytes
-                        : atomic_size_ + std::max<u32>(request.access.bytes, 4 * count) - 4 + (request.kind == RequestKind::kAtomic ? kReturnTagBytes : 0);
+                        : atomic_size_ + std::max<u32>(request.access.bytes, 4 * count) - 4 +
+                              (request.kind == RequestKind::kAtomic ? kReturnTagBytes : 0);
   TimedRequest& sent = outbox.emplace_back();
   sent.at = out_.reserve(now, request_width_.time_of(std::max<u32>(bytes, kSectorBytes)));
   sent.request = request;

@@ -37,10 +37,15 @@ const Option<u32> kActivateInterval{"dram.t_rrd", "8", kClocks,
 const Option<u32> kColumnLatency{"dram.t_cl", "37", kClocks, "DRAM clocks from a read to its data"};
 const Option<u32> kTurnaround{"dram.t_turnaround", "31", kClocks,
                               "DRAM clocks that the bus idles between reads and writes"};
-const Option<u32> kRowIdle{"dram.row_idle", "256", {1, 1e9},
+const Option<u32> kRowIdle{"dram.row_idle",
+                           "256",
+                           {1, 1e9},
                            "DRAM clocks without an access after which a bank closes its row"};
 const Option<double> kRefresh{
-    "dram.refresh_percent", "4", {0, 50}, "The share of the peak that a stream of reads loses, to refresh and to all else; a residual"};
+    "dram.refresh_percent",
+    "4",
+    {0, 50},
+    "The share of the peak that a stream of reads loses, to refresh and to all else; a residual"};
 const Option<u32> kRefreshTime{
     "dram.refresh_ns", "260", {0, 10000}, "For how long a refresh keeps a bank from reading"};
 const Option<u32> kRefreshInterval{

@@ -60,7 +60,8 @@ void Gpc::send(Cycle end) {
 Cycle Gpc::take_turn(const Response& response) {
   const Ticks time = response_width_.time_of(response.sectors * exec::kSectorBytes);
   if (response.shareable == 0) return in_.reserve(site.now, time);
-  Passing& passing = passing_[response.line % passing_.size() ^ scatter(response.line / passing_.size(), passing_.size())];
+  Passing& passing = passing_[response.line % passing_.size() ^
+                              scatter(response.line / passing_.size(), passing_.size())];
   if (passing.line == response.line && passing.places_left != 0 &&
       (response.shareable & ~passing.sectors) == 0 && site.now < passing.at + join_time_) {
     --passing.places_left;

@@ -60,8 +60,12 @@ const Option<Bytes> kFetch{"l2.fetch_size",
                            {32, 128},
                            "What a miss brings from DRAM, at least; 128B makes L2 unsectored"};
 const Option<double> kPartialClocks{
-    "l2.partial_write_clocks", "1", {0, 100}, "L2 clocks more to store a part of a sector of the line that was changed last"};
-const Option<double> kRepeatClocks{"l2.repeated_atomic_clocks", "0.27", {0, 100}, "The same for an atomic"};
+    "l2.partial_write_clocks",
+    "1",
+    {0, 100},
+    "L2 clocks more to store a part of a sector of the line that was changed last"};
+const Option<double> kRepeatClocks{
+    "l2.repeated_atomic_clocks", "0.27", {0, 100}, "The same for an atomic"};
 const Option<double> kCoalescerRate{
     "l2.coalescer_rate", "2", {0.01, 1000}, "Reads that a slice can sort out in an L2 clock"};
 
@@ -218,7 +222,10 @@ void L2Slice::receive(Cycle now, const Request& request, const Place& place, u16
              count_of(request.access.sectors));
   // A store to part of a sector brings a mask of its bytes.
   const bool has_mask = request.kind == RequestKind::kWrite && request.access.partial != 0;
-  const Cycle taken = intake_.reserve(now, Ticks::of(clock_ * (divide_up(count_of(request.access.sectors), write_sectors_per_clock_) + (has_mask ? 1 : 0))));
+  const Cycle taken = intake_.reserve(
+      now,
+      Ticks::of(clock_ * (divide_up(count_of(request.access.sectors), write_sectors_per_clock_) +
+                          (has_mask ? 1 : 0))));
   number_ == place.home ? change(taken, request, place) : pass_home(taken, request, place);
 }
 
@@ -246,7 +253,8 @@ void L2Slice::receive_read(const Request& request, const Place& place, u16 gpc) 
   const Line held = line == nullptr ? Line{} : *line;
 
   // A read can join a recent one for the same sectors whose data has not left the slice yet.
-  RecentRead& recent = recent_reads_[(scatter(place.line, recent_reads_.size()) + gpc) % recent_reads_.size()];
+  RecentRead& recent =
+      recent_reads_[(scatter(place.line, recent_reads_.size()) + gpc) % recent_reads_.size()];
   if (recent.line == request.access.line && recent.gpc == gpc && recent.places_left != 0 &&
       (wanted & ~(recent.sectors & held.valid)) == 0 &&
       ((wanted & held.pending) != 0 || site.now < std::max(recent.served, held.ready) + latency_)) {
@@ -286,7 +294,9 @@ void L2Slice::pass_home(Cycle now, const Request& request, const Place& place) {
   Request forwarded = request;
   forwarded.was_forwarded = true;
   const Cycles wait = take_link(request.grid, count_of(access.sectors));
-  links_.send_home(std::max(port_.reserve(now, Ticks::of(clock_)), site.now + wait) + partition_latency_, forwarded, place);
+  links_.send_home(
+      std::max(port_.reserve(now, Ticks::of(clock_)), site.now + wait) + partition_latency_,
+      forwarded, place);
 }
 
 void L2Slice::change(Cycle now, const Request& request, const Place& place) {
@@ -297,7 +307,8 @@ void L2Slice::change(Cycle now, const Request& request, const Place& place) {
                          ? divide_up(sectors, write_sectors_per_clock_)
                          : std::max(sectors, divide_up<u32>(access.bytes, atomic_bytes_per_clock_));
   // A change to part of a sector must read it first, and so waits for a recent one of that sector.
-  const bool follows = std::exchange(last_changed_, access.line) == access.line && access.partial != 0;
+  const bool follows =
+      std::exchange(last_changed_, access.line) == access.line && access.partial != 0;
   const double merging = !follows ? 0 : is_store ? partial_clocks_ : repeat_clocks_;
   Cycle served = port_.reserve(now, Ticks::of(clock_ * (clocks + merging)));
   Counts& counts = site.counts(request.grid);
@@ -313,7 +324,8 @@ void L2Slice::change(Cycle now, const Request& request, const Place& place) {
     line->has_copies = copies.is_any_left;
     // The order to drop a copy and its answer each take a turn. So does a sector that has been
     // merged here, on its way back to the copy that its store passed.
-    const bool returns = is_store && request.was_forwarded && access.partial != 0 && copies.is_any_left;
+    const bool returns =
+        is_store && request.was_forwarded && access.partial != 0 && copies.is_any_left;
     const u32 turns = (copies.was_any_dropped ? 2 : 0) + (returns ? count_of(access.partial) : 0);
     if (turns != 0) served = std::max(served, site.now + take_link(request.grid, turns));
   }
@@ -454,7 +466,8 @@ void L2Slice::vacate_mshr(Cycle now) {
 
 void L2Slice::answer(Cycle at, const Request& request) {
   if (request.is_from_slice && request.stays_in_l2) return;  // Nobody has asked for it.
-  if (!request.is_from_slice && !request.was_forwarded) return links_.respond(at + latency_, request);
+  if (!request.is_from_slice && !request.was_forwarded)
+    return links_.respond(at + latency_, request);
   if ((request.kind == RequestKind::kRead && !request.stays_in_l2) ||
       request.kind == RequestKind::kAtomic)
     at = at + take_link(request.grid, count_of(request.access.sectors));

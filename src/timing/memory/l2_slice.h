@@ -87,7 +87,7 @@ class L2Slice {
     u8 valid : 4 = 0;    // sectors, with those on their way
     u8 pending : 4 = 0;  // on their way, in a fill whose time is not known yet
     u8 dirty = 0;
-    u8 partial_bytes = 0;     // written to sectors that are not valid
+    u8 partial_bytes = 0;         // written to sectors that are not valid
     bool has_copies : 1 = false;  // in other partitions
     exec::Eviction eviction : 2;
   };
@@ -145,7 +145,7 @@ class L2Slice {
   const Ticks link_sector_time_;
   const u32 most_dirty_;  // of a set's lines
 
-  Port port_;  // the tags and the data
+  Port port_;    // the tags and the data
   Port intake_;  // from the crossbar, through the request coalescer
   Port link_;
   TagArray<Line> tags_;

@@ -12,7 +12,8 @@ const Option<Cycles> kInterval{"sm.memory_interval",
                                "Cycles between the memory instructions that a sub-core passes on"};
 const Option<u32> kQueue{
     "sm.memory_queue", "5", {1, 256}, "Memory instructions that can wait in a sub-core"};
-const Option<Cycles> kAtomicLatency{"shared.atomic_latency", "3", {0, 1000}, "Cycles more for the result of an atomic"};
+const Option<Cycles> kAtomicLatency{
+    "shared.atomic_latency", "3", {0, 1000}, "Cycles more for the result of an atomic"};
 
 const Counter kAccesses{"lsu.global_instructions", "warp instructions",
                         "Loads, stores and atomics that reached global or local memory"};
@@ -45,7 +46,8 @@ Cycle LoadStoreUnit::issue_pass(Cycle now, u32 sub_core) {
 
 Cycle LoadStoreUnit::pass_queue(Cycle now, u32 sub_core) {
   Queue& queue = queues_[sub_core];
-  const Cycle start = std::max(queue.port.reserve(now, Ticks::of(0.5 * interval_.count)), queue.last_leaving());
+  const Cycle start =
+      std::max(queue.port.reserve(now, Ticks::of(0.5 * interval_.count)), queue.last_leaving());
   queue.note_leaving(start);
   return start;
 }
@@ -53,7 +55,8 @@ Cycle LoadStoreUnit::pass_queue(Cycle now, u32 sub_core) {
 LoadStoreUnit::Outcome LoadStoreUnit::serve(Cycle now, Cycle earliest, const MemoryAccess& access) {
   if (access.lines.empty()) {
     const Cycle start = std::max(earliest, take_passes(now, std::max(access.bank_passes, 1U)));
-    const Cycle ready = shared.access({start, access.warp, access.pc, access.grid, {}, access.bank_passes});
+    const Cycle ready =
+        shared.access({start, access.warp, access.pc, access.grid, {}, access.bank_passes});
     // Each further register of a wide load takes a cycle more to write (calibrate/shared.cu).
     const Cycles writing{std::clamp(access.bank_passes, 1U, access.least_passes) - 1};
     return {start, ready + (access.kind == Kind::kAtomic ? atomic_latency_ : writing)};

@@ -49,7 +49,9 @@ class LoadStoreUnit {
     std::vector<Cycle> leaves;  // a ring that says when each of the last entries left, or will
     u32 oldest = 0;
 
-    [[nodiscard]] Cycle last_leaving() const { return leaves[(oldest == 0 ? leaves.size() : oldest) - 1]; }
+    [[nodiscard]] Cycle last_leaving() const {
+      return leaves[(oldest == 0 ? leaves.size() : oldest) - 1];
+    }
     void note_leaving(Cycle at) {
       leaves[oldest] = at;
       if (++oldest == leaves.size()) oldest = 0;

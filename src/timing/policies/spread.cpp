@@ -1,6 +1,6 @@
 // Gives blocks to the SMs that have the most room, as an H200 does (calibrate/overlap.cu). If there
-// are fewer blocks than such SMs, each GPC gets its share, so that they do not crowd one port. Either
-// way, blocks with neighbouring numbers go to the same GPC, where their reads can merge.
+// are fewer blocks than such SMs, each GPC gets its share, so that they do not crowd one port.
+// Either way, blocks with neighbouring numbers go to the same GPC, where their reads can merge.
 #include <algorithm>
 
 #include "exec/occupancy.h"

@@ -28,7 +28,8 @@ void ConstantCache::start(Cycles miss_latency) {
 Cycle ConstantCache::read(Cycle now, u32 line) {
   Line& place = lines_[line % lines_.size()];
   if (place.number != line) {
-    const Cycle in_group = in_group_.try_emplace(line / kLinesInPiece, now + miss_latency_).first->second;
+    const Cycle in_group =
+        in_group_.try_emplace(line / kLinesInPiece, now + miss_latency_).first->second;
     place = {line, std::max(now, in_group) + group_latency_};
   }
   return std::max(now, place.arrival);

@@ -1,5 +1,5 @@
-// When one grid's `__constant__` data is in one SM. A small cache serves the sub-cores, and the GPC's
-// cache behind it holds all constants once they have come. Both start empty with each launch.
+// When one grid's `__constant__` data is in one SM. A small cache serves the sub-cores, and the
+// GPC's cache behind it holds all constants once they have come. Both start empty with each launch.
 // Misses take their latency, but no bandwidth. Parameters come with the launch, and never miss.
 #pragma once
 

@@ -37,7 +37,8 @@ std::vector<u32> first_uses(const exec::Kernel& kernel) {
 
 // As ptxas does it: a load takes a free counter, or else the one that is awaited last before its
 // use.
-std::vector<std::vector<exec::Operand>> waits_on_counters(const exec::Kernel& kernel, std::span<const u32> uses,
+std::vector<std::vector<exec::Operand>> waits_on_counters(const exec::Kernel& kernel,
+                                                          std::span<const u32> uses,
                                                           const config::Config& config) {
   const u32 counters = config[kCounters];
   std::vector<std::vector<exec::Operand>> waits(kernel.ops.size());

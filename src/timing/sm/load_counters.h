@@ -15,7 +15,8 @@ constexpr u32 kUnused = ~0U;
 std::vector<u32> first_uses(const exec::Kernel& kernel);
 
 // For each micro-op, a result of each load whose counter it awaits.
-std::vector<std::vector<exec::Operand>> waits_on_counters(const exec::Kernel& kernel, std::span<const u32> uses,
+std::vector<std::vector<exec::Operand>> waits_on_counters(const exec::Kernel& kernel,
+                                                          std::span<const u32> uses,
                                                           const config::Config& config);
 
 }  // namespace warpsim::timing

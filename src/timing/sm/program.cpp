@@ -27,8 +27,10 @@ const Option<Cycles> kJoinLatency{"sm.join_latency", "12", kRange,
                                   "Cycles from the place where lanes meet again to the next issue"};
 const Option<Cycles> kBranchInterval{"pipe.branch_interval", "2", kRange,
                                      "Cycles between a sub-core's issues of a branch or a join"};
-const Option<Cycles> kCrossingLatency{
-    "pipe.crossing_latency", "1", {0, 1000}, "Cycles more until a result can be used outside its pipe"};
+const Option<Cycles> kCrossingLatency{"pipe.crossing_latency",
+                                      "1",
+                                      {0, 1000},
+                                      "Cycles more until a result can be used outside its pipe"};
 const Option<Cycles> kTextureLatency{
     "texture.latency", "60", {0, 100000}, "Cycles that a texture fetch takes beyond a load's"};
 const Option<Cycles> kSamplingLatency{
@@ -108,7 +110,9 @@ Step step_of(Unit unit, const config::Config& config) {
     default:
       const auto* row = std::ranges::find(kUnits, unit, &UnitTiming::unit);
       if (row == std::end(kUnits))
-        return {unit, unit == Unit::kSleep || unit == Unit::kAllowGrid ? Pipe::kBranch : Pipe::kMemory, false, 1, 1};
+        return {unit,
+                unit == Unit::kSleep || unit == Unit::kAllowGrid ? Pipe::kBranch : Pipe::kMemory,
+                false, 1, 1};
       return {unit, row->pipe, false, narrow(config[row->interval]), narrow(config[row->latency])};
   }
 }
@@ -186,9 +190,12 @@ void count_registers(const exec::MicroOp& op, Step& step) {
 // can give an add to either.
 bool is_forwarded(Pipe from, Pipe to) {
   const auto multiplies = [](Pipe pipe) { return pipe == Pipe::kFp32 || pipe == Pipe::kMultiply; };
-  const auto is_simple = [&](Pipe pipe) { return multiplies(pipe) || pipe == Pipe::kInteger || pipe == Pipe::kAdd; };
+  const auto is_simple = [&](Pipe pipe) {
+    return multiplies(pipe) || pipe == Pipe::kInteger || pipe == Pipe::kAdd;
+  };
   if (!is_simple(from) || to == Pipe::kBranch) return true;
-  return is_simple(to) && (from == Pipe::kAdd || to == Pipe::kAdd || multiplies(from) == multiplies(to));
+  return is_simple(to) &&
+         (from == Pipe::kAdd || to == Pipe::kAdd || multiplies(from) == multiplies(to));
 }
 
 }  // namespace

@@ -14,7 +14,9 @@ const config::Option<Cycles> kLatency{
     "registers.latency", "0", {0, 10000}, "Cycles that are added to the result of all arithmetic"};
 
 const config::Option<double> kConflict{
-    "registers.conflict_cycles", "0", {0, 100},
+    "registers.conflict_cycles",
+    "0",
+    {0, 100},
     "What operands cost on top if they cannot lie evenly in the banks, as three cannot in two"};
 
 // The uniform pipe has registers of its own, and other units read theirs in idle cycles.

@@ -17,7 +17,8 @@ class RegisterFile {
   // the next can issue.
   Cycle read(Cycle now, u32 slot, const Step& step) {
     // The reuse cache serves only the warp that issued last.
-    const u32 reads = std::exchange(last_slot_, slot) == slot ? step.bank_reads.after_reuse : step.bank_reads.all;
+    const u32 reads =
+        std::exchange(last_slot_, slot) == slot ? step.bank_reads.after_reuse : step.bank_reads.all;
     Ticks time = read_times_[reads];
     // A warpgroup product reads and writes its sums in every other cycle.
     if (now < shared_until_ && reads != 0) [[unlikely]]

@@ -218,11 +218,13 @@ Wait Sm::issue_control(WarpSlot& warp, const Step& step, const Record& record) {
   if (step.unit == Unit::kSleep)
     return {now() + kOneCycle + std::exchange(warp.trace.sleep, {}), Stall::kSleep};
   if (step.unit == Unit::kAllowGrid && record.lanes != 0) allow_next_grid(*warp.block, now());
-  if (step.unit == Unit::kAllowGrid || step.unit == Unit::kAwaitGrid) return stall_after(step, now());
+  if (step.unit == Unit::kAllowGrid || step.unit == Unit::kAwaitGrid)
+    return stall_after(step, now());
   // Barriers and fences come after the warp's earlier accesses.
   const Cycle start = std::max(now(), warp.last_access);
   if (step.unit == Unit::kFence) {
-    const Cycle has_asked_l2 = std::exchange(warp.fence_start, kNever) + warp.block->grid->far_latency;
+    const Cycle has_asked_l2 =
+        std::exchange(warp.fence_start, kNever) + warp.block->grid->far_latency;
     return {std::max(start, has_asked_l2) + fence_latency_, Stall::kFence};
   }
   warp.ready = stall_after(step, now());
@@ -267,7 +269,8 @@ Wait Sm::look_up(WarpSlot& warp, const Step& step, const Record& record) {
 // the instruction leaves that.
 Cycle Sm::pass_queue(WarpSlot& warp) {
   const Cycle left = lsu_.pass_queue(now(), warp.sub_core);
-  sub_cores_[warp.sub_core].pipes().occupy(Pipe::kMemory, now(), lsu_.queue_full_until(warp.sub_core));
+  sub_cores_[warp.sub_core].pipes().occupy(Pipe::kMemory, now(),
+                                           lsu_.queue_full_until(warp.sub_core));
   return left;
 }
 

@@ -49,7 +49,8 @@ const ResidentBlock* Sm::any_block() const {
 }
 
 Sm::Fetched& Sm::fetched_for(const ResidentGrid& resident) {
-  while (fetched_.size() <= resident.slot) fetched_.push_back({InstructionCache(site_.config), ConstantCache(site_.config)});
+  while (fetched_.size() <= resident.slot)
+    fetched_.push_back({InstructionCache(site_.config), ConstantCache(site_.config)});
   Fetched& fetched = fetched_[resident.slot];
   if (!std::exchange(fetched.is_started, true)) {
     fetched.code.start(resident.program->code_lines(), resident.l2_latency);

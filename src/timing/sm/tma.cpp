@@ -9,8 +9,11 @@ using Kind = exec::Transfer::Kind;
 // Few enough that the SM's own accesses get between them.
 constexpr std::size_t kLinesAtOnce = 8;
 
-const Option<Cycles> kLatency{
-    "bulk.latency", "20", {1, 100000}, "Cycles from the issue of a bulk copy to its first request, and from a store's last to its end"};
+const Option<Cycles> kLatency{"bulk.latency",
+                              "20",
+                              {1, 100000},
+                              "Cycles from the issue of a bulk copy to its first request, and from "
+                              "a store's last to its end"};
 const Option<Cycles> kInterval{
     "bulk.interval", "56", {1, 100000}, "Cycles between two bulk copies of an SM, at the least"};
 const Option<double> kLineInterval{

@@ -16,7 +16,7 @@ struct ResidentGrid {
   Cycle ready;  // for its first block
   Cycle last_block_end;
   Cycles l2_latency{};
-  Cycles far_latency{};  // to the furthest slice and back
+  Cycles far_latency{};       // to the furthest slice and back
   Cycles constant_latency{};  // of a constant that no cache of the SM or its GPC has
 
   // For programmatic dependent launch.
@@ -64,7 +64,7 @@ enum class Sleep : u8 {
   kWindow,  // Its atomics take effect when the window ends.
   kBarrier,
   kPrerequisite,  // the end of the grid before its own
-  kCongestion,  // L1 has no room for another miss.
+  kCongestion,    // L1 has no room for another miss.
 };
 
 // The fields that every issue reads come first, in two lines of the host's cache.
@@ -96,11 +96,11 @@ struct alignas(64) WarpSlot {
   ResidentBlock* block = nullptr;
   exec::Trace trace;
 
-  u32 next_op = 0;           // the micro-op after the buffer
-  u32 writes_under_way = 0;  // They may outlive the warp.
-  Cycle executed_in;         // the end of the window in which `exec` last ran it
-  Cycle last_access;         // when the load/store unit took it up
-  Cycle last_write;          // likewise
+  u32 next_op = 0;             // the micro-op after the buffer
+  u32 writes_under_way = 0;    // They may outlive the warp.
+  Cycle executed_in;           // the end of the window in which `exec` last ran it
+  Cycle last_access;           // when the load/store unit took it up
+  Cycle last_write;            // likewise
   Cycle fence_start = kNever;  // while it is at a fence
   Cycle launched;
   Cycle times_out;  // while it is at a barrier

@@ -7,7 +7,8 @@ const config::Option<Cycles> kStartLatency{
     "launch.dependent_latency",
     "600",
     {0, 1e7},
-    "Cycles from the last block's griddepcontrol.launch_dependents until the next grid's blocks are on their way"};
+    "Cycles from the last block's griddepcontrol.launch_dependents until the next grid's blocks "
+    "are on their way"};
 const config::Option<Cycles> kWaitLatency{
     "launch.dependent_wait_latency",
     "400",

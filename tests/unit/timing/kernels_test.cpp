@@ -72,7 +72,8 @@ TEST(L1Cache, MergesAWarpsStoresThatFollowEachOtherToOneSector) {
   const Counts merged = Simulation{.block = {1}}.run(body).counts;
   EXPECT_EQ(merged.named("l1.merged_store_sectors"), 7);
   EXPECT_EQ(merged.named("l2.write_sectors"), 1);
-  const Counts apart = Simulation{.block = {1}, .overrides = {"l1.store_merge_cycles=0"}}.run(body).counts;
+  const Counts apart =
+      Simulation{.block = {1}, .overrides = {"l1.store_merge_cycles=0"}}.run(body).counts;
   EXPECT_EQ(apart.named("l2.write_sectors"), 8);
 }
 

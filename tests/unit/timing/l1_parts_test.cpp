@@ -59,8 +59,8 @@ TEST(Coalescer, MakesARequestForEachLineAndKeepsItsVirtualAddress) {
     EXPECT_EQ(trace.lines[i++].sectors, sectors);
   }
   // Every second word is read, so each of the even banks has two.
-  EXPECT_EQ(coalescer.passes_of(trace.lines, trace.records[0].passes, 1, timing::Coalescer::Use::kLoad,
-                                bench.site.counts(0)),
+  EXPECT_EQ(coalescer.passes_of(trace.lines, trace.records[0].passes, 1,
+                                timing::Coalescer::Use::kLoad, bench.site.counts(0)),
             2);
   EXPECT_EQ(bench.count("l1.load_excess_sectors"), 4);
 }

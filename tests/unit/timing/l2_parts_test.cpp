@@ -11,11 +11,25 @@ using timing::RequestKind;
 
 // One slice and one channel, with all clocks alike. A sector takes 2 cycles on DRAM's bus.
 config::Config small_gpu(const Settings& changes = {}) {
-  Settings settings{
-      "sm.count=1",       "l2.slices=1",         "l2.partitions=1",         "l2.clock_ratio=1",
-      "l2.size=16KiB",    "l2.latency=20",       "interconnect.latency=10", "dram.channels=1",
-      "dram.bus_bits=64", "dram.clock_mhz=1980", "dram.refresh_percent=0",  "dram.refresh_ns=0",
-      "dram.banks=1",     "dram.latency=100", "interconnect.latency_spread=0", "l2.partition_latency=111", "dram.t_rrd=8", "dram.t_turnaround=31", "dram.row_idle=10000"};
+  Settings settings{"sm.count=1",
+                    "l2.slices=1",
+                    "l2.partitions=1",
+                    "l2.clock_ratio=1",
+                    "l2.size=16KiB",
+                    "l2.latency=20",
+                    "interconnect.latency=10",
+                    "dram.channels=1",
+                    "dram.bus_bits=64",
+                    "dram.clock_mhz=1980",
+                    "dram.refresh_percent=0",
+                    "dram.refresh_ns=0",
+                    "dram.banks=1",
+                    "dram.latency=100",
+                    "interconnect.latency_spread=0",
+                    "l2.partition_latency=111",
+                    "dram.t_rrd=8",
+                    "dram.t_turnaround=31",
+                    "dram.row_idle=10000"};
   settings.insert(settings.end(), changes.begin(), changes.end());
   return config::read_gpu("h100", settings);
 }
@@ -38,24 +52,28 @@ TEST(AddressMap, GivesNeighbouringPagesOf4KiBTheSameShardsAndEachLineAPlaceOfIts
     const auto [shard, own_line] = map.shard_of(line);
     EXPECT_EQ(shard, map.shard_of(line ^ 32).unit);
     EXPECT_EQ(own_line, map.line_in_shard(line));
-    EXPECT_NE(map.place_of(own_line, 0, 1).home, map.place_of(map.line_in_shard(line ^ 32), 0, 1).home);
+    EXPECT_NE(map.place_of(own_line, 0, 1).home,
+              map.place_of(map.line_in_shard(line ^ 32), 0, 1).home);
     EXPECT_TRUE(places.emplace(shard, own_line).second) << line;
   }
 }
 
 TEST(Crossbar, SlicesLieEvenlyBetweenTheNearestAndTheFurthest) {
-  const config::Config config = config::read_gpu("h100", {"interconnect.latency=50", "interconnect.latency_spread=80"});
+  const config::Config config =
+      config::read_gpu("h100", {"interconnect.latency=50", "interconnect.latency_spread=80"});
   const timing::AddressMap map(config);
   timing::Crossbar crossbar(config, map);
   std::set<s64> latencies;
-  for (u32 shard = 0; shard < map.shards; ++shard) latencies.insert(crossbar.answer(shard, {}, {}).number);
+  for (u32 shard = 0; shard < map.shards; ++shard)
+    latencies.insert(crossbar.answer(shard, {}, {}).number);
   EXPECT_EQ(latencies.size(), 40);
   EXPECT_EQ(*latencies.begin(), 51);
   EXPECT_EQ(*latencies.rbegin(), 129);
 }
 
 TEST(Crossbar, TakesItsLatencyEachWayAndAnswersAnSmsOwnGpc) {
-  const config::Config config = config::read_gpu("h100", {"interconnect.latency=92", "interconnect.latency_spread=0"});
+  const config::Config config =
+      config::read_gpu("h100", {"interconnect.latency=92", "interconnect.latency_spread=0"});
   const timing::AddressMap map(config);
   timing::Crossbar crossbar(config, map);
   crossbar.send(Cycle{100}, 2, {.access = sectors_of(777)});
@@ -94,7 +112,8 @@ TEST(Gpc, ALineThatSeveralSmsWaitForPassesItsPortOnce) {
   timing::Crossbar crossbar(config, map);
   timing::Gpc gpc(config, 0, crossbar);
   std::vector<timing::Response> responses, inbox;
-  for (u16 sm = 0; sm < 6; ++sm) responses.push_back({Cycle{10}, 0, 4, 0, sm, 7, exec::kAllSectors});
+  for (u16 sm = 0; sm < 6; ++sm)
+    responses.push_back({Cycle{10}, 0, 4, 0, sm, 7, exec::kAllSectors});
   gpc.take_responses({}, responses);
   gpc.deliver(Cycle{40}, std::vector(6, &inbox));
   // Four share the first turn, and two the second.
@@ -130,8 +149,8 @@ struct SliceBench : timing::L2Slice::Links {
   }
   void remind_of_mshr(Cycle at, u32 /*slice*/) override { reminder = at; }
 
-  void send(s64 cycle, exec::LineAccess access, RequestKind kind = RequestKind::kRead,
-            u16 home = 0, u16 gpc = 0) {
+  void send(s64 cycle, exec::LineAccess access, RequestKind kind = RequestKind::kRead, u16 home = 0,
+            u16 gpc = 0) {
     slice.receive({cycle}, {.access = access, .kind = kind}, {access.line, 0, 0, home}, gpc);
   }
   u64 count(std::string_view name) { return slice.site.counts(0).named(name); }
@@ -202,7 +221,8 @@ TEST(L2Slice, StoresForAnotherPartitionQueueForTheLinkAndLeaveACopy) {
 
 TEST(L2Slice, ChangesToOneWordWaitForEachOther) {
   const auto end_of_100 = [](RequestKind kind, u32 lines) {
-    SliceBench bench({"l2.perfect=true", "l2.partial_write_clocks=3", "l2.repeated_atomic_clocks=0.5"});
+    SliceBench bench(
+        {"l2.perfect=true", "l2.partial_write_clocks=3", "l2.repeated_atomic_clocks=0.5"});
     for (u32 i = 0; i <= 100; ++i) bench.send(0, {1 + i % lines, 1, 1, 4}, kind);
     return bench.responses.back() - 20;
   };
@@ -214,7 +234,8 @@ TEST(L2Slice, ChangesToOneWordWaitForEachOther) {
 
 TEST(L2Slice, WritesTheOldestDirtyLineBackOnceHalfASetIsDirty) {
   SliceBench bench({"l2.ways=4"});
-  for (const u32 line : {1, 2, 1, 3}) bench.send(s64{100} * (1 + std::ssize(bench.responses)), sectors_of(line), RequestKind::kWrite);
+  for (const u32 line : {1, 2, 1, 3})
+    bench.send(s64{100} * (1 + std::ssize(bench.responses)), sectors_of(line), RequestKind::kWrite);
   ASSERT_EQ(bench.writes.size(), 1);
   EXPECT_EQ(bench.writes[0].line, 1);
   EXPECT_EQ(bench.count("l2.early_write_backs"), 1);

@@ -71,7 +71,9 @@ std::vector<Microbenchmark> microbenchmarks() {
   const Simulation pair{.grid = {2}, .cluster = {2}};
   std::vector<Microbenchmark> all{
       {chain(kMad), {}, {{"registers.latency", {"0", "1"}}}},
-      {chain("fma.rn.f32 %r1, %r1, %t, %r4;"), {.block = {1024}}, {{"registers.read_ports", {"3", "2", "1"}}}},
+      {chain("fma.rn.f32 %r1, %r1, %t, %r4;"),
+       {.block = {1024}},
+       {{"registers.read_ports", {"3", "2", "1"}}}},
       {chain(kMad),
        {.overrides = {"fetch.lines_ahead=1"}},
        {{"fetch.group_latency", {"99", "100"}}}},
@@ -89,7 +91,9 @@ std::vector<Microbenchmark> microbenchmarks() {
        {.block = {1024}},
        {{"sm.barrier_latency", {"14", "15"}}, {"sm.barrier_interval", {"2", "3"}}}},
       {chain("membar.gl;"), {}, {{"sm.fence_latency", {"1", "2", "286", "287"}}}},
-      {chain(kMad + "prmt.b32 %r1, %r1, %t, %r1;"), {}, {{"pipe.crossing_latency", {"0", "1", "2"}}}},
+      {chain(kMad + "prmt.b32 %r1, %r1, %t, %r1;"),
+       {},
+       {{"pipe.crossing_latency", {"0", "1", "2"}}}},
       {chain("atom.shared.add.u32 %r1, [%r1], %r1;"), {}, {{"shared.atomic_latency", {"3", "4"}}}},
       {chain("ld.shared.u32 %r1, [%r1];"), {}, {{"shared.latency", {"24", "25"}}}},
       {chain("mad.lo.u32 %r2, %t, 8, %r1; ld.shared.u32 %r1, [%r2];"),
@@ -111,8 +115,12 @@ std::vector<Microbenchmark> microbenchmarks() {
         {"interconnect.latency_spread", {"0", "10", "45"}},
         {"dram.t_cl", {"37", "40"}},
         {"dram.t_rcd", {"37", "40"}}}},
-      {walk(4, 1 << 16, kDependentLoad), {.overrides = {"dram.refresh_ns=0"}, .words = 1 << 20}, {{"l1.fill_latency", {"2", "3"}}}},
-      {walk(4, 4096, kStore), narrow(4, {"l2.slices=2", "l2.partitions=2", "l2.size=1MiB"}), {{"l2.link_width", {"4B", "3B"}}}},
+      {walk(4, 1 << 16, kDependentLoad),
+       {.overrides = {"dram.refresh_ns=0"}, .words = 1 << 20},
+       {{"l1.fill_latency", {"2", "3"}}}},
+      {walk(4, 4096, kStore),
+       narrow(4, {"l2.slices=2", "l2.partitions=2", "l2.size=1MiB"}),
+       {{"l2.link_width", {"4B", "3B"}}}},
       {walk(0, 0, kAtomic), {}, {{"l2.latency", {"1", "30", "31", "300"}}}},
       {walk(4, 4096, kLoad),
        narrow(4, {"l2.perfect=true"}),
@@ -222,7 +230,9 @@ TEST(Sensitivity, AHigherLatencyOrALowerWidthTakesMoreCycles) {
 
 TEST(Sensitivity, EveryLatencyAndWidthOfTheGpuHasAMicrobenchmark) {
   // The first is the time between refreshes. The others have tests of their own.
-  std::set<std::string> tested{"dram.refresh_interval_ns", "link.latency_ns", "constant.group_latency", "launch.dependent_latency", "launch.dependent_wait_latency"};
+  std::set<std::string> tested{"dram.refresh_interval_ns", "link.latency_ns",
+                               "constant.group_latency", "launch.dependent_latency",
+                               "launch.dependent_wait_latency"};
   for (const Microbenchmark& each : microbenchmarks()) {
     for (const auto& [key, values] : each.keys) tested.insert(key);
   }

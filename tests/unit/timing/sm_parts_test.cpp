@@ -37,12 +37,14 @@ TEST(Scoreboard, AnInstructionWaitsForItsLatestOperandAndLongerForItsGuard) {
 s64 end_of_reads(timing::RegisterFile registers, u32 warps) {
   const timing::Step step{.unit = exec::Unit::kFp32, .bank_reads = {.all = 3, .after_reuse = 2}};
   Cycle now;
-  for (u32 i = 0; i < 100; ++i) now = std::max(now + Cycles{1}, registers.read(now, i % warps, step));
+  for (u32 i = 0; i < 100; ++i)
+    now = std::max(now + Cycles{1}, registers.read(now, i % warps, step));
   return now.number;
 }
 
 TEST(RegisterFile, ThreeOperandsOutrunTwoPortsUnlessOneIsReused) {
-  const timing::RegisterFile two(SmBench({"registers.read_ports=2", "registers.conflict_cycles=0.25"}).config);
+  const timing::RegisterFile two(
+      SmBench({"registers.read_ports=2", "registers.conflict_cycles=0.25"}).config);
   EXPECT_EQ(end_of_reads(two, 1), 100);
   EXPECT_NEAR(end_of_reads(two, 2), 175, 1);
   EXPECT_EQ(end_of_reads(timing::RegisterFile(SmBench({"registers.read_ports=0"}).config), 2), 100);
