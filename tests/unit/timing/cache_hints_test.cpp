@@ -59,14 +59,15 @@ TEST(CacheHints, LinesThatGoFirstLeaveTheOthersInL2) {
 
 TEST(CacheHints, EachKindOfAccessCanMakeItsLinePersist) {
   const std::string policy = "createpolicy.fractional.L2::evict_last.b64 %rd2;";
+  const std::string bulk_load =
+      "mbarrier.init.shared.b64 [bar], 1; cp.async.bulk.shared::cluster.global."
+      "mbarrier::complete_tx::bytes.L2::cache_hint [s], [%out], 128, [bar], %rd2;";
   for (const std::string& access : std::vector<std::string>{
            load(".cg.L2::cache_hint", 0, "%rd2"), "prefetch.global.L2::evict_last [%out];",
            "st.global.L2::cache_hint.v2.u32 [%out+32], {%r1, %r1}, %rd2;" + load(".cg", 0),
            "cp.async.cg.shared.global.L2::cache_hint [s], [%out], 16, %rd2;",
            "cp.async.cg.shared.global.L2::cache_hint [s], [%out], 16, 8, %rd2;",
-           "cp.async.bulk.prefetch.L2.global.L2::cache_hint [%out], 128, %rd2;",
-           "mbarrier.init.shared.b64 [bar], 1; cp.async.bulk.shared::cluster.global."
-           "mbarrier::complete_tx::bytes.L2::cache_hint [s], [%out], 128, [bar], %rd2;"}) {
+           "cp.async.bulk.prefetch.L2.global.L2::cache_hint [%out], 128, %rd2;", bulk_load}) {
     const Counts counts = after_sweep(policy + access, "");
     EXPECT_EQ(counts.named("l2.persisted_lines"), 1) << access;
     EXPECT_EQ(counts.named("l2.read_hit_sectors"), 1) << access;
