@@ -71,7 +71,10 @@ def compare_microbenchmarks() -> None:
     with ThreadPoolExecutor(2) as pool:
         for figures in pool.map(simulate_microbenchmark, names):
             for name in (name for name in figures if name in measured):
-                error = float(figures[name]) / float(measured[name]) - 1
+                # Only a share can be zero, and its error is then its own size.
+                error = (float(figures[name]) - float(measured[name])) / (
+                    float(measured[name]) or 1
+                )
                 errors.append(abs(error))
                 if abs(error) > 0.05:
                     print(f"{name:44}{measured[name]:>10}{figures[name]:>10}{error:+8.0%}")

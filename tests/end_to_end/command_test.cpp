@@ -36,7 +36,8 @@ TEST_F(Command, TheLibraryPathAloneIsEnough) {
       outcome.err,
       testing::MatchesRegex(
           "warpsim: demo::fill.int., int. <<<4, 64>>>: [0-9]+ cycles[^\n]*\n"
-          "  occupancy [^\n]*stalls[^\n]*\n  busy: [^\n]*\n  bottleneck: too few blocks[^\n]*\n"));
+          "  occupancy [^\n]*stalls[^\n]*\n  busy: [^\n]*\n  bottleneck: too few blocks[^\n]*\n"
+          "  less certain: [^\n]*managed memory[^\n]*\n"));
 }
 
 TEST_F(Command, ManyLaunchesEndInATable) {

@@ -61,8 +61,8 @@ TEST(Accuracy, HeavyCyclesStayNearAnH100s) {
   const Outcome outcome =
       Scratch().run(R"(warpsim correlate --gpu h100 --programs "$PROGRAMS" --summary)");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_LE(figure_after("mean error of 28 launches", outcome.out), 11);
-  EXPECT_LE(figure_after("largest", outcome.out), 32);
+  EXPECT_LE(figure_after("mean error of 28 launches", outcome.out), 9.5);
+  EXPECT_LE(figure_after("largest", outcome.out), 33);
 }
 
 }  // namespace

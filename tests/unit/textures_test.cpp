@@ -132,8 +132,9 @@ TEST_F(Textures, TakeLongerByCoordinatesThanByIndex) {
     run("shr.u32 x, x, 10;" + fetch, kNearest);
     return counts.named("warp_cycles");
   };
+  // Sampling has a latency of its own, and takes four more passes.
   EXPECT_EQ(cycles("tex.2d.v4.f32.f32 {f0, f1, f2, f3}, [t, s, {x, x}];"),
-            cycles("tex.2d.v4.f32.s32 {f0, f1, f2, f3}, [t, s, {x, x}];") + 27);
+            cycles("tex.2d.v4.f32.s32 {f0, f1, f2, f3}, [t, s, {x, x}];") + 22 + 4 * 2);
 }
 
 TEST_F(Textures, AskL1ForEachSectorOnce) {

@@ -109,7 +109,8 @@ void Gpu::offer_blocks(const ResidentGrid& resident) {
                         .ready = resident.ready,
                         .blocks = grid.launch.grid.volume(),
                         .blocks_per_sm = grid.occupancy.blocks_per_sm},
-                       grid.occupancy, grid.launch.cluster.volume());
+                       grid.occupancy, grid.launch.cluster.volume(),
+                       grid.launch.is_cluster_explicit);
 }
 
 void Gpu::host_wrote(u64 physical, u64 bytes) {

@@ -59,7 +59,7 @@ void Gpc::send(Cycle end) {
 // L2's coalescer holds a read until the port takes its data, so a busy port lets more reads join.
 Cycle Gpc::take_turn(const Response& response) {
   const Ticks time = response_width_.time_of(response.sectors * exec::kSectorBytes);
-  if (response.shareable == 0) return in_.reserve(site.now, time);
+  if (response.shareable == 0 || in_.free_at() <= site.now) return in_.reserve(site.now, time);
   Passing& passing = passing_[response.line % passing_.size() ^
                               scatter(response.line / passing_.size(), passing_.size())];
   if (passing.line == response.line && passing.places_left != 0 &&

@@ -20,11 +20,6 @@ class ExecutionPipes {
     free_at_[index] = until;
     maybe_busy_ |= 1U << index;
   }
-  // Those whose operands come from the register file at issue.
-  void occupy_arithmetic(Cycle now, Cycle until) {
-    for (u32 index = 0; index <= static_cast<u32>(Pipe::kTensor); ++index)
-      occupy(static_cast<Pipe>(index), now, until);
-  }
 
   // Calls `visit(index, is_busy, free_at)` for each pipe that may be busy in `now`.
   template <class Visit>

@@ -32,9 +32,9 @@ const Option<Cycles> kCrossingLatency{"pipe.crossing_latency",
                                       {0, 1000},
                                       "Cycles more until a result can be used outside its pipe"};
 const Option<Cycles> kTextureLatency{
-    "texture.latency", "60", {0, 100000}, "Cycles that a texture fetch takes beyond a load's"};
+    "texture.latency", "57", {0, 100000}, "Cycles that a texture fetch takes beyond a load's"};
 const Option<Cycles> kSamplingLatency{
-    "texture.sampling_latency", "27", {0, 10000}, "Cycles more for a fetch by coordinates"};
+    "texture.sampling_latency", "22", {0, 10000}, "Cycles more for a fetch by coordinates"};
 
 const Option<u32> kSingleSlowdown{
     "pipe.tensor_f32_slowdown",

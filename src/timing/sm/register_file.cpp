@@ -16,7 +16,7 @@ const config::Option<Cycles> kLatency{
 const config::Option<double> kConflict{
     "registers.conflict_cycles",
     "0",
-    {0, 100},
+    {0, 32},
     "What operands cost on top if they cannot lie evenly in the banks, as three cannot in two"};
 
 // The uniform pipe has registers of its own, and other units read theirs in idle cycles.
@@ -31,9 +31,10 @@ const Counter kRegisterWrites{"registers.writes", "warp registers",
 
 RegisterFile::RegisterFile(const config::Config& config) : latency_(config[kLatency]) {
   const u32 ports = config[kReadPorts];
-  for (u32 reads = 0; reads < read_times_.size() && ports != 0; ++reads) {
+  for (u32 reads = 0; reads < read_ticks_.size() && ports != 0; ++reads) {
     const bool is_uneven = reads > ports && reads % ports != 0;
-    read_times_[reads] = Ticks::of(1.0 * reads / ports + (is_uneven ? config[kConflict] : 0));
+    const double cycles = 1.0 * reads / ports + (is_uneven ? config[kConflict] : 0);
+    read_ticks_[reads] = static_cast<u16>(cycles * Ticks::kPerCycle);
   }
 }
 

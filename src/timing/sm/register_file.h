@@ -19,7 +19,7 @@ class RegisterFile {
     // The reuse cache serves only the warp that issued last.
     const u32 reads =
         std::exchange(last_slot_, slot) == slot ? step.bank_reads.after_reuse : step.bank_reads.all;
-    Ticks time = read_times_[reads];
+    Ticks time = kTick * read_ticks_[reads];
     // A warpgroup product reads and writes its sums in every other cycle.
     if (now < shared_until_ && reads != 0) [[unlikely]]
       time = std::max(time, Ticks::of(Cycles{1})) * 2;
@@ -33,11 +33,13 @@ class RegisterFile {
   [[nodiscard]] Cycles latency() const { return latency_; }
 
  private:
+  static constexpr Ticks kTick = Ticks::of(1.0 / Ticks::kPerCycle);
+
   Port ports_;
   Cycle shared_until_;
   Cycles latency_;
   u32 last_slot_ = 0;
-  std::array<Ticks, BankReads::kMost + 1> read_times_;  // by the number of operands
+  std::array<u16, BankReads::kMost + 1> read_ticks_{};  // by the number of operands
 };
 
 // Fills in the bank reads of each micro-op's steps, for the micro-ops in their order.

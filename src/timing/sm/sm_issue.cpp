@@ -126,12 +126,15 @@ void Sm::issue(WarpSlot& warp, SubCore& sub_core, Cycles pipe_was_busy) {
   counters_.count_issue(warp, idle_since);
   warp.idle_since = cycle + kOneCycle;
   sub_core.pipes().occupy(step.pipe, cycle, cycle + Cycles{step.interval});
-  if (const Cycle read = sub_core.registers.read(cycle, warp.slot, step); read > cycle + kOneCycle)
-    sub_core.pipes().occupy_arithmetic(cycle, read);
+  const Cycle operands_read = sub_core.registers.read(cycle, warp.slot, step);
   if (&step == warp.op->steps) warp.first_step = cycle;
-  if (step.is_last) return fetch(warp, finish_op(warp, step));
-  warp.ready = stall_after(step, cycle);
-  sub_core.wake(warp.slot, (++warp.step)->pipe, warp.ready.until(), cycle);
+  if (step.is_last) {
+    fetch(warp, finish_op(warp, step));
+  } else {
+    warp.ready = stall_after(step, cycle);
+    sub_core.wake(warp.slot, (++warp.step)->pipe, warp.ready.until(), cycle);
+  }
+  if (operands_read > cycle + kOneCycle) sub_core.hold_arithmetic(cycle, operands_read);
 }
 
 // Runs an ordered micro-op, now that its cycle has come. If the warp cannot issue after all, it is

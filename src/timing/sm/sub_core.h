@@ -73,6 +73,13 @@ class SubCore {
     return Choice{slot, pipes_.booked(pipe) - busy_when_ready_[slot]};
   }
 
+  // No warp can issue arithmetic until then. Only the pipes that are wanted are told, to save time.
+  void hold_arithmetic(Cycle now, Cycle until) {
+    for (u32 pipe = 0; pipe <= static_cast<u32>(Pipe::kTensor); ++pipe) {
+      if (wanted_by_[pipe] != 0) pipes_.occupy(static_cast<Pipe>(pipe), now, until);
+    }
+  }
+
   [[nodiscard]] Cycle next() const { return next_; }
   ExecutionPipes& pipes() { return pipes_; }
 

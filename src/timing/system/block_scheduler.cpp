@@ -43,13 +43,15 @@ BlockScheduler::BlockScheduler(const config::Config& config, std::vector<SmSite*
   Probe::attach_all(site);
 }
 
-void BlockScheduler::add(const GridInfo& grid, const exec::Occupancy& occupancy, u32 cluster) {
+void BlockScheduler::add(const GridInfo& grid, const exec::Occupancy& occupancy, u32 cluster,
+                         bool has_clusters) {
   site.grids.push_back(grid);
   if (block_needs_.size() <= grid.slot) block_needs_.resize(grid.slot + 1);
   block_needs_[grid.slot] = occupancy.per_block;
   const auto place = std::ranges::upper_bound(waiting_, grid.priority, {}, &Waiting::priority);
   if (place == waiting_.begin()) is_full_ = false;
-  waiting_.insert(place, {grid.slot, grid.priority, grid.ready, occupancy, cluster});
+  waiting_.insert(place, {grid.slot, grid.priority, grid.ready, occupancy, cluster,
+                          has_clusters || cluster > 1});
   offer_again();
 }
 
@@ -97,7 +99,7 @@ void BlockScheduler::choose_sms(Waiting& grid) {
   }
   chosen_.clear();
   if (all_places_ < grid.cluster) return;
-  if (grid.cluster > 1) return choose_in_gpc(grid);
+  if (grid.has_clusters) return choose_in_gpc(grid);
   const u32 sm = dispatcher_->choose(info_of(grid.slot).blocks_started, places_);
   if (sm == kNoSm) {
     grid.is_passed_over = true;

@@ -19,8 +19,10 @@ class BlockScheduler {
 
   BlockScheduler(const config::Config& config, std::vector<SmSite*> sms);
 
-  // `cluster` is the number of blocks that must start together in one GPC.
-  void add(const GridInfo& grid, const exec::Occupancy& occupancy, u32 cluster);
+  // `cluster` is the number of blocks that must start together in one GPC. A launch that asks for
+  // clusters has them dealt out to the GPCs in turn, even if each is one block (calibrate/tma.cu).
+  void add(const GridInfo& grid, const exec::Occupancy& occupancy, u32 cluster,
+           bool has_clusters = false);
   // A block has left its SM.
   void depart(const BlockEvent& block);
 
@@ -49,6 +51,7 @@ class BlockScheduler {
     Cycle ready;
     exec::Occupancy occupancy;
     u32 cluster;
+    bool has_clusters;
     bool is_passed_over = false;  // It has been refused, and nothing has changed since.
   };
 
