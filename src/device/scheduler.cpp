@@ -100,6 +100,7 @@ std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& s
   // What a Choice spawns belongs to the call that queued the Choice, however long ago that was.
   command->cause = choosing_ != nullptr ? choosing_->cause : present_cause;
   command->is_profiled = choosing_ != nullptr ? choosing_->is_profiled : policy_.is_profiling;
+  // Only what comes through submit() has a time yet. The nodes of a graph are sent with it.
   command->sent = command->earliest == Time{} ? clock_.now() : command->earliest;
   command->after.push_back(stream->last);
   std::erase(command->after, nullptr);

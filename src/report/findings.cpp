@@ -49,7 +49,7 @@ constexpr Wait kWaits[] = {
     {"branch", "waiting for branches", "Unroll the loop, and move conditions out of it."},
     {"fence", "waiting at fences", "Use fewer fences, or ones of a narrower scope."},
     {"sleep", "sleeping", "Sleep for less, or wait less often."},
-    {"fetch", "waiting for code and parameters",
+    {"fetch", "waiting for code",
      "If the kernel's loops are very long, unroll and inline less. If it is short, give it more "
      "work."},
     {"pipe_busy", "bursts of work for one pipe", "Mix in work for other pipes."},

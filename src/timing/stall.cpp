@@ -19,7 +19,7 @@ const Counter kCounters[kStallCount] = {
     {"stall.fence", kUnit, "Waiting for its writes to take effect",
      "smsp__warps_issue_stalled_membar.sum"},
     {"stall.sleep", kUnit, "Sleeping", "smsp__warps_issue_stalled_sleeping.sum"},
-    {"stall.fetch", kUnit, "Waiting for its instructions or the kernel's parameters",
+    {"stall.fetch", kUnit, "Waiting for its instructions",
      "smsp__warps_issue_stalled_no_instruction.sum"},
     {"stall.pipe_busy", kUnit, "Ready, but its arithmetic pipe was taken",
      "smsp__warps_issue_stalled_math_pipe_throttle.sum"},

@@ -116,9 +116,9 @@ TEST(Gpc, ALineThatSeveralSmsWaitForPassesItsPortOnce) {
     responses.push_back({Cycle{10}, 0, 4, 0, sm, 7, exec::kAllSectors});
   gpc.take_responses({}, responses);
   gpc.deliver(Cycle{40}, std::vector(6, &inbox));
-  // Four share the first turn, and two the second.
+  // The first finds the port idle. Four then share a turn, and the last has its own.
   EXPECT_EQ(inbox.at(5).at, Cycle{10 + 2 * 8});
-  EXPECT_EQ(gpc.site.counts(0).named("gpc.shared_sectors"), 4 * 4);
+  EXPECT_EQ(gpc.site.counts(0).named("gpc.shared_sectors"), 3 * 4);
 }
 
 // Slice 0, and a record of all that it sends.
