@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import signal
 import sys
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -11,7 +10,7 @@ from statistics import mean, median
 from listing import PIPES, by_pipe, lead_of_shared_loads, loads_in_flight, mean_run, size
 from modules import modules_in, rank, sample
 from pairs import ARCHITECTURES, Pair, pairs_of
-from toolkit import ROOT, ToolError
+from toolkit import ROOT, ToolError, run_script
 
 HELD_OUT = 4  # one module in so many
 FEWEST = 10  # instructions of a kernel; PyTorch has stubs that only print
@@ -164,8 +163,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    try:
-        main()
-    except ToolError as failure:
-        sys.exit(str(failure))
+    run_script(main)

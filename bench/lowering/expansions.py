@@ -2,14 +2,13 @@
 
 import argparse
 import re
-import signal
 import sys
 from collections import Counter
 
 from listing import Listing, by_pipe
 from modules import sample
 from pairs import ARCHITECTURES, module_of, pairs_of
-from toolkit import ToolError
+from toolkit import run_script
 
 # An opcode, then the types of its result and sources, or a number in a source's place.
 # h, r and d are integers of 16, 32 and 64 bits, f and F floats of 32 and 64.
@@ -84,8 +83,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    try:
-        main()
-    except ToolError as failure:
-        sys.exit(str(failure))
+    run_script(main)

@@ -1,7 +1,6 @@
 """Finds ptxas's thresholds and the lowering's, by the experiments of experiments.py."""
 
 import argparse
-import signal
 import sys
 from itertools import groupby
 
@@ -9,7 +8,7 @@ from experiments import EXPERIMENTS, Experiment
 from modules import sample
 from pairs import ARCHITECTURES, module_of, pairs_of
 from snippets import kernel
-from toolkit import ToolError
+from toolkit import ToolError, run_script
 
 
 def ranges(answers: dict[int, object]) -> str:
@@ -55,8 +54,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    try:
-        main()
-    except ToolError as failure:
-        sys.exit(str(failure))
+    run_script(main)

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -29,3 +31,12 @@ def run_tool(name: str, *arguments: str, may_fail: bool = False) -> str:
     if done.returncode != 0 and not may_fail:
         raise ToolError(f"{name}: {done.stderr.strip()[-300:]}")
     return done.stderr + done.stdout
+
+
+def run_script(main: Callable[[], None]) -> None:
+    """Ends with one line if a tool fails, and quietly if the reader of the output has left."""
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        main()
+    except ToolError as failure:
+        sys.exit(str(failure))

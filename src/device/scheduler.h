@@ -66,8 +66,8 @@ class Scheduler {
   std::shared_ptr<const Command> join(Device& device,
                                       std::vector<std::shared_ptr<const Command>> marks);
   void start_ready_commands();
-  // These return false if the command has to wait.
   void start_dependents(Stream& stream);
+  // These return false if the command has to wait.
   bool try_to_start(Stream& stream, Command& command);
   static bool start(Mark& mark, Command& command, Stream& stream);
   bool start(Condition& condition, Command& command, Stream& stream);
