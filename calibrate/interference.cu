@@ -57,6 +57,39 @@ __global__ void gather_and_store(uint32_t* words, uint32_t mask, uint32_t rarity
   if (state == nothing + 1 && mask == 0) quick_cycles = 0;
 }
 
+// Four lanes of each warp load a word at random, and `storing` of them store one to `target`. The
+// stores cost more if the loads make copies of their lines in the other partition.
+__global__ void gather_and_scatter(const uint32_t* source, uint32_t* target, uint32_t storing,
+                                   uint32_t seed) {
+  uint32_t state = scramble(blockIdx.x * blockDim.x + threadIdx.x + seed);
+  Stopwatch stopwatch;
+  if (threadIdx.x % 32 < 4) {
+#pragma unroll 1
+    for (int i = 0; i < 32; ++i) {
+      state = state * 747796405 + 2891336453 + __ldcg(source + (state >> 12));
+      if (threadIdx.x % 32 < storing) __stwb(target + (scramble(state) >> 12), 0);
+    }
+  }
+  if (state == 1 && seed == 0) quick_cycles = 0;
+}
+
+static void scatters(uint32_t* source) {
+  uint32_t seed = 0;
+  for (const auto& [where, target] :
+       {std::pair{"same", source}, {"other", zeroed<uint32_t>(kMiB)}}) {
+    for (const uint32_t storing : {1, 4}) {
+      figure("scatter." + std::to_string(storing) + "_in_4_to_" + where + "_array",
+             "cycles a round", [&, target = target] {
+               return cycles([&] {
+                        gather_and_scatter<<<all_blocks(), 1024>>>(source, target, storing,
+                                                                   seed += kMiB);
+                      }) /
+                      32;
+             });
+    }
+  }
+}
+
 void measure_all() {
   constexpr size_t kWords = 5 * kMiB;
   auto* near = zeroed<uint32_t>(kMiB);
@@ -88,4 +121,5 @@ void measure_all() {
              32;
     });
   }
+  scatters(near);
 }

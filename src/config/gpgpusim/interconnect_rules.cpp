@@ -22,6 +22,7 @@ void map_interconnect(Translation& to) {
   to.set("interconnect.group_response_width", "1MiB", {flit});
   to.set("l2.coalesced_reads", 1, {flit});
   to.set("l2.partial_write_clocks", 0, {flit});
+  to.set("l2.repeated_store_clocks", 0, {flit});
 
   // It is the whole way to a hit in L2 and back; only the sum matters.
   const Setting trip = to.use("-gpgpu_l2_rop_latency");

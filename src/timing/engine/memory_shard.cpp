@@ -118,11 +118,9 @@ L2Slice::Copies MemoryShard::drop_copies(const Request& request, const Place& pl
   for (u32 partition = 0; partition < map_.partitions; ++partition) {
     const u32 slice = map_.slice_in(partition, place.home);
     if (slice == place.home) continue;
-    // A store has updated the copy that it passed on its way.
-    const L2Slice::Copies own = request.kind == RequestKind::kWrite && slice == place.slice
-                                    ? L2Slice::Copies{.is_any_left = true}
-                                    : slices_[slice]->drop_copy(request, place);
-    all = {all.was_any_dropped || own.was_any_dropped, all.is_any_left || own.is_any_left};
+    const L2Slice::Copies own = slices_[slice]->drop_copy(now_, request, place);
+    all = {all.was_any_dropped || own.was_any_dropped, all.is_any_left || own.is_any_left,
+           static_cast<u8>(all.to_update | own.to_update)};
   }
   return all;
 }

@@ -60,12 +60,18 @@ const Option<Bytes> kFetch{"l2.fetch_size",
                            {32, 128},
                            "What a miss brings from DRAM, at least; 128B makes L2 unsectored"};
 const Option<double> kPartialClocks{
-    "l2.partial_write_clocks",
-    "1",
-    {0, 100},
-    "L2 clocks more to store a part of a sector of the line that was changed last"};
-const Option<double> kRepeatClocks{
+    "l2.partial_write_clocks", "0.6", {0, 100}, "L2 clocks more to store only a part of a sector"};
+const Option<double> kRepeatedStoreClocks{"l2.repeated_store_clocks",
+                                          "0.4",
+                                          {0, 100},
+                                          "And more again if its line is the one changed last"};
+const Option<double> kRepeatedAtomicClocks{
     "l2.repeated_atomic_clocks", "0.27", {0, 100}, "The same for an atomic"};
+const Option<double> kCoherenceClocks{
+    "l2.coherence_clocks",
+    "2",
+    {0, 100},
+    "L2 clocks for which a slice is busy with a copy, a part of whose sector has changed"};
 const Option<double> kCoalescerRate{
     "l2.coalescer_rate", "2", {0.01, 1000}, "Reads that a slice can sort out in an L2 clock"};
 
@@ -135,7 +141,8 @@ L2Slice::L2Slice(const config::Config& config, u32 number, u32 index, Links& lin
       write_sectors_per_clock_(config[kWriteWidth].count / kSectorBytes),
       atomic_bytes_per_clock_(config[kAtomicWidth].count),
       partial_clocks_(config[kPartialClocks]),
-      repeat_clocks_(config[kRepeatClocks]),
+      repeated_store_clocks_(config[kRepeatedStoreClocks]),
+      repeated_atomic_clocks_(config[kRepeatedAtomicClocks]),
       fetch_sectors_(config[kFetch].count / kSectorBytes),
       most_joined_(config[kCoalescedReads] - 1),
       is_enabled_(config[kEnabled]),
@@ -143,6 +150,7 @@ L2Slice::L2Slice(const config::Config& config, u32 number, u32 index, Links& lin
       writes_through_(config[kWritePolicy] == "write_through" && !is_perfect_),
       write_miss_(static_cast<WriteMiss>(kWriteAllocate.index_of(config[kWriteAllocate]))),
       coalescer_interval_(Ticks::of(clock_ / config[kCoalescerRate])),
+      coherence_time_(Ticks::of(clock_ * config[kCoherenceClocks])),
       link_sector_time_(Ticks::of(clock_ * kSectorBytes / config[kLinkWidth].count)),
       most_dirty_(divide_up(config[kWays] * config[kDirtyPercent], 100)),
       mshr_(config[kMshrs], 0) {}
@@ -307,9 +315,10 @@ void L2Slice::change(Cycle now, const Request& request, const Place& place) {
                          ? divide_up(sectors, write_sectors_per_clock_)
                          : std::max(sectors, divide_up<u32>(access.bytes, atomic_bytes_per_clock_));
   // A change to part of a sector must read it first, and so waits for a recent one of that sector.
-  const bool follows =
-      std::exchange(last_changed_, access.line) == access.line && access.partial != 0;
-  const double merging = !follows ? 0 : is_store ? partial_clocks_ : repeat_clocks_;
+  const bool follows = std::exchange(last_changed_, access.line) == access.line;
+  const double merging = access.partial == 0 ? 0
+                         : is_store ? partial_clocks_ + (follows ? repeated_store_clocks_ : 0)
+                                    : (follows ? repeated_atomic_clocks_ : 0);
   Cycle served = port_.reserve(now, Ticks::of(clock_ * (clocks + merging)));
   Counts& counts = site.counts(request.grid);
   counts[kBusyClocks] += clocks + static_cast<u32>(merging);
@@ -319,16 +328,8 @@ void L2Slice::change(Cycle now, const Request& request, const Place& place) {
   }
 
   Line* const line = look_up(request, place);
-  if (line != nullptr && line->has_copies) {
-    const Copies copies = links_.drop_copies(request, place);
-    line->has_copies = copies.is_any_left;
-    // The order to drop a copy and its answer each take a turn. So does a sector that has been
-    // merged here, on its way back to the copy that its store passed.
-    const bool returns =
-        is_store && request.was_forwarded && access.partial != 0 && copies.is_any_left;
-    const u32 turns = (copies.was_any_dropped ? 2 : 0) + (returns ? count_of(access.partial) : 0);
-    if (turns != 0) served = std::max(served, site.now + take_link(request.grid, turns));
-  }
+  if (line != nullptr && line->has_copies)
+    served = std::max(served, keep_copies_coherent(request, place, *line));
   if (line == nullptr || writes_through_) {
     // An atomic reads its sectors anyway, so it never writes only a part of one.
     const u8 known = line == nullptr ? 0 : line->valid;
@@ -367,11 +368,28 @@ void L2Slice::make_dirty(const Request& request, const Place& place, Line& line)
   line.dirty |= request.access.sectors;
 }
 
-L2Slice::Copies L2Slice::drop_copy(const Request& request, const Place& place) {
+// The order to drop a copy and its answer each take a turn on the link. So does a sector that has
+// been merged here, on its way back to the copy that its store passed. Returns when they have it.
+Cycle L2Slice::keep_copies_coherent(const Request& change, const Place& place, Line& line) {
+  const Copies copies = links_.drop_copies(change, place);
+  line.has_copies = copies.is_any_left;
+  const u32 turns = (copies.was_any_dropped ? 2 : 0) + count_of(copies.to_update);
+  if (turns == 0) return site.now;
+  if (change.access.partial != 0) port_.reserve(site.now, coherence_time_);
+  return site.now + take_link(change.grid, turns);
+}
+
+L2Slice::Copies L2Slice::drop_copy(Cycle now, const Request& request, const Place& place) {
   Line* const copy = tags_.find(place.set, request.access.line);
   if (copy == nullptr) return {};
+  // A store keeps the copy that it passed on its way.
+  if (request.kind == RequestKind::kWrite && place.slice == number_) {
+    return {.is_any_left = copy->valid != 0,
+            .to_update = static_cast<u8>(copy->valid & request.access.partial)};
+  }
   const u8 dropped = copy->valid & request.access.sectors & ~copy->pending;
   copy->valid &= ~dropped;
+  if (dropped != 0 && request.access.partial != 0) port_.reserve(now, coherence_time_);
   return {dropped != 0, copy->valid != 0};
 }
 

@@ -24,6 +24,7 @@ class L2Slice {
   struct Copies {
     bool was_any_dropped = false;
     bool is_any_left = false;
+    u8 to_update = 0;  // sectors
   };
 
   // What a slice is wired to. Each cycle here is the one in which something leaves the slice, or
@@ -58,7 +59,7 @@ class L2Slice {
   void fill_from_dram(Cycle now, Cycle at, u32 ticket);
   void vacate_mshr(Cycle now);
   // Drops those of the request's sectors that are not on their way.
-  Copies drop_copy(const Request& request, const Place& place);
+  Copies drop_copy(Cycle now, const Request& request, const Place& place);
 
   void flush();
   // A launch brings what its context has asked of L2.
@@ -116,6 +117,7 @@ class L2Slice {
   void receive_prefetch(Cycle now, const Request& request, const Place& place);
   void pass_home(Cycle now, const Request& request, const Place& place);
   void change(Cycle now, const Request& request, const Place& place);
+  Cycle keep_copies_coherent(const Request& change, const Place& place, Line& line);
   void make_dirty(const Request& request, const Place& place, Line& line);
   // Returns for how long data of so many sectors has to wait for the link.
   Cycles take_link(GridSlot grid, u32 sectors);
@@ -134,7 +136,8 @@ class L2Slice {
   const u32 write_sectors_per_clock_;
   const u32 atomic_bytes_per_clock_;
   const double partial_clocks_;
-  const double repeat_clocks_;
+  const double repeated_store_clocks_;
+  const double repeated_atomic_clocks_;
   const u32 fetch_sectors_;
   const u8 most_joined_;
   const bool is_enabled_;
@@ -142,6 +145,7 @@ class L2Slice {
   const bool writes_through_;
   const WriteMiss write_miss_;
   const Ticks coalescer_interval_;
+  const Ticks coherence_time_;
   const Ticks link_sector_time_;
   const u32 most_dirty_;  // of a set's lines
 

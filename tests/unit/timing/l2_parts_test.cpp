@@ -198,8 +198,36 @@ TEST(L2Slice, FetchesACopyFromAnotherPartitionAndHasCopiesDropped) {
 
   far.slice.fill(Cycle{322}, far.sent_home[0].request.ticket);
   EXPECT_THAT(far.responses, ElementsAre(342));
-  EXPECT_TRUE(far.slice.drop_copy({.access = sectors_of(1, 0b0011)}, {1}).is_any_left);
-  EXPECT_FALSE(far.slice.drop_copy({.access = sectors_of(1, 0b1100)}, {1}).is_any_left);
+  EXPECT_TRUE(far.slice.drop_copy({}, {.access = sectors_of(1, 0b0011)}, {1}).is_any_left);
+  EXPECT_FALSE(far.slice.drop_copy({}, {.access = sectors_of(1, 0b1100)}, {1}).is_any_left);
+}
+
+TEST(L2Slice, AChangeToPartOfACopiedSectorHoldsUpBothSlices) {
+  const auto next_read = [](const char* clocks, bool is_home) {
+    SliceBench bench({fmt::format("l2.coherence_clocks={}", clocks), "l2.partial_write_clocks=0"});
+    for (const u32 line : {1, 2}) bench.slice.preload(line, {line});
+    if (is_home) {
+      bench.slice.receive_at_home({}, {.access = sectors_of(1), .is_from_slice = true}, {1});
+      bench.send(100, kWord, RequestKind::kWrite);
+    } else {
+      bench.slice.drop_copy(Cycle{100}, {.access = kWord, .kind = RequestKind::kWrite},
+                            {1, 0, 1, 1});
+    }
+    bench.send(100, sectors_of(2, 1));
+    return bench.responses.back();
+  };
+  for (const bool is_home : {true, false})
+    EXPECT_EQ(next_read("15", is_home) - next_read("5", is_home), 10) << is_home;
+}
+
+TEST(L2Slice, AStoreUpdatesOnlyTheSectorsThatTheCopyOnItsWayHas) {
+  SliceBench bench;
+  const Request store{.access = kWord, .kind = RequestKind::kWrite};
+  EXPECT_FALSE(bench.slice.drop_copy({}, store, {1, 0, 0, 1}).is_any_left);
+  bench.slice.preload(1, {1});
+  EXPECT_EQ(bench.slice.drop_copy({}, store, {1, 0, 0, 1}).to_update, 1);
+  EXPECT_TRUE(bench.slice.drop_copy({}, store, {1, 0, 1, 1}).was_any_dropped);
+  EXPECT_EQ(bench.slice.drop_copy({}, store, {1, 0, 0, 1}).to_update, 0);
 }
 
 TEST(L2Slice, MergesReadsOnlyFromOneGpc) {
@@ -221,12 +249,12 @@ TEST(L2Slice, StoresForAnotherPartitionQueueForTheLinkAndLeaveACopy) {
 
 TEST(L2Slice, ChangesToOneWordWaitForEachOther) {
   const auto end_of_100 = [](RequestKind kind, u32 lines) {
-    SliceBench bench(
-        {"l2.perfect=true", "l2.partial_write_clocks=3", "l2.repeated_atomic_clocks=0.5"});
+    SliceBench bench({"l2.perfect=true", "l2.partial_write_clocks=2", "l2.repeated_store_clocks=1",
+                      "l2.repeated_atomic_clocks=0.5"});
     for (u32 i = 0; i <= 100; ++i) bench.send(0, {1 + i % lines, 1, 1, 4}, kind);
     return bench.responses.back() - 20;
   };
-  EXPECT_NEAR(end_of_100(RequestKind::kWrite, 2), 200, 2);
+  EXPECT_NEAR(end_of_100(RequestKind::kWrite, 2), 300, 2);
   EXPECT_NEAR(end_of_100(RequestKind::kWrite, 1), 400, 2);
   EXPECT_NEAR(end_of_100(RequestKind::kReduce, 2), 100, 2);
   EXPECT_NEAR(end_of_100(RequestKind::kReduce, 1), 150, 2);
