@@ -165,10 +165,9 @@ Plan::Mark Plan::run(const Origin& stream, const Mark& start) const {
     if (step.child) scheduler_.spawn(queue, {.after = {step.child->run(stream, is_ready)}});
     if (step.commands) {
       for (Command& command : step.commands(stream)) {
-        if (auto* kernel = std::get_if<device::KernelRun>(&command.work)) {
-          kernel->follows_in_graph = !step.after.empty();
+        command.follows_in_graph = !step.after.empty();
+        if (auto* kernel = std::get_if<device::KernelRun>(&command.work))
           kernel->may_start_early = step.is_programmatic;
-        }
         scheduler_.spawn(queue, std::move(command));
       }
     }

@@ -32,8 +32,7 @@ struct Choice {
 
 struct KernelRun {
   std::unique_ptr<exec::Grid> grid;
-  bool follows_in_graph = false;  // It is a node of a graph, and not a first one.
-  bool may_start_early = false;   // beside the kernel before it, by programmatic dependent launch
+  bool may_start_early = false;  // beside the kernel before it, by programmatic dependent launch
 };
 
 // A copy, a fill, or anything else that is done at once under the simulator's lock.
@@ -49,6 +48,7 @@ struct Transfer {
   std::function<void()> perform;
   Time duration{};  // with none, it needs no copy engine
   bool writes_to_host = false;
+  bool is_within_device = false;  // The front end then adds to its duration when it starts.
   Traffic traffic{};
 };
 
@@ -73,8 +73,9 @@ struct Command {
 
   std::vector<std::shared_ptr<const Command>> after{};  // besides the one before it in its stream
   std::variant<Mark, Condition, Choice, KernelRun, Transfer, HostCall> work{};
-  u32 cause = 0;             // for a profiler: the call that asked for it
-  bool is_profiled = false;  // the program had started its profiler by that call
+  u32 cause = 0;                  // for a profiler: the call that asked for it
+  bool is_profiled = false;       // the program had started its profiler by that call
+  bool follows_in_graph = false;  // it is a node of a graph, and not a first one
 
   State state = State::kWaiting;
   Time sent{};  // by the host

@@ -16,22 +16,44 @@ const Option<Cycles> kStreamGap{
     "What is left of launch.overhead for a launch that waits in a stream"};
 const Option<Cycles> kGraphGap{"launch.graph_gap", "800", kRange,
                                "The same for a kernel that follows another node of a graph"};
+const Option<Cycles> kFillGap{"launch.fill_gap", "2700", kRange,
+                              "The same for a fill of the GPU's memory, in a stream or a graph"};
+const Option<Cycles> kCopyCycles{
+    "launch.copy_cycles", "900", kRange,
+    "What the smallest copy within the GPU takes beyond a launch's overhead"};
 const Option<Cycles> kEventCycles{"launch.event_cycles", "2400", kRange,
                                   "For which an event that keeps the time holds up its stream"};
+
+Cycles gap_before(const Command& command, const config::Config& config) {
+  return config[command.follows_in_graph ? kGraphGap : kStreamGap];
+}
+
+// What is left of the overhead once the command has waited for those before it.
+Cycles overhead_left(const Command& command, const Device& device, Cycles gap) {
+  const Cycles whole = device.config()[exec::kLaunchCycles];
+  if (device.isolates_launches()) return whole;
+  const exec::Frequency& frequency = device.frequency();
+  const Cycles waited = frequency.cycle_at(command.earliest) - frequency.cycle_at(command.sent);
+  return std::clamp(whole - waited, std::min(gap, whole), whole);
+}
 
 }  // namespace
 
 Cycles overhead_of(const Command& launch, const Device& device) {
+  const bool is_dependent = launch.grid()->prerequisite != nullptr;
+  return overhead_left(launch, device,
+                       is_dependent ? Cycles{} : gap_before(launch, device.config()));
+}
+
+// A kernel does a copy within the GPU (calibrate/sequences.cu).
+Time overhead_of(const Transfer& transfer, const Command& command, const Device& device) {
+  if (!transfer.is_within_device) return {};
   const config::Config& config = device.config();
-  const Cycles whole = config[exec::kLaunchCycles];
-  if (device.isolates_launches()) return whole;
-  const auto& run = std::get<KernelRun>(launch.work);
-  const Cycles gap = run.grid->prerequisite != nullptr
-                         ? Cycles{}
-                         : config[run.follows_in_graph ? kGraphGap : kStreamGap];
-  const exec::Frequency& frequency = device.frequency();
-  const Cycles waited = frequency.cycle_at(launch.earliest) - frequency.cycle_at(launch.sent);
-  return std::clamp(whole - waited, std::min(gap, whole), whole);
+  const Cycles cycles =
+      transfer.traffic.from == 0
+          ? overhead_left(command, device, config[kFillGap])
+          : overhead_left(command, device, gap_before(command, config)) + config[kCopyCycles];
+  return device.frequency().time_at(Cycle{} + cycles);
 }
 
 Time duration_of(const Mark& mark, const Device& device) {

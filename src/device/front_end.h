@@ -10,6 +10,8 @@ class Device;
 
 // The overhead of a kernel that starts at its command's `earliest`.
 Cycles overhead_of(const Command& launch, const Device& device);
+// What a copy or a fill takes beyond the time for its bytes.
+Time overhead_of(const Transfer& transfer, const Command& command, const Device& device);
 // How long a mark holds up its stream.
 Time duration_of(const Mark& mark, const Device& device);
 

@@ -267,6 +267,7 @@ bool Scheduler::start(KernelRun& /*run*/, Command& command, Stream& stream) {
 }
 
 bool Scheduler::start(Transfer& transfer, Command& command, Stream& stream) {
+  transfer.duration += overhead_of(transfer, command, stream.device);
   const bool needs_engine = transfer.duration != Time{};
   Time& engine_free = *std::ranges::min_element(stream.device.copy_engines_free);
   if (needs_engine) engine_free = std::max(engine_free, command.earliest) + transfer.duration;

@@ -77,10 +77,7 @@ Time duration_of(const Device& device, u64 bytes, bool crosses_link) {
   const double dram_per_ns = config[gpu::kDramClock] / 1000 * 2 * config[gpu::kDramBusBits] / 8;
   const std::chrono::duration<double, std::nano> moving(
       static_cast<double>(bytes) / (crosses_link ? config[kBandwidth] : dram_per_ns));
-  // Within the GPU, a kernel does the work.
-  const Time latency = crosses_link
-                           ? std::chrono::nanoseconds(config[kLatency])
-                           : device.frequency().time_at(Cycle{} + config[exec::kLaunchCycles]);
+  const Time latency = std::chrono::nanoseconds(crosses_link ? config[kLatency] : 0);
   return latency + std::chrono::duration_cast<Time>(moving);
 }
 
@@ -132,6 +129,7 @@ Command copy_command(Device& device, const AddressSpace& memory, Region to, Regi
   }
   transfer.duration = duration_of(device, within_device ? 2 * bytes : bytes, !within_device);
   transfer.writes_to_host = !to_device;
+  transfer.is_within_device = within_device;
   const Operand target(memory, to.address);
   const Operand source(memory, from.address);
   transfer.perform = [=, &device, &memory, keep = std::move(staged)] {
@@ -151,6 +149,7 @@ Command fill_command(Device& device, const AddressSpace& memory, Region to,
   Transfer transfer{.traffic = {to.address, 0, bytes_in(extent)}};
   std::memcpy(&transfer.traffic.pattern, pattern.data(), std::min(pattern.size(), sizeof(u32)));
   transfer.duration = duration_of(device, bytes_in(extent), !on_device);
+  transfer.is_within_device = on_device;
   const Operand target(memory, to.address);
   transfer.perform = [=, &device, &memory, kept = std::vector(pattern.begin(), pattern.end())] {
     if (!target.is_still_there(device)) return;

@@ -43,6 +43,17 @@ TEST_F(Sequences, ALaunchThatWaitsItsTurnCostsLessThanALoneOne) {
   EXPECT_NEAR(in_stream - in_graph, (kSteps - 1) * 2000, 1000);
 }
 
+TEST_F(Sequences, ACopyWithinTheGpuTakesAKernelsGapAndAFillItsOwn) {
+  const auto added = [this](const std::string& where, const std::string& what) {
+    const std::string keys = "--set launch.copy_cycles=500 --set launch.fill_gap=2000";
+    return (cycles(where + " " + what, keys) - cycles(where, keys)) / kSteps;
+  };
+  EXPECT_NEAR(added("stream", "copies"), 3000 + 500, 100);
+  EXPECT_NEAR(added("graph", "copies"), 1000 + 500, 100);
+  EXPECT_NEAR(added("stream", "fills"), 2000, 100);
+  EXPECT_NEAR(added("graph", "fills"), 2000, 100);
+}
+
 TEST_F(Sequences, ColdCachesTimeEachLaunchAlone) {
   EXPECT_EQ(cycles("graph early", "--cold-caches"), cycles("graph", "--cold-caches"));
   EXPECT_EQ(overheads(), std::vector(kSteps, 4000));

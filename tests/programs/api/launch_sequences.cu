@@ -1,5 +1,6 @@
-// Chains of short kernels: launch_sequences stream|graph [early]
-// Each step needs the result of the one before, which that writes only after a long wait.
+// Chains of short kernels: launch_sequences stream|graph [early|copies|fills]
+// Each step needs the result of the one before, which that writes only after a long wait. With
+// `copies` or `fills`, a small one follows each step.
 #include "../support.h"
 
 constexpr int kSteps = 12;
@@ -19,15 +20,22 @@ __global__ void step(const int* __restrict__ in, int* __restrict__ out) {
 
 int main(int argc, char** argv) {
   const bool is_graph = argc > 1 && std::string(argv[1]) == "graph";
+  const std::string variant = argc > 2 ? argv[2] : "";
+  int* spare;
+  CHECK(cudaMalloc(&spare, 2 * sizeof *spare));
   int* values[] = {shared_array<int>(kCount), shared_array<int>(kCount)};
   cudaStream_t stream;
   CHECK(cudaStreamCreate(&stream));
   cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
   early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{kBlocks, kThreads, 0, stream, &early, argc > 2};
+  const cudaLaunchConfig_t config{kBlocks, kThreads, 0, stream, &early, variant == "early"};
   const auto launch_all = [&] {
-    for (int i = 0; i < kSteps; ++i)
+    for (int i = 0; i < kSteps; ++i) {
       CHECK(cudaLaunchKernelEx(&config, step, values[i % 2], values[1 - i % 2]));
+      if (variant == "copies")
+        CHECK(cudaMemcpyAsync(spare, spare + 1, sizeof *spare, cudaMemcpyDefault, stream));
+      if (variant == "fills") CHECK(cudaMemsetAsync(spare, 0, sizeof *spare, stream));
+    }
   };
   cudaGraphExec_t replay = nullptr;
   if (is_graph) {
