@@ -67,7 +67,22 @@ double cycles_of_first_steps() {
   });
 }
 
+// Only the first `staying` warps of each block have work, and not equally much.
+__global__ void some_warps_stay(uint32_t staying) {
+  if (threadIdx.x / 32 >= staying) return;
+  const long long start = clock64();
+  while (clock64() - start < 4000 + (scramble(blockIdx.x) >> 20)) __nanosleep(100);
+  if (threadIdx.x == 0) note_span(start, clock64());
+}
+
 void measure_all() {
+  // More blocks are resident than the occupancy says, if the warps that have left make room.
+  for (const int staying : {1, 4, 8}) {
+    figure("block." + std::to_string(staying) + "_of_8_warps_stay", "cycles a wave", [&] {
+      constexpr int kWaves = 12;
+      return cycles([&] { some_warps_stay<<<sm_count() * 8 * kWaves, 256>>>(staying); }) / kWaves;
+    });
+  }
   figure("special_register.latency", "cycles",
          [] { return cycles_of_first_steps<true>() - cycles_of_first_steps<false>(); });
   for (const int threads : {32, 256, 1024}) {

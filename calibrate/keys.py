@@ -14,6 +14,7 @@ FENCE_LOOP = 20  # cycles of the store and the loop around a fence
 PIPES = ["fp32", "fp64", "fp16", "integer", "multiply", "multiply_wide", "special", "constant"]
 # Typical of HBM and GDDR alike, in ns.
 DRAM_TIMES = {"t_rcd": 14, "t_rp": 14, "t_rc": 47, "t_cl": 14, "t_turnaround": 24}
+CONSTANT_MISS = 66  # the default of constant.group_latency
 # The defaults of dram.refresh_ns and dram.refresh_interval_ns.
 REFRESH_NS, REFRESH_INTERVAL_NS = 260, 1950
 
@@ -89,6 +90,10 @@ def cores(f: Figures) -> Iterator[Setting]:
     yield "pipe.tensor_interval", half, "half of tensor_m16n8k16.interval"
     latency = whole(f["tensor_m16n8k16.latency"] - LOOP - half)
     yield "pipe.tensor_latency", latency, "tensor_m16n8k16.latency, less its first half"
+    if "mma.f64_m16n8k8.interval" in f:
+        units = 16 * 8 * 8 // 64
+        slowdown = round(f["mma.f64_m16n8k8.interval"] / units / half, 2)
+        yield "pipe.tensor_f64_slowdown", slowdown, "mma.f64_m16n8k8.interval"
     yield "sm.barrier_latency", whole(f["barrier.latency"] - LOOP), "barrier.latency"
     plain = f["shared.b32.latency_with_add"]
     crossing = 0
@@ -191,11 +196,22 @@ def dram(f: Figures) -> Iterator[Setting]:
 
 
 def sequences(f: Figures, block_latency: int) -> Iterator[Setting]:
-    # A step loads a word that is in L2, and ends when its store has reached the word's home.
+    # A step misses two lines of parameters, loads a word that is in L2, and ends when its store has
+    # reached the word's home.
     work = f["l2.latency_reread_with_address"] + f["l2.latency_atomic_with_address"]
+    gaps = {}
     for where in ("stream", "graph"):
-        gap = whole(f[f"{where}.load_and_store"] - block_latency - work, 0)
-        yield f"launch.{where}_gap", gap, f"residual: {where}.load_and_store, less its block"
+        gaps[where] = whole(
+            f[f"{where}.load_and_store"] - block_latency - work - 2 * CONSTANT_MISS, 0
+        )
+        yield (
+            f"launch.{where}_gap",
+            gaps[where],
+            f"residual: {where}.load_and_store, less its block",
+        )
+    yield "launch.fill_gap", whole(f["stream.memset"], 0), "stream.memset"
+    copy = whole(f["graph.copy"] - gaps["graph"], 0)
+    yield "launch.copy_cycles", copy, "residual: graph.copy, less the gap"
     origin = "stream.between_events.nothing"
     yield "launch.event_cycles", whole(f[origin], 0), origin
     if "graph.dependent.empty" in f:

@@ -53,6 +53,20 @@ __global__ void read_constants(uint32_t* out, uint32_t mask, uint32_t spread) {
   *out = at;
 }
 
+struct Parameters {
+  uint32_t words[512];
+};
+
+// Reads a word of each of 32 lines of its parameters, for the first time.
+__global__ void read_parameters(const __grid_constant__ Parameters parameters, uint32_t* out) {
+  Stopwatch stopwatch;
+  uint32_t value = threadIdx.x + 1;
+#pragma unroll
+  for (int i = 0; i < 32; ++i)
+    asm volatile("mad.lo.u32 %0, %0, %0, %1;" : "+r"(value) : "r"(parameters.words[i * 16]));
+  *out = value;
+}
+
 void measure_all() {
   char* data = zeroed<char>(kMiB);
   auto* words = reinterpret_cast<uint32_t*>(data);
@@ -79,6 +93,8 @@ void measure_all() {
       return cycles([&] { read_constants<<<1, 32>>>(words, bytes / 4 - 1, 0); }) / (kTurns / 4);
     });
   }
+  figure("constant.parameters.line_apart", "cycles a line",
+         [&] { return cycles([&] { read_parameters<<<1, 32>>>({}, words); }) / 32; });
   figure("constant.interval_32_addresses", "cycles a warp on one sub-core",
          [&] { return cycles([&] { read_constants<<<1, 512>>>(words, 255, 1); }) / kTurns; });
 }

@@ -78,6 +78,13 @@ struct alignas(512) Span {
 };
 __device__ Span spans[kMaxSms];
 
+__device__ inline void note_span(unsigned long long start, unsigned long long end) {
+  unsigned sm;
+  asm("mov.u32 %0, %%smid;" : "=r"(sm));
+  atomicMin(&spans[sm].start, start);
+  atomicMax(&spans[sm].end, end);
+}
+
 // Times the scope that holds it.
 class Stopwatch {
  public:
@@ -89,11 +96,7 @@ class Stopwatch {
     __syncthreads();
     const unsigned long long end = clock64();
     // The assembler may read the clock before the barrier, so each warp reports.
-    if (threadIdx.x % 32 != 0) return;
-    unsigned sm;
-    asm("mov.u32 %0, %%smid;" : "=r"(sm));
-    atomicMin(&spans[sm].start, start_);
-    atomicMax(&spans[sm].end, end);
+    if (threadIdx.x % 32 == 0) note_span(start_, end);
   }
 
  private:

@@ -34,4 +34,6 @@ double first_over_last(int blocks_per_sm, int threads) {
 void measure_all() {
   figure("scheduler.first_over_last", "of the time to end",
          [] { return median([] { return first_over_last(8, 128); }); });
+  figure("scheduler.first_over_last.in_one_block", "of the time to end",
+         [] { return median([] { return first_over_last(1, 1024); }); });
 }

@@ -31,6 +31,27 @@ __device__ void multiply(uint32_t (&d)[4], const uint32_t (&a)[4], const uint32_
   }
 }
 
+// Hopper's larger shape in double precision, on `kAtOnce` independent sums.
+template <int kAtOnce>
+__global__ void __launch_bounds__(256) wide_double_products(double* out) {
+#if __CUDA_ARCH__ >= 900
+  double d[kAtOnce][4] = {};
+  const double* in = out + threadIdx.x;
+  const double a[] = {in[0], in[1], in[2], in[3]}, b[] = {in[4], in[5]};
+  {
+    Stopwatch stopwatch;
+#pragma unroll 16
+    for (int k = 0; k < kRounds * 16; ++k) {
+      double(&sums)[4] = d[k % kAtOnce];
+      asm volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 " USUAL ";"
+                   : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
+                   : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+    }
+  }
+  for (int i = 0; i < 4 * kAtOnce; ++i) out[threadIdx.x + i] = d[i / 4][i % 4];
+#endif
+}
+
 // A tile of kSide by kSide products, with kFmas independent multiply-adds after each.
 template <Type T, int kSide, int kFmas>
 __global__ void __launch_bounds__(256) products(uint32_t* out) {
@@ -152,6 +173,15 @@ void measure_all() {
   measure_product<Type::kTf32>("tf32");
   measure_product<Type::kInt8>("s8");
   measure_product<Type::kDouble>("f64");
+  if (attribute(cudaDevAttrComputeCapabilityMajor) >= 9) {
+    auto* doubles = zeroed<double>(512);
+    figure("mma.f64_m16n8k8.latency", "cycles", [&] {
+      return cycles([&] { wide_double_products<1><<<1, 32>>>(doubles); }) / (kRounds * 16);
+    });
+    figure("mma.f64_m16n8k8.interval", kPerSubCore, [&] {
+      return cycles([&] { wide_double_products<4><<<1, 256>>>(doubles); }) / (kRounds * 32);
+    });
+  }
   product_rate<Type::kHalf>("f16.one_warp", 1);
   product_rate<Type::kHalf, 2>("f16.and_2_fmas", 2);
   product_rate<Type::kHalf, 4>("f16.and_4_fmas", 2);

@@ -142,7 +142,7 @@ class Cost {
   [[nodiscard]] Cost then(const Cost& rest) const {
     Cost cost = on(rest.queue_, rest.work_);
     cost.sums = rest.sums;
-    cost.is_half_unit = rest.is_half_unit;
+    cost.is_smallest_shape = rest.is_smallest_shape;
     for (const Part& part : rest.parts()) cost = cost.with(part);
     return cost;
   }
@@ -168,7 +168,7 @@ class Cost {
 
   // For kTensor.
   TensorSums sums = TensorSums::kNarrow;
-  bool is_half_unit = false;
+  bool is_smallest_shape = false;
 
  private:
   [[nodiscard]] Cost with(Part part) const {
@@ -177,7 +177,7 @@ class Cost {
     return cost;
   }
 
-  std::array<Part, 20> parts_{};
+  std::array<Part, 21> parts_{};
   u8 size_ = 0;
   Queue queue_ = Queue::kCopies;
   u16 work_ = 0;

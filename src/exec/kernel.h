@@ -27,6 +27,7 @@ struct Operand {
   u32 offset = 0;  // in bytes
   u8 bank = 0;     // a Width, or kConstants
   Width width = Width::kWord;
+  bool is_unused = false;  // a result that nothing reads, and so nothing waits for
 };
 
 enum class Space : u8 { kNone, kGeneric, kGlobal, kShared, kLocal, kConstant, kParameter };

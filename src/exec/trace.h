@@ -46,6 +46,12 @@ struct Record {
   // How many groups a Unit::kAwait leaves unfinished. It makes no passes, so it borrows their bits.
   [[nodiscard]] u32 groups_left() const { return passes; }
   void leave_groups(u32 groups) { passes = groups; }
+  // So does a branch that diverges, for the places beyond two at which it leaves the warp's lanes.
+  [[nodiscard]] u32 further_splits() const { return passes; }
+  void diverge(u32 further) {
+    diverges = 1;
+    passes = further;
+  }
 };
 
 struct Trace {

@@ -39,6 +39,11 @@ class Emitter {
     function_ = &function;
     kernel_.functions.push_back(function.layout);
     kernel_.functions.back().entry = kernel_.ops.size();
+    is_read_.assign(function.registers.size(), false);
+    for (const Block& block : function.blocks) {
+      for (const Instruction& instruction : block.code)
+        instruction.for_each_read([this](Register reg) { is_read_[reg] = true; });
+    }
     std::vector<u32> starts;
     std::vector<std::pair<u32, std::vector<BlockId>>> jumps;
     for (BlockId id = 0; id < function.blocks.size(); ++id) {
@@ -99,7 +104,8 @@ class Emitter {
 
   void add(const Instruction& instruction) {
     const Form& form = *instruction.form;
-    for (const Register reg : instruction.results) kernel_.operands.push_back(operand({reg}));
+    for (const Register reg : instruction.results)
+      kernel_.operands.emplace_back(operand({reg})).is_unused = !is_read_[reg];
     for (const Value& value : instruction.sources) kernel_.operands.push_back(operand(value));
     kernel_.ops.push_back({.handler = form.handlers[static_cast<std::size_t>(request_.simd)],
                            .immediate = instruction.immediate,
@@ -139,6 +145,7 @@ class Emitter {
   Forms& forms_;
   const Request& request_;
   const Function* function_ = nullptr;
+  std::vector<bool> is_read_;  // by register of that function
   std::map<exec::Constant, u32> constants_;
 };
 

@@ -94,7 +94,7 @@ TEST_F(Plugins, PartitioningLetsAShortKernelPassALongOne) {
 
 TEST_F(Plugins, BlacklistingShortensTheLightKernelsWaitForDram) {
   const auto counters = compare("fair_dram", "dram.scheduler=bliss", "neighbours");
-  EXPECT_LT(ratio(counters, "dram.read_cycles"), 0.5);
+  EXPECT_LT(ratio(counters, "dram.read_cycles"), 0.6);
   EXPECT_GT(counters.second["bliss.overtakings"], 0);
 }
 

@@ -3,6 +3,7 @@
 // is where the paths join.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -45,6 +46,10 @@ class LaneGroups {
   [[nodiscard]] const std::vector<LaneGroup>& parked() const { return parked_; }
   [[nodiscard]] bool is_converged() const { return parked_.empty(); }
   [[nodiscard]] bool has_others_to_run() const;
+  // Whether lanes that were parked at `op` would make at least the third group.
+  [[nodiscard]] bool would_be_third(u32 op) const {
+    return !parked_.empty() && std::ranges::count(parked_, op, &LaneGroup::op) == 0;
+  }
   [[nodiscard]] LaneMask live() const { return live_; }
   // The next micro-op at which the running group will meet another.
   [[nodiscard]] u32 rejoin() const { return rejoin_; }

@@ -202,8 +202,10 @@ Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
   }
   switch (op.flow) {
     case Flow::kBranch:
-      if (mask != group.lanes && context.trace != nullptr)
-        context.trace->records.back().diverges = 1;
+      if (mask != group.lanes && context.trace != nullptr) {
+        const bool is_further = groups_.would_be_third(std::max<u32>(op.immediate, group.op));
+        context.trace->records.back().diverge(is_further ? 1 : 0);
+      }
       return branch(context, op.immediate, mask);
     case Flow::kExit:
       groups_.retire(mask);
@@ -284,12 +286,16 @@ Stop Warp::branch(const Context& context, u32 target, LaneMask mask) {
 void Warp::branch_by_table(Context& context, const MicroOp& op, LaneMask mask) {
   const std::vector<u32>& table = context.grid->kernel().jump_tables[op.immediate];
   const u32* indices = context.lanes<u32>(op.source());
+  const std::size_t parked = groups_.parked().size();
   for (const u32 lane : SetBits(mask)) {
     if (indices[lane] >= table.size()) {
       context.fault(Status::kInvalidProgramCounter, op, lane, "a branch past the end of its table");
     }
     groups_.split(kLaneBit[lane], table[indices[lane]], groups_.running().frame);
   }
+  const std::size_t places = groups_.parked().size() + (groups_.running().lanes != 0 ? 1 : 0);
+  if (places > parked + 1 && context.trace != nullptr)
+    context.trace->records.back().diverge(places - std::max<std::size_t>(parked + 1, 2));
 }
 
 void Warp::call(Context& context, const MicroOp& op, u32 function, LaneMask mask) {

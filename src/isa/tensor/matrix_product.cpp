@@ -372,7 +372,8 @@ Cost native_cost(u32 products, Element input, Element sum) {
   constexpr u32 kBitsOfUnit = 16 * 8 * 128;
   Cost cost = tensor_units(input == Element::kF64 ? products / 64
                                                   : products * bits_of(input) / kBitsOfUnit);
-  cost.is_half_unit = input != Element::kF64 && products * bits_of(input) < kBitsOfUnit;
+  cost.is_smallest_shape =
+      input == Element::kF64 ? products < 16 * 8 * 4 : products * bits_of(input) < kBitsOfUnit;
   cost.sums = sum == Element::kF64   ? exec::TensorSums::kDouble
               : sum == Element::kF32 ? exec::TensorSums::kSingle
                                      : exec::TensorSums::kNarrow;

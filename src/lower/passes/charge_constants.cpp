@@ -139,7 +139,8 @@ class Charger {
     if (!is_hopper_ || instruction.form->space != Space::kShared) return;
     if (window_ != kNone && dominators_.dominates(window_, block)) return;
     window_ = block;
-    fetches_[block] += 3;
+    fetches_[block] += 2;
+    charge(function_.blocks[block], target_.forms, Unit::kSpecialRegister, 1);
   }
 
   static constexpr u32 kMostOperands = 5;  // longer lists are mostly modifiers

@@ -100,10 +100,10 @@ void SmStepper::list_active() {
 
 void SmStepper::report_departures() {
   for (const u32 index : active_) {
-    for (const auto& [at, sm, block, resident] : sms_[index]->departures) {
+    for (const auto& [at, sm, block, resident, freed] : sms_[index]->departures) {
       ++resident->grid->blocks_finished;
       resident->last_block_end = std::max(resident->last_block_end, at);
-      scheduler_.depart({at, sm, resident->slot, block});
+      scheduler_.depart({at, sm, resident->slot, block}, freed);
     }
     sms_[index]->departures.clear();
     for (const auto& [at, resident] : sms_[index]->allowing) {

@@ -20,6 +20,7 @@ ConstantCache::ConstantCache(const config::Config& config)
 
 void ConstantCache::start(Cycles miss_latency) {
   miss_latency_ = miss_latency;
+  parameters_.fill(kNever);
   if (in_group_.empty()) return;
   std::ranges::fill(lines_, Line{});
   in_group_.clear();

@@ -25,10 +25,11 @@ std::vector<u32> first_uses(const exec::Kernel& kernel) {
     if (op.flow >= exec::Flow::kBranch) next_use.clear();
     for (u32 i = 0; i < op.result_count; ++i) {
       const auto found = next_use.find({op.result(i).bank, op.result(i).offset});
-      if (found != next_use.end()) uses[index] = std::min(uses[index], found->second);
+      if (found != next_use.end() && !op.result(i).is_unused)
+        uses[index] = std::min(uses[index], found->second);
     }
     for (const exec::Operand operand : std::span(op.operands, op.result_count + op.source_count)) {
-      if (operand.bank != exec::Operand::kConstants)
+      if (operand.bank != exec::Operand::kConstants && !operand.is_unused)
         next_use[{operand.bank, operand.offset}] = index;
     }
   }
@@ -48,7 +49,8 @@ std::vector<std::vector<exec::Operand>> waits_on_counters(const exec::Kernel& ke
     if (const auto awaited = in_use.extract(op.index)) waits[op.index] = awaited.mapped();
     const u32 use = uses[op.index];
     if (use == kUnused || !is_global_load(op, kernel.infos[op.index].cost)) continue;
-    in_use[use].push_back(op.result());
+    const std::span results(op.operands, op.result_count);
+    in_use[use].push_back(*std::ranges::find(results, false, &exec::Operand::is_unused));
     if (in_use.size() <= counters) continue;
     auto later = in_use.find(use);
     if (later == in_use.begin()) ++later;

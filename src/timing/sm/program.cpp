@@ -1,12 +1,14 @@
 #include "timing/sm/program.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "base/error.h"
 #include "config/gpu.h"
 #include "timing/sm/instruction_cache.h"
 #include "timing/sm/load_counters.h"
+#include "timing/sm/parameter_lines.h"
 #include "timing/sm/register_file.h"
 
 namespace warpsim::timing {
@@ -41,10 +43,10 @@ const Option<u32> kSingleSlowdown{
     "1",
     {1, 256},
     "How many times as long a tensor product takes that sums in single precision"};
-const Option<u32> kDoubleSlowdown{
+const Option<double> kDoubleSlowdown{
     "pipe.tensor_f64_slowdown",
     "1",
-    {1, 256},
+    {0.1, 256},
     "The same for one in double precision, of which 64 multiply-adds count as 1024"};
 
 struct UnitTiming {
@@ -144,28 +146,34 @@ void stall_along_chain(const exec::Cost& cost, Step* steps) {
 }
 
 Step scaled_for_product(Step step, const exec::Cost& cost, const config::Config& config) {
-  const s64 slowdown = cost.sums == exec::TensorSums::kSingle   ? config[kSingleSlowdown]
-                       : cost.sums == exec::TensorSums::kDouble ? config[kDoubleSlowdown]
-                                                                : 1;
-  // Only Turing runs its smallest shapes at the full rate.
-  const s64 parts = cost.is_half_unit && gpu::architecture(config) < 80 ? 2 : 1;
-  const s64 interval = divide_up(step.interval * slowdown, parts);
+  const bool is_double = cost.sums == exec::TensorSums::kDouble;
+  double scale = is_double                                ? config[kDoubleSlowdown]
+                 : cost.sums == exec::TensorSums::kSingle ? config[kSingleSlowdown]
+                                                          : 1;
+  // Only Turing runs its smallest shapes at the full rate. Hopper takes as long for the smallest in
+  // double precision as for the next (calibrate/tensor.cu).
+  const u32 architecture = gpu::architecture(config);
+  if (cost.is_smallest_shape && architecture < 80) scale /= 2;
+  if (cost.is_smallest_shape && is_double && architecture == 90) scale *= 2;
+  const s64 interval = std::max<s64>(std::llround(step.interval * scale), 1);
   step.latency = narrow(Cycles{step.latency + std::max<s64>(interval - step.interval, 0)});
   step.interval = narrow(Cycles{interval});
   return step;
 }
 
-// From sm_80 on, one instruction does two of the tensor core's units of work.
-void pair_tensor_steps(std::vector<Step>& steps, std::size_t first) {
+// From sm_80 on, one instruction does two of the tensor core's units of work, and in double
+// precision a whole product.
+void join_tensor_steps(std::vector<Step>& steps, std::size_t first, const exec::Cost& cost) {
   const std::span own = std::span(steps).subspan(first);
-  if (own.empty() || own.size() % 2 != 0 ||
+  const s64 each = cost.sums == exec::TensorSums::kDouble ? std::ssize(own) : 2;
+  if (own.empty() || own.size() % each != 0 ||
       std::ranges::count(own, Unit::kTensor, &Step::unit) != std::ssize(own))
     return;
   for (Step& step : own) {
-    step.latency += step.interval;
-    step.interval *= 2;
+    step.latency = narrow(Cycles{step.latency + (each - 1) * step.interval});
+    step.interval = narrow(Cycles{each * step.interval});
   }
-  steps.resize(first + own.size() / 2);
+  steps.resize(first + own.size() / each);
 }
 
 // The uniform pipe has registers of its own.
@@ -234,16 +242,21 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
   registers_.reserve(kernel.operands.size() + 2 * kernel.ops.size());
   const std::vector<u32> uses = first_uses(kernel);
   const std::vector<std::vector<exec::Operand>> waits = waits_on_counters(kernel, uses, config);
+  const std::vector<u8> parameter_lines = new_parameter_lines(kernel);
   BankReadCounter bank_reads;
   const u16 crossing = narrow(config[kCrossingLatency]);
   const bool has_wide_products = gpu::architecture(config) >= 80;
 
   for (const exec::MicroOp& op : kernel.ops) {
     TimedOp timed{.registers = registers_.data() + registers_.size(),
-                  .result_count = op.result_count};
+                  .parameter_line = parameter_lines[op.index]};
     registers_.push_back(entry_of(op.guard));
-    for (const exec::Operand operand : std::span(op.operands, op.result_count + op.source_count)) {
-      if (operand.bank != exec::Operand::kConstants) registers_.push_back(entry_of(operand));
+    // Unused results share registers, and would wait for each other where the hardware's do not.
+    for (u32 i = 0; i < op.result_count + op.source_count; ++i) {
+      const exec::Operand operand = op.operands[i];
+      if (operand.bank == exec::Operand::kConstants || operand.is_unused) continue;
+      registers_.push_back(entry_of(operand));
+      timed.result_count += i < op.result_count ? 1 : 0;
     }
     for (const exec::Operand load : waits[op.index]) registers_.push_back(entry_of(load));
     timed.register_count = registers_.data() + registers_.size() - timed.registers;
@@ -273,7 +286,7 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
       timed.chain = 0;
     }
     if (!cost.is_free()) {
-      if (has_wide_products) pair_tensor_steps(steps_, timed.steps - steps_.data());
+      if (has_wide_products) join_tensor_steps(steps_, timed.steps - steps_.data(), cost);
       steps_.back().is_last = true;
       count_registers(op, steps_.back());
       bank_reads.count(op, std::span(steps_).subspan(timed.steps - steps_.data()));

@@ -45,7 +45,8 @@ struct TimedOp {
   u16 work = 0;             // as exec::Cost has them
   exec::Queue queue = exec::Queue::kCopies;
   u8 result_count = 0;
-  u8 words = 1;  // that a load brings to each lane
+  u8 parameter_line = 0;  // of the constant cache, if it may be the first to read that
+  u8 words = 1;           // that a load brings to each lane
   bool changes_frame = false;
   bool may_be_global = false;
   exec::CacheHints hints{};

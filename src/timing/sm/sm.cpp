@@ -14,6 +14,11 @@ constexpr config::Range kLatencies{1, 100000};
 
 const Option<Cycles> kBranchLatency{"sm.branch_latency", "5", kLatencies,
                                     "Cycles from a branch not taken to the next issue"};
+const Option<Cycles> kFurtherSplitLatency{
+    "sm.further_split_latency",
+    "18",
+    {0, 100000},
+    "Cycles more for each group beyond two into which a warp's lanes part"};
 const Option<Cycles> kFenceLatency{
     "sm.fence_latency", "100", kLatencies,
     "Cycles of a fence across the GPU, once all slices and the warp's writes have answered"};
@@ -30,6 +35,7 @@ Sm::Sm(const config::Config& config, u32 index)
     : guard_latency_(config[kGuardLatency]),
       branch_latency_(config[kBranchLatency]),
       taken_branch_latency_(config[kTakenBranchLatency]),
+      further_split_latency_(config[kFurtherSplitLatency]),
       fence_latency_(config[kFenceLatency]),
       drain_latency_(config[kDrainLatency]),
       warp_launch_interval_(Ticks::of(config[kWarpInterval])),

@@ -31,6 +31,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
     u32 sm;
     u64 block;
     ResidentGrid* grid;
+    exec::SmResources freed;  // since the SM's last departure, also by warps of other blocks
   };
 
   struct Fault {
@@ -144,6 +145,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   Wait look_up(WarpSlot& warp, const Step& step, const exec::Record& record);
   Cycle pass_queue(WarpSlot& warp);
   Wait read_constants(WarpSlot& warp, const exec::Record& record, Cycle at);
+  Wait read_parameters(const WarpSlot& warp, u8 line, Cycle at);
   Wait access_memory(WarpSlot& warp, const Step& step, const exec::Record& record);
   [[nodiscard]] static AccessHints hints_of(const WarpSlot& warp, const exec::Record& record);
   LoadStoreUnit::Outcome send_to_lsu(WarpSlot& warp, const Step& step, const exec::Record& record);
@@ -151,6 +153,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   const Cycles guard_latency_;
   const Cycles branch_latency_;
   const Cycles taken_branch_latency_;
+  const Cycles further_split_latency_;
   const Cycles fence_latency_;
   const Cycles drain_latency_;
   const Ticks warp_launch_interval_;
@@ -173,6 +176,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   std::vector<TensorCore> tensor_cores_;  // by sub-core
 
   Port launch_port_;
+  exec::SmResources freed_;          // that the block scheduler does not know of yet
   std::optional<u32> shared_bytes_;  // that the blocks have taken from L1
   std::vector<std::unique_ptr<ResidentBlock>> blocks_;
   std::vector<u16> awaiting_window_;

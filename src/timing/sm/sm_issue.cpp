@@ -47,6 +47,8 @@ void Sm::fetch(WarpSlot& warp, Wait earliest) {
   for (;;) {
     if (buffer.is_empty() && !warp.is_unexecuted && !refill(warp, earliest)) return;
     const TimedOp& op = warp.ops[warp.is_unexecuted ? warp.next_op : buffer.record->op];
+    if (op.parameter_line != 0) [[unlikely]]
+      earliest = earliest.or_later(read_parameters(warp, op.parameter_line, earliest.until()));
     const Wait operands = warp.scoreboard.operands_of(op, guard_latency_);
     if (operands >= Scoreboard::kUnknown || (op.changes_frame && warp.loads_under_way != 0))
       return sleep(warp, Sleep::kLoad, earliest);
@@ -131,6 +133,7 @@ void Sm::issue(WarpSlot& warp, SubCore& sub_core, Cycles pipe_was_busy) {
   if (step.is_last) {
     fetch(warp, finish_op(warp, step));
   } else {
+    if (step.unit == Unit::kSpecialRegister) lsu_.take_passes(cycle, 1);
     warp.ready = stall_after(step, cycle);
     sub_core.wake(warp.slot, (++warp.step)->pipe, warp.ready.until(), cycle);
   }
@@ -216,7 +219,7 @@ Wait Sm::issue_control(WarpSlot& warp, const Step& step, const Record& record) {
     if (record.diverges == 0) return next;
     // One more group of lanes will issue the instruction at which they join again.
     counters_.count_extra_issue(warp.grid);
-    return next + Cycles{step.latency};
+    return next + Cycles{step.latency} + further_split_latency_ * record.further_splits();
   }
   if (step.unit == Unit::kSleep)
     return {now() + kOneCycle + std::exchange(warp.trace.sleep, {}), Stall::kSleep};
@@ -260,8 +263,11 @@ Wait Sm::issue_background(WarpSlot& warp, const Step& step, const Record& record
 // Reads a special register, or constant memory, which takes a pass for each distinct address.
 // Returns when the results are ready.
 Wait Sm::look_up(WarpSlot& warp, const Step& step, const Record& record) {
-  if (step.unit == Unit::kSpecialRegister)
-    return {pass_queue(warp) + Cycles{step.latency}, Stall::kSharedMemory};
+  if (step.unit == Unit::kSpecialRegister) {
+    // Nsight Compute counts a pass of the data path for it.
+    const Cycle start = std::max(pass_queue(warp), lsu_.take_passes(now(), 1));
+    return {start + Cycles{step.latency}, Stall::kSharedMemory};
+  }
   const Cycles replays = Cycles{step.interval} * std::max<s32>(record.passes - 1, 0);
   sub_cores_[warp.sub_core].pipes().occupy(step.pipe, now(),
                                            now() + Cycles{step.interval} + replays);
@@ -283,6 +289,10 @@ Wait Sm::read_constants(WarpSlot& warp, const Record& record, Cycle at) {
   for (const exec::LineAccess& line : warp.buffer.take_lines(record.lines))
     ready = std::max(ready, fetched_[warp.grid].constants.read(at, line.line));
   return {ready, Stall::kSharedMemory};
+}
+
+Wait Sm::read_parameters(const WarpSlot& warp, u8 line, Cycle at) {
+  return {fetched_[warp.grid].constants.read_parameters(at, line), Stall::kSharedMemory};
 }
 
 // Returns when the results are ready.

@@ -192,7 +192,14 @@ void Sm::retire(WarpSlot& warp) {
   sub_cores_[warp.sub_core].remove_warp(warp.slot);
   ResidentBlock& block = *warp.block;
   block.end = std::max(block.end, end);
+  // A warp's slot and registers are free at once, but the SM reports them only when a block ends
+  // (calibrate/blocks.cu).
+  const exec::SmResources& needs = block.grid->grid->occupancy.per_block;
+  ++freed_.warps;
+  freed_.registers += needs.registers / needs.warps;
   if (--block.warps_left != 0) return;
+  ++freed_.blocks;
+  freed_.shared_bytes += needs.shared_bytes;
 
   // An L1 that writes back must not keep a grid's results beyond the grid's last block here.
   const auto is_of_same_grid = [&block](const std::unique_ptr<ResidentBlock>& other) {
@@ -202,7 +209,8 @@ void Sm::retire(WarpSlot& warp) {
     lsu_.l1.write_back_all(now() + Cycles{1}, kNoEntry, warp.grid);
   stretch_end_ = std::min(stretch_end_, block.end + block_latency_);
   allow_next_grid(block, block.end);
-  departures.push_back({block.end, site_.index, block.block.index(), block.grid});
+  departures.push_back(
+      {block.end, site_.index, block.block.index(), block.grid, std::exchange(freed_, {})});
   if (observe::Observer* observer = block.grid->grid->observer)
     observer->on_residency(block.block, block.start, block.end);
 }

@@ -5,7 +5,7 @@
 namespace warpsim::timing {
 namespace {
 
-const config::Option<std::string> kScheduler{"sm.warp_scheduler", "greedy_oldest",
+const config::Option<std::string> kScheduler{"sm.warp_scheduler", "oldest_block",
                                              "Which ready warp a sub-core issues",
                                              config::Policy<WarpScheduler>::names};
 const config::Option<Cycles> kThrottleLimit{

@@ -46,8 +46,6 @@ BlockScheduler::BlockScheduler(const config::Config& config, std::vector<SmSite*
 void BlockScheduler::add(const GridInfo& grid, const exec::Occupancy& occupancy, u32 cluster,
                          bool has_clusters) {
   site.grids.push_back(grid);
-  if (block_needs_.size() <= grid.slot) block_needs_.resize(grid.slot + 1);
-  block_needs_[grid.slot] = occupancy.per_block;
   const auto place = std::ranges::upper_bound(waiting_, grid.priority, {}, &Waiting::priority);
   if (place == waiting_.begin()) is_full_ = false;
   waiting_.insert(place, {grid.slot, grid.priority, grid.ready, occupancy, cluster,
@@ -55,8 +53,8 @@ void BlockScheduler::add(const GridInfo& grid, const exec::Occupancy& occupancy,
   offer_again();
 }
 
-void BlockScheduler::depart(const BlockEvent& block) {
-  departures_.push_back({block, block_needs_[block.grid]});
+void BlockScheduler::depart(const BlockEvent& block, const exec::SmResources& freed) {
+  departures_.push_back({block, freed});
   GridInfo& grid = info_of(block.grid);
   ++grid.blocks_finished;
   if (site.block_ended.is_heard()) site.block_ended.tell(block);

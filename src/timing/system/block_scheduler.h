@@ -23,8 +23,8 @@ class BlockScheduler {
   // clusters has them dealt out to the GPCs in turn, even if each is one block (calibrate/tma.cu).
   void add(const GridInfo& grid, const exec::Occupancy& occupancy, u32 cluster,
            bool has_clusters = false);
-  // A block has left its SM.
-  void depart(const BlockEvent& block);
+  // A block has left its SM, which reports the room that it has gained.
+  void depart(const BlockEvent& block, const exec::SmResources& freed);
 
   // Makes the decisions of the cycles before `end`, for which it must know every departure. It
   // stops early at the start of a block that it has launched, and returns the cycle that it has
@@ -78,9 +78,8 @@ class BlockScheduler {
   const u32 shared_bytes_;  // likewise
   config::Chosen<BlockDispatcher> dispatcher_;
 
-  std::deque<Waiting> waiting_;                 // the grids with blocks to start
-  std::vector<exec::SmResources> block_needs_;  // by GridSlot
-  std::vector<exec::SmResources> room_;         // by SM
+  std::deque<Waiting> waiting_;          // the grids with blocks to start
+  std::vector<exec::SmResources> room_;  // by SM
   std::optional<Waiting> in_hand_;
   std::vector<u32> places_;  // for the blocks of `in_hand_`, by SM
   u32 all_places_ = 0;

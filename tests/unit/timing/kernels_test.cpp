@@ -139,6 +139,81 @@ TEST(Dispatcher, RunsBlocksInWavesOfTheOccupancy) {
   EXPECT_NEAR(cycles(7), cycles(1) + 19800 + 270, 40);
 }
 
+TEST(Dispatcher, WarpsThatHaveLeftMakeRoomOnceABlockEnds) {
+  // Three blocks fill the SM. The first ends early, and then there is room for more than one.
+  const auto cycles = [](int staying) {
+    return Simulation{
+        .grid = {5}, .block = {256}, .overrides = {"sm.count=1", "sm.max_threads=768"}}
+        .run(fmt::format("setp.ge.u32 %p1, %t, {}; @%p1 exit; mov.u32 %r1, %ctaid.x;"
+                         "mad.lo.u32 %r1, %r1, %r1, 1; shl.b32 %r1, %r1, 10; nanosleep.u32 %r1;",
+                         32 * staying))
+        .cycles;
+  };
+  // The blocks sleep about 1, 2, 5, 10 and 17 us. The last follows the second or the first.
+  EXPECT_NEAR(cycles(8) - cycles(1), 1024 * 1.98, 200);
+}
+
+TEST(Branches, EachGroupOfLanesBeyondTwoCostsMore) {
+  const auto added = [](const std::string& body) {
+    const auto cycles = [&](const char* latency) {
+      return Simulation{.overrides = {fmt::format("sm.further_split_latency={}", latency)}}
+          .run("mov.u32 %r1, %t;" + body + "end: st.global.u32 [%out], %r1;")
+          .cycles;
+    };
+    return std::lround(static_cast<double>(cycles("1000") - cycles("0")) / 1000);
+  };
+  const auto side = [](char name) {
+    return fmt::format("{}: ", name) +
+           repeated(fmt::format("mad.lo.u32 %r1, %r1, %r1, {};", +name), 24) + "bra end;";
+  };
+  const std::string first = "setp.lt.u32 %p1, %t, 8; @%p1 bra b;";
+  EXPECT_EQ(added(first + side('a') + side('b')), 0);
+  EXPECT_EQ(
+      added(first + "setp.lt.u32 %p2, %t, 16; @%p2 bra c;" + side('a') + side('b') + side('c')), 1);
+  EXPECT_EQ(added("and.b32 %r2, %t, 3; all: .branchtargets a, b, c, d; brx.idx %r2, all;" +
+                  side('a') + side('b') + side('c') + side('d')),
+            2);
+  // Lanes that leave a loop one by one all wait in one place.
+  EXPECT_EQ(added("top: shr.u32 %r1, %r1, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra top;"), 0);
+}
+
+TEST(ConstantCache, TheParametersAndTheLaunchsSizesEachMissOnce) {
+  const auto misses = [](const std::string& body) {
+    const auto cycles = [&](const char* latency) {
+      return Simulation{.overrides = {fmt::format("constant.group_latency={}", latency)}}
+          .run(body)
+          .cycles;
+    };
+    return std::lround(static_cast<double>(cycles("2000") - cycles("1000")) / 1000);
+  };
+  const std::string store = "st.global.u32 [%out], %t; st.global.u32 [%out+128], %t;";
+  EXPECT_EQ(misses("bar.sync 0;"), 0);
+  EXPECT_EQ(misses(store), 1);
+  EXPECT_EQ(misses("mov.u32 %r1, %ntid.x; mul.lo.u32 %t, %t, %r1;" + store), 2);
+}
+
+TEST(Scoreboard, LoadsDoNotWaitForEachOthersUnusedResults) {
+  EXPECT_EQ(cycles_each({}, "ld.volatile.shared.v4.u32 {%r4, %r5, %r6, %r7}, [%r3];"), 4);
+}
+
+TEST(Pipes, HoppersSmallestProductOfDoublesTakesAsLongAsTheNext) {
+  const auto interval = [](const std::string& product) {
+    return cycles_each({.block = {1024}},
+                       "mma.sync.aligned." + product + "mov.b64 {%r1, %r4}, %rd1;") /
+           8;
+  };
+  const std::string sums = "{%rd1, %rd2, %rd3, %rd4}";
+  EXPECT_NEAR(
+      interval("m8n8k4.row.col.f64.f64.f64.f64 {%rd1, %rd2}, {%rd5}, {%rd6}, {%rd1, %rd2};"), 16,
+      0.5);
+  EXPECT_NEAR(
+      interval("m16n8k4.row.col.f64.f64.f64.f64 " + sums + ", {%rd5, %rd6}, {%rd7}," + sums + ";"),
+      16, 0.5);
+  EXPECT_NEAR(interval("m16n8k8.row.col.f64.f64.f64.f64 " + sums +
+                       ", {%rd5, %rd6, %rd7, %rd8}, {%rd9, %rd10}," + sums + ";"),
+              32, 0.5);
+}
+
 TEST(Windows, NeitherThreadsNorTheOrderOfTheSmsChangeAnything) {
   // Atomics hand out tickets, and plain loads and stores race.
   const std::string racing =

@@ -91,7 +91,7 @@ std::vector<std::pair<s64, u32>> issues(timing::SubCore& sub_core, Pipe pipe, s6
 }
 
 TEST(SubCore, IssuesTheOldestReadyWarpWheneverItsPipeIsFree) {
-  SmBench bench;
+  SmBench bench({"sm.warp_scheduler=greedy_oldest"});
   timing::SubCore sub_core(bench.site, 0);
   for (const u32 slot : {3, 1, 2}) sub_core.add_warp(slot);
   sub_core.wake(1, Pipe::kSpecial, Cycle{5}, {});
@@ -112,6 +112,27 @@ TEST(WarpSchedulers, PickAsTheirNamesSay) {
   EXPECT_THAT(picks("greedy_oldest"), ElementsAre(2, 2, 1));
   EXPECT_THAT(picks("greedy_youngest"), ElementsAre(3, 3, 1));
   EXPECT_THAT(picks("round_robin"), ElementsAre(1, 2, 1));
+}
+
+TEST(WarpSchedulers, TheOldestBlockGoesFirstAndItsWarpsTakeTurns) {
+  // Slots 0 to 2 hold one block, and slot 3 the next.
+  struct Warps : timing::SmSite::Warps {
+    [[nodiscard]] std::optional<timing::WarpInfo> find(u32 id) const override {
+      timing::WarpInfo warp{};
+      warp.block = id / 4 / 3;
+      return warp;
+    }
+    [[nodiscard]] u64 instructions_issued() const override { return 0; }
+  } const warps;
+  SmBench bench;
+  bench.site.warps = &warps;
+  const auto scheduler =
+      config::Policy<timing::WarpScheduler>::make("oldest_block", {bench.config, {bench.site, 0}});
+  for (const u32 slot : {0, 1, 2, 3}) scheduler->on_launch(slot);
+  std::vector<u32> picks;
+  for (const timing::SlotMask eligible : {0b1110, 0b1111, 0b1101, 0b1110, 0b1011, 0b1000, 0b1111})
+    picks.push_back(scheduler->pick(eligible));
+  EXPECT_THAT(picks, ElementsAre(1, 1, 0, 2, 1, 3, 3));
 }
 
 TEST(TensorCore, RunsProductsInTurnAndNoFasterThanTheirOperandsCome) {
@@ -190,10 +211,10 @@ TEST(BlockScheduler, StartsBlocksAtItsIntervalAndFillsAPlaceAfterItsLatency) {
     }
   };
   // Only one block of so many registers fits on an SM.
-  scheduler.add({.ready = Cycle{50}, .blocks = 3}, exec::Occupancy::of(bench.config, 1024, 64, 0),
-                1);
+  const exec::Occupancy occupancy = exec::Occupancy::of(bench.config, 1024, 64, 0);
+  scheduler.add({.ready = Cycle{50}, .blocks = 3}, occupancy, 1);
   run_until(1000);
-  scheduler.depart({Cycle{2000}, 1, 0, 1});
+  scheduler.depart({Cycle{2000}, 1, 0, 1}, occupancy.per_block);
   scheduler.dispatch(Cycle{2001},
                      [&](u32 sm, u8, Cycle at) { starts.emplace_back(at.number, sm); });
   EXPECT_THAT(starts, ElementsAre(std::pair(350, 0), std::pair(360, 1), std::pair(2300, 1)));

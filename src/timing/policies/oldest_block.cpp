@@ -1,0 +1,47 @@
+// What an H100 does (calibrate/scheduler.cu). It stays on one warp while that can issue, and then
+// turns to the oldest block that has a ready warp. The warps of one block take turns.
+#include <array>
+#include <utility>
+
+#include "exec/lanes.h"
+#include "timing/warp_scheduler.h"
+
+namespace warpsim::timing {
+namespace {
+
+class OldestBlock : public WarpScheduler {
+ public:
+  explicit OldestBlock(const Setup& setup) : sub_core_(setup.sub_core) {}
+
+  void on_launch(u32 slot) override {
+    const WarpInfo warp = sub_core_.warp(slot);
+    const std::pair block(warp.grid, warp.block);
+    if (std::exchange(newest_, block) != block) ++blocks_;
+    ranks_[slot] = Rank{blocks_} << 64 | slot;
+  }
+
+  u32 pick(SlotMask eligible) override {
+    if ((eligible >> last_) % 2 != 0) return last_;
+    Rank best = ~Rank{0};
+    for (const u32 slot : exec::SetBits(eligible)) best = std::min(best, ranks_[slot]);
+    last_ = best % kMostSlots;
+    ranks_[last_] = best >> 64 << 64 | (++turns_ * kMostSlots + last_);
+    return last_;
+  }
+
+ private:
+  // The lowest wins. From the top: its block's number, that of its last turn, and its slot.
+  using Rank = u128;
+
+  SubCoreView sub_core_;
+  u32 last_ = 0;
+  u64 turns_ = 0;
+  u64 blocks_ = 0;
+  std::pair<GridSlot, u64> newest_;
+  std::array<Rank, kMostSlots> ranks_{};
+};
+
+const config::Policy<WarpScheduler> kPolicy{"oldest_block", std::type_identity<OldestBlock>()};
+
+}  // namespace
+}  // namespace warpsim::timing
