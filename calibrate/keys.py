@@ -72,6 +72,10 @@ def register_banks(f: Figures) -> Iterator[Setting]:
             round(max(f[origin] - 3 / 2, 0), 2),
             f"residual: {origin}",
         )
+    origin = "operands.15_adds_and_wide_load.interval"
+    if origin in f:
+        each = (f[origin] - 16 * f["operands.add_of_two.interval"]) / 4
+        yield "registers.loaded_word_cycles", round(max(each, 0), 2), origin
 
 
 def cores(f: Figures) -> Iterator[Setting]:

@@ -58,6 +58,33 @@ __global__ void __launch_bounds__(512) independent(uint32_t* out) {
   for (int i = 0; i < kValues; ++i) out[threadIdx.x + i] = x[i];
 }
 
+// One instruction in sixteen is a load of four words, whose results compete with the others'.
+__global__ void __launch_bounds__(1024) beside_wide_loads(uint32_t* out) {
+  __shared__ uint4 source;
+  source = {};
+  const uint32_t at = __cvta_generic_to_shared(&source) + (threadIdx.x >> 10);
+  uint32_t x[kValues], y[kValues] = {};
+  for (int i = 0; i < kValues; ++i) x[i] = out[threadIdx.x + i];
+  {
+    Stopwatch stopwatch;
+#pragma unroll 1
+    for (int round = 0; round < kRounds; ++round) {
+#pragma unroll
+      for (int k = 0; k < 16 * kValues; ++k) {
+        uint32_t* to = y + k / kValues % 4 * 4;
+        if (k % kValues != 0) {
+          BINARY("add.rn.f32", x[k % kValues], y[k % kValues]);
+        } else {
+          asm volatile("ld.volatile.shared.v4.u32 {%0,%1,%2,%3}, [%4];"
+                       : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                       : "r"(at));
+        }
+      }
+    }
+  }
+  for (int i = 0; i < kValues; ++i) out[threadIdx.x + i] = x[i] + y[i];
+}
+
 enum class Chain { kShiftAndMultiply, kShiftAndFma, kFmaAndMultiply };
 
 // Two instructions in turn, each of which needs the other's result.
@@ -103,6 +130,8 @@ void measure_all() {
   rate<Mix::kFmaAndMultiply>("fma_and_multiply", out);
   rate<Mix::kShiftAndMultiply>("shift_and_multiply", out);
   rate<Mix::kAddAndShift>("add_and_shift", out);
+  figure("operands.15_adds_and_wide_load.interval", "cycles on one sub-core",
+         [&] { return cycles([&] { beside_wide_loads<<<1, 1024>>>(out); }) / (kRounds * 16 * 8); });
   latency<Chain::kShiftAndMultiply>("shift_and_multiply", out);
   latency<Chain::kShiftAndFma>("shift_and_fma", out);
   latency<Chain::kFmaAndMultiply>("fma_and_multiply", out);

@@ -1,6 +1,7 @@
 // A kernel as one GPU issues it: for each micro-op, its machine instructions and its dependences.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -14,6 +15,13 @@ namespace warpsim::timing {
 // The 32-bit operands that an instruction reads from the register file's banks when it issues.
 struct BankReads {
   static constexpr u8 kMost = 15;
+  static constexpr u8 kMostLoaded = 4;
+
+  // The numbers above kMost stand for the words that a load writes to the banks.
+  static BankReads of_load(u32 words) {
+    const u8 number = kMost + std::min<u32>(words, kMostLoaded);
+    return {number, number};
+  }
 
   u8 all = 0;
   u8 after_reuse = 0;  // without those that the warp's instruction before it read too

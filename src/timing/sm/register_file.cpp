@@ -19,6 +19,12 @@ const config::Option<double> kConflict{
     {0, 32},
     "What operands cost on top if they cannot lie evenly in the banks, as three cannot in two"};
 
+const config::Option<double> kLoadedWord{
+    "registers.loaded_word_cycles",
+    "0",
+    {0, 15},
+    "For how long each word of a wide load keeps arithmetic from writing its results"};
+
 // The uniform pipe has registers of its own, and other units read theirs in idle cycles.
 bool reads_at_issue(const Step& step) { return step.pipe <= Pipe::kTensor; }
 
@@ -31,14 +37,23 @@ const Counter kRegisterWrites{"registers.writes", "warp registers",
 
 RegisterFile::RegisterFile(const config::Config& config) : latency_(config[kLatency]) {
   const u32 ports = config[kReadPorts];
-  for (u32 reads = 0; reads < read_ticks_.size() && ports != 0; ++reads) {
+  for (u32 reads = 0; reads <= BankReads::kMost && ports != 0; ++reads) {
     const bool is_uneven = reads > ports && reads % ports != 0;
     const double cycles = 1.0 * reads / ports + (is_uneven ? config[kConflict] : 0);
     read_ticks_[reads] = static_cast<u16>(cycles * Ticks::kPerCycle);
   }
+  // This is charged when the load issues, on top of the cycle of its issue.
+  for (u32 words = 1; words <= BankReads::kMostLoaded; ++words) {
+    read_ticks_[BankReads::of_load(words).all] =
+        static_cast<u16>((1 + words * config[kLoadedWord]) * Ticks::kPerCycle);
+  }
 }
 
 void BankReadCounter::count(const exec::MicroOp& op, std::span<Step> steps) {
+  // `ldmatrix` is left out, since the products that it feeds write seldom.
+  Step& last = steps.back();
+  if (last.kind == exec::UnitClass::kLoad && last.writes > 1 && op.flow != exec::Flow::kAligned)
+    last.bank_reads = BankReads::of_load(last.writes);
   if (std::ranges::none_of(steps, reads_at_issue)) return;
   u32 all = 0;
   u32 reused = 0;

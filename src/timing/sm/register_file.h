@@ -21,7 +21,7 @@ class RegisterFile {
         std::exchange(last_slot_, slot) == slot ? step.bank_reads.after_reuse : step.bank_reads.all;
     Ticks time = kTick * read_ticks_[reads];
     // A warpgroup product reads and writes its sums in every other cycle.
-    if (now < shared_until_ && reads != 0) [[unlikely]]
+    if (now < shared_until_ && reads != 0 && reads <= BankReads::kMost) [[unlikely]]
       time = std::max(time, Ticks::of(Cycles{1})) * 2;
     ports_.reserve(now, time);
     return ports_.free_at();
@@ -39,7 +39,7 @@ class RegisterFile {
   Cycle shared_until_;
   Cycles latency_;
   u32 last_slot_ = 0;
-  std::array<u16, BankReads::kMost + 1> read_ticks_{};  // by the number of operands
+  std::array<u16, BankReads::kMost + BankReads::kMostLoaded + 1> read_ticks_{};  // by BankReads
 };
 
 // Fills in the bank reads of each micro-op's steps, for the micro-ops in their order.

@@ -56,6 +56,15 @@ TEST(RegisterFile, AWarpgroupProductTakesEveryOtherCycle) {
   EXPECT_EQ(end_of_reads(registers, 1), 150);
 }
 
+TEST(RegisterFile, TheWordsOfAWideLoadHoldUpArithmetic) {
+  timing::RegisterFile file(SmBench({"registers.loaded_word_cycles=0.5"}).config);
+  timing::Step load{};
+  for (const u32 words : {2, 4}) {
+    load.bank_reads = timing::BankReads::of_load(words);
+    EXPECT_EQ(file.read(Cycle{s64{100} * words}, 0, load), Cycle{100 * words + 1 + words / 2});
+  }
+}
+
 TEST(ConstantCache, AMissGoesToL2OnceAndThenToTheGpcsCache) {
   timing::ConstantCache cache(SmBench({"constant.size=128B", "constant.group_latency=60"}).config);
   cache.start(Cycles{300});
