@@ -1,5 +1,5 @@
-// What an H100 does (calibrate/scheduler.cu). It stays on one warp while that can issue, and then
-// turns to the oldest block that has a ready warp. The warps of one block take turns.
+// What an H100 does with warps that stall (calibrate/scheduler.cu). It stays on one warp while that
+// can issue, and then turns to the oldest block with a ready warp. A block's warps take turns.
 #include <array>
 #include <utility>
 
