@@ -61,7 +61,7 @@ TEST(Accuracy, HeavyCyclesStayNearAnH100s) {
   const Outcome outcome =
       Scratch().run(R"(warpsim correlate --gpu h100 --programs "$PROGRAMS" --summary)");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_LE(figure_after("mean error of 28 launches", outcome.out), 9.5);
+  EXPECT_LE(figure_after("mean error of 28 launches", outcome.out), 8);
   EXPECT_LE(figure_after("largest", outcome.out), 33);
 }
 
