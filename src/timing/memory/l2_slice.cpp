@@ -316,9 +316,11 @@ void L2Slice::change(Cycle now, const Request& request, const Place& place) {
                          : std::max(sectors, divide_up<u32>(access.bytes, atomic_bytes_per_clock_));
   // A change to part of a sector must read it first, and so waits for a recent one of that sector.
   const bool follows = std::exchange(last_changed_, access.line) == access.line;
-  const double merging = access.partial == 0 ? 0
-                         : is_store ? partial_clocks_ + (follows ? repeated_store_clocks_ : 0)
-                                    : (follows ? repeated_atomic_clocks_ : 0);
+  double merging = 0;
+  if (access.partial != 0) {
+    if (is_store) merging = partial_clocks_;
+    if (follows) merging += is_store ? repeated_store_clocks_ : repeated_atomic_clocks_;
+  }
   Cycle served = port_.reserve(now, Ticks::of(clock_ * (clocks + merging)));
   Counts& counts = site.counts(request.grid);
   counts[kBusyClocks] += clocks + static_cast<u32>(merging);

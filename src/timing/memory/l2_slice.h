@@ -58,7 +58,8 @@ class L2Slice {
   void fill(Cycle at, u32 ticket);
   void fill_from_dram(Cycle now, Cycle at, u32 ticket);
   void vacate_mshr(Cycle now);
-  // Drops those of the request's sectors that are not on their way.
+  // Drops those of the request's sectors that are not on their way, unless it is a store that came
+  // through this slice.
   Copies drop_copy(Cycle now, const Request& request, const Place& place);
 
   void flush();

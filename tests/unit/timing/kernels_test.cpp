@@ -28,6 +28,14 @@ double cycles_each(const Simulation& simulation, const std::string& instructions
   return static_cast<double>(cycles(120) - cycles(20)) / 100;
 }
 
+// How often a kernel waits for the latency that `key` sets.
+s64 times_paid(const std::string& key, const std::string& body) {
+  const auto cycles = [&](int latency) {
+    return Simulation{.overrides = {fmt::format("{}={}", key, latency)}}.run(body).cycles;
+  };
+  return std::lround(static_cast<double>(cycles(2000) - cycles(1000)) / 1000);
+}
+
 TEST(Pipes, ADependentChainRunsAtTheLatency) {
   EXPECT_EQ(cycles_each({}, "mad.lo.u32 %r1, %r1, %r1, 3;"), 4);
   EXPECT_EQ(cycles_each({}, "popc.b32 %r1, %r1;"), 17);
@@ -155,12 +163,8 @@ TEST(Dispatcher, WarpsThatHaveLeftMakeRoomOnceABlockEnds) {
 
 TEST(Branches, EachGroupOfLanesBeyondTwoCostsMore) {
   const auto added = [](const std::string& body) {
-    const auto cycles = [&](const char* latency) {
-      return Simulation{.overrides = {fmt::format("sm.further_split_latency={}", latency)}}
-          .run("mov.u32 %r1, %t;" + body + "end: st.global.u32 [%out], %r1;")
-          .cycles;
-    };
-    return std::lround(static_cast<double>(cycles("1000") - cycles("0")) / 1000);
+    return times_paid("sm.further_split_latency",
+                      "mov.u32 %r1, %t;" + body + "end: st.global.u32 [%out], %r1;");
   };
   const auto side = [](char name) {
     return fmt::format("{}: ", name) +
@@ -179,12 +183,7 @@ TEST(Branches, EachGroupOfLanesBeyondTwoCostsMore) {
 
 TEST(ConstantCache, TheParametersAndTheLaunchsSizesEachMissOnce) {
   const auto misses = [](const std::string& body) {
-    const auto cycles = [&](const char* latency) {
-      return Simulation{.overrides = {fmt::format("constant.group_latency={}", latency)}}
-          .run(body)
-          .cycles;
-    };
-    return std::lround(static_cast<double>(cycles("2000") - cycles("1000")) / 1000);
+    return times_paid("constant.group_latency", body);
   };
   const std::string store = "st.global.u32 [%out], %t; st.global.u32 [%out+128], %t;";
   EXPECT_EQ(misses("bar.sync 0;"), 0);
