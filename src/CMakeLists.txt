@@ -11,7 +11,7 @@ add_flex_bison_dependency(scanner grammar)
 
 # What a plug-in is built with: the headers in include/, and the CMake package in lib/cmake/.
 file(GLOB_RECURSE plugin_headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.h)
-list(FILTER plugin_headers INCLUDE REGEX "^(base|config|device|exec|ptx|warpsim)/|^timing/([^/]*|engine/(host_prefetch|huge_pages|port).h)$")
+list(FILTER plugin_headers INCLUDE REGEX "^(base|config|device|exec|ptx|warpsim)/|^timing/([^/]*|engine/port.h)$")
 add_custom_command(OUTPUT "${generated}/base/plugin_stamp.h" DEPENDS ${plugin_headers} ../cmake/StageHeaders.cmake VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}" "-DTARGET=${WARPSIM_ROOT}/include"
           "-DHEADERS=${plugin_headers}" "-DSTAMP=${generated}/base/plugin_stamp.h" -DVERSION=${PROJECT_VERSION}
@@ -38,9 +38,11 @@ target_link_options(warpsim_core PRIVATE
 
 function(optimise folders level)
   list(FILTER core_sources INCLUDE REGEX "/src/(${folders})/")
-  set_source_files_properties(${core_sources} PROPERTIES COMPILE_OPTIONS ${level})
+  set_source_files_properties(${core_sources} PROPERTIES COMPILE_OPTIONS "${level}")
 endfunction()
-optimise("exec|isa|timing" ${hot_optimisation})
+# Many virtual machines mispredict a jump whose target varies, but not a tree of comparisons.
+optimise("exec|isa" "${hot_optimisation};-fno-jump-tables")
+optimise("timing" "${hot_optimisation};-fno-jump-tables;-fstrict-aliasing;-fno-tree-slp-vectorize")
 optimise("base|config|device|observe|report" ${cold_optimisation})
 optimise("correlate|sweep" ${idle_optimisation})
 

@@ -25,10 +25,10 @@ Constraint::Constraint(void (*check)(const Config&)) : check(check) {
   enrolled<Constraint>().push_back(this);
 }
 
-Config::Config() {
+Config::Config() : entries_(enrolled<Key>().size()) {
   for (const Key* key : enrolled<Key>()) {
     if (key->default_text != kRequired) {
-      entries_[key->name] = {key, key->parse(key->default_text), {}, 0};
+      entries_[key->index] = {key, key->parse(key->default_text), {}, 0};
     }
   }
 }
@@ -36,7 +36,8 @@ Config::Config() {
 void Config::set(std::string_view name, std::string_view text, const std::string& place) {
   try {
     const Key& key = find_key(lowercase(name));
-    entries_[key.name] = {&key, key.parse(text), place, ++settings_};
+    entries_.resize(enrolled<Key>().size());
+    entries_[key.index] = {&key, key.parse(text), place, ++settings_};
   } catch (const Error& error) {
     fail(Status::kBadSetting, "{}: {}", place, error.what());
   }
@@ -45,7 +46,8 @@ void Config::set(std::string_view name, std::string_view text, const std::string
 void Config::check(const std::string& source) const {
   std::vector<std::string> missing;
   for (const Key* key : enrolled<Key>()) {
-    if (!entries_.contains(key->name)) missing.emplace_back(key->name);
+    if (key->index >= entries_.size() || entries_[key->index].key == nullptr)
+      missing.emplace_back(key->name);
   }
   if (!missing.empty()) {
     std::ranges::sort(missing);
@@ -59,19 +61,27 @@ void Config::check(const std::string& source) const {
 void Config::require(bool holds, std::initializer_list<const Key*> keys,
                      std::string_view rule) const {
   if (holds) return;
-  const Entry* last = &entries_.at((*keys.begin())->name);
+  const Entry* last = &entries_.at((*keys.begin())->index);
   std::vector<std::string> values;
   for (const Key* key : keys) {
-    const Entry& entry = entries_.at(key->name);
+    const Entry& entry = entries_.at(key->index);
     if (entry.order > last->order) last = &entry;
     values.push_back(fmt::format("{} = {}", key->name, to_text(entry.value)));
   }
   fail(Status::kBadSetting, "{}: {} ({})", last->place, rule, joined(values, ", "));
 }
 
+std::map<std::string_view, Config::Entry> Config::entries() const {
+  std::map<std::string_view, Entry> by_name;
+  for (const Entry& entry : entries_) {
+    if (entry.key != nullptr) by_name[entry.key->name] = entry;
+  }
+  return by_name;
+}
+
 std::string Config::to_file() const {
   std::map<std::string_view, std::string> sections;
-  for (const auto& [name, entry] : entries_) {
+  for (const auto& [name, entry] : entries()) {
     const std::size_t dot = name.rfind('.');
     const std::string text = to_text(entry.value);
     if (without_comment(text) != trimmed(text)) {

@@ -31,15 +31,15 @@ class Config {
 
   template <class T>
   const T& operator[](const Option<T>& option) const {
-    return std::get<T>(entries_.at(option.name).value);
+    return std::get<T>(entries_.at(option.index).value);
   }
-  [[nodiscard]] const std::map<std::string_view, Entry>& entries() const { return entries_; }
+  [[nodiscard]] std::map<std::string_view, Entry> entries() const;
 
   // A config file that gives this config, each key with its meaning.
   [[nodiscard]] std::string to_file() const;
 
  private:
-  std::map<std::string_view, Entry> entries_;
+  std::vector<Entry> entries_;  // by Key::index; one without a value has no key
   u32 settings_ = 0;
 };
 

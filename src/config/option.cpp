@@ -59,6 +59,7 @@ Key::Key(std::string_view name, std::string_view default_text, std::string_view 
     : name(name),
       default_text(default_text),
       help(help),
+      index(enrolled<Key>().size()),
       type_(sample.index()),
       range_(range),
       choices_(choices) {

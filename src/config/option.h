@@ -40,6 +40,7 @@ class Key {
   const std::string_view name;
   const std::string_view default_text;
   const std::string_view help;
+  const std::size_t index;  // among all keys
 
  protected:
   Key(std::string_view name, std::string_view default_text, std::string_view help,

@@ -154,4 +154,6 @@ std::string text_of_current_exception() {
   }
 }
 
+bool has_plugins() { return !loaded_files().empty(); }
+
 }  // namespace warpsim::config

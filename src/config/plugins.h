@@ -21,4 +21,6 @@ std::string_view plugin_being_loaded();
 Error current_error();
 std::string text_of_current_exception();
 
+bool has_plugins();
+
 }  // namespace warpsim::config

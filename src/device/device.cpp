@@ -26,8 +26,10 @@ exec::Engine& Device::engine() {
   };
   if (settings_.functional) return *(engine_ = functional());
   try {
-    engine_ = std::make_unique<timing::Gpu>(config_, memory_.pages(), workers_,
-                                            timing::Gpu::Options{settings_.cold_caches});
+    engine_ = std::make_unique<timing::Gpu>(
+        config_, memory_.pages(), workers_,
+        timing::Gpu::Options{.cold_caches = settings_.cold_caches,
+                             .simd = exec::choose_simd(settings_.simd)});
   } catch (...) {
     // A policy or a probe has refused to start, which is a wrong setting like any other.
     end_failed_run(config::current_error().what());

@@ -58,7 +58,7 @@ class Resolver {
 
   // Returns false if the access must wait for the window to end.
   bool global(LaneMask lanes) {
-    Lanes<u64> physical;
+    Lanes<u64> physical{};
     AllocationSet allocations = 0;
     PageTable::Translation target;
     u64 looked_up = 0;
@@ -82,19 +82,7 @@ class Resolver {
       context_.addresses->constant(*context_.trace, addresses_, lanes, false);
       return true;
     }
-    StoreLog& log = *context_.log;
-    if (is_update()) {
-      for (const u32 lane : SetBits(lanes)) log.mark_updated(physical[lane] / kLineBytes);
-    } else if (has_pending_updates(context_)) {
-      for (const u32 lane : SetBits(lanes)) {
-        if (log.may_be_updated(physical[lane] / kLineBytes)) return false;
-      }
-    }
-    context_.addresses->global(*context_.trace, addresses_, physical, shape_of(lanes));
-    pause_if_trace_is_full(context_);
-    if (access_.intent == Intent::kRead) log.redirect_reads(addresses_, lanes);
-    if (access_.intent == Intent::kWrite) log.redirect_writes(addresses_, lanes, access_.bytes);
-    return true;
+    return record_global(context_, shape_of(lanes), addresses_, physical);
   }
 
   void shared(LaneMask lanes) {
@@ -198,14 +186,30 @@ Resolved resolve(Context& context, const MicroOp& op, Access access, LaneMask la
   Resolver resolver(context, op, access, addresses);
   resolver.check_alignment(lanes);
   const LanesBySpace split = classify(*context.block, access.space, lanes, addresses);
-  if (split.global != 0 && !resolver.global(split.global)) {
-    context.request = Request::kRetryAfterWindow;
-    return {.must_retry = true};
-  }
+  if (split.global != 0 && !resolver.global(split.global)) return {.must_retry = true};
   if (split.shared != 0) resolver.shared(split.shared);
   if (split.local != 0) resolver.local(split.local);
   if (split.parameter != 0) resolver.parameter(split.parameter);
   return {.global = split.global};
+}
+
+bool record_global(Context& context, Shape shape, Lanes<u64>& addresses,
+                   const Lanes<u64>& physical) {
+  StoreLog& log = *context.log;
+  if (shape.intent >= Intent::kUpdate) {
+    for (const u32 lane : SetBits(shape.lanes)) log.mark_updated(physical[lane] / kLineBytes);
+  } else if (has_pending_updates(context)) {
+    for (const u32 lane : SetBits(shape.lanes)) {
+      if (!log.may_be_updated(physical[lane] / kLineBytes)) continue;
+      context.request = Request::kRetryAfterWindow;
+      return false;
+    }
+  }
+  context.addresses->global(*context.trace, addresses, physical, shape);
+  pause_if_trace_is_full(context);
+  if (shape.intent == Intent::kRead) log.redirect_reads(addresses, shape.lanes);
+  if (shape.intent == Intent::kWrite) log.redirect_writes(addresses, shape.lanes, shape.bytes);
+  return true;
 }
 
 void record_range(Context& context, u64 address, u64 physical, u32 bytes) {
@@ -214,12 +218,6 @@ void record_range(Context& context, u64 address, u64 physical, u32 bytes) {
   context.addresses->range(trace.lines, address, physical, bytes);
   trace.records.back().lines += trace.lines.size() - before;
   pause_if_trace_is_full(context);
-}
-
-bool has_pending_updates(const Context& context) {
-  return context.log != nullptr &&
-         std::max(context.warp->update_generation, context.block->update_generation) ==
-             context.log->generation();
 }
 
 bool must_settle(Context& context) {

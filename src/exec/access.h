@@ -22,6 +22,10 @@ struct Resolved {
 [[gnu::noinline]] Resolved resolve(Context& context, const MicroOp& op, Access access,
                                    LaneMask lanes, Lanes<u64>& addresses);
 
+// The part of that for valid global addresses in timing mode. Returns false if the micro-op must be
+// tried again.
+[[gnu::noinline]] bool record_global(Context& context, Shape shape, Lanes<u64>& addresses,
+                                     const Lanes<u64>& physical);
 // For a range within one mapped page, which the caller reads or writes in place.
 [[gnu::noinline]] void record_range(Context& context, u64 address, u64 physical, u32 bytes);
 // A warp stops running ahead once its trace has enough lines.
@@ -31,7 +35,11 @@ inline void pause_if_trace_is_full(Context& context) {
 
 // Whether updates that this warp must see are logged and have not yet taken effect: its own, or
 // those that another warp of its block made before a barrier.
-bool has_pending_updates(const Context& context);
+inline bool has_pending_updates(const Context& context) {
+  return context.log != nullptr &&
+         std::max(context.warp->update_generation, context.block->update_generation) ==
+             context.log->generation();
+}
 // If it has, asks to be run again when they have; the handler then returns without any effect.
 bool must_settle(Context& context);
 

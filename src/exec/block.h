@@ -124,7 +124,7 @@ class Block {
   u32 shared_bytes_ = 0;
   u32 shared_base_ = 0;
   std::byte* shared_data_ = nullptr;
-  std::vector<Warp> warps_;
+  HugeVector<Warp> warps_;
   SharedMemory lone_shared_;
   std::array<Barrier, kBarriers> barriers_;
 

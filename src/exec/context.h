@@ -51,6 +51,10 @@ struct Context {
     predicate(operand) ^= (predicate(operand) ^ value) & mask;
   }
 
+  [[nodiscard]] LaneMask enabled_lanes(const MicroOp& op, LaneMask active) const {
+    return active & (predicate(op.guard) ^ op.guard_inversion);
+  }
+
   // Ends the kernel, naming the thread and the line.
   [[noreturn]] void fault(Status status, const MicroOp& op, u32 lane, std::string_view what) const;
 
@@ -81,7 +85,9 @@ struct Context {
   StoreLog* log = nullptr;
 
   // Left by warps that have finished, and still warm in the host's caches.
-  std::vector<RegisterFile> spare_registers;
+  HugeVector<RegisterFile> spare_registers;
+  // For a result that only some lanes take. On the stack, it would cost every handler a frame.
+  mutable Lanes<u64> scratch;
 };
 
 }  // namespace warpsim::exec

@@ -55,7 +55,7 @@ enum class Flow : u8 {
 
 constexpr bool is_ordered(Flow flow) { return flow >= Flow::kOrdered && flow <= Flow::kBarrier; }
 
-struct MicroOp {
+struct alignas(64) MicroOp {
   Handler handler = nullptr;
   const Operand* operands = nullptr;  // results, then sources
   s64 immediate = 0;                  // an address offset or a target
@@ -70,7 +70,10 @@ struct MicroOp {
   Space space = Space::kNone;
   u8 result_count = 0;
   u8 source_count = 0;
-  u32 index = 0;  // in Kernel::ops
+  bool is_conditional = false;  // It has a guard, or counts only for the lanes that take part.
+  u32 index = 0;                // in Kernel::ops
+  u32 run_end = 0;              // the first micro-op from this one on whose flow is not kNext
+  u32 ptx_count_before = 0;     // of all before it
 
   [[nodiscard]] Operand result(u32 index = 0) const { return operands[index]; }
   [[nodiscard]] Operand source(u32 index = 0) const { return operands[result_count + index]; }

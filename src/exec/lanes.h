@@ -9,6 +9,8 @@
 namespace warpsim::exec {
 
 constexpr u32 kWarpSize = 32;
+constexpr u32 kOctet = 8;  // neighbouring lanes
+constexpr u32 kOctets = kWarpSize / kOctet;
 
 using LaneMask = u32;
 constexpr LaneMask kAllLanes = ~LaneMask{0};

@@ -30,29 +30,33 @@ void clear_upper_halves();
 
 // Targets are set for each function, not each file, so no shared inline function can end up with
 // instructions that the processor lacks. `flatten` pulls the whole lane loop into the target.
-template <Handler kBody>
-struct Backends {
-  [[gnu::flatten]] static void portable(Context& context, const MicroOp& op, LaneMask mask) {
-    kBody(context, op, mask);
+template <auto kBody>
+struct Backends;
+
+template <class... Arguments, void (*kBody)(Arguments...)>
+struct Backends<kBody> {
+  [[gnu::flatten, gnu::noinline]] static void portable(Arguments... arguments) {
+    kBody(arguments...);
   }
 #ifdef __x86_64__
-  [[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2")]] static void avx2(Context& context,
-                                                                      const MicroOp& op,
-                                                                      LaneMask mask) {
-    kBody(context, op, mask);
+  [[gnu::flatten, gnu::noinline, gnu::target("avx2,fma,bmi,bmi2")]] static void avx2(
+      Arguments... arguments) {
+    kBody(arguments...);
   }
-  [[gnu::flatten, gnu::target("avx512f,avx512vl,avx512bw,avx512dq,fma,bmi,bmi2")]] static void
-  avx512(Context& context, const MicroOp& op, LaneMask mask) {
-    kBody(context, op, mask);
+  [[gnu::flatten, gnu::noinline,
+    gnu::target("avx512f,avx512vl,avx512bw,avx512dq,fma,bmi,bmi2")]] static void
+  avx512(Arguments... arguments) {
+    kBody(arguments...);
   }
-  static constexpr Handlers kAll{portable, avx2, avx512};
+  static constexpr std::array kAll{portable, avx2, avx512};
 #else
-  static constexpr Handlers kAll{portable, portable, portable};
+  static constexpr std::array kAll{portable, portable, portable};
 #endif
 };
 
-template <Handler kBody>
-constexpr Handlers vectorised() {
+// By Simd.
+template <auto kBody>
+constexpr auto vectorised() {
   return Backends<kBody>::kAll;
 }
 

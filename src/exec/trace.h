@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/append_list.h"
 #include "exec/lanes.h"
 
 namespace warpsim::exec {
@@ -30,6 +31,8 @@ struct LineAccess {
     virtual_high = static_cast<u8>(address / kLineBytes >> 32);
   }
 };
+
+using LineList = AppendList<LineAccess>;
 
 struct Record {
   // A wait for this many groups awaits all work, even what is in no group yet.
@@ -59,14 +62,18 @@ struct Trace {
   static constexpr std::size_t kEnoughRecords = 192;
   static constexpr std::size_t kEnoughLines = 96;
 
+  void clear() {
+    records.clear();
+    lines.clear();
+  }
   // This spares a new trace the first steps of its growth.
   void reserve_usual() {
-    records.reserve(32);
-    lines.reserve(8);
+    records.make_room(32);
+    lines.make_room(8);
   }
 
-  std::vector<Record> records;
-  std::vector<LineAccess> lines;
+  AppendList<Record> records;
+  LineList lines;
   std::vector<u64> policies;  // by record; only those of micro-ops with a cache policy are set
   Cycles sleep;               // asked for by the first record, if that sleeps
 };

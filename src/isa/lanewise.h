@@ -53,8 +53,9 @@ Stored<T> to_stored(T value) {
 template <class T>
 class Reader {
  public:
+  Reader(const Context& context, exec::Operand source) : lanes_(context.lanes<Stored<T>>(source)) {}
   Reader(const Context& context, const MicroOp& op, u32 source)
-      : lanes_(context.lanes<Stored<T>>(op.source(source))) {}
+      : Reader(context, op.source(source)) {}
   T operator[](u32 lane) const { return from_stored<T>(lanes_[lane]); }
 
  private:
@@ -64,8 +65,9 @@ class Reader {
 template <>
 class Reader<bool> {
  public:
+  Reader(const Context& context, exec::Operand source) : bits_(context.predicate(source)) {}
   Reader(const Context& context, const MicroOp& op, u32 source)
-      : bits_(context.predicate(op.source(source))) {}
+      : Reader(context, op.source(source)) {}
   bool operator[](u32 lane) const { return (bits_ & kLaneBit[lane]) != 0; }
 
  private:
@@ -75,7 +77,7 @@ class Reader<bool> {
 template <>
 class Reader<Mode> {
  public:
-  Reader(const Context& /*context*/, const MicroOp& op, u32 /*source*/) : mode_{op.mode} {}
+  explicit Reader(const MicroOp& op) : mode_{op.mode} {}
   Mode operator[](u32 /*lane*/) const { return mode_; }
 
  private:
@@ -95,12 +97,13 @@ void write_lane(const Context& context, exec::Operand result, u32 lane, T value)
 // read the same lane of that register.
 template <class S, class Value>
 void write_lanes(const Context& context, exec::Operand result, LaneMask mask, Value value) {
-  Lanes<S> some;
+  S* const some = reinterpret_cast<S*>(context.scratch.data());
   S* const target = context.lanes<S>(result);
-  S* const out = mask == kAllLanes ? target : some.data();
+  S* const out = mask == kAllLanes ? target : some;
 #pragma GCC ivdep
   for (u32 lane = 0; lane < kWarpSize; ++lane) out[lane] = value(lane);
-  if (mask != kAllLanes) exec::blend(target, some.data(), mask);
+  if (mask != kAllLanes) [[unlikely]]
+    exec::blend(target, some, mask);
 }
 
 Semantics make_lanewise(const exec::Handlers& handlers, std::span<const Type> results,
@@ -127,21 +130,31 @@ struct LaneFunction<F, R (F::*)(A...) const> {
   static constexpr u32 kModes = (std::is_same_v<A, Mode> + ...);
   static constexpr std::array kParameterTypes{kTypeOf<A>...};
 
+  template <class T>
+  static Reader<T> reader(const Context& context, const MicroOp& op, u32 operand) {
+    if constexpr (std::is_same_v<T, Mode>) {
+      return Reader<Mode>(op);
+    } else {
+      return {context, op.operands[operand]};
+    }
+  }
+
   template <std::size_t... I>
-  static auto bind(const Context& context, const MicroOp& op, std::index_sequence<I...> /*all*/) {
-    return [... readers = Reader<A>(context, op, u32{I} - kModes)](u32 lane) {
+  static auto bind(const Context& context, const MicroOp& op, u32 results,
+                   std::index_sequence<I...> /*all*/) {
+    return [... readers = reader<A>(context, op, results + u32{I} - kModes)](u32 lane) {
       return F{}(readers[lane]...);
     };
   }
 
   static void all_lanes(Context& context, const MicroOp& op, LaneMask mask) {
-    const auto function = bind(context, op, std::index_sequence_for<A...>{});
+    const auto function = bind(context, op, 1, std::index_sequence_for<A...>{});
     write_lanes<Stored<R>>(context, op.result(), mask,
                            [function](u32 lane) { return to_stored(function(lane)); });
   }
 
   static void each_lane(Context& context, const MicroOp& op, LaneMask mask) {
-    const auto function = bind(context, op, std::index_sequence_for<A...>{});
+    const auto function = bind(context, op, op.result_count, std::index_sequence_for<A...>{});
     for (const u32 lane : SetBits(mask)) {
       if constexpr (std::is_arithmetic_v<R>) {
         write_lane(context, op.result(), lane, function(lane));

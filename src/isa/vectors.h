@@ -2,6 +2,8 @@
 // They take references, since passing wide vectors by value would depend on the back end.
 #pragma once
 
+#include <utility>
+
 #include "exec/simd.h"
 #include "isa/float/formats.h"
 
@@ -26,14 +28,33 @@ const Vector<T, kCount>& vector_at(const T& first) {
   return *reinterpret_cast<const Vector<T, kCount>*>(&first);
 }
 
+// Whether any bit is set.
+template <class V>
+bool is_any_set(const V& bits) {
+  if constexpr (sizeof(V) == 16) {
+    const auto halves = reinterpret_cast<Vector<u64, 2>>(bits);
+    return (halves[0] | halves[1]) != 0;
+  } else {
+    constexpr u32 kHalf = sizeof(V) / 16;
+    const auto parts = reinterpret_cast<Vector<u64, 2 * kHalf>>(bits);
+    return [&]<std::size_t... kPart>(std::index_sequence<kPart...>) {
+      return is_any_set(__builtin_shufflevector(parts, parts, kPart...) |
+                        __builtin_shufflevector(parts, parts, (kHalf + kPart)...));
+    }
+    (std::make_index_sequence<kHalf>());
+  }
+}
+
 template <u32 kWidth>
 struct Vectors {
   using Floats = Vector<f32, kWidth>;
   using Integers = Vector<s32, kWidth>;
 
+  // It stays in its loop, where the compiler would move it out and spill the result.
   static void repeat(const Vector<f32, 4>& four, Floats& out) { out = four; }
-  // For products that are exact, since it may or may not be fused.
-  static void add_product(const Floats& a, const Floats& b, Floats& sum) { sum += a * b; }
+  // The value is in a register at this point. The compiler would reorder a long sum, and spill.
+  template <class V>
+  static void pin(V& /*value*/) {}
   // Each word holds two signed 16-bit numbers.
   static void dot_pairs(const Integers& a, const Integers& b, Integers& out) {
     out = (a >> 16) * (b >> 16) + (a << 16 >> 16) * (b << 16 >> 16);
@@ -50,11 +71,11 @@ struct Vectors {
     using Halves = Vector<u16, kWidth>;                                                    \
                                                                                            \
     [[gnu::target(kTarget)]] static void repeat(const Vector<f32, 4>& four, Floats& out) { \
-      asm(kBroadcast " %1, %0" : "=v"(out) : "m"(four));                                   \
+      asm volatile(kBroadcast " %1, %0" : "=v"(out) : "m"(four));                          \
     }                                                                                      \
-    [[gnu::target(kTarget)]] static void add_product(const Floats& a, const Floats& b,     \
-                                                     Floats& sum) {                        \
-      asm("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));                          \
+    template <class V>                                                                     \
+    [[gnu::target(kTarget)]] static void pin(V& value) {                                   \
+      asm volatile("" : "+v"(value));                                                      \
     }                                                                                      \
     [[gnu::target(kTarget)]] static void dot_pairs(const Integers& a, const Integers& b,   \
                                                    Integers& out) {                        \

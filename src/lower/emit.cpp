@@ -75,11 +75,15 @@ class Emitter {
     // So that a warp which has finished still has a next micro-op.
     add(Instruction(forms_["exit"]));
     const exec::Operand* operands = kernel_.operands.data();
+    u32 ptx_count = 0;
     for (exec::MicroOp& op : kernel_.ops) {
+      op.ptx_count_before = std::exchange(ptx_count, ptx_count + op.ptx_count);
       op.operands = operands;
       operands += op.result_count + op.source_count;
       if (kernel_.infos[op.index].hints.has_policy) hide_policy(op, kernel_.infos[op.index]);
     }
+    for (auto op = kernel_.ops.rbegin(); op != kernel_.ops.rend(); ++op)
+      op->run_end = op->flow == Flow::kNext ? op[-1].run_end : op->index;
     kernel_.constants.assign(constants_.begin(), constants_.end());
   }
 
@@ -107,18 +111,20 @@ class Emitter {
     for (const Register reg : instruction.results)
       kernel_.operands.emplace_back(operand({reg})).is_unused = !is_read_[reg];
     for (const Value& value : instruction.sources) kernel_.operands.push_back(operand(value));
-    kernel_.ops.push_back({.handler = form.handlers[static_cast<std::size_t>(request_.simd)],
-                           .immediate = instruction.immediate,
-                           .guard = operand(instruction.guard),
-                           .guard_inversion = instruction.guard_inverted ? exec::kAllLanes : 0,
-                           .mode = instruction.mode,
-                           .ptx_count_if_active = instruction.ptx_count_if_active,
-                           .flow = form.flow,
-                           .rounding = form.rounding,
-                           .space = form.space,
-                           .result_count = static_cast<u8>(instruction.results.size()),
-                           .source_count = static_cast<u8>(instruction.sources.size()),
-                           .index = static_cast<u32>(kernel_.ops.size())});
+    kernel_.ops.push_back(
+        {.handler = form.handlers[static_cast<std::size_t>(request_.simd)],
+         .immediate = instruction.immediate,
+         .guard = operand(instruction.guard),
+         .guard_inversion = instruction.guard_inverted ? exec::kAllLanes : 0,
+         .mode = instruction.mode,
+         .ptx_count_if_active = instruction.ptx_count_if_active,
+         .flow = form.flow,
+         .rounding = form.rounding,
+         .space = form.space,
+         .result_count = static_cast<u8>(instruction.results.size()),
+         .source_count = static_cast<u8>(instruction.sources.size()),
+         .is_conditional = instruction.is_guarded() || instruction.ptx_count_if_active != 0,
+         .index = static_cast<u32>(kernel_.ops.size())});
     exec::MicroOpInfo info = kernel_.infos.empty() ? exec::MicroOpInfo{} : kernel_.infos.back();
     info.cost = instruction.cost;
     info.hints = form.hints;

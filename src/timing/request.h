@@ -12,6 +12,8 @@ using GridSlot = u8;
 // No warp: what a scheduler returns to issue nothing, and the maker of a write-back.
 constexpr u16 kNoWarp = 0xFFFF;
 
+// What an instruction asks of L1, and what L1 asks of L2.
+enum class AccessKind : u8 { kLoad, kLoadPastL1, kStore, kReduce, kAtomic };
 enum class RequestKind : u8 { kRead, kWrite, kReduce, kAtomic };
 
 // An access to some sectors of one line.

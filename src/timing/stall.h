@@ -36,7 +36,11 @@ class Wait {
   [[nodiscard]] constexpr Stall reason() const {
     return static_cast<Stall>(packed_ & (kReasons - 1));
   }
-  constexpr Wait operator+(Cycles more) const { return {until() + more, reason()}; }
+  constexpr Wait operator+(Cycles more) const {
+    Wait later = *this;
+    later.packed_ += more.count * kReasons;
+    return later;
+  }
   // std::max would take references and branch, and this is the hottest line of the model.
   [[nodiscard]] constexpr Wait or_later(Wait other) const {
     other.packed_ = packed_ > other.packed_ ? packed_ : other.packed_;

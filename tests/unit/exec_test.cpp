@@ -1,3 +1,5 @@
+#include <random>
+
 #include "config/reader.h"
 #include "device/address_space.h"
 #include "exec/memory/store_log.h"
@@ -28,8 +30,32 @@ TEST(StoreLog, ShowsItsOwnStoresButKeepsThemFromMemoryUntilCommitted) {
   EXPECT_EQ(word(addresses[1]), 20);
   EXPECT_EQ(memory[1], 2);
   memory[2] = 30;  // another SM's store to the same sector
-  log.commit_stores();
+  for (u32 part = 0; part < exec::StoreLog::kParts; ++part) log.commit_stores(part);
   EXPECT_THAT(memory, ElementsAre(1, 20, 30, 0, 0, 0, 0, 0));
+}
+
+TEST(StoreLog, ShowsRangesOfAnyPlaceAndLengthWithinOthers) {
+  std::vector<std::byte> memory(64 * kKiB);
+  std::vector<std::byte> expected = memory;
+  const u64 start = exec::address_of(memory.data());
+  exec::StoreLog log;
+  std::mt19937 random(1);
+  for (int turn = 1; turn < 200; ++turn) {
+    const std::vector data(1 + random() % (1 << random() % 13), static_cast<std::byte>(turn));
+    const u32 written = random() % (memory.size() - data.size());
+    log.write(start + written, data.data(), data.size());
+    std::ranges::copy(data, &expected[written]);
+    EXPECT_TRUE(log.holds(start + written));
+
+    std::vector<std::byte> copy(1 + random() % 8000);
+    const u32 read = random() % (memory.size() - copy.size());
+    log.overlay(start + read, copy.data(), copy.size());
+    ASSERT_TRUE(std::equal(copy.begin(), copy.end(), &expected[read]));
+  }
+  for (u32 part = 0; part < exec::StoreLog::kParts; ++part) log.commit_stores(part);
+  EXPECT_EQ(memory, expected);
+  log.clear();
+  EXPECT_FALSE(log.holds(start));
 }
 
 TEST(Occupancy, NamesWhatRunsOutFirst) {

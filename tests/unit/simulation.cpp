@@ -38,7 +38,7 @@ Simulation::Result Simulation::run(const std::string& body) const {
   std::unique_ptr<exec::Engine> engine;
   if (is_timed) {
     engine = std::make_unique<timing::Gpu>(config, memory.pages(), workers,
-                                           timing::Gpu::Options{true, steps_in_reverse});
+                                           timing::Gpu::Options{true, steps_in_reverse, simd});
   } else {
     engine = std::make_unique<exec::FunctionalEngine>(config, memory.pages(), workers);
   }

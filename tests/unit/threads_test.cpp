@@ -1,4 +1,6 @@
 // Host threads: the pool, functional mode on it, and what long runs use.
+#include <random>
+
 #include "base/workers.h"
 #include "config/launch_filter.h"
 #include "config/reader.h"
@@ -80,6 +82,29 @@ TEST(Calendar, KeepsTheOrderOfCyclesAndOfArrival) {
   EXPECT_EQ(calendar.next(), Cycle{1500});
   calendar.drain(kNever, note);
   EXPECT_THAT(order, ElementsAre(1, 3, 4, 0, 2));
+}
+
+TEST(Calendar, AgreesWithASortedListWhenEventsAddOthers) {
+  timing::Calendar<u32> calendar;
+  std::multimap<Cycle, u32> expected;
+  std::mt19937 random(1);
+  u32 added = 0;
+  const auto add_after = [&](Cycle now) {
+    const Cycle at = now + Cycles{static_cast<s64>(1 + random() % (1 << random() % 13))};
+    calendar.add(at, added);
+    expected.emplace(at, added++);
+  };
+  for (Cycle end; end < Cycle{100000};) {
+    calendar.skip_to(end);
+    for (u32 more = random() % 4; more > 0; --more) add_after(end - Cycles{1});
+    end = end + Cycles{static_cast<s64>(random() % 150)};
+    calendar.drain(end, [&](Cycle now, u32 id) {
+      ASSERT_THAT(*expected.begin(), testing::Pair(now, id));
+      expected.erase(expected.begin());
+      if (random() % 4 != 0) add_after(now);
+    });
+    ASSERT_EQ(calendar.next(), expected.empty() ? kNever : expected.begin()->first);
+  }
 }
 
 TEST(LaunchFilter, TakesANameAndARangeTogether) {

@@ -56,17 +56,8 @@ void BulkAccess::list(u64 address, u32 bytes) {
 
 void BulkAccess::read(u64 address, std::byte* to, u32 bytes) {
   touch(address, bytes);
-  StoreLog* log = context_.log;
-  if (log == nullptr || (!log->may_hold(address) && !log->may_hold(address + bytes - 1))) {
-    std::memcpy(to, host_pointer(address), bytes);
-    return;
-  }
-  for_each_piece(address, bytes, kSectorBytes, [&](u32 done, u32 length) {
-    Lanes<u64> place;
-    place[0] = address + done;
-    log->redirect_reads(place, 1);
-    std::memcpy(to + done, host_pointer(place[0]), length);
-  });
+  std::memcpy(to, host_pointer(address), bytes);
+  if (context_.log != nullptr) context_.log->overlay(address, to, bytes);
 }
 
 void BulkAccess::write(u64 address, const std::byte* from, u32 bytes) {
@@ -75,12 +66,7 @@ void BulkAccess::write(u64 address, const std::byte* from, u32 bytes) {
     std::memcpy(host_pointer(address), from, bytes);
     return;
   }
-  for_each_piece(address, bytes, kSectorBytes, [&](u32 done, u32 length) {
-    Lanes<u64> place;
-    place[0] = address + done;
-    context_.log->redirect_writes(place, 1, length);
-    std::memcpy(host_pointer(place[0]), from + done, length);
-  });
+  context_.log->write(address, from, bytes);
 }
 
 void BulkAccess::start(u32 bytes, std::vector<Signal> signals) {

@@ -64,8 +64,10 @@ PageTable::Translation PageTable::look_up_span(u64 lowest, u64 highest) const {
   constexpr u64 kMostPages = 8;
   if (highest - lowest >= kMostPages * kPageBytes) return {};
   Translation all = look_up_page(highest);
+  all.physical -= highest - lowest;
   for (u64 at = lowest; all.is_in_whole_page && at < highest; at += kPageBytes) {
     const Translation page = look_up_page(at);
+    if (page.physical != all.physical + (at - lowest)) all.physical = 0;
     all.allocation |= page.allocation;
     all.is_writable &= page.is_writable;
     all.is_in_whole_page = page.is_in_whole_page;

@@ -55,16 +55,16 @@ class PageTable {
 
   // Only for whole mapped pages, which is quicker.
   [[nodiscard]] Translation look_up_page(u64 address) const {
-    const u64 number = address >> kPageShift;
-    const Leaf* leaf = number < kFanOut * kFanOut ? leaves_[number / kFanOut].get() : nullptr;
-    if (leaf == nullptr) return {};
-    const Page& page = (*leaf)[number % kFanOut];
-    if (page.physical == 0) return {};
-    const u64 offset = address % kPageBytes;
-    return {
-        u64{page.physical} << kPageShift | offset,
-        AllocationSet{1} << (page.parts ? (*page.parts)[offset / kGranuleBytes] : page.allocation),
-        page.is_writable, true};
+    const Page* page = page_of(address);
+    return page == nullptr ? Translation{} : page->translate(address);
+  }
+  // For `lowest`, if `highest` is in the same whole page and the same allocation.
+  [[nodiscard]] Translation look_up_within_page(u64 lowest, u64 highest) const {
+    const Page* page = page_of(lowest);
+    if (page == nullptr || (lowest ^ highest) >= kPageBytes ||
+        page->allocation_at(lowest) != page->allocation_at(highest))
+      return {};
+    return page->translate(lowest);
   }
   [[nodiscard]] Translation look_up(u64 address, u64 bytes) const {
     const Translation found = look_up_page(address);
@@ -72,7 +72,8 @@ class PageTable {
   }
 
   // What a few neighbouring pages have in common, for a warp's scattered access. It is in no whole
-  // page if they are too many or one is missing.
+  // page if they are too many or one is missing. `physical` is that of `lowest`, or 0 if the pages
+  // do not lie in a row.
   [[nodiscard]] Translation look_up_span(u64 lowest, u64 highest) const;
 
   [[nodiscard]] u64 translate_page(u64 address) const { return look_up_page(address).physical; }
@@ -87,6 +88,14 @@ class PageTable {
   static constexpr u64 kFanOut = 1 << 13;
 
   struct Page {
+    [[nodiscard]] u8 allocation_at(u64 address) const {
+      return parts ? (*parts)[address % kPageBytes / kGranuleBytes] : allocation;
+    }
+    [[nodiscard]] Translation translate(u64 address) const {
+      return {u64{physical} << kPageShift | address % kPageBytes,
+              AllocationSet{1} << allocation_at(address), is_writable, true};
+    }
+
     u32 physical = 0;
     u8 allocation = 0;  // its bit
     bool is_writable = true;
@@ -99,6 +108,14 @@ class PageTable {
     Translation start;
   };
 
+  // Null unless it is mapped whole.
+  [[nodiscard]] const Page* page_of(u64 address) const {
+    const u64 number = address >> kPageShift;
+    const Leaf* leaf = number < kFanOut * kFanOut ? leaves_[number / kFanOut].get() : nullptr;
+    if (leaf == nullptr) return nullptr;
+    const Page& page = (*leaf)[number % kFanOut];
+    return page.physical == 0 ? nullptr : &page;
+  }
   [[nodiscard]] Translation look_up_range(u64 address, u64 bytes) const;
   Page& entry(u64 address);
 

@@ -23,12 +23,16 @@ struct OrderedUpdate {
 
 class StoreLog {
  public:
-  // False if none of the logged stores is in the page of `address`.
-  [[nodiscard]] bool may_hold(u64 address) const { return (pages_ & page_bit(address)) != 0; }
+  // Whether any of the logged stores is to the line of `address`.
+  [[nodiscard]] bool holds(u64 address) const { return may_hold(address) && has_line_of(address); }
 
   // These turn addresses into places that the lanes may read or write until the next call.
   void redirect_reads(Lanes<u64>& addresses, LaneMask lanes);
   void redirect_writes(Lanes<u64>& addresses, LaneMask lanes, u32 bytes);
+
+  void write(u64 address, const std::byte* data, u32 bytes);
+  // Brings a copy of memory up to date with the logged stores.
+  void overlay(u64 address, std::byte* copy, u32 bytes) const;
 
   OrderedUpdate& add_update() { return updates_.emplace_back(); }
   void mark_updated(u32 line) { updated_lines_.set(line % updated_lines_.size()); }
@@ -41,8 +45,9 @@ class StoreLog {
   [[nodiscard]] u64 generation() const { return generation_; }
 
   // At the end of a window: the plain stores of all SMs go to memory, then their updates.
-  // Threads can each commit one of several `parts`, which have no page in common.
-  void commit_stores(u32 part = 0, u32 parts = 1) const;
+  // Threads can each commit one of the parts, which have no page in common.
+  static constexpr u32 kParts = 8;
+  void commit_stores(u32 part) const;
   [[nodiscard]] bool has_stores() const { return !sectors_.empty(); }
   // Before the next window.
   void clear();
@@ -53,15 +58,29 @@ class StoreLog {
     u64 address;
     u32 written;  // a bit for each byte
     u32 slot;     // in `index_`
+    u32 before;   // the sector before it in its part, as `index_` has them
   };
 
-  static u64 page_bit(u64 address) { return u64{1} << (address >> 21) % 64; }
-  [[nodiscard]] u32 find_slot(u64 sector_address) const;
-  void make_room();
+  static constexpr u32 kLineBits = 11;
 
-  std::vector<Sector> sectors_;
-  std::vector<u32> index_;  // open addressing; a position in `sectors_` plus one
-  u64 pages_ = 0;
+  static u32 bit_of(u64 address) {
+    return static_cast<u32>(address / kLineBytes) * 0x9E3779B1U >> (32 - kLineBits);
+  }
+  [[nodiscard]] bool may_hold(u64 address) const { return stored_lines_[bit_of(address)]; }
+  [[nodiscard]] bool has_line_of(u64 address) const;
+  Sector& sector_at(u64 sector_address);
+  [[nodiscard]] u32 find_slot(u64 sector_address) const;
+  // Room for a whole warp, so that no sector moves while its lanes hold pointers.
+  void make_room() {
+    if (sectors_.size() + kWarpSize > index_.size() / 2) [[unlikely]]
+      grow();
+  }
+  void grow();
+
+  AppendList<Sector> sectors_;
+  HugeVector<u32> index_;             // open addressing; a position in `sectors_` plus one
+  std::array<u32, kParts> newest_{};  // of each part, likewise
+  std::bitset<1 << kLineBits> stored_lines_;
 
   std::vector<OrderedUpdate> updates_;
   std::bitset<4093> updated_lines_;

@@ -9,7 +9,7 @@
 
 namespace warpsim::exec {
 
-using SharedMemory = std::vector<Lanes<u32>>;
+using SharedMemory = HugeVector<Lanes<u32>>;
 
 struct Cluster {
   static constexpr u32 kMostBlocks = 16;

@@ -14,8 +14,8 @@ struct Transfer {
 
   Kind kind = Kind::kLoad;
   u32 bytes = 0;
-  std::vector<LineAccess> lines{};  // in timing mode only
-  std::vector<Signal> signals{};    // sent at its end
+  LineList lines{};               // in timing mode only
+  std::vector<Signal> signals{};  // sent at its end
   FetchSize fetch = FetchSize::kUsual;
 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
+#include "base/huge_pages.h"
 #include "exec/kernel.h"
 
 namespace warpsim::exec {
@@ -29,7 +29,7 @@ class RegisterFile {
  private:
   void grow(const RegisterCounts& counts);
 
-  std::vector<Lanes<u32>> storage_;
+  HugeVector<Lanes<u32>> storage_;
   RegisterCounts capacity_{};
   std::array<u32, kWidthCount> start_{};
 };

@@ -7,6 +7,7 @@
 
 #include "exec/block.h"
 #include "exec/functional/causal_clock.h"
+#include "exec/warp/straight_run.h"
 
 namespace warpsim::exec {
 namespace {
@@ -20,10 +21,6 @@ constexpr u32 kOrderedWeight = kPatience / 1024;
 constexpr std::size_t kMostSpares = 8192;
 // A wild pointer has more than this in the place of a module's number.
 constexpr u64 kMostModules = 0x4000;
-
-LaneMask enabled_lanes(const Context& context, const MicroOp& op, LaneMask active) {
-  return active & (context.predicate(op.guard) ^ op.guard_inversion);
-}
 
 void run_ordered(Context& context, const MicroOp& op, LaneMask mask) {
   if (context.causal_clock != nullptr) return context.causal_clock->run(context, op, mask);
@@ -121,47 +118,49 @@ bool Warp::needs_awaited(const Context& context, const MicroOp& op) const {
       });
 }
 
+// Runs the micro-ops from `first` on that only lead to the next, as far as it may. Returns the one
+// at which it has stopped.
+template <bool kTraced, bool kObserved>
+u32 Warp::advance(Context& context, const MicroOp* ops, u32 first, LaneMask active) {
+  const MicroOp* op = ops + first;
+  const MicroOp* end = ops + op->run_end;
+  if (groups_.rejoin() >= first) end = ops + std::min(groups_.rejoin(), op->run_end);
+  if (kTraced && !awaited_registers.empty())
+    end = std::find_if(op, end, [&](const MicroOp& each) { return needs_awaited(context, each); });
+  if (op == end) return first;
+  do {
+    if constexpr (kObserved)
+      context.observer->on_execute(context, *op, context.enabled_lanes(*op, active));
+    op = run_straight<kTraced>(context, op, kObserved ? op + 1 : end, active, executed_);
+  } while (kObserved && op != end && context.request == Request::kNone);
+  executed_.add(op->ptx_count_before - ops[first].ptx_count_before, active);
+  // A micro-op that makes a request is counted when that is settled.
+  if (context.request != Request::kNone && op->ptx_count_if_active != 0)
+    executed_.add(-s64{op->ptx_count_if_active}, context.enabled_lanes(*op, active));
+  return op->index;
+}
+
 template <bool kTraced, bool kObserved>
 Stop Warp::interpret(Context& context, bool at_issue) {
   const Kernel& kernel = context.grid->kernel();
   const MicroOp* const ops = kernel.ops.data();
   const bool has_calls = kernel.functions.size() > 1;
   LaneGroup& group = groups_.running();
-  const auto record = [&](u32 at, LaneMask mask) {
-    if constexpr (kTraced) context.trace->records.push_back({at, mask});
-    if constexpr (kObserved) context.observer->on_execute(context, ops[at], mask);
-  };
-
   for (;; at_issue = false) {
     if (group.state == LaneGroup::State::kWaiting) return Stop::kBlocked;
     const LaneMask active = group.lanes;
-    const u32 rejoin = groups_.rejoin();
-    u32 at = group.op;
-    u64 counted = 0;
-    const bool awaits = kTraced && !awaited_registers.empty();
-    for (; at != rejoin && ops[at].flow == Flow::kNext; ++at) {
-      const MicroOp& op = ops[at];
-      if (awaits && needs_awaited(context, op)) break;
-      const LaneMask mask = enabled_lanes(context, op, active);
-      record(at, mask);
-      if (mask != 0) op.handler(context, op, mask);
-      if (context.request != Request::kNone) [[unlikely]]
-        break;
-      counted += op.ptx_count;
-      if (op.ptx_count_if_active != 0 && mask != 0) executed_.add(op.ptx_count_if_active, mask);
-    }
-    executed_.add(counted, active);
-    group.op = at;
+    const u32 at = group.op = advance<kTraced, kObserved>(context, ops, group.op, active);
 
     const MicroOp& op = ops[at];
     Stop stop = Stop::kNone;
     if (context.request != Request::kNone) {
       ++group.op;
-    } else if (at != rejoin) {
-      if (awaits && needs_awaited(context, op)) return Stop::kWindow;
+    } else if (at != groups_.rejoin()) {
+      if (kTraced && !awaited_registers.empty() && needs_awaited(context, op)) return Stop::kWindow;
       if (kTraced && is_ordered(op.flow) && !at_issue) return Stop::kOrdered;
-      const LaneMask mask = enabled_lanes(context, op, active);
-      record(at, mask);
+      const LaneMask mask = context.enabled_lanes(op, active);
+      if constexpr (kTraced) context.trace->records.append() = {at, mask};
+      if constexpr (kObserved) context.observer->on_execute(context, op, mask);
       stop = step(context, op, mask);
       if (context.request == Request::kNone) count(op, active, mask);
     }
@@ -192,7 +191,7 @@ Stop Warp::interpret(Context& context, bool at_issue) {
   }
 }
 
-Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
+[[gnu::always_inline]] inline Stop Warp::step(Context& context, const MicroOp& op, LaneMask mask) {
   LaneGroup& group = groups_.running();
   ++group.op;
   if (mask == 0) return Stop::kNone;

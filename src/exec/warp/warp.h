@@ -81,6 +81,8 @@ class Warp {
  private:
   template <bool kTraced, bool kObserved>
   Stop interpret(Context& context, bool at_issue);
+  template <bool kTraced, bool kObserved>
+  u32 advance(Context& context, const MicroOp* ops, u32 first, LaneMask active);
   [[nodiscard]] bool needs_awaited(const Context& context, const MicroOp& op) const;
   void bind_frame(Context& context);
   void reserve_local(u32 bytes) { local_bytes_ = std::max(local_bytes_, round_up(bytes, 16)); }

@@ -154,6 +154,8 @@ struct Sine {
 
 template <u32 kWidth>
 void look_up(const u32* table, const Lanes<u32>& pieces, Lanes<u32>& out) {
+  // Reading each index from memory is cheaper than taking it out of a vector.
+  asm("" : : "r"(&pieces) : "memory");
   for (u32 lane = 0; lane < kWarpSize; ++lane) out[lane] = table[pieces[lane]];
 }
 

@@ -24,13 +24,24 @@ struct Halves<kWidth, std::index_sequence<kLane...>> {
       unpack_each(words, values, [](u32 bits) { return half_to_float(bits); });
     } else {
       for (u32 first = 0; first < exec::kWarpSize; first += kWidth) {
-        Pairs pairs;
-        std::memcpy(&pairs, words + first, sizeof pairs);
-        pairs = __builtin_shufflevector(pairs, pairs, 2 * kLane..., (2 * kLane + 1)...);
-        Vectors<kWidth>::widen(__builtin_shufflevector(pairs, pairs, kLane...),
-                               vector_at<kWidth>(values[0][first]));
-        Vectors<kWidth>::widen(__builtin_shufflevector(pairs, pairs, (kWidth + kLane)...),
-                               vector_at<kWidth>(values[1][first]));
+        Pairs pairs = vector_at<2 * kWidth>(*reinterpret_cast<const u16*>(words + first));
+        // In two steps, since moves across the host's 16-byte lanes are dear for small elements.
+        pairs = __builtin_shufflevector(pairs, pairs, within_16_bytes(kLane)...,
+                                        within_16_bytes(kWidth + kLane)...);
+        Vectors<kWidth>::pin(pairs);
+        const auto fours = reinterpret_cast<Vector<u64, kWidth / 2>>(pairs);
+        [&]<std::size_t... kFour>(std::index_sequence<kFour...>) {
+          using Some = Vector<u16, kWidth>;
+          const auto sorted =
+              __builtin_shufflevector(fours, fours, 2 * kFour..., (2 * kFour + 1)...);
+          Vectors<kWidth>::widen(
+              reinterpret_cast<Some>(__builtin_shufflevector(sorted, sorted, kFour...)),
+              vector_at<kWidth>(values[0][first]));
+          Vectors<kWidth>::widen(reinterpret_cast<Some>(__builtin_shufflevector(
+                                     sorted, sorted, (kWidth / 4 + kFour)...)),
+                                 vector_at<kWidth>(values[1][first]));
+        }
+        (std::make_index_sequence<kWidth / 4>());
       }
     }
   }
@@ -58,6 +69,11 @@ struct Halves<kWidth, std::index_sequence<kLane...>> {
   }
 
  private:
+  // The lower halves of four words, and then their upper ones.
+  static constexpr std::size_t within_16_bytes(std::size_t half) {
+    return half / 8 * 8 + half % 4 * 2 + half / 4 % 2;
+  }
+
   template <class F>
   static void unpack_each(const u32* __restrict words, FloatPairs& values, F decode) {
     for (u32 lane = 0; lane < exec::kWarpSize; ++lane) {

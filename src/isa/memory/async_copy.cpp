@@ -4,18 +4,17 @@
 #include "exec/access.h"
 #include "isa/control/ordering.h"
 #include "isa/memory/hints.h"
+#include "isa/memory/places.h"
 
 namespace warpsim::isa {
 namespace {
 
 // The data reaches shared memory through a port of its own, and so takes no passes.
-void record_target(Context& context, const MicroOp& op, LaneMask reading, const Lanes<u64>& to) {
+void record_target(Context& context, const MicroOp& op, LaneMask reading) {
   if (context.grid->kernel().infos[op.index].cost.parts().back().unit != Unit::kCopyPastL1) return;
-  Lanes<u64> from;
-  std::copy_n(context.lanes<u64>(op.source(1)), kWarpSize, from.begin());
-  Lanes<u32> offsets;
-  std::ranges::copy(to, offsets.begin());
-  context.addresses->split_copy(*context.trace, from, offsets, reading);
+  const Places<u64> from(context.lanes<u64>(op.source(1)), 0, kAllLanes);
+  const Places<u32> to(context, op, kAllLanes);
+  context.addresses->split_copy(*context.trace, from.offsets, to.offsets, reading);
 }
 
 // Its sources are the two addresses, the size, and then how much to read or whether to read none.
@@ -25,37 +24,40 @@ void copy(Context& context, const MicroOp& op, LaneMask mask) {
     context.fault(Status::kIllegalInstruction, op, std::countr_zero(mask),
                   fmt::format("cp.async of {} bytes; it copies 4, 8 or 16", bytes));
   }
-  const bool has_predicate = op.source(3).width == exec::Width::kPredicate;
   Lanes<u32> lengths;
-  LaneMask reading = 0;
-  for (const u32 lane : SetBits(mask)) {
-    lengths[lane] = has_predicate ? (Reader<bool>(context, op, 3)[lane] ? 0 : bytes)
-                                  : std::min(Reader<u32>(context, op, 3)[lane], bytes);
-    if (lengths[lane] != 0) reading |= kLaneBit[lane];
+  if (op.source(3).width == exec::Width::kPredicate) {
+    const Reader<bool> ignores(context, op, 3);
+    for (u32 lane = 0; lane < kWarpSize; ++lane) lengths[lane] = ignores[lane] ? 0 : bytes;
+  } else {
+    const Reader<u32> asked(context, op, 3);
+    for (u32 lane = 0; lane < kWarpSize; ++lane) lengths[lane] = std::min(asked[lane], bytes);
   }
-  Lanes<u64> from;
-  std::copy_n(context.lanes<u64>(op.source(1)), kWarpSize, from.begin());
-  if (exec::resolve(context, op, {Space::kGlobal, bytes}, reading, from).must_retry) return;
-  Lanes<u64> to;
-  exec::load_addresses(context, op, to);
-  if (context.trace != nullptr) record_target(context, op, reading, to);
+  LaneMask reading = 0;
+  for (u32 lane = 0; lane < kWarpSize; ++lane) reading |= kLaneBit[lane] & -u32{lengths[lane] != 0};
+  reading &= mask;
+
+  Places<u64> from(context.lanes<u64>(op.source(1)), 0, reading != 0 ? reading : mask);
+  if (reading != 0 && !locate(context, op, reading, {Space::kGlobal, bytes}, from)) return;
+  if (context.trace != nullptr) record_target(context, op, reading);
+  Places<u32> to(context, op, mask);
   exec::Trace* const trace = std::exchange(context.trace, nullptr);
-  exec::resolve(context, op, {Space::kShared, bytes, exec::Intent::kWrite}, mask, to);
+  locate(context, op, mask, {Space::kShared, bytes, exec::Intent::kWrite}, to);
   context.trace = trace;
   for (const u32 lane : SetBits(mask)) {
-    std::byte* place = exec::host_pointer(to[lane]);
-    if (lengths[lane] == 16) {
-      std::memcpy(place, exec::host_pointer(from[lane]), 16);
+    std::byte* place = to.base + to.offsets[lane];
+    if (lengths[lane] == 16) [[likely]] {
+      std::memcpy(place, exec::host_pointer(from.offsets[lane]), 16);
       continue;
     }
     std::memset(place, 0, bytes);
-    if (lengths[lane] != 0) std::memcpy(place, exec::host_pointer(from[lane]), lengths[lane]);
+    if (lengths[lane] != 0)
+      std::memcpy(place, exec::host_pointer(from.offsets[lane]), lengths[lane]);
   }
 }
 
 Semantics copying(const Modifiers& modifiers, Slot length) {
   Semantics semantics{
-      .handlers = exec::scalar(copy),
+      .handlers = exec::vectorised<copy>(),
       .slots = {address(Space::kShared), address(Space::kGlobal), source(Type::kUnsigned), length},
       .cost = modifiers.has("cg") ? Unit::kCopyPastL1 : Unit::kCopy,
       .effect = Effect::kWrites,
@@ -82,7 +84,7 @@ const Family kAsyncCopy{[](Table& table) {
   table.since(80);
   table.add(pattern, [](const Modifiers& modifiers) {
     Semantics semantics = copying(modifiers, {});
-    semantics.handlers = exec::scalar(copy_whole);
+    semantics.handlers = exec::vectorised<copy_whole>();
     semantics.slots.erase(semantics.slots.begin() + 3);
     return semantics;
   });

@@ -1,9 +1,11 @@
-// Loads and stores in every space. The common cases are checked for the whole warp at once; the
-// others go lane by lane through exec::resolve.
+// Loads and stores in every space. Most move eight lanes at a time (octets.h), and the others lane
+// by lane (places.h).
 #include <cstring>
 
 #include "exec/block.h"
 #include "isa/memory/hints.h"
+#include "isa/memory/octets.h"
+#include "isa/memory/places.h"
 #include "isa/memory/updates.h"
 
 namespace warpsim::isa {
@@ -33,117 +35,6 @@ void move_as_one(void* to, const void* from) {
   bytes == 2 ? move_as_one<2>(to, from) : move_as_one<1>(to, from);
 }
 
-// Where a warp's lanes are in the host's memory: `base + offsets[lane]`. Inactive lanes of a read
-// have a harmless copy of an active lane's place.
-template <class Offset>
-struct Places {
-  Lanes<Offset> offsets;
-  std::byte* base = nullptr;
-  bool is_uniform = false;
-  bool is_contiguous = false;
-
-  // Returns the bits in which the addresses differ from the first.
-  Offset gather(const Context& context, const MicroOp& op, LaneMask mask, u32 bytes,
-                Offset origin = 0) {
-    const Offset* registers = context.lanes<Offset>(op.source());
-    const auto displacement = static_cast<Offset>(op.immediate - origin);
-    const Offset first = registers[std::countr_zero(mask)] + displacement;
-    Offset spread = 0;
-    Offset gaps = 0;
-    const Offset shift = std::countr_zero(bytes);
-#pragma GCC ivdep
-    for (u32 lane = 0; lane < kWarpSize; ++lane) {
-      const Offset expected = first + (Offset{lane} << shift);
-      const Offset active = (mask & static_cast<Offset>(kLaneBit[lane])) == 0 ? 0 : ~Offset{0};
-      const Offset difference = ((registers[lane] + displacement) ^ first) & active;
-      offsets[lane] = first ^ difference;
-      spread |= difference;
-      gaps |= first ^ difference ^ expected;
-    }
-    is_uniform = spread == 0;
-    is_contiguous = gaps == 0;
-    return spread;
-  }
-};
-
-// Returns false if the micro-op must be tried again.
-template <class Offset>
-[[gnu::noinline]] bool locate_each(Context& context, const MicroOp& op, LaneMask mask,
-                                   exec::Access access, Places<Offset>& places) {
-  Lanes<u64> addresses;
-  std::copy(places.offsets.begin(), places.offsets.end(), addresses.begin());
-  if (exec::resolve(context, op, access, mask, addresses).must_retry) return false;
-  const u64 first = addresses[std::countr_zero(mask)];
-  for (u32 lane = 0; lane < kWarpSize; ++lane) {
-    places.offsets[lane] =
-        ((mask & kLaneBit[lane]) != 0 ? addresses[lane] : first) - exec::address_of(places.base);
-  }
-  places.is_uniform = places.is_contiguous = false;
-  return true;
-}
-
-bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access access,
-            Places<u32>& places) {
-  const u32 spread = places.gather(context, op, mask, access.bytes, context.shared_base);
-  u32 highest = 0;
-  for (u32 lane = 0; lane < kWarpSize; ++lane) highest = std::max(highest, places.offsets[lane]);
-  places.base = context.shared;
-  if (highest >= context.shared_bytes || ((highest | spread) & (access.bytes - 1)) != 0 ||
-      context.observer != nullptr) {
-    places.base = context.block->cluster_shared();
-    for (u32& offset : places.offsets) offset += context.shared_base;
-    return locate_each(context, op, mask, access, places);
-  }
-  if (context.trace == nullptr) return true;
-  if (places.is_contiguous || (places.is_uniform && mask == kAllLanes)) {
-    context.addresses->shared_run(*context.trace, access.bytes, places.is_uniform);
-  } else {
-    context.addresses->shared(*context.trace, places.offsets, {mask, access.bytes});
-  }
-  return true;
-}
-
-bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access access,
-            Places<u64>& places) {
-  const u64 spread = places.gather(context, op, mask, access.bytes);
-  const u64 first = places.offsets[0];
-  const bool may_be_global = op.space != Space::kLocal && op.space != Space::kParameter;
-  exec::PageTable::Translation target =
-      may_be_global ? context.pages->look_up(first, 1) : exec::PageTable::Translation{};
-  const bool writes = access.intent == Intent::kWrite;
-  if (writes && exec::must_hold(context, target)) return false;
-  if (spread >= exec::PageTable::kPageBytes) {
-    if (context.trace != nullptr || !target.is_in_whole_page)
-      return locate_each(context, op, mask, access, places);
-    u64 lowest = first;
-    u64 highest = first;
-    for (const u64 address : places.offsets) {
-      lowest = std::min(lowest, address);
-      highest = std::max(highest, address);
-    }
-    target = context.pages->look_up_span(lowest, highest);
-  }
-  if (target.is_in_whole_page && (target.is_writable || !writes) && context.observer == nullptr &&
-      ((first | spread) & (access.bytes - 1)) == 0) {
-    if (!writes && op.space != Space::kConstant) exec::note_load(context, target.allocation);
-    // The next warp or the next turn of a loop nearly always goes on from here.
-    if (places.is_contiguous) {
-      const u64 length = u64{access.bytes} * kWarpSize;
-      for (u64 ahead = 0; ahead < length; ahead += 64)
-        __builtin_prefetch(exec::host_pointer(first + 2 * length + ahead));
-    }
-    if (context.trace == nullptr) return true;
-    const bool is_range = places.is_contiguous || places.is_uniform;
-    if (is_range && !writes && op.space != Space::kConstant && !context.log->may_hold(first) &&
-        !exec::has_pending_updates(context)) {
-      exec::record_range(context, first, target.physical,
-                         places.is_uniform ? access.bytes : access.bytes * kWarpSize);
-      return true;
-    }
-  }
-  return locate_each(context, op, mask, access, places);
-}
-
 // Copies each lane's vector whole, and points the lanes to the copies.
 [[gnu::noinline]] void stage_reads(Places<u64>& places, u32 bytes, Lanes<u128>& copies) {
   for (u32 lane = 0; lane < (places.is_uniform ? 1 : kWarpSize); ++lane) {
@@ -167,6 +58,10 @@ Lanes<u128> packed_sources(const Context& context, const MicroOp& op) {
 // Where lanes collide, the lowest wins, as on hardware.
 template <class Store>
 void from_highest_lane(LaneMask mask, Store store) {
+  if (mask == kAllLanes) {
+    for (u32 done = 0; done < kWarpSize; ++done) store(kWarpSize - 1 - done);
+    return;
+  }
   while (mask != 0) {
     const u32 lane = std::bit_width(mask) - 1;
     mask ^= 1U << lane;
@@ -193,10 +88,25 @@ void load_quads(Context& context, const MicroOp& op, LaneMask mask, const Places
   }
 }
 
+template <class Offset>
+void store_quads(const Context& context, const MicroOp& op, LaneMask mask,
+                 const Places<Offset>& places) {
+  const std::array sources{context.lanes<u32>(op.source(1)), context.lanes<u32>(op.source(2)),
+                           context.lanes<u32>(op.source(3)), context.lanes<u32>(op.source(4))};
+  alignas(64) u32 quads[kWarpSize][4];
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    for (u32 element = 0; element < 4; ++element) quads[lane][element] = sources[element][lane];
+  }
+  from_highest_lane(mask, [&](u32 lane) {
+    move_as_one<16>(exec::host_pointer(exec::address_of(places.base) + places.offsets[lane]),
+                    quads[lane]);
+  });
+}
+
 template <class T, class Offset>
 void load(Context& context, const MicroOp& op, LaneMask mask) {
   using S = Stored<T>;
-  Places<Offset> places;
+  Places<Offset> places(context, op, mask);
   if (!locate(context, op, mask, {op.space, u32{sizeof(T)} * op.result_count}, places)) return;
   Lanes<u128> copies;
   if constexpr (sizeof(Offset) == 8) {
@@ -212,9 +122,6 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
     if (places.is_uniform) {
       const auto value = static_cast<S>(read_at<T>(first));
       write_lanes<S>(context, op.result(element), mask, [value](u32) { return value; });
-    } else if (places.is_contiguous && op.result_count == 1) {
-      write_lanes<S>(context, op.result(), mask,
-                     [first](u32 lane) -> S { return read_at<T>(first + lane * sizeof(T)); });
     } else {
       write_lanes<S>(context, op.result(element), mask, [&](u32 lane) -> S {
         return read_at<T>(exec::host_pointer(base + places.offsets[lane]));
@@ -226,9 +133,12 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
 template <class T, class Offset>
 void store(Context& context, const MicroOp& op, LaneMask mask) {
   const u32 count = op.source_count - 1;
-  Places<Offset> places;
+  Places<Offset> places(context, op, mask);
   if (!locate(context, op, mask, {op.space, u32{sizeof(T)} * count, Intent::kWrite}, places))
     return;
+  if constexpr (sizeof(T) == 4) {
+    if (count == 4) return store_quads(context, op, mask, places);
+  }
   if (sizeof(Offset) == 8 && count > 1) {
     const Lanes<u128> vectors = packed_sources<T>(context, op);
     return from_highest_lane(mask, [&](u32 lane) {
@@ -238,11 +148,6 @@ void store(Context& context, const MicroOp& op, LaneMask mask) {
   for (u32 element = 0; element < count; ++element) {
     const u64 base = exec::address_of(places.base) + element * sizeof(T);
     const Stored<T>* __restrict values = context.lanes<Stored<T>>(op.source(1 + element));
-    if (places.is_contiguous && count == 1 && mask == kAllLanes) {
-      T* __restrict out = reinterpret_cast<T*>(exec::host_pointer(base + places.offsets[0]));
-      for (u32 lane = 0; lane < kWarpSize; ++lane) out[lane] = static_cast<T>(values[lane]);
-      return;
-    }
     from_highest_lane(mask, [&](u32 lane) {
       const auto value = static_cast<T>(values[lane]);
       std::memcpy(exec::host_pointer(base + places.offsets[lane]), &value, sizeof value);
@@ -285,7 +190,7 @@ void store_strong(Context& context, const MicroOp& op, LaneMask mask) {
 // Blackwell's accesses of 256 bits, which are to global memory alone.
 template <class T>
 void load_sector(Context& context, const MicroOp& op, LaneMask mask) {
-  Places<u64> places;
+  Places<u64> places(context, op, mask);
   if (!locate(context, op, mask, {op.space, exec::kSectorBytes}, places)) return;
   Lanes<std::array<T, exec::kSectorBytes / sizeof(T)>> sectors;
   for (u32 lane = 0; lane < kWarpSize; ++lane)
@@ -296,13 +201,29 @@ void load_sector(Context& context, const MicroOp& op, LaneMask mask) {
 
 template <class T>
 void store_sector(Context& context, const MicroOp& op, LaneMask mask) {
-  Places<u64> places;
+  Places<u64> places(context, op, mask);
   if (!locate(context, op, mask, {op.space, exec::kSectorBytes, Intent::kWrite}, places)) return;
   from_highest_lane(mask, [&](u32 lane) {
     T* sector = reinterpret_cast<T*>(exec::host_pointer(places.offsets[lane]));
     for (u32 i = 0; i + 1 < op.source_count; ++i)
       sector[i] = context.lanes<T>(op.source(1 + i))[lane];
   });
+}
+
+// Vectors of narrow elements are rare, since compilers move those as words.
+template <bool kLoads, class T, class Offset, u32 kCount = sizeof(T) < 4 ? 1 : 16 / sizeof(T)>
+exec::Handlers handlers_for(u32 count) {
+  if constexpr (kCount > 1) {
+    if (count != kCount) return handlers_for<kLoads, T, Offset, kCount / 2>(count);
+  }
+  using Quick = OctetAccess<T, kCount, Offset>;
+  if constexpr (kLoads) {
+    return count == kCount ? QuickOr<Quick::load, load<T, Offset>>::kHandlers
+                           : exec::vectorised<load<T, Offset>>();
+  } else {
+    return count == kCount ? QuickOr<Quick::store, store<T, Offset>>::kHandlers
+                           : exec::vectorised<store<T, Offset>>();
+  }
 }
 
 u8 vector_width(const Modifiers& modifiers) {
@@ -325,8 +246,8 @@ std::optional<Semantics> bind_load(const Modifiers& modifiers) {
   const u8 count = vector_width(modifiers);
   if (count * sizeof(T) > kMostBytes) return std::nullopt;
   Semantics semantics{
-      .handlers = space == Space::kShared ? exec::vectorised<load<T, u32>>()
-                                          : exec::vectorised<load<T, u64>>(),
+      .handlers = space == Space::kShared ? handlers_for<true, T, u32>(count)
+                                          : handlers_for<true, T, u64>(count),
       .slots = {result(type_of<T>(modifiers), count), address(space)},
       .cost = modifiers.has("cg") || modifiers.has("cv") ? Unit::kLoadPastL1 : Unit::kLoad,
       .effect = modifiers.has("nc") ? Effect::kReadsConstants : Effect::kReads,
@@ -349,8 +270,8 @@ std::optional<Semantics> bind_store(const Modifiers& modifiers) {
   const Space space = modifiers.space();
   const u8 count = vector_width(modifiers);
   if (count * sizeof(T) > kMostBytes) return std::nullopt;
-  Semantics semantics{.handlers = space == Space::kShared ? exec::vectorised<store<T, u32>>()
-                                                          : exec::vectorised<store<T, u64>>(),
+  Semantics semantics{.handlers = space == Space::kShared ? handlers_for<false, T, u32>(count)
+                                                          : handlers_for<false, T, u64>(count),
                       .slots = {address(space), source(type_of<T>(modifiers), count)},
                       .cost = Unit::kStore,
                       .effect = Effect::kWrites,

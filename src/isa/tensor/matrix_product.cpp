@@ -254,8 +254,14 @@ struct FloatingProduct {
         }
       }
       p.for_each_sum([&](u32 tile, u32 row, u32 column) {
-        tensor::Core<kWidth>::accumulate(&left[row * steps.tiles], &right[column * steps.tiles],
-                                         steps.tiles, sums[tile], sums_halves);
+        using Core = tensor::Core<kWidth>;
+        const Factors* const a = &left[row * steps.tiles];
+        const Factors* const b = &right[column * steps.tiles];
+        auto& [even, odd] = sums[tile];
+        sums_halves ? Core::template accumulate<true>(a, b, steps.tiles, even.data(), odd.data(),
+                                                      sums[tile])
+                    : Core::template accumulate<false>(a, b, steps.tiles, even.data(), odd.data(),
+                                                       sums[tile]);
         if (adds_last && sums_halves) round_to_halves(sums[tile]);
       });
     }
@@ -271,6 +277,25 @@ struct FloatingProduct {
       write_sums<kWidth>(context, op, mask, gives_halves, tile, sums[tile]);
     });
   }
+};
+
+// `mma` with a shape of m16n8k16, and sums in single precision.
+template <bool kIsBrain>
+struct UsualProduct {
+  template <u32 kWidth>
+  struct Kernel {
+    static void run(Context& context, const MicroOp& op, LaneMask mask) {
+      const auto source = [&](u32 index) { return context.lanes<u32>(op.operands[4 + index]); };
+      const auto addend = [&](u32 index) { return context.lanes<f32>(op.operands[10 + index]); };
+      tensor::SixteenRows<kWidth, kIsBrain> left({source(0), source(1), source(2), source(3)});
+      Sums sums[2];
+      left.multiply({source(4), source(5)}, {addend(0), addend(1), addend(2), addend(3)}, sums);
+      for (u32 i = 0; i < 4; ++i) {
+        write_lanes<u32>(context, op.result(i), mask,
+                         [&](u32 lane) { return to_stored(sums[i / 2][i % 2][lane]); });
+      }
+    }
+  };
 };
 
 using IntegerSums = std::array<Lanes<s32>, 2>;
@@ -316,7 +341,7 @@ struct IntegerProduct {
           count_bits(p, row, column, k, sums[tile]);
           continue;
         }
-        const Words columns = tensor::by_columns(p.right(column, k));
+        const Lanes<u32> columns = tensor::by_columns(p.right(column, k));
         for (u32 i = 0; i < elements; ++i) {
           tensor::Core<kWidth>::accumulate_integers(integers_at(p.left(row, k), p.left_type, i),
                                                     integers_at(columns.data(), p.right_type, i),
@@ -432,6 +457,11 @@ Semantics multiply_accumulate(const Modifiers& modifiers, Interface interface) {
                       .mode = std::bit_cast<u32>(packed),
                       .flow = Flow::kAligned,
                       .effect = Effect::kUsesLanes};
+  if (interface == Interface::kMma && shape.k == 16 && c.element == Element::kF32 &&
+      d.element == Element::kF32) {
+    if (a.element == Element::kF16) semantics.handlers = by_width<UsualProduct<false>::Kernel>();
+    if (a.element == Element::kBf16) semantics.handlers = by_width<UsualProduct<true>::Kernel>();
+  }
   if (is_eight_bit(a.element))
     semantics.cost_on_ada = std::exchange(semantics.cost, eight_bit_cost(products, a, b));
   if (is_sparse) semantics.slots.insert(semantics.slots.end(), 2, source(Type::kUnsigned));

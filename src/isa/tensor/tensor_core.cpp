@@ -2,7 +2,10 @@
 
 #include <cmath>
 
+#include "isa/numbers.h"
+
 namespace warpsim::isa::tensor {
+namespace {
 
 f32 accumulate_one(const Factors* left, const Factors* right, u32 count, u32 lane, u32 odd,
                    f32 addend, bool is_half) {
@@ -13,7 +16,7 @@ f32 accumulate_one(const Factors* left, const Factors* right, u32 count, u32 lan
       const u32 quarter = term / 2 % 4;
       const u32 which = term % 2;
       const u32 in_row = lane / 4 * 4 + quarter;
-      const u32 in_column = (4 * odd + quarter) * 4 + lane % 4;
+      const u32 in_column = 8 * quarter + 4 * odd + lane % 4;
       if (a.exponents[in_row][which] == Factors::kAbsent) continue;
       visit(f64{a.values[which][in_row]} * b.values[which][in_column],
             a.exponents[in_row][which] + b.exponents[in_column][which]);
@@ -38,6 +41,16 @@ f32 accumulate_one(const Factors* left, const Factors* right, u32 count, u32 lan
       format.encode(total, truncates ? exec::Rounding::kZero : exec::Rounding::kNearest);
   if (bits == format.sign()) return 0;
   return is_half ? half_to_float(bits) : std::bit_cast<f32>(bits);
+}
+
+}  // namespace
+
+void accumulate_each(const Factors* left, const Factors* right, u32 count, const f32* even,
+                     const f32* odd, bool is_half, Sums& out) {
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    out[0][lane] = canonical(accumulate_one(left, right, count, lane, 0, even[lane], is_half));
+    out[1][lane] = canonical(accumulate_one(left, right, count, lane, 1, odd[lane], is_half));
+  }
 }
 
 }  // namespace warpsim::isa::tensor

@@ -16,50 +16,10 @@ namespace warpsim::isa::tensor {
 using exec::kWarpSize;
 using exec::Lanes;
 
-// The binary digits that some numbers have between them, from 2^-12 up. Where the terms of a sum
-// have few, nothing is cut off, and plain multiply-adds give the same result much sooner.
-struct Digits {
-  static constexpr s32 kFraction = 12;
-  static constexpr s32 kMany = -1;
-
-  static s32 of(f32 value) {
-    constexpr auto kLimit = std::bit_cast<s32>(0x1p18F);
-    const s32 magnitude = std::bit_cast<s32>(value) & 0x7FFF'FFFF;
-    const auto whole = static_cast<s32>(std::bit_cast<f32>(std::min(magnitude, kLimit)) * 0x1p12F);
-    // The mask hides from the compiler that this is a rounding, which it would not vectorise.
-    const f32 again = static_cast<f32>(whole & 0x7FFF'FFFF) * 0x1p-12F;
-    return whole | (std::bit_cast<s32>(again) == magnitude ? 0 : kMany);
-  }
-
-  static u32 of(const FloatPairs& values) {
-    s32 digits = 0;
-    for (u32 lane = 0; lane < kWarpSize; ++lane)
-      digits |= of(values[0][lane]) | of(values[1][lane]);
-    return digits;
-  }
-
-  // A look at two numbers spares most real data the full count.
-  static u32 of_factors(const FloatPairs& values) {
-    const bool is_long =
-        (std::bit_cast<u32>(values[0][0]) | std::bit_cast<u32>(values[1][0])) % 0x4000 != 0;
-    return is_long ? kMany : of(values);
-  }
-
-  // Whether a float holds every partial sum of an addend and 16 products.
-  static bool are_few(u32 a, u32 b, const FloatPairs& addends) {
-    if (static_cast<s32>(a | b) == kMany) return false;
-    const u32 c = of(addends);
-    const auto width = [](u32 digits) { return 32 - std::countl_zero(digits); };
-    const s32 lowest =
-        std::min(std::countr_zero(a) + std::countr_zero(b) - kFraction, std::countr_zero(c));
-    return std::max(width(a) + width(b) - kFraction + 4, width(c)) - lowest < 24;
-  }
-};
-
 // Two numbers for each lane, of A or of B. Which k they stand for matters only in that the two
 // matrices agree.
 struct Factors {
-  // These stand in for exponents, so that the largest sum of two tells what kind of terms there
+  // These are added to exponents, so that the largest sum of two tells what kind of terms there
   // are.
   static constexpr s16 kZero = -2000;
   static constexpr s16 kAbsent = -3000;  // a gap in a sparse matrix, which not even a NaN can fill
@@ -67,7 +27,6 @@ struct Factors {
 
   FloatPairs values;
   alignas(64) s16 exponents[kWarpSize][2];
-  u32 digits;
 
   // All in 16 bits, for twice the elements to a vector.
   template <bool kIsBrain>
@@ -76,10 +35,9 @@ struct Factors {
     constexpr s16 kBias = kIsBrain ? kBrain.bias() : kHalf.bias();
     const auto magnitude = static_cast<s16>(bits & 0x7FFF);
     const auto field = static_cast<s16>(magnitude >> kShift);
-    const auto exponent = static_cast<s16>(field - kBias);
-    const s16 subnormal = magnitude == 0 ? kZero : s16{1 - kBias};
-    const s16 finite = field == 0 ? subnormal : exponent;
-    return field == 2 * kBias + 1 ? kNotFinite : finite;
+    const auto special = static_cast<s16>((-s16{magnitude == 0} & kZero) |
+                                          (-s16{field == 2 * kBias + 1} & kNotFinite));
+    return static_cast<s16>(std::max<s16>(field, 1) - kBias + special);
   }
 
   template <bool kIsBrain, u32 kWidth>
@@ -88,7 +46,6 @@ struct Factors {
     auto* out = reinterpret_cast<s16*>(exponents);
     for (u32 i = 0; i < 2 * kWarpSize; ++i) out[i] = exponent_of<kIsBrain>(halves[i]);
     Halves<kWidth>::unpack(words, kIsBrain, values);
-    digits = Digits::of_factors(values);
   }
 
   void decode_tf32(const u32* __restrict first, const u32* __restrict second) {
@@ -100,7 +57,6 @@ struct Factors {
       decode(lane, 0, first[lane]);
       decode(lane, 1, second[lane]);
     }
-    digits = Digits::of_factors(values);
   }
 };
 
@@ -118,154 +74,130 @@ std::array<T, kCount> riffled(const std::array<T, kCount>& in) {
 
 using Words = std::array<u32, kWarpSize>;
 
-// A register of B must be put in this order before it is decoded: the four lanes of a row of D
-// then find their columns side by side.
-inline Words by_columns(const u32* lanes) {
-  Words words;
-  std::memcpy(words.data(), lanes, sizeof words);
-  return riffled(riffled(words));
+// A register of B must be put in this order before it is decoded: for each quarter of k, the even
+// columns and then the odd ones.
+inline Lanes<u32> by_columns(const u32* lanes) {
+  using Eight = Vector<u32, 8>;
+  const auto interleave = [](const Eight& a, const Eight& b, Eight& low, Eight& high) {
+    low = __builtin_shufflevector(a, b, 0, 8, 1, 9, 4, 12, 5, 13);
+    high = __builtin_shufflevector(a, b, 2, 10, 3, 11, 6, 14, 7, 15);
+  };
+  Eight between[4];
+  interleave(vector_at<8>(lanes[0]), vector_at<8>(lanes[16]), between[0], between[1]);
+  interleave(vector_at<8>(lanes[8]), vector_at<8>(lanes[24]), between[2], between[3]);
+  Lanes<u32> words;
+  interleave(between[0], between[2], vector_at<8>(words[0]), vector_at<8>(words[8]));
+  interleave(between[1], between[3], vector_at<8>(words[16]), vector_at<8>(words[24]));
+  return words;
 }
 
 // A tile of the accumulator: its even columns, then its odd ones.
 using Sums = FloatPairs;
 
-// One step for one element, whatever the numbers are.
-f32 accumulate_one(const Factors* left, const Factors* right, u32 count, u32 lane, u32 odd,
-                   f32 addend, bool is_half);
+// One step, element by element, whatever the numbers are.
+void accumulate_each(const Factors* left, const Factors* right, u32 count, const f32* even,
+                     const f32* odd, bool is_half, Sums& out);
 
 constexpr s32 kKeptBits = 25;
 constexpr s32 kLeastExponent = -133;  // to which terms are ever aligned
+
+// For the bound of a loop that must not be unrolled, whatever GCC thinks: its code would outgrow
+// the host's cache of decoded instructions.
+inline u32 opaque(u32 value) {
+  asm("" : "+r"(value));
+  return value;
+}
 
 // The loops that a compiler does not vectorise by itself, for vectors of `kWidth` words.
 template <u32 kWidth>
 class Core {
  public:
-  // One step on `count` tiles along k. With `is_half` the sums are halves, held as floats.
-  static void accumulate(const Factors* left, const Factors* right, u32 count, Sums& sums,
-                         bool is_half) {
-    u32 a = 0;
-    u32 b = 0;
-    for (u32 k = 0; k < count; ++k) {
-      a |= left[k].digits;
-      b |= right[k].digits;
+  // One step on `count` tiles along k, from the sums in `even` and `odd` to `out`. With `kIsHalf`
+  // the sums are halves, held as floats.
+  template <bool kIsHalf>
+  static void accumulate(const Factors* left, const Factors* right, u32 count, const f32* even,
+                         const f32* odd, Sums& out) {
+    Alignment alignment;
+    find_largest_exponents(left, right, count, alignment);
+    Unsigned highest{};
+    align<kIsHalf>(even, 0, alignment, highest);
+    align<kIsHalf>(odd, 1, alignment, highest);
+    add_truncated_products(left, right, count, alignment);
+    Unsigned largest{};
+    for (const Lanes<u32>& totals : alignment.totals) {
+      for (u32 first = 0; first < kWarpSize; first += kWidth)
+        raise_to<Unsigned>(largest, vector_at<kWidth>(totals[first]) + kLargestTotal);
     }
-    if (Digits::are_few(a, b, sums)) {
-      add_whole_products(left, right, count, sums);
-    } else {
-      align_and_add(left, right, count, sums, is_half);
-    }
+    if (is_any_set((highest > 2 * kWidestExponent) | (largest > 2 * kLargestTotal))) [[unlikely]]
+      return accumulate_each(left, right, count, even, odd, kIsHalf, out);
+    round<kIsHalf>(alignment, out);
   }
 
   // For signed 16-bit numbers, two to a word. `right` is in the order of by_columns.
   static void accumulate_integers(const Lanes<s32>& left, const Lanes<s32>& right,
                                   std::array<Lanes<s32>, 2>& sums) {
-    for (u32 first = 0; first < kWarpSize; first += kWidth) {
-      for_each_pair(&left[first], right.data(), [&](u32 odd, const Floats& a, const Floats& b) {
-        Integers dot;
-        Vectors<kWidth>::dot_pairs(reinterpret_cast<Integers>(a), reinterpret_cast<Integers>(b),
-                                   dot);
-        vector_at<kWidth>(sums[odd][first]) += dot;
-      });
+    for (u32 first = 0; first < kWarpSize; first += kAtOnce) {
+      for_each_pair(&left[first], right.data(),
+                    [&](u32 odd, u32 i, const Floats& a, const Floats& b) {
+                      Integers dot;
+                      Vectors<kWidth>::dot_pairs(reinterpret_cast<Integers>(a),
+                                                 reinterpret_cast<Integers>(b), dot);
+                      vector_at<kWidth>(sums[odd][first + i * kWidth]) += dot;
+                    });
     }
   }
 
  private:
   using Floats = Vector<f32, kWidth>;
   using Integers = Vector<s32, kWidth>;
+  using Unsigned = Vector<u32, kWidth>;
   using Shorts = Vector<s16, 2 * kWidth>;
   using Quad = Vector<f32, 4>;
 
-  static void add_whole_products(const Factors* left, const Factors* right, u32 count, Sums& sums) {
-    for (u32 first = 0; first < kWarpSize; first += kWidth) {
-      // Two chains for each sum hide the latency. Starting one at +0 leaves no -0.
-      Floats low[2] = {vector_at<kWidth>(sums[0][first]), vector_at<kWidth>(sums[1][first])};
-      Floats high[2] = {};
-      const auto add_to = [](Floats* chain) {
-        return [chain](u32 odd, const Floats& a, const Floats& b) {
-          Vectors<kWidth>::add_product(a, b, chain[odd]);
-        };
-      };
-      for (u32 k = 0; k < count; ++k) {
-        for_each_pair(&left[k].values[0][first], right[k].values[0].data(), add_to(low));
-        for_each_pair(&left[k].values[1][first], right[k].values[1].data(), add_to(high));
-      }
-      for (u32 odd = 0; odd < 2; ++odd) vector_at<kWidth>(sums[odd][first]) = low[odd] + high[odd];
-    }
-  }
-
-  static void align_and_add(const Factors* left, const Factors* right, u32 count, Sums& sums,
-                            bool is_half) {
-    Lanes<s32> tops[2];
-    Lanes<s32> totals[2];
-    Sums scales;
-    find_largest_exponents(left, right, count, tops);
-    const s32 least = is_half ? 1 - kHalf.bias() : 1 - kSingle.bias();
-    const f32 vanishing = is_half ? 0x1p-25F : 0;  // what rounds to zero gives +0
-    s32 is_unusual = 0;
-    for (u32 odd = 0; odd < 2; ++odd) {
-#pragma GCC ivdep
-      for (u32 lane = 0; lane < kWarpSize; ++lane) {
-        const s32 magnitude = std::bit_cast<s32>(sums[odd][lane]) & 0x7FFF'FFFF;
-        const s32 own = magnitude == 0 ? Factors::kZero : std::max((magnitude >> 23) - 127, least);
-        const s32 top = std::max({tops[odd][lane] >> 16, tops[odd][lane] << 16 >> 16, own});
-        tops[odd][lane] = top < Factors::kZero / 2 ? 0 : top;
-        is_unusual |= std::abs(tops[odd][lane]) > kWidestExponent ? 1 : 0;
-        scales[odd][lane] = power_of_two(kKeptBits - tops[odd][lane]);
-      }
-    }
-    if (is_unusual == 0) {
-      add_truncated_products(left, right, count, scales, totals);
-      for (const Lanes<s32>& some : totals) {
-        for (const s32 total : some) is_unusual |= std::abs(total) > kLargestTotal ? 1 : 0;
-      }
-    }
-    for (u32 odd = 0; odd < 2; ++odd) {
-      if (is_unusual != 0) {
-        for (u32 lane = 0; lane < kWarpSize; ++lane)
-          sums[odd][lane] = accumulate_one(left, right, count, lane, odd, sums[odd][lane], is_half);
-        continue;
-      }
-#pragma GCC ivdep
-      for (u32 lane = 0; lane < kWarpSize; ++lane) {
-        const s32 total = totals[odd][lane] + static_cast<s32>(sums[odd][lane] * scales[odd][lane]);
-        const f32 sum = shortened(total, is_half) * power_of_two(tops[odd][lane] - kKeptBits);
-        sums[odd][lane] = std::abs(sum) > vanishing ? sum : 0;
-      }
-    }
-  }
+  // Two vectors of lanes at once, with their sums and scales, fill the host's registers.
+  static constexpr u32 kAtOnce = 2 * kWidth;
 
   // Within these, no product or result leaves the range of a float, and no total that of a word.
   static constexpr s32 kWidestExponent = 100;
-  static constexpr s32 kLargestTotal = 0x7800'0000;
+  static constexpr u32 kLargestTotal = 0x7800'0000;
 
-  static f32 power_of_two(s32 exponent) {
-    return std::bit_cast<f32>(static_cast<u32>(exponent + 127) << 23);
+  // For the even and the odd columns.
+  struct Alignment {
+    Lanes<s32> tops[2];  // two candidates in each word
+    Sums scales;
+    Lanes<u32> totals[2];
+  };
+
+  template <class V>
+  static void raise_to(V& value, const V& least) {
+    const V old = value;
+    value = least > old ? least : old;
   }
 
-  // Towards zero, or to odd for a value that will be rounded again.
-  static f32 shortened(s32 total, bool to_odd) {
-    const auto nearest = static_cast<f32>(total);
-    const s32 excess = std::abs(static_cast<s32>(nearest)) - std::abs(total);
-    const u32 truncated = std::bit_cast<u32>(nearest) - (excess > 0 ? 1 : 0);
-    return std::bit_cast<f32>(truncated | (excess != 0 ? static_cast<u32>(to_odd) : 0));
+  template <class Visit>
+  static void for_each_vector(Visit visit) {
+    visit(0, 0);
+    visit(0, 1);
+    visit(1, 0);
+    visit(1, 1);
   }
 
   template <u32 kQuarter, class Visit, std::size_t... kLane>
-  static void visit_quarter(const Floats& rows, const Quad* columns, Visit visit,
+  static void visit_quarter(const Floats* rows, const Quad* columns, Visit visit,
                             std::index_sequence<kLane...> /*lanes*/) {
-    const Floats a = __builtin_shufflevector(rows, rows, (kLane / 4 * 4 + kQuarter)...);
-    for (u32 odd = 0; odd < 2; ++odd) {
-      Floats b;
-      Vectors<kWidth>::repeat(columns[4 * odd + kQuarter], b);
-      visit(odd, a, b);
-    }
+    const Floats a[] = {__builtin_shufflevector(rows[0], rows[0], (kLane / 4 * 4 + kQuarter)...),
+                        __builtin_shufflevector(rows[1], rows[1], (kLane / 4 * 4 + kQuarter)...)};
+    Floats b[2];
+    Vectors<kWidth>::repeat(columns[2 * kQuarter], b[0]);
+    Vectors<kWidth>::repeat(columns[2 * kQuarter + 1], b[1]);
+    for_each_vector([&](u32 odd, u32 i) { visit(odd, i, a[i], b[odd]); });
   }
 
-  // Calls `visit(odd, a, b)` with the words of A and B that meet in each lane, for each of the four
-  // lanes that share a row.
+  // Calls `visit(odd, i, a, b)` with the words of A and B that meet in the lanes of vector `i` from
+  // `left` on, for each of the four lanes that share a row.
   template <class Visit>
   static void for_each_pair(const void* left, const void* right, Visit visit) {
-    const Floats rows = *static_cast<const Floats*>(left);
+    const auto* rows = static_cast<const Floats*>(left);
     const auto* columns = static_cast<const Quad*>(right);
     constexpr auto kLanes = std::make_index_sequence<kWidth>();
     visit_quarter<0>(rows, columns, visit, kLanes);
@@ -274,39 +206,127 @@ class Core {
     visit_quarter<3>(rows, columns, visit, kLanes);
   }
 
-  // Each word of `tops` gets two candidates.
   static void find_largest_exponents(const Factors* left, const Factors* right, u32 count,
-                                     Lanes<s32>* tops) {
-    for (u32 first = 0; first < kWarpSize; first += kWidth) {
-      Shorts top[2] = {Shorts{} + Factors::kZero, Shorts{} + Factors::kZero};
+                                     Alignment& alignment) {
+    for (std::size_t first = 0, end = opaque(kWarpSize); first < end; first += kAtOnce) {
+      Shorts tops[2][2];
+      for_each_vector([&](u32 odd, u32 i) { tops[odd][i] = Shorts{} + Factors::kZero; });
       for (u32 k = 0; k < count; ++k) {
         for_each_pair(left[k].exponents[first], right[k].exponents,
-                      [&](u32 odd, const Floats& a, const Floats& b) {
-                        const Shorts sum =
-                            reinterpret_cast<Shorts>(a) + reinterpret_cast<Shorts>(b);
-                        const Shorts old = top[odd];
-                        top[odd] = sum > old ? sum : old;
+                      [&](u32 odd, u32 i, const Floats& a, const Floats& b) {
+                        Shorts top = reinterpret_cast<Shorts>(a) + reinterpret_cast<Shorts>(b);
+                        raise_to(top, tops[odd][i]);
+                        Vectors<kWidth>::pin(top);
+                        tops[odd][i] = top;
                       });
       }
-      for (u32 odd = 0; odd < 2; ++odd) *reinterpret_cast<Shorts*>(&tops[odd][first]) = top[odd];
+      for_each_vector([&](u32 odd, u32 i) {
+        vector_at<kWidth>(alignment.tops[odd][first + i * kWidth]) =
+            reinterpret_cast<Integers>(tops[odd][i]);
+      });
+    }
+  }
+
+  // Finds each sum's scale, and starts its total with the addend. `highest` is raised to the
+  // exponents, counted from -kWidestExponent.
+  template <bool kIsHalf>
+  static void align(const f32* addends, u32 odd, Alignment& alignment, Unsigned& highest) {
+    for (std::size_t first = 0; first < kWarpSize; first += kWidth) {
+      const auto candidates =
+          reinterpret_cast<Unsigned>(vector_at<kWidth>(alignment.tops[odd][first]));
+      auto both = reinterpret_cast<Shorts>(candidates);
+      raise_to(both, reinterpret_cast<Shorts>(candidates << 16));
+      Integers top = reinterpret_cast<Integers>(both) >> 16;
+      const Floats addend = vector_at<kWidth>(addends[first]);
+      const Integers magnitude = reinterpret_cast<Integers>(addend) & 0x7FFF'FFFF;
+      Integers own = (magnitude >> 23) - kSingle.bias();
+      if constexpr (kIsHalf) raise_to<Integers>(own, Integers{} + (1 - kHalf.bias()));
+      raise_to<Integers>(top, own + ((magnitude == 0) & Factors::kZero));
+      // Any scale serves where all terms are zero.
+      const auto steps =
+          reinterpret_cast<Unsigned>((top + kWidestExponent) & (top > Factors::kZero / 2));
+      raise_to(highest, steps);
+      const auto scale =
+          reinterpret_cast<Floats>((kSingle.bias() + kKeptBits + kWidestExponent - steps) << 23);
+      vector_at<kWidth>(alignment.scales[odd][first]) = scale;
+      vector_at<kWidth>(alignment.totals[odd][first]) =
+          reinterpret_cast<Unsigned>(__builtin_convertvector(addend * scale, Integers));
     }
   }
 
   static void add_truncated_products(const Factors* left, const Factors* right, u32 count,
-                                     const Sums& scales, Lanes<s32>* totals) {
-    for (u32 first = 0; first < kWarpSize; first += kWidth) {
-      Integers total[2] = {};
-      const auto add = [&](u32 odd, const Floats& a, const Floats& b) {
-        const Floats scale = vector_at<kWidth>(scales[odd][first]);
-        total[odd] += __builtin_convertvector(a * b * scale, Integers);
+                                     Alignment& alignment) {
+    for (std::size_t first = 0, end = opaque(kWarpSize); first < end; first += kAtOnce) {
+      Floats scales[2][2];
+      Unsigned totals[2][2];
+      for_each_vector([&](u32 odd, u32 i) {
+        scales[odd][i] = vector_at<kWidth>(alignment.scales[odd][first + i * kWidth]);
+        totals[odd][i] = vector_at<kWidth>(alignment.totals[odd][first + i * kWidth]);
+      });
+      const auto add = [&](u32 odd, u32 i, const Floats& a, const Floats& b) {
+        Unsigned total = totals[odd][i] + reinterpret_cast<Unsigned>(__builtin_convertvector(
+                                              a * b * scales[odd][i], Integers));
+        Vectors<kWidth>::pin(total);
+        totals[odd][i] = total;
       };
-      for (u32 k = 0; k < count; ++k) {
-        for (u32 which = 0; which < 2; ++which)
-          for_each_pair(&left[k].values[which][first], right[k].values[which].data(), add);
+      for (u32 k = 0, tiles = opaque(count); k < tiles; ++k) {
+        for_each_pair(&left[k].values[0][first], right[k].values[0].data(), add);
+        for_each_pair(&left[k].values[1][first], right[k].values[1].data(), add);
       }
-      for (u32 odd = 0; odd < 2; ++odd) vector_at<kWidth>(totals[odd][first]) = total[odd];
+      for_each_vector([&](u32 odd, u32 i) {
+        vector_at<kWidth>(alignment.totals[odd][first + i * kWidth]) = totals[odd][i];
+      });
     }
   }
+
+  // Towards zero, or to odd for a half, which will be rounded again.
+  template <bool kIsHalf>
+  static void round(const Alignment& alignment, Sums& out) {
+    for (u32 odd = 0; odd < 2; ++odd) {
+      for (std::size_t first = 0; first < kWarpSize; first += kWidth) {
+        const auto total =
+            reinterpret_cast<Integers>(vector_at<kWidth>(alignment.totals[odd][first]));
+        const Floats nearest = __builtin_convertvector(total, Floats);
+        const Integers again = __builtin_convertvector(nearest, Integers);
+        Integers bits = reinterpret_cast<Integers>(nearest) +
+                        ((again < 0 ? -again : again) > (total < 0 ? -total : total));
+        if constexpr (kIsHalf) bits |= (again != total) & 1;
+        const auto scale =
+            reinterpret_cast<Integers>(vector_at<kWidth>(alignment.scales[odd][first]));
+        Floats sum = reinterpret_cast<Floats>(bits) *
+                     reinterpret_cast<Floats>((2 * kSingle.bias() << 23) - scale);
+        // What rounds to zero gives +0.
+        if constexpr (kIsHalf) sum = (sum > 0x1p-25F) | (sum < -0x1p-25F) ? sum : 0;
+        vector_at<kWidth>(out[odd][first]) = sum;
+      }
+    }
+  }
+};
+
+// The usual product: 16 rows of 16 halves or brain floats times 8 columns, with sums in single
+// precision. The registers are in the order of `mma`. A is decoded once, for any number of columns.
+template <u32 kWidth, bool kIsBrain>
+class SixteenRows {
+ public:
+  explicit SixteenRows(const std::array<const u32*, 4>& left) {
+#pragma GCC unroll 1
+    for (u32 i = 0; i < 4; ++i)
+      left_[i % 2][i / 2].template decode_pairs<kIsBrain, kWidth>(left[i]);
+  }
+
+  void multiply(const std::array<const u32*, 2>& right, const std::array<const f32*, 4>& addends,
+                Sums* out) const {
+    Factors columns[2];
+    for (u32 k = 0; k < 2; ++k)
+      columns[k].decode_pairs<kIsBrain, kWidth>(by_columns(right[k]).data());
+    for (std::size_t row = 0, rows = opaque(2); row < rows; ++row) {
+      Core<kWidth>::template accumulate<false>(left_[row], columns, 2, addends[2 * row],
+                                               addends[2 * row + 1], out[row]);
+    }
+  }
+
+ private:
+  Factors left_[2][2];  // by rows of tiles, and along k
 };
 
 }  // namespace warpsim::isa::tensor

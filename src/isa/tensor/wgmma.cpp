@@ -6,6 +6,7 @@
 #include "exec/block.h"
 #include "exec/memory/tensor_map.h"
 #include "isa/control/ordering.h"
+#include "isa/tensor/tiles.h"
 
 namespace warpsim::isa {
 namespace {
@@ -91,27 +92,26 @@ class SharedMatrix {
   // `across` counts 8 rows of A or columns of B, and `along` 16 bytes of k.
   void read(Context& context, const MicroOp& op, u32 across, u32 along, Tile& tile) const {
     const u32 grains = 1 << swizzle_;  // in a row
-    u32 first = start_ + across * stride_ + along / grains * leading_ + along % grains * 16;
+    u32 first =
+        start_ + across * stride_ + (along >> swizzle_) * leading_ + (along & (grains - 1)) * 16;
     if (is_transposed_ && swizzle_ != 0)
-      first = start_ + along * stride_ + across / grains * leading_ + across % grains * 16;
-    u16 rows[8][8];
-    for (u32 row = 0; row < 8; ++row) {
+      first =
+          start_ + along * stride_ + (across >> swizzle_) * leading_ + (across & (grains - 1)) * 16;
+    gather_rows(tile.data(), [&](u32 row) {
       const u32 offset = exec::swizzled(first + row * grains * 16, swizzle_, first_line_);
-      if (offset >= context.shared_bytes) {
-        context.fault(Status::kIllegalAddress, op, 0,
-                      fmt::format("read of a matrix at out-of-range shared address {:#x}", offset));
-      }
-      std::memcpy(rows[row], context.shared + offset, sizeof rows[row]);
-    }
-    if (!is_transposed_) {
-      std::memcpy(tile.data(), rows, sizeof rows);
-      return;
-    }
-    for (u32 lane = 0; lane < kWarpSize; ++lane)
-      tile[lane] = rows[lane % 4 * 2][lane / 4] | u32{rows[lane % 4 * 2 + 1][lane / 4]} << 16;
+      if (offset >= context.shared_bytes) [[unlikely]]
+        refuse(context, op, offset);
+      return context.shared + offset;
+    });
+    if (is_transposed_) transpose(tile);
   }
 
  private:
+  [[noreturn, gnu::noinline]] static void refuse(const Context& context, const MicroOp& op,
+                                                 u32 offset) {
+    context.fault(Status::kIllegalAddress, op, 0,
+                  fmt::format("read of a matrix at out-of-range shared address {:#x}", offset));
+  }
   static u32 field(u64 descriptor, u32 position) { return (descriptor >> position & 0x3FFF) << 4; }
 
   u32 start_;
@@ -134,8 +134,8 @@ struct Scratch {
   }
 };
 
-void multiply_tiles(Context& context, const MicroOp& op, exec::Simd simd, const SharedMatrix& right,
-                    Scratch& scratch) {
+[[gnu::noinline]] void multiply_tiles(Context& context, const MicroOp& op, exec::Simd simd,
+                                      const SharedMatrix& right, Scratch& scratch) {
   const auto variant = std::bit_cast<Variant>(op.mode);
   const Semantics& product = *tile_product(variant);
   const u32 sums = variant.sums_per_tile();
@@ -167,11 +167,30 @@ void multiply_tiles(Context& context, const MicroOp& op, exec::Simd simd, const 
   context.banks[0] = registers;
 }
 
-void multiply(Context& context, const MicroOp& op, LaneMask mask, exec::Simd simd) {
+template <u32 kWidth, bool kIsBrain>
+void multiply_usual(Context& context, const MicroOp& op, const SharedMatrix& right,
+                    Scratch& scratch) {
+  const Tile* const a = scratch.left;
+  const tensor::SixteenRows<kWidth, kIsBrain> left(
+      {a[0].data(), a[1].data(), a[2].data(), a[3].data()});
+  auto* sums = reinterpret_cast<tensor::Sums*>(scratch.sums);
+  for (u32 tile = 0; tile < op.result_count / 4; ++tile, sums += 2) {
+    for (u32 along = 0; along < 2; ++along)
+      right.read(context, op, tile, along, scratch.right[along]);
+    left.multiply({scratch.right[0].data(), scratch.right[1].data()},
+                  {sums[0][0].data(), sums[0][1].data(), sums[1][0].data(), sums[1][1].data()},
+                  sums);
+  }
+}
+
+template <u32 kWidth>
+void multiply(Context& context, const MicroOp& op, LaneMask mask) {
   const auto variant = std::bit_cast<Variant>(op.mode);
   u32 next = op.result_count;
   const auto next_tile = [&](Tile& tile) {
-    std::copy_n(context.lanes<u32>(op.source(next++)), kWarpSize, tile.begin());
+    const u32* const lanes = context.lanes<u32>(op.source(next++));
+    for (u32 first = 0; first < kWarpSize; first += kWidth)
+      vector_at<kWidth>(tile[first]) = vector_at<kWidth>(lanes[first]);
   };
   const auto next_number = [&] { return read_lane(context, op, next++, 0); };
 
@@ -202,7 +221,13 @@ void multiply(Context& context, const MicroOp& op, LaneMask mask, exec::Simd sim
   next = 0;
   for (Tile& sum : std::span(scratch.sums, op.result_count))
     keeps_sums ? next_tile(sum) : sum.fill(0);
-  multiply_tiles(context, op, simd, right, scratch);
+  if (variant.is_sparse || variant.about().k != 16 || variant.sums_per_tile() != 4) {
+    multiply_tiles(context, op, static_cast<exec::Simd>(kWidth / 8), right, scratch);
+  } else if (variant.about().factors == "bf16.bf16") {
+    multiply_usual<kWidth, true>(context, op, right, scratch);
+  } else {
+    multiply_usual<kWidth, false>(context, op, right, scratch);
+  }
   for (u32 i = 0; i < op.result_count; ++i)
     write_lanes<u32>(context, op.result(i), mask, [&](u32 lane) { return scratch.sums[i][lane]; });
 
@@ -213,10 +238,12 @@ void multiply(Context& context, const MicroOp& op, LaneMask mask, exec::Simd sim
       (variant.has_left_in_registers ? 0 : kLeftTiles);
 }
 
-template <exec::Simd kSimd>
-void multiply_with(Context& context, const MicroOp& op, LaneMask mask) {
-  multiply(context, op, mask, kSimd);
-}
+template <u32 kWidth>
+struct Multiply {
+  static void run(Context& context, const MicroOp& op, LaneMask mask) {
+    multiply<kWidth>(context, op, mask);
+  }
+};
 
 std::optional<Semantics> bind(const Modifiers& modifiers, bool has_left_in_registers) {
   const std::vector<std::string_view> names = modifiers.types();
@@ -244,9 +271,7 @@ std::optional<Semantics> bind(const Modifiers& modifiers, bool has_left_in_regis
   slots.push_back(source(Type::kPredicate));
   if (types->signs != 0) slots.insert(slots.end(), 2, number);
   if (variant.can_transpose()) slots.insert(slots.end(), has_left_in_registers ? 1 : 2, number);
-  using exec::Simd;
-  return Semantics{.handlers = {multiply_with<Simd::kPortable>, multiply_with<Simd::kAvx2>,
-                                multiply_with<Simd::kAvx512>},
+  return Semantics{.handlers = by_width<Multiply>(),
                    .slots = std::move(slots),
                    .cost = Cost(Unit::kWarpgroup).on(Queue::kWarpgroup, n / 4),
                    .mode = std::bit_cast<u32>(variant),

@@ -1,13 +1,17 @@
 // Events by cycle, and within a cycle in the order in which they were added.
+//
+// An event is only appended to the page for its 64 cycles, and a page is sorted when its time
+// comes. So the host reads and writes memory in order, however many events wait.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 #include <vector>
 
-#include "timing/engine/host_prefetch.h"
-#include "timing/engine/pool.h"
+#include "base/append_list.h"
+#include "base/types.h"
 
 namespace warpsim::timing {
 
@@ -15,44 +19,45 @@ template <class Event>
 class Calendar {
  public:
   // Promises that nothing will be added before `now`, and that nothing earlier is left.
-  void skip_to(Cycle now) { cursor_ = std::max(cursor_, now.number); }
+  void skip_to(Cycle now) { first_page_ = std::max(first_page_, page_of(now)); }
 
   // `at` is not before the end of the last drain().
   void add(Cycle at, const Event& event) { add(at) = event; }
 
   // The caller writes the event in its place, since to copy what was just written field by field
   // stalls the host.
-  Event& add(Cycle at) {
-    if (at.number - cursor_ >= std::ssize(days_)) grow(at.number - cursor_ + 1);
-    const u32 node = nodes_.add();
-    nodes_[node].next = kNoEntry;
-    const u64 place = place_of(at.number);
-    Day& day = days_[place];
-    const bool was_busy = (busy_[place / 64] & bit_of(place)) != 0;
-    (was_busy ? nodes_[day.last].next : day.first) = node;
-    day.last = node;
-    busy_[place / 64] |= bit_of(place);
-    busy_days_ += was_busy ? 0 : 1;
-    next_ = std::min(next_, at);
-    return nodes_[node].event;
+  [[gnu::always_inline]] Event& add(Cycle at) {
+    if (page_of(at) - first_page_ > last_place_) [[unlikely]]
+      grow(page_of(at) - first_page_ + 1);
+    Page& page = pages_[page_of(at) & last_place_];
+    if (page.nodes.data() == nullptr) [[unlikely]]
+      take_spare(page);
+    page.busy |= u64{1} << day_of(at);
+    next_ = {std::min(+next_.number, +at.number)};
+    Node& node = page.nodes.append();
+    node.link = day_of(at);
+    return node.event;
   }
 
-  // Calls `handle(cycle, event)` for all before `end`. It may add more.
+  // Calls `handle(cycle, event)` for all before `end`. It may add more, for later cycles.
   template <class Handle>
   void drain(Cycle end, Handle handle) {
     while (next_ < end) {
       const Cycle now = next_;
-      cursor_ = now.number;
-      const u64 place = place_of(cursor_);
-      busy_[place / 64] ^= bit_of(place);
-      next_ = --busy_days_ == 0 ? kNever : first_busy();
-      if (next_ < end) host_prefetch(&nodes_[days_[place_of(next_.number)].first]);
-      for (u32 index = days_[place].first; index != kNoEntry;) {
-        const Node node = nodes_.take(index);
-        if (node.next != kNoEntry) host_prefetch(&nodes_[node.next]);
+      first_page_ = page_of(now);
+      Page* page = &open_page();
+      if (sorted_ != page->nodes.size()) sort_new(*page);
+      const u32 day = day_of(now);
+      for (u32 index = firsts_[day], last = lasts_[day];;) {
+        Node node = page->nodes[index];
         handle(now, node.event);
-        index = node.next;
+        page = &open_page();
+        if (index == last) break;
+        index = node.link;
       }
+      page->busy ^= u64{1} << day;
+      has_events_ ^= u64{1} << day;
+      next_ = page->busy != 0 ? first_of(*page, first_page_) : close_page();
     }
     skip_to(end);
   }
@@ -60,45 +65,77 @@ class Calendar {
   [[nodiscard]] Cycle next() const { return next_; }
 
  private:
+  static constexpr u32 kDays = 64;
+
   struct Node {
     Event event;
-    u32 next;
+    u32 link;  // its day, and once it is sorted the next node of that day
   };
 
-  struct Day {
-    u32 first;
-    u32 last;
+  struct Page {
+    AppendList<Node> nodes;
+    u64 busy = 0;  // a bit for each day
   };
 
-  [[nodiscard]] u64 place_of(s64 cycle) const { return cycle & (days_.size() - 1); }
-  static u64 bit_of(u64 place) { return u64{1} << place % 64; }
+  static u64 page_of(Cycle cycle) { return static_cast<u64>(cycle.number) / kDays; }
+  static u32 day_of(Cycle cycle) { return static_cast<u64>(cycle.number) % kDays; }
+  static Cycle first_of(const Page& page, u64 number) {
+    return {static_cast<s64>(number * kDays + std::countr_zero(page.busy))};
+  }
+  Page& open_page() { return pages_[first_page_ & last_place_]; }
 
-  [[nodiscard]] Cycle first_busy() const {
-    for (s64 cycle = cursor_;; cycle = (cycle | 63) + 1) {
-      const u64 place = place_of(cycle);
-      if (const u64 ahead = busy_[place / 64] >> place % 64; ahead != 0)
-        return {cycle + std::countr_zero(ahead)};
+  void sort_new(Page& page) {
+    u64 has_events = has_events_;
+    Node* const nodes = page.nodes.data();
+    const u32 count = page.nodes.size();
+    for (u32 index = sorted_; index < count; ++index) {
+      const u32 day = nodes[index].link;
+      u32* const link = (has_events >> day) % 2 != 0 ? &nodes[lasts_[day]].link : &firsts_[day];
+      *link = lasts_[day] = index;
+      has_events |= u64{1} << day;
     }
+    has_events_ = has_events;
+    sorted_ = count;
+  }
+
+  // Returns the next cycle with an event.
+  Cycle close_page() {
+    open_page().nodes.clear();
+    spares_.push_back(std::move(open_page().nodes));
+    sorted_ = 0;
+    for (u64 number = first_page_ + 1; number <= first_page_ + last_place_; ++number) {
+      if (const Page& page = pages_[number & last_place_]; page.busy != 0)
+        return first_of(page, number);
+    }
+    return kNever;
+  }
+
+  // The list that was used last is still in the host's caches.
+  [[gnu::noinline]] void take_spare(Page& page) {
+    if (spares_.empty()) return;
+    page.nodes = std::move(spares_.back());
+    spares_.pop_back();
   }
 
   [[gnu::noinline]] void grow(u64 span) {
-    const u64 size = std::bit_ceil(std::max<u64>(span, 512));
-    const std::vector<Day> days = std::exchange(days_, std::vector<Day>(size));
-    const std::vector<u64> busy = std::exchange(busy_, std::vector<u64>(size / 64));
-    for (s64 cycle = cursor_; cycle < cursor_ + std::ssize(days); ++cycle) {
-      const u64 from = cycle & (days.size() - 1);
-      if ((busy[from / 64] & bit_of(from)) == 0) continue;
-      days_[place_of(cycle)] = days[from];
-      busy_[place_of(cycle) / 64] |= bit_of(place_of(cycle));
-    }
+    std::vector<Page> pages(std::bit_ceil(span));
+    for (u64 number = first_page_; number <= first_page_ + last_place_; ++number)
+      pages[number & (pages.size() - 1)] = std::move(pages_[number & last_place_]);
+    pages_ = std::move(pages);
+    last_place_ = pages_.size() - 1;
   }
 
   Cycle next_ = kNever;
-  s64 cursor_ = 0;
-  u32 busy_days_ = 0;
-  std::vector<Day> days_;  // a ring
-  std::vector<u64> busy_;  // a bit for each day
-  Pool<Node> nodes_;
+  u64 first_page_ = 0;
+  u64 last_place_ = 7;
+  std::vector<Page> pages_ = std::vector<Page>(last_place_ + 1);  // a ring
+  std::vector<AppendList<Node>> spares_;
+
+  // Of the first page.
+  u32 sorted_ = 0;      // nodes
+  u64 has_events_ = 0;  // a bit for each day that those are on
+  std::array<u32, kDays> firsts_{};
+  std::array<u32, kDays> lasts_{};
 };
 
 }  // namespace warpsim::timing

@@ -9,7 +9,6 @@ namespace warpsim::timing {
 namespace {
 
 constexpr u32 kSmWindowsPerCall = 4096;
-constexpr u32 kMostCommitters = 8;  // Each of them reads all the logs.
 
 const Counter kOverhead{
     "launch.overhead_cycles", "cycles",
@@ -22,7 +21,7 @@ Gpu::Gpu(const config::Config& config, const exec::PageTable& pages, Workers& wo
     : config_(config),
       options_(options),
       workers_(workers),
-      sms_(make_sms(config)),
+      sms_(make_sms(config, options.simd)),
       memory_(config, terminals(), workers),
       block_scheduler_(config, sm_sites()),
       dependents_(config),
@@ -31,9 +30,9 @@ Gpu::Gpu(const config::Config& config, const exec::PageTable& pages, Workers& wo
       collector_(block_scheduler_.site, memory_.gpc_sites, memory_.slice_sites,
                  memory_.channel_sites) {}
 
-std::vector<std::unique_ptr<Sm>> Gpu::make_sms(const config::Config& config) {
+std::vector<std::unique_ptr<Sm>> Gpu::make_sms(const config::Config& config, exec::Simd simd) {
   std::vector<std::unique_ptr<Sm>> sms(config[gpu::kSms]);
-  for (u32 i = 0; i < sms.size(); ++i) sms[i] = std::make_unique<Sm>(config, i);
+  for (u32 i = 0; i < sms.size(); ++i) sms[i] = std::make_unique<Sm>(config, i, simd);
   return sms;
 }
 
@@ -180,13 +179,14 @@ u32 Gpu::run_window(Cycle start) {
     }
   }
   // Plain stores that race have no order to keep but that of the SMs.
-  const bool has_stores =
-      std::ranges::any_of(active, [this](u32 index) { return sms_[index]->log.has_stores(); });
-  const u32 parts = has_stores ? std::min(workers_.count(), kMostCommitters) : 0;
-  memory_.send(start, active, {parts, [&](u32 part) {
-                                 for (const u32 index : active)
-                                   sms_[index]->log.commit_stores(part, parts);
-                               }});
+  storing_.clear();
+  for (const u32 index : active) {
+    if (sms_[index]->log.has_stores()) storing_.push_back(&sms_[index]->log);
+  }
+  const auto commit = [this](u32 part) {
+    for (const exec::StoreLog* log : storing_) log->commit_stores(part);
+  };
+  memory_.send(start, active, {storing_.empty() ? 0 : exec::StoreLog::kParts, commit});
   memory_.serve(start, {2, [this](u32 task) { task == 0 ? apply_updates() : stepper_.finish(); }});
   return active.size();
 }

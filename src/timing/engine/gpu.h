@@ -23,6 +23,7 @@ class Gpu : public exec::Engine {
     bool cold_caches = false;
     // The order must not matter; tests use this to show it.
     bool steps_in_reverse = false;
+    exec::Simd simd = exec::choose_simd({});
   };
 
   Gpu(const config::Config& config, const exec::PageTable& pages, Workers& workers,
@@ -36,7 +37,7 @@ class Gpu : public exec::Engine {
   void host_wrote(u64 physical, u64 bytes) override;
 
  private:
-  static std::vector<std::unique_ptr<Sm>> make_sms(const config::Config& config);
+  static std::vector<std::unique_ptr<Sm>> make_sms(const config::Config& config, exec::Simd simd);
   std::vector<MemorySystem::Terminal> terminals();
   std::vector<SmSite*> sm_sites();
   template <class Action>
@@ -63,6 +64,7 @@ class Gpu : public exec::Engine {
   Cycle now_;
   observe::Observer* observer_ = nullptr;  // the same for all grids
   std::vector<std::unique_ptr<Sm>> sms_;
+  std::vector<const exec::StoreLog*> storing_;
   std::vector<const exec::OrderedUpdate*> updates_;
   MemorySystem memory_;
   BlockScheduler block_scheduler_;

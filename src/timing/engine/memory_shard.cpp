@@ -44,7 +44,7 @@ void MemoryShard::preload(u32 line, u32 own_line) {
 void MemoryShard::advance(Cycle start, Cycle end) {
   events_.skip_to(start + crossbar_.latency());
   for (u32 gpc = 0; gpc < crossbar_.gpcs(); ++gpc) {
-    const HugeVector<Crossbar::Packet>& packets = crossbar_.requests(gpc, index_);
+    const AppendList<Crossbar::Packet>& packets = crossbar_.requests(gpc, index_);
     if (!packets.empty()) host_prefetch(packets.data(), std::min<std::size_t>(packets.size(), 8));
   }
   for (u32 gpc = 0; gpc < crossbar_.gpcs(); ++gpc) take(crossbar_.requests(gpc, index_));
@@ -68,7 +68,7 @@ void MemoryShard::advance(Cycle start, Cycle end) {
   arrival.stage = stage;
 }
 
-void MemoryShard::take(HugeVector<Crossbar::Packet>& packets) {
+void MemoryShard::take(AppendList<Crossbar::Packet>& packets) {
   for (const auto& [at, request, line] : packets) {
     const Place place =
         map_.place_of(line, crossbar_.attachment_of(request.sender).partition, slices_[0]->sets());
@@ -78,7 +78,7 @@ void MemoryShard::take(HugeVector<Crossbar::Packet>& packets) {
   packets.clear();
 }
 
-void MemoryShard::handle(const Arrival& arrival) {
+inline void MemoryShard::handle(const Arrival& arrival) {
   const auto& [request, place, stage] = arrival;
   switch (stage) {
     case Stage::kAtSlice:

@@ -67,7 +67,7 @@ class alignas(64) MemoryShard : private L2Slice::Links {
   void remind_of_mshr(Cycle at, u32 slice) override;
 
   void schedule(Cycle at, const Request& request, Stage stage, const Place& place);
-  void take(HugeVector<Crossbar::Packet>& packets);
+  void take(AppendList<Crossbar::Packet>& packets);
   void handle(const Arrival& arrival);
   [[nodiscard]] Interleave::Place channel_of(const Request& request) const;
   void fetch_neighbour(Cycle at, const Request& miss);

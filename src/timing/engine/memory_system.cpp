@@ -44,7 +44,7 @@ void MemorySystem::deliver(Cycle start) {
   delivering_ = workers_.for_each(gpcs_.size(), delivering_, [&](u32 gpc, u32) {
     for (const u32 shard : busy_) host_prefetch(crossbar_.responses(shard, gpc).data());
     for (const u32 shard : busy_) {
-      HugeVector<Response>& responses = crossbar_.responses(shard, gpc);
+      AppendList<Response>& responses = crossbar_.responses(shard, gpc);
       gpcs_[gpc]->take_responses(start, responses);
       responses.clear();
     }

@@ -14,8 +14,8 @@ class MemorySystem {
  public:
   // An SM's side of the interconnect.
   struct Terminal {
-    std::vector<TimedRequest>* outbox;
-    std::vector<Response>* inbox;
+    AppendList<TimedRequest>* outbox;
+    AppendList<Response>* inbox;
   };
 
   // Tasks of the caller's that can run at the same time as a step's own: `work(task)`.
@@ -68,8 +68,8 @@ class MemorySystem {
   Workers& workers_;
   Cycles round_trip_;
 
-  std::vector<std::vector<TimedRequest>*> outboxes_;  // by SM
-  std::vector<std::vector<Response>*> inboxes_;
+  std::vector<AppendList<TimedRequest>*> outboxes_;  // by SM
+  std::vector<AppendList<Response>*> inboxes_;
   std::vector<u32> first_sms_;  // of each GPC, and then the number of SMs
   Crossbar crossbar_;
   std::vector<std::unique_ptr<Gpc>> gpcs_;

@@ -1,8 +1,10 @@
 // Objects that come and go by the million, without the heap.
 #pragma once
 
+#include <bit>
+
+#include "base/append_list.h"
 #include "base/types.h"
-#include "timing/engine/huge_pages.h"
 
 namespace warpsim::timing {
 
@@ -22,13 +24,13 @@ class Pool {
   u32 add() {
     if (spare_.empty()) [[unlikely]]
       grow();
-    const u32 index = spare_.back();
     spare_.pop_back();
-    return index;
+    return *spare_.end();
   }
 
-  T take(u32 index) {
-    spare_.push_back(index);
+  // The item stays good until the next add().
+  const T& take(u32 index) {
+    spare_.append_in_room() = index;
     return items_[index];
   }
 
@@ -36,12 +38,13 @@ class Pool {
 
  private:
   [[gnu::noinline]] void grow() {
-    spare_.push_back(items_.size());
-    items_.emplace_back();
+    items_.append() = {};
+    spare_.make_room(std::bit_ceil(items_.size()));
+    spare_.append_in_room() = items_.size() - 1;
   }
 
-  HugeVector<T> items_;
-  HugeVector<u32> spare_;
+  AppendList<T> items_;
+  AppendList<u32> spare_;
 };
 
 }  // namespace warpsim::timing

@@ -10,7 +10,8 @@ namespace warpsim::timing {
 // A span of SM cycles that need not be whole, since other clocks and rates are not.
 class Ticks {
  public:
-  static constexpr s64 kPerCycle = 1024;
+  static constexpr u32 kFractionBits = 10;
+  static constexpr s64 kPerCycle = 1 << kFractionBits;
 
   constexpr Ticks() = default;
   static constexpr Ticks of(Cycles cycles) { return Ticks(cycles.count * kPerCycle); }
@@ -20,7 +21,7 @@ class Ticks {
   // The span from the start of time.
   static constexpr Ticks at(Cycle cycle) { return Ticks(cycle.number * kPerCycle); }
 
-  [[nodiscard]] constexpr Cycle cycle() const { return {count_ / kPerCycle}; }
+  [[nodiscard]] constexpr Cycle cycle() const { return {count_ >> kFractionBits}; }
 
   constexpr auto operator<=>(const Ticks&) const = default;
   constexpr Ticks operator+(Ticks other) const { return Ticks(count_ + other.count_); }

@@ -30,8 +30,6 @@ class SmStepper {
   [[nodiscard]] std::span<const u32> active() const { return active_; }
 
  private:
-  struct alignas(64) ThreadContext : exec::Context {};
-
   void run_round(Cycle decided, Cycles block_latency, bool has_clusters);
   void run_gpc(u32 gpc, Cycle decided, Cycles block_latency, exec::Context& context);
   void list_active();
@@ -43,7 +41,7 @@ class SmStepper {
   Workers& workers_;
   const bool steps_in_reverse_;
 
-  std::vector<ThreadContext> contexts_;  // by host thread
+  std::vector<exec::Context> contexts_;  // by host thread
   std::vector<u32> first_sms_;           // of each GPC, and then the number of SMs
   Cycle end_;
   std::vector<Cycle> limits_;  // by SM, for the round at hand

@@ -36,6 +36,12 @@ u32 piece_shift(const config::Config& config) {
   return std::countr_zero(config[kInterleave].count / exec::kLineBytes);
 }
 
+// Interleave does the usual hash itself, which saves a call.
+const config::Chosen<AddressHash>* unless_built_in(const config::Config& config,
+                                                   const config::Chosen<AddressHash>& hash) {
+  return config[kHash] == "scattered" ? nullptr : &hash;
+}
+
 }  // namespace
 
 AddressMap::AddressMap(const config::Config& config)
@@ -47,8 +53,8 @@ AddressMap::AddressMap(const config::Config& config)
       side_bits_(partitions == 2 && piece_shift_ <= kSideShift ? 1 : 0),
       slices_per_partition_(slices / partitions),
       hash_(config[kHash], {config}),
-      over_shards_(shards, piece_shift(config), &hash_),
-      over_slices_(slices, piece_shift(config), &hash_),
-      over_channels_(channels, piece_shift(config), &hash_) {}
+      over_shards_(shards, piece_shift(config), unless_built_in(config, hash_)),
+      over_slices_(slices, piece_shift(config), unless_built_in(config, hash_)),
+      over_channels_(channels, piece_shift(config), unless_built_in(config, hash_)) {}
 
 }  // namespace warpsim::timing

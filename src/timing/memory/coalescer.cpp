@@ -42,56 +42,83 @@ const Counter kLoadExcess{"l1.load_excess_sectors", "sectors",
 const Counter kStoreExcess{"l1.store_excess_sectors", "sectors",
                            "Written beyond what the stores' bytes would fill if coalesced"};
 
-using Coverage = std::array<u32, kSectorsPerLine>;  // a bit for each byte of a line
+// The lines that one instruction touches, in the order in which its lanes come to them.
+class Touched {
+ public:
+  // An atomic's lanes that are on the same bytes go one after the other, so they do not merge.
+  explicit Touched(bool merges) : merges_(merges) {}
 
-LineAccess summarise(u32 line, u64 address, const Coverage& coverage) {
-  LineAccess access{line};
-  for (u32 sector = 0; sector < kSectorsPerLine; ++sector) {
-    access.sectors |= (coverage[sector] != 0 ? 1 : 0) << sector;
-    access.partial |= (coverage[sector] != ~0U ? 1 : 0) << sector;
-    access.bytes += std::popcount(coverage[sector]);
-  }
-  access.partial &= access.sectors;
-  access.set_virtual_address(address);
-  return access;
-}
-
-// Appends an entry for each line that the lanes touch, and returns how many. An atomic's lanes that
-// are on the same bytes go one after the other, so they get an entry each.
-u32 coalesce(const Lanes<u64>& addresses, const Lanes<u64>& physical, exec::Shape shape,
-             std::vector<LineAccess>& lines) {
-  const bool merges = shape.intent != exec::Intent::kUpdate;
-  std::array<u32, kWarpSize> found;
-  std::array<u8, kWarpSize> first_lane;
-  std::array<Coverage, kWarpSize> coverage;
-  u32 count = 0;
-  u32 last = 0;
-  std::array<u64, 4> seen{};  // a filter that spares scattered lanes the search
-  const u32 own_bytes = (u64{1} << shape.bytes) - 1;
-  for (const u32 lane : SetBits(shape.lanes)) {
-    const u32 line = physical[lane] / kLineBytes;
-    const u32 sector = physical[lane] / kSectorBytes % kSectorsPerLine;
-    const u32 covered = own_bytes << physical[lane] % kSectorBytes;
-    const auto fits = [&](u32 i) {
-      return found[i] == line && (merges || (coverage[i][sector] & covered) == 0);
+  // The bytes lie within one sector.
+  [[gnu::always_inline]] void add(u64 address, u64 physical, u32 bytes) {
+    const u32 line = physical / kLineBytes;
+    const u32 sector = physical / kSectorBytes % kSectorsPerLine;
+    const u32 covered = ((u64{1} << bytes) - 1) << physical % kSectorBytes;
+    const auto fits = [&](const Line* other) {
+      return other->line == line && (merges_ || (other->coverage[sector] & covered) == 0);
     };
-    if (count == 0 || !fits(last)) {
+    if (last_ == nullptr || !fits(last_)) {
       const u32 hash = line * 0x9E3779B1U >> 24;
       const u64 bit = u64{1} << hash % 64;
-      last = (seen[hash / 64] & bit) != 0 ? 0 : count;
-      seen[hash / 64] |= bit;
-      while (last < count && !fits(last)) ++last;
-      if (last == count) {
-        found[count] = line;
-        first_lane[count] = lane;
-        coverage[count++] = {};
-      }
+      last_ = (seen_[hash / 64] & bit) != 0 ? lines_.data() : end_;
+      seen_[hash / 64] |= bit;
+      while (last_ != end_ && !fits(last_)) ++last_;
+      if (last_ == end_) *end_++ = {{}, address, line, 0};
     }
-    coverage[last][sector] |= covered;
+    last_->sectors |= 1 << sector;
+    last_->coverage[sector] |= covered;
   }
-  for (u32 i = 0; i < count; ++i)
-    lines.push_back(summarise(found[i], addresses[first_lane[i]], coverage[i]));
-  return count;
+
+  // Returns how many they are.
+  u32 append_to(exec::LineList& list) {
+    for (Line* line = lines_.data(); line != end_; ++line) {
+      const auto halves = std::bit_cast<std::array<u64, 2>>(line->coverage);
+      const u32 bytes = std::popcount(halves[0]) + std::popcount(halves[1]);
+      u32 whole = 0;
+      for (u32 sector = 0; bytes >= kSectorBytes && sector < kSectorsPerLine; ++sector)
+        whole |= (line->coverage[sector] == ~0U ? 1 : 0) << sector;
+      LineAccess& access = list.append();
+      access.line = line->line;
+      access.set_virtual_address(line->address);
+      access.sectors = line->sectors;
+      access.partial = line->sectors & ~whole;
+      access.bytes = bytes;
+    }
+    return end_ - lines_.data();
+  }
+
+ private:
+  // It has no defaults, since most of the array is never used.
+  struct Line {
+    std::array<u32, kSectorsPerLine> coverage;  // a bit for each byte
+    u64 address;
+    u32 line;
+    u32 sectors;
+  };
+
+  const bool merges_;
+  std::array<u64, 4> seen_{};  // a filter that spares scattered lanes the search
+  std::array<Line, kWarpSize> lines_;
+  Line* end_ = lines_.data();
+  Line* last_ = nullptr;
+};
+
+u32 coalesce(const Lanes<u64>& addresses, const Lanes<u64>& physical, exec::Shape shape,
+             exec::LineList& lines) {
+  Touched touched(shape.intent != exec::Intent::kUpdate);
+  if (!shape.is_in_octets) {
+    for (const u32 lane : SetBits(shape.lanes))
+      touched.add(addresses[lane], physical[lane], shape.bytes);
+    return touched.append_to(lines);
+  }
+  for (u32 lane = 0; lane < kWarpSize; lane += exec::kOctet) {
+    for (u32 done = 0, all = exec::kOctet * shape.bytes; done < all;) {
+      const u64 at = physical[lane] + done;
+      const u32 length = std::min<u32>(all - done, kSectorBytes - at % kSectorBytes);
+      touched.add(addresses[lane] + done, at, length);
+      done += length;
+    }
+  }
+  return touched.append_to(lines);
 }
 
 }  // namespace
@@ -104,12 +131,12 @@ void Coalescer::global(Trace& trace, const Lanes<u64>& addresses, const Lanes<u6
   const u32 count = coalesce(addresses, physical, shape, trace.lines);
   trace.records.back().lines += count;
   if (count == 1 || shape.intent != exec::Intent::kRead) return;
-  Lanes<u32> offsets{};
-  for (const u32 lane : SetBits(shape.lanes)) offsets[lane] = physical[lane];
+  Lanes<u32> offsets;
+  std::ranges::copy(physical, offsets.begin());
   trace.records.back().passes += banks_.passes_of(offsets, shape);
 }
 
-void Coalescer::range(std::vector<LineAccess>& lines, u64 address, u64 physical, u32 bytes) const {
+void Coalescer::range(exec::LineList& lines, u64 address, u64 physical, u32 bytes) const {
   const auto between = [](u32 first, u32 past) {
     return ((1U << past) - 1) & ~((1U << first) - 1);
   };
@@ -119,7 +146,7 @@ void Coalescer::range(std::vector<LineAccess>& lines, u64 address, u64 physical,
     const u32 end = start + length;
     const u32 touched = between(start / kSectorBytes, divide_up(end, kSectorBytes));
     const u32 whole = between(divide_up(start, kSectorBytes), end / kSectorBytes);
-    LineAccess& access = lines.emplace_back();
+    LineAccess& access = lines.append();
     access.line = (physical + done) / kLineBytes;
     access.sectors = touched;
     access.partial = touched & ~whole;
@@ -161,30 +188,31 @@ void Coalescer::split_copy(Trace& trace, const Lanes<u64>& from, const Lanes<u32
   if (count == record.lines) return;
 
   std::array<LineAccess, kWarpSize> whole;
-  const auto first = trace.lines.end() - record.lines;
+  LineAccess* const first = trace.lines.end() - record.lines;
   const auto whole_end = std::copy(first, trace.lines.end(), whole.begin());
-  trace.lines.erase(first, trace.lines.end());
+  trace.lines.cut_at(first);
   for (u32 i = 0; i < count; ++i) {
     LineAccess part = *std::ranges::find(whole.begin(), whole_end, (keys[i] >> 16) * kLineBytes,
                                          &LineAccess::virtual_address);
     part.sectors = sectors[i];
     part.partial &= sectors[i];
     part.bytes = std::popcount(sectors[i]) * ((keys[i] & 3) == 0 ? kSectorBytes : kHalf);
-    trace.lines.push_back(part);
+    trace.lines.append() = part;
   }
   record.lines = count;
 }
 
 void Coalescer::texel(Trace& trace, u64 address, u64 physical) const {
   const u32 line = physical / kLineBytes;
-  const auto own_end = trace.lines.rbegin() + trace.records.back().lines;
-  const auto found = std::ranges::find(trace.lines.rbegin(), own_end, line, &LineAccess::line);
+  const std::reverse_iterator newest(trace.lines.end());
+  const auto own_end = newest + trace.records.back().lines;
+  const auto found = std::ranges::find(newest, own_end, line, &LineAccess::line);
   const u8 sector = 1 << physical % kLineBytes / kSectorBytes;
   if (found != own_end) {
     found->sectors |= sector;
     return;
   }
-  trace.lines.emplace_back(LineAccess{line, sector}).set_virtual_address(address);
+  (trace.lines.append() = {line, sector}).set_virtual_address(address);
   ++trace.records.back().lines;
 }
 
@@ -196,7 +224,7 @@ void Coalescer::local(Trace& trace, u32 slot, u64 stack_bytes, const Lanes<u64>&
   const u64 base = kLocalPhysicalBase + (sm_ * kSlotsPerSm + slot) * stack_bytes * kWarpSize;
   for (u32 part = 0; part < shape.bytes; part += kWord) {
     Lanes<u64> addresses;
-    Lanes<u64> physical;
+    Lanes<u64> physical{};
     for (const u32 lane : SetBits(shape.lanes)) {
       const u64 offset = offsets[lane] + part;
       const u64 interleaved = offset / kWord * kLineBytes + u64{lane} * kWord + offset % kWord;
@@ -211,8 +239,9 @@ void Coalescer::shared(Trace& trace, const Lanes<u32>& offsets, exec::Shape shap
   trace.records.back().passes += banks_.passes_of(offsets, shape);
 }
 
-void Coalescer::shared_run(Trace& trace, u32 bytes, bool is_uniform) const {
-  trace.records.back().passes = banks_.passes_of_run(bytes, is_uniform);
+void Coalescer::shared_octets(Trace& trace, const std::array<u32, exec::kOctets>& firsts, u32 bytes,
+                              bool is_uniform) const {
+  trace.records.back().passes = banks_.passes_of_octets(firsts, bytes, is_uniform);
 }
 
 // The constant cache serves one address at a time. It has lines of its own size.
@@ -226,7 +255,7 @@ void Coalescer::constant(Trace& trace, const Lanes<u64>& addresses, exec::LaneMa
     ++record.passes;
     const u32 line = served / ConstantCache::kLineBytes;
     if (is_parameter || (record.lines != 0 && trace.lines.back().line == line)) continue;
-    trace.lines.push_back({line});
+    trace.lines.append() = {line};
     ++record.lines;
   }
 }

@@ -18,8 +18,7 @@ class Coalescer : public exec::AddressSink {
 
   void global(exec::Trace& trace, const exec::Lanes<u64>& addresses,
               const exec::Lanes<u64>& physical, exec::Shape shape) const override;
-  void range(std::vector<exec::LineAccess>& lines, u64 address, u64 physical,
-             u32 bytes) const override;
+  void range(exec::LineList& lines, u64 address, u64 physical, u32 bytes) const override;
   void split_copy(exec::Trace& trace, const exec::Lanes<u64>& from, const exec::Lanes<u32>& to,
                   exec::LaneMask lanes) const override;
   void texel(exec::Trace& trace, u64 address, u64 physical) const override;
@@ -27,7 +26,8 @@ class Coalescer : public exec::AddressSink {
              exec::Shape shape) const override;
   void shared(exec::Trace& trace, const exec::Lanes<u32>& offsets,
               exec::Shape shape) const override;
-  void shared_run(exec::Trace& trace, u32 bytes, bool is_uniform) const override;
+  void shared_octets(exec::Trace& trace, const std::array<u32, exec::kOctets>& firsts, u32 bytes,
+                     bool is_uniform) const override;
   void constant(exec::Trace& trace, const exec::Lanes<u64>& addresses, exec::LaneMask lanes,
                 bool is_parameter) const override;
 

@@ -1,16 +1,11 @@
 #include "timing/memory/crossbar.h"
 
 #include "exec/occupancy.h"
-#include "timing/memory/sectors.h"
 
 namespace warpsim::timing {
 namespace {
 
 using config::Option;
-using exec::kSectorBytes;
-
-// An atomic says where its old value is to go (one_sm.atomic_4B against one_sm.reduce_4B).
-constexpr u32 kReturnTagBytes = 8;
 
 const Option<Cycles> kLatency{
     "interconnect.latency", "90", {1, 10000}, "Cycles between an SM and L2, each way"};
@@ -33,11 +28,11 @@ const Option<Bytes> kAtomicSize{
     {1, 1024},
     "What a reduction of one word takes on the wires, with its operation"};
 
-const Counter kRequests{"interconnect.requests", "requests", "Sent by the SMs to L2"};
-const Counter kWaits{"interconnect.sm_wait_cycles", "request cycles",
-                     "For which requests queued at their SM's port"};
-
 }  // namespace
+
+const Counter CrossbarPort::kRequests{"interconnect.requests", "requests", "Sent by the SMs to L2"};
+const Counter CrossbarPort::kWaits{"interconnect.sm_wait_cycles", "request cycles",
+                                   "For which requests queued at their SM's port"};
 
 CrossbarPort::CrossbarPort(SmSite& site)
     : site_(site),
@@ -45,28 +40,6 @@ CrossbarPort::CrossbarPort(SmSite& site)
       response_width_(site.config[kResponseWidth]),
       read_size_(site.config[kReadSize].count),
       atomic_size_(site.config[kAtomicSize].count) {}
-
-void CrossbarPort::send(Cycle now, const Request& request, u32 ticket, u8 sectors) {
-  // A read is its address alone. A store to part of a sector also carries a mask of its bytes.
-  const u32 count = count_of(sectors);
-  const u16 bytes = request.kind == RequestKind::kRead ? read_size_
-                    : request.kind == RequestKind::kWrite
-                        ? (count + (request.access.partial != 0 ? 1 : 0)) * kSectorBytes
-                        : atomic_size_ + std::max<u32>(request.access.bytes, 4 * count) - 4 +
-                              (request.kind == RequestKind::kAtomic ? kReturnTagBytes : 0);
-  TimedRequest& sent = outbox.emplace_back();
-  sent.at = out_.reserve(now, request_width_.time_of(std::max<u32>(bytes, kSectorBytes)));
-  sent.request = request;
-  sent.request.ticket = ticket;
-  sent.request.access.sectors = sectors;
-  sent.bytes = bytes;
-  host_prefetch_end(outbox);
-  ++in_flight_;
-  Counts& counts = site_.counts(request.grid);
-  ++counts[kRequests];
-  counts[kWaits] += (sent.at - now).count;
-  if (site_.request_sent.is_heard()) site_.request_sent.tell(sent);
-}
 
 Crossbar::Crossbar(const config::Config& config, const AddressMap& map)
     : map_(map), latency_(config[kLatency]), spread_(config[kSpread]) {

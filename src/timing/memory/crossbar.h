@@ -4,10 +4,11 @@
 
 #include <vector>
 
-#include "timing/engine/host_prefetch.h"
-#include "timing/engine/huge_pages.h"
+#include "base/append_list.h"
+#include "base/host_prefetch.h"
 #include "timing/engine/port.h"
 #include "timing/memory/address_map.h"
+#include "timing/memory/sectors.h"
 #include "timing/site.h"
 
 namespace warpsim::timing {
@@ -40,9 +41,14 @@ class CrossbarPort {
   [[nodiscard]] Cycle free_at() const { return out_.free_at(); }
   [[nodiscard]] u32 in_flight() const { return in_flight_; }
 
-  std::vector<TimedRequest> outbox;  // The engine empties it after each window.
+  AppendList<TimedRequest> outbox;  // The engine empties it after each window.
 
  private:
+  // An atomic says where its old value is to go (one_sm.atomic_4B against one_sm.reduce_4B).
+  static constexpr u32 kReturnTagBytes = 8;
+  static const Counter kRequests;
+  static const Counter kWaits;
+
   SmSite& site_;
   const Bandwidth request_width_;
   const Bandwidth response_width_;
@@ -53,6 +59,28 @@ class CrossbarPort {
   Port in_;
   u32 in_flight_ = 0;
 };
+
+inline void CrossbarPort::send(Cycle now, const Request& request, u32 ticket, u8 sectors) {
+  // A read is its address alone. A store to part of a sector also carries a mask of its bytes.
+  const u32 count = count_of(sectors);
+  const u16 bytes = request.kind == RequestKind::kRead ? read_size_
+                    : request.kind == RequestKind::kWrite
+                        ? (count + (request.access.partial != 0 ? 1 : 0)) * exec::kSectorBytes
+                        : atomic_size_ + std::max<u32>(request.access.bytes, 4 * count) - 4 +
+                              (request.kind == RequestKind::kAtomic ? kReturnTagBytes : 0);
+  TimedRequest& sent = outbox.append();
+  sent.at = out_.reserve(now, request_width_.time_of(std::max<u32>(bytes, exec::kSectorBytes)));
+  sent.request = request;
+  sent.request.ticket = ticket;
+  sent.request.access.sectors = sectors;
+  sent.bytes = bytes;
+  host_prefetch_end(outbox);
+  ++in_flight_;
+  Counts& counts = site_.counts(request.grid);
+  ++counts[kRequests];
+  counts[kWaits] += (sent.at - now).count;
+  if (site_.request_sent.is_heard()) site_.request_sent.tell(sent);
+}
 
 // It has a queue for each pair of a GPC and a shard in each direction, so that host threads can
 // work on different GPCs, or on different shards, at once.
@@ -79,8 +107,8 @@ class Crossbar {
   // The request leaves its GPC at `now`.
   void send(Cycle now, u32 gpc, const Request& request) {
     const auto [shard, line] = map_.shard_of(request.access.line);
-    HugeVector<Packet>& queue = requests(gpc, shard);
-    Packet& packet = queue.emplace_back();
+    AppendList<Packet>& queue = requests(gpc, shard);
+    Packet& packet = queue.append();
     packet.arrival = now + latency_;
     packet.request = request;
     packet.line = line;
@@ -91,8 +119,8 @@ class Crossbar {
     const bool has_data = (request.kind == RequestKind::kRead && !request.stays_in_l2) ||
                           request.kind == RequestKind::kAtomic;
     const u32 gpc = attachments_[request.sender].gpc;
-    HugeVector<Response>& queue = responses(shard, gpc);
-    Response& response = queue.emplace_back();
+    AppendList<Response>& queue = responses(shard, gpc);
+    Response& response = queue.append();
     const Cycle arrival = now + latency_ + detours_[gpc * map_.shards + shard];
     response.at = arrival;
     response.line = request.access.line;
@@ -107,8 +135,8 @@ class Crossbar {
   }
 
   // The receiver empties these.
-  HugeVector<Packet>& requests(u32 gpc, u32 shard) { return requests_[gpc * map_.shards + shard]; }
-  HugeVector<Response>& responses(u32 shard, u32 gpc) { return responses_[shard * gpcs_ + gpc]; }
+  AppendList<Packet>& requests(u32 gpc, u32 shard) { return requests_[gpc * map_.shards + shard]; }
+  AppendList<Response>& responses(u32 shard, u32 gpc) { return responses_[shard * gpcs_ + gpc]; }
 
  private:
   const AddressMap& map_;
@@ -117,8 +145,8 @@ class Crossbar {
   u32 gpcs_ = 0;
   std::vector<Attachment> attachments_;  // by SM
   std::vector<Cycles> detours_;          // there and back, by GPC and shard
-  std::vector<HugeVector<Packet>> requests_;
-  std::vector<HugeVector<Response>> responses_;
+  std::vector<AppendList<Packet>> requests_;
+  std::vector<AppendList<Response>> responses_;
 };
 
 }  // namespace warpsim::timing

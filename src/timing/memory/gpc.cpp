@@ -57,7 +57,7 @@ void Gpc::send(Cycle end) {
 }
 
 // L2's coalescer holds a read until the port takes its data, so a busy port lets more reads join.
-Cycle Gpc::take_turn(const Response& response) {
+inline Cycle Gpc::take_turn(const Response& response) {
   const Ticks time = response_width_.time_of(response.sectors * exec::kSectorBytes);
   if (response.shareable == 0 || in_.free_at() <= site.now) return in_.reserve(site.now, time);
   Passing& passing = passing_[response.line % passing_.size() ^
@@ -72,16 +72,16 @@ Cycle Gpc::take_turn(const Response& response) {
   return passing.at;
 }
 
-void Gpc::deliver(Cycle end, std::span<std::vector<Response>* const> inboxes) {
+void Gpc::deliver(Cycle end, std::span<AppendList<Response>* const> inboxes) {
   const auto hand_over = [&](const Response& response) {
-    inboxes[response.sm]->push_back(response);
+    inboxes[response.sm]->append() = response;
     host_prefetch_end(*inboxes[response.sm]);
     --accounts_[response.grid].unanswered;
     accounts_[response.grid].last_answer = response.at;
   };
   for (; !delayed_.empty() && delayed_.front().at < end; delayed_.pop_front())
     hand_over(delayed_.front());
-  incoming_.drain(end, [&](Cycle now, Response response) {
+  incoming_.drain(end, [&](Cycle now, Response& response) {
     site.now = now;
     response.at = take_turn(response);
     site.count(kResponseWaits, response.grid, (response.at - now).count);

@@ -11,7 +11,7 @@
 
 namespace warpsim::timing {
 
-class alignas(64) Gpc {
+class alignas(64) Gpc : public InHugePages {
  public:
   // What is under way for one resident grid.
   struct Account {
@@ -28,7 +28,7 @@ class alignas(64) Gpc {
   // Passes the requests of the cycles before `end` on to the crossbar.
   void send(Cycle end);
   // Adds the responses that arrive before `end` to their SM's inbox, in order.
-  void deliver(Cycle end, std::span<std::vector<Response>* const> inboxes);
+  void deliver(Cycle end, std::span<AppendList<Response>* const> inboxes);
 
   [[nodiscard]] Cycle next_event() const {
     return std::min(

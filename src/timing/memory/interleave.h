@@ -38,7 +38,7 @@ class Interleave {
   }
 
  private:
-  [[nodiscard]] u32 hashed(u32 stripe) const {
+  [[nodiscard, gnu::noinline]] u32 hashed(u32 stripe) const {
     const u32 unit = (*hash_)->first_unit(stripe, units_);
     if (unit >= units_) hash_->blame("chose a slice or a channel that does not exist");
     return unit;

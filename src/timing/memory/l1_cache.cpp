@@ -154,6 +154,8 @@ L1Cache::L1Cache(SmSite& site, CrossbarPort& port)
       is_enabled_(site.config[kEnabled]),
       is_perfect_(site.config[kPerfect]),
       allocates_on_write_(is_enabled_ && site.config[kWriteAllocate]),
+      has_bypass_(site.config[kBypass] != "none"),
+      has_prefetcher_(site.config[kPrefetcher] != "none"),
       write_policy_(static_cast<WritePolicy>(kWritePolicy.index_of(site.config[kWritePolicy]))),
       mshr_(site.config[kMshrs], site.config[kMshrTargets]),
       bypass_(site.config[kBypass], {site.config, site}),
@@ -183,7 +185,8 @@ void L1Cache::host_prefetch_sets(std::span<const exec::LineAccess> lines) const 
   for (const exec::LineAccess& access : lines) tags_.host_prefetch_set(set_of(access.line));
 }
 
-L1Cache::Outcome L1Cache::access(Cycle start, Cycle end, const MemoryAccess& access) {
+[[gnu::flatten]] L1Cache::Outcome L1Cache::access(Cycle start, Cycle end,
+                                                  const MemoryAccess& access) {
   Counts& counts = site_.counts(access.grid);
   Request request{.pc = access.pc,
                   .ticket = access.token.owner,
@@ -258,7 +261,7 @@ void L1Cache::read(Cycle now, const Request& request, u32 load, Counts& counts) 
   const u32 set = set_of(request.access.line);
   Line* const found = tags_.find(set, request.access.line);
   site_.request = &request;
-  if (found == nullptr && (request.skips_l1 || bypass_->bypasses(request))) {
+  if (found == nullptr && (request.skips_l1 || (has_bypass_ && bypass_->bypasses(request)))) {
     counts[kBypassed] += count_of(wanted);
     return read_past(now, request, load);
   }
@@ -279,7 +282,8 @@ void L1Cache::read(Cycle now, const Request& request, u32 load, Counts& counts) 
   }
   const bool was_prefetched = std::exchange(line.is_prefetched, false);
   if (was_prefetched) ++counts[kUsefulPrefetches];
-  if (missing != 0 || was_prefetched || prefetcher_->sees_hits) prefetch(now, request, counts);
+  if (has_prefetcher_ && (missing != 0 || was_prefetched || prefetcher_->sees_hits))
+    prefetch(now, request, counts);
 }
 
 // Such a read fills no line, so the limit on MSHRs does not count it.
@@ -309,7 +313,7 @@ void L1Cache::fetch(Cycle now, const Request& request, Line& line, u32 load) {
   site_.count(kMshrWaits, request.grid);
 }
 
-void L1Cache::prefetch(Cycle now, const Request& demand, Counts& counts) {
+[[gnu::noinline]] void L1Cache::prefetch(Cycle now, const Request& demand, Counts& counts) {
   prefetcher_->on_demand(demand.access, wanted_);
   for (const exec::LineAccess& wanted : wanted_) {
     if (wanted.sectors == 0 || wanted.sectors > exec::kAllSectors)
@@ -384,7 +388,8 @@ bool L1Cache::merges(Cycle now, const Request& store) {
   return true;
 }
 
-void L1Cache::write_back(Cycle now, u32 address, Line& line, u32 ticket, GridSlot grid) {
+[[gnu::noinline]] void L1Cache::write_back(Cycle now, u32 address, Line& line, u32 ticket,
+                                           GridSlot grid) {
   const u8 dirty = std::exchange(line.dirty, 0);
   site_.count(kWrittenBack, grid, count_of(dirty));
   port_.send(now, {.access = {address, dirty, 0, static_cast<u8>(count_of(dirty) * kSectorBytes)},

@@ -33,7 +33,7 @@ struct AccessHints {
 
 // A memory instruction of a warp, or a part of a bulk copy.
 struct MemoryAccess {
-  enum class Kind : u8 { kLoad, kLoadPastL1, kStore, kReduce, kAtomic };
+  using Kind = AccessKind;
 
   std::span<const exec::LineAccess> lines;  // none for shared memory
   Token token{};
@@ -158,6 +158,8 @@ class L1Cache {
   const bool is_enabled_;
   const bool is_perfect_;
   const bool allocates_on_write_;
+  const bool has_bypass_;
+  const bool has_prefetcher_;
   const WritePolicy write_policy_;
 
   LastStore last_store_;

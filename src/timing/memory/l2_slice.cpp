@@ -222,7 +222,8 @@ L2Slice::Line* L2Slice::look_up(const Request& request, const Place& place) {
   return &line;
 }
 
-void L2Slice::receive(Cycle now, const Request& request, const Place& place, u16 gpc) {
+[[gnu::flatten]] void L2Slice::receive(Cycle now, const Request& request, const Place& place,
+                                       u16 gpc) {
   site.now = now;
   if (request.stays_in_l2) return receive_prefetch(now, request, place);
   if (request.kind == RequestKind::kRead) return receive_read(request, place, gpc);
@@ -237,7 +238,8 @@ void L2Slice::receive(Cycle now, const Request& request, const Place& place, u16
   number_ == place.home ? change(taken, request, place) : pass_home(taken, request, place);
 }
 
-void L2Slice::receive_at_home(Cycle now, const Request& request, const Place& place) {
+[[gnu::flatten]] void L2Slice::receive_at_home(Cycle now, const Request& request,
+                                               const Place& place) {
   site.now = now;
   if (request.kind != RequestKind::kRead) return change(now, request, place);
   const u32 clocks = divide_up(count_of(request.access.sectors), read_sectors_per_clock_);
@@ -284,7 +286,8 @@ void L2Slice::receive_read(const Request& request, const Place& place, u16 gpc) 
 }
 
 // It brings its line to the home, and makes no copy on its way (calibrate/hints.cu).
-void L2Slice::receive_prefetch(Cycle now, const Request& request, const Place& place) {
+[[gnu::noinline]] void L2Slice::receive_prefetch(Cycle now, const Request& request,
+                                                 const Place& place) {
   site.count(kPrefetchSectors, request.grid, count_of(request.access.sectors));
   if (number_ == place.home) return receive_at_home(now, request, place);
   Request forwarded = request;
@@ -457,7 +460,7 @@ void L2Slice::write_to_dram(const Request& cause, u32 line, u8 sectors, u8 parti
   port_.hold_until(links_.write_dram(write));
 }
 
-void L2Slice::fill(Cycle at, u32 ticket) {
+[[gnu::flatten]] void L2Slice::fill(Cycle at, u32 ticket) {
   const auto& entry = mshr_[ticket];
   if (site.cache_filled.is_heard())
     site.cache_filled.tell({at, entry.first.request.grid, at - entry.opened, entry.targets});

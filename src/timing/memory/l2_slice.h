@@ -16,7 +16,7 @@ namespace warpsim::timing {
 extern const config::Option<Cycles> kL2Latency;
 extern const config::Option<u32> kCoalescedReads;
 
-class L2Slice {
+class L2Slice : public InHugePages {
  public:
   using Place = AddressMap::Place;
 

@@ -52,15 +52,8 @@ Cycle LoadStoreUnit::pass_queue(Cycle now, u32 sub_core) {
   return start;
 }
 
-LoadStoreUnit::Outcome LoadStoreUnit::serve(Cycle now, Cycle earliest, const MemoryAccess& access) {
-  if (access.lines.empty()) {
-    const Cycle start = std::max(earliest, take_passes(now, std::max(access.bank_passes, 1U)));
-    const Cycle ready =
-        shared.access({start, access.warp, access.pc, access.grid, {}, access.bank_passes});
-    // Each further register of a wide load takes a cycle more to write (calibrate/shared.cu).
-    const Cycles writing{std::clamp(access.bank_passes, 1U, access.least_passes) - 1};
-    return {start, ready + (access.kind == Kind::kAtomic ? atomic_latency_ : writing)};
-  }
+LoadStoreUnit::Outcome LoadStoreUnit::serve_lines(Cycle now, Cycle earliest,
+                                                  const MemoryAccess& access) {
   Counts& counts = site_.counts(access.grid);
   ++counts[kAccesses];
   const u32 passes = coalescer.passes_of(access.lines, access.bank_passes, access.least_passes,

@@ -20,7 +20,9 @@ class LoadStoreUnit {
   // A sub-core issues a load, a store or an atomic.
   Outcome issue(Cycle now, u32 sub_core, const MemoryAccess& access) {
     Queue& queue = queues_[sub_core];
-    const Outcome outcome = serve(now, queue.port.reserve(now, interval_), access);
+    const Cycle earliest = queue.port.reserve(now, interval_);
+    const Outcome outcome = access.lines.empty() ? serve_shared(now, earliest, access)
+                                                 : serve_lines(now, earliest, access);
     queue.note_leaving(outcome.start);
     return outcome;
   }
@@ -58,7 +60,16 @@ class LoadStoreUnit {
     }
   };
 
-  Outcome serve(Cycle now, Cycle earliest, const MemoryAccess& access);
+  Outcome serve_shared(Cycle now, Cycle earliest, const MemoryAccess& access) {
+    const Cycle start = std::max(earliest, take_passes(now, std::max(access.bank_passes, 1U)));
+    const Cycle ready =
+        shared.access({start, access.warp, access.pc, access.grid, {}, access.bank_passes});
+    // Each further register of a wide load takes a cycle more to write (calibrate/shared.cu).
+    const Cycles writing{std::clamp(access.bank_passes, 1U, access.least_passes) - 1};
+    return {start,
+            ready + (access.kind == MemoryAccess::Kind::kAtomic ? atomic_latency_ : writing)};
+  }
+  Outcome serve_lines(Cycle now, Cycle earliest, const MemoryAccess& access);
 
   SmSite& site_;
   const Cycles interval_;

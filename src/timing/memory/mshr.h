@@ -67,7 +67,7 @@ class Mshr {
     return true;
   }
   // The read waits here until vacate() returns it, and the cache is stalled meanwhile.
-  void wait_for_register(const Request& read) {
+  [[gnu::noinline]] void wait_for_register(const Request& read) {
     waiting_.push_back(read);
     ++stalls_;
   }

@@ -31,10 +31,6 @@ const config::Constraint kGeometry{[](const config::Config& config) {
                  "the number must be a power of two");
 }};
 
-const Counter kPasses{"shared.passes", "passes",
-                      "Over the banks of shared memory; one for each 128 bytes without conflicts",
-                      "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"};
-const Counter kReplays{"shared.replays", "passes", "Passes beyond the first of each access"};
 const Counter kConflicts{"shared.conflicts", "passes",
                          "Passes over the banks beyond one for each word that a lane moves",
                          "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"};
@@ -48,6 +44,13 @@ bool neighbours_agree(const Lanes<u32>& offsets, LaneMask lanes, u32 distance) {
 }
 
 }  // namespace
+
+const Counter SharedMemory::kPasses{
+    "shared.passes", "passes",
+    "Over the banks of shared memory; one for each 128 bytes without conflicts",
+    "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"};
+const Counter SharedMemory::kReplays{"shared.replays", "passes",
+                                     "Passes beyond the first of each access"};
 
 SharedMemory::SharedMemory(SmSite& site)
     : site_(site),
@@ -85,6 +88,14 @@ u32 SharedMemory::passes_of(const Lanes<u32>& offsets, exec::Shape shape) const 
     differences |= pattern.distances[lane] ^ distances[lane];
   if (differences != 0) pattern = {distances, kind, shape.lanes, count_passes(offsets, shape)};
   return pattern.passes;
+}
+
+u32 SharedMemory::count_passes_of_octets(const std::array<u32, exec::kOctets>& firsts, u32 bytes,
+                                         bool is_uniform) const {
+  Lanes<u32> offsets;
+  for (u32 lane = 0; lane < exec::kWarpSize; ++lane)
+    offsets[lane] = firsts[lane / exec::kOctet] + (is_uniform ? 0 : lane % exec::kOctet * bytes);
+  return passes_of(offsets, {exec::kAllLanes, bytes});
 }
 
 u32 SharedMemory::count_passes(const Lanes<u32>& offsets, exec::Shape shape) const {
@@ -136,15 +147,6 @@ u32 SharedMemory::passes_of_part(const Lanes<u32>& offsets, LaneMask lanes, bool
     most = std::max<u32>(most, further[word_of(lane) & bank_mask] += is_new ? 1 : 0);
   }
   return most + (broadcasts ? 1 : 0);
-}
-
-Cycle SharedMemory::access(const MemoryEvent& access) {
-  const u32 replays = std::max(access.passes, 1U) - 1;
-  Counts& counts = site_.counts(access.grid);
-  counts[kPasses] += access.passes;
-  counts[kReplays] += replays;
-  if (site_.shared_accessed.is_heard()) site_.shared_accessed.tell(access);
-  return access.cycle + latency_ + replay_latency_ * replays;
 }
 
 void SharedMemory::count_conflicts(GridSlot grid, u32 passes, u32 least) {

@@ -5,8 +5,10 @@
 #include <span>
 #include <string>
 
-#include "timing/engine/host_prefetch.h"
-#include "timing/engine/huge_pages.h"
+#include "base/append_list.h"
+#include "base/host_prefetch.h"
+#include "base/huge_pages.h"
+#include "timing/engine/sixteen_lanes.h"
 #include "timing/replacement.h"
 
 namespace warpsim::timing {
@@ -22,8 +24,10 @@ class TagArray {
         ways_(setup.ways),
         used_(sets_),
         tags_(std::size_t{sets_} * ways_),
-        states_(tags_.size()),
-        replacement_(policy, setup) {}
+        replacement_(policy, setup) {
+    // A state is written when its way is first used.
+    states_.make_room(tags_.size());
+  }
 
   [[nodiscard]] u32 sets() const { return sets_; }
   [[nodiscard]] u32 lines() const { return sets_ * ways_; }
@@ -32,7 +36,7 @@ class TagArray {
 
   // A line's position lets its owner come back without a search. Another line may have it by then.
   [[nodiscard]] u32 position_of(const State& state) const { return &state - states_.data(); }
-  State& at(u32 position) { return states_[std::min<std::size_t>(position, states_.size() - 1)]; }
+  State& at(u32 position) { return states_[std::min<std::size_t>(position, tags_.size() - 1)]; }
 
   // Returns null if the line is absent. The search does not count as a use.
   State* find(u32 set, u32 line) {
@@ -40,12 +44,7 @@ class TagArray {
     const u32* tags = &tags_[first];
     u32 found = 0;  // the way plus one
     if (ways_ == kUsualWays) {
-      using Four [[gnu::vector_size(16)]] = u32;
-      const Four* quarters = reinterpret_cast<const Four*>(tags);
-      Four bits{};
-      for (u32 i = 0; i < kUsualWays / 4; ++i)
-        bits |= Four(quarters[i] == line) & Four{1, 2, 4, 8} << 4 * i;
-      found = std::bit_width((bits[0] | bits[1] | bits[2] | bits[3]) & ((1U << used_[set]) - 1));
+      found = std::bit_width(equal_lanes(tags, line) & ((1U << used_[set]) - 1));
     } else {
       // It has no early exit, so that it vectorises.
       for (u32 way = 0, count = used_[set]; way < count; ++way)
@@ -100,8 +99,10 @@ class TagArray {
 
   void host_prefetch_set(u32 set) const {
     const std::size_t first = std::size_t{set} * ways_;
-    host_prefetch(&tags_[first], ways_);
-    host_prefetch(&states_[first], ways_);
+    host_prefetch(&used_[set]);
+    host_prefetch(&tags_[first]);
+    for (std::size_t way = 0; way < kUsualWays; way += kHostLineBytes / sizeof(State))
+      host_prefetch(&states_[first] + way);
     replacement_->host_prefetch_set(set);
   }
 
@@ -115,7 +116,7 @@ class TagArray {
   u32 ways_ = 0;
   HugeVector<u8> used_;  // A set fills from its first way.
   HugeVector<u32> tags_;
-  HugeVector<State> states_;
+  AppendList<State> states_;
   config::Chosen<Replacement> replacement_;
 };
 

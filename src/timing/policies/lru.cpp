@@ -1,14 +1,14 @@
 // Evicts the line that has gone unused for longest.
 #include <cstring>
 
-#include "timing/engine/host_prefetch.h"
-#include "timing/engine/huge_pages.h"
+#include "base/host_prefetch.h"
+#include "base/huge_pages.h"
 #include "timing/replacement.h"
 
 namespace warpsim::timing {
 namespace {
 
-using UsualSet [[gnu::vector_size(kUsualWays)]] = u8;
+using UsualSet [[gnu::vector_size(kUsualWays), gnu::may_alias]] = u8;
 constexpr UsualSet kWayNumbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 class LeastRecentlyUsed : public Replacement {

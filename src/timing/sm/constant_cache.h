@@ -5,8 +5,8 @@
 
 #include <array>
 #include <unordered_map>
-#include <vector>
 
+#include "base/huge_pages.h"
 #include "config/config.h"
 
 namespace warpsim::timing {
@@ -35,7 +35,7 @@ class ConstantCache {
 
   const Cycles group_latency_;
   Cycles miss_latency_;
-  std::vector<Line> lines_;                  // direct-mapped
+  HugeVector<Line> lines_;                   // direct-mapped
   std::unordered_map<u32, Cycle> in_group_;  // when each piece got there
   std::array<Cycle, kParameterLines> parameters_{};
 };

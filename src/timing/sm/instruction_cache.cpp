@@ -29,27 +29,28 @@ InstructionCache::InstructionCache(const config::Config& config)
       group_latency_(config[kGroupLatency]) {}
 
 void InstructionCache::start(u32 lines, Cycles l2_latency) {
-  usable_.assign(lines, kNever);
-  arrivals_ = usable_;
+  usable_.assign(lines, kUnasked);
+  arrivals_.assign(lines, kNever);
   held_.clear();
   latency_ = lines <= group_capacity_ ? group_latency_ : l2_latency;
   // The launch's overhead includes the first fetch.
   for (u32 line = 0; line < std::min(lines, lines_ahead_); ++line) add(line, {});
 }
 
-void InstructionCache::demand(u32 line, Cycle now) {
+Wait InstructionCache::demand(u32 line, Cycle now) {
   // Backwards, so that no prefetch evicts the line that is wanted.
   for (u32 next = std::min<u32>(line + lines_ahead_, arrivals_.size()); next-- > line;) {
     if (arrivals_[next] == kNever) add(next, now + latency_);
   }
-  usable_[line] = arrivals_[line];
+  return usable_[line] = {arrivals_[line], Stall::kFetch};
 }
 
 void InstructionCache::add(u32 line, Cycle arrival) {
   arrivals_[line] = arrival;
   held_.push_back(line);
   if (held_.size() <= capacity_) return;
-  usable_[held_.front()] = arrivals_[held_.front()] = kNever;
+  usable_[held_.front()] = kUnasked;
+  arrivals_[held_.front()] = kNever;
   held_.pop_front();
 }
 

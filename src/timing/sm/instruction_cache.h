@@ -14,23 +14,22 @@ namespace warpsim::timing {
 class InstructionCache {
  public:
   static constexpr u32 kInstructionsPerLine = 8;
+  static constexpr Wait kUnasked{kNever, Stall::kFetch};
 
   explicit InstructionCache(const config::Config& config);
 
   void start(u32 lines, Cycles l2_latency);
 
-  Wait wait_for(u32 line, Cycle now) {
-    if (usable_[line] == kNever) [[unlikely]]
-      demand(line, now);
-    return {usable_[line], Stall::kFetch};
-  }
+  // By line, when it is there, or kUnasked. The list stays in its place until start().
+  [[nodiscard]] const Wait* usable() const { return usable_.data(); }
+  // Returns when a line that was unasked is there.
+  Wait demand(u32 line, Cycle now);
 
  private:
-  void demand(u32 line, Cycle now);
   void add(u32 line, Cycle arrival);
 
   std::vector<Cycle> arrivals_;  // by line; kNever if it is not on its way
-  std::vector<Cycle> usable_;    // the same, but only once a warp has asked
+  std::vector<Wait> usable_;     // the same, but only once a warp has asked
   std::deque<u32> held_;         // the oldest first
   const u32 capacity_;
   const u32 group_capacity_;

@@ -34,6 +34,8 @@ const Counter kPipeCycles[kPipeCount] = {
     {"pipe.memory", kPipeUnit, "Memory instructions were issued"},
     {"pipe.branch", kPipeUnit, "Branches were issued"}};
 
+Stall stall_at(Pipe busy) { return busy == Pipe::kMemory ? Stall::kMemoryQueue : Stall::kPipeBusy; }
+
 }  // namespace
 
 void IssueCounters::add_warp(Counts& counts, const WarpSlot& warp, Cycle end) {
@@ -42,56 +44,72 @@ void IssueCounters::add_warp(Counts& counts, const WarpSlot& warp, Cycle end) {
   counts[exec::kPtxThreadInstructions] += warp.warp->executed().by_threads;
 }
 
-void IssueCounters::start_grid(GridSlot slot, const exec::Grid& grid) {
-  if (tallies_.size() <= slot) tallies_.resize(slot + 1);
-  Tally& tally = tallies_[slot];
+IssueTally& IssueCounters::start_grid(GridSlot slot, const exec::Grid& grid) {
+  while (tallies_.size() <= slot) tallies_.push_back(std::make_unique<IssueTally>());
+  IssueTally& tally = *tallies_[slot];
   tally.profile = grid.profile.get();
   tally.observer =
       grid.observer != nullptr && grid.observer->watches_issues ? grid.observer : nullptr;
   tally.is_watched =
       tally.profile != nullptr || tally.observer != nullptr || site_.issued.is_heard();
+  return tally;
 }
 
 void IssueCounters::finish_grid(GridSlot slot) {
   if (issued(slot) == 0) return;
   add_to(site_.counts(slot), slot);
-  issued_before_ += std::exchange(tallies_[slot], {}).issued;
+  issued_before_ += std::exchange(*tallies_[slot], {}).issued;
 }
 
 void IssueCounters::add_to(Counts& counts, GridSlot slot) const {
   if (issued(slot) == 0) return;
-  const Tally& tally = tallies_[slot];
+  const IssueTally& tally = *tallies_[slot];
   counts[kIssued] += tally.issued;
   counts[kActiveLanes] += tally.lanes;
   counts[kRegisterReads] += tally.register_reads;
   counts[kRegisterWrites] += tally.register_writes;
   for (std::size_t i = 0; i < kStallCount; ++i)
     counts[counter_of(static_cast<Stall>(i))] += tally.stalls[i];
-  for (std::size_t i = 0; i < kPipeCount; ++i) counts[kPipeCycles[i]] += tally.pipe_cycles[i];
+  u64& not_selected = counts[counter_of(Stall::kNotSelected)] += tally.ready_cycles;
+  for (std::size_t i = 0; i < kPipeCount; ++i) {
+    counts[kPipeCycles[i]] += tally.pipe_cycles[i];
+    counts[counter_of(stall_at(static_cast<Pipe>(i)))] += tally.pipe_waits[i];
+    not_selected -= tally.pipe_waits[i];
+  }
 }
 
 u64 IssueCounters::issued() const {
   u64 total = issued_before_;
-  for (const Tally& tally : tallies_) total += tally.issued;
+  for (const auto& tally : tallies_) total += tally->issued;
   return total;
 }
 
 void IssueCounters::count_exit(const WarpSlot& warp, Cycle end) {
   constexpr auto kDrain = static_cast<std::size_t>(Stall::kDrain);
-  Tally& tally = tallies_[warp.grid];
+  IssueTally& tally = *warp.tally;
   tally.stalls[kDrain] += (end - warp.idle_since).count;
   if (tally.profile != nullptr) counts_of_op(warp).stalls[kDrain] += (end - warp.idle_since).count;
   add_warp(site_.counts(warp.grid), warp, end);
 }
 
-exec::OpCounts& IssueCounters::counts_of_op(const WarpSlot& warp) {
-  Tally& tally = tallies_[warp.grid];
+exec::OpCounts& IssueCounters::counts_of_op(const WarpSlot& warp) const {
+  IssueTally& tally = *warp.tally;
   if (std::exchange(tally.thread, thread) != thread) tally.ops = tally.profile->part_of(thread);
   return tally.ops[warp.pc()];
 }
 
+void IssueCounters::tell_stalls(const WarpSlot& warp, Cycles pipe_was_busy) {
+  if (warp.tally->profile == nullptr) return;
+  const auto add = [&stalls = counts_of_op(warp).stalls](Stall stall, Cycles cycles) {
+    stalls[static_cast<std::size_t>(stall)] += cycles.count;
+  };
+  add(warp.ready.reason(), warp.ready.until() - warp.idle_since);
+  add(stall_at(warp.step->pipe), pipe_was_busy);
+  add(Stall::kNotSelected, site_.now - warp.ready.until() - pipe_was_busy);
+}
+
 void IssueCounters::tell(const WarpSlot& warp, Cycle idle_since) {
-  const Tally& tally = tallies_[warp.grid];
+  const IssueTally& tally = *warp.tally;
   const Cycle now = site_.now;
   const Stall reason = warp.ready.until() <= idle_since ? Stall::kNotSelected : warp.ready.reason();
   if (site_.issued.is_heard()) site_.issued.tell({now, info_of(warp), now - idle_since, reason});
@@ -102,7 +120,7 @@ void IssueCounters::tell(const WarpSlot& warp, Cycle idle_since) {
   if (tally.profile == nullptr) return;
   exec::OpCounts& counts = counts_of_op(warp);
   ++counts.issued;
-  if (!warp.step->is_last || warp.buffer.record->lanes == 0) return;
+  if (!warp.step->is_last() || warp.buffer.record->lanes == 0) return;
   const exec::Record& record = *warp.buffer.record;
   ++counts.executions;
   counts.lanes += std::popcount(record.lanes);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "config/gpu.h"
+#include "exec/least_passes.h"
 #include "timing/sm/instruction_cache.h"
 #include "timing/sm/load_counters.h"
 #include "timing/sm/parameter_lines.h"
@@ -103,19 +104,20 @@ Step step_of(Unit unit, const config::Config& config) {
       return step;
     }
     case Unit::kFork:
-      return {unit, Pipe::kBranch, false, 1, 1};
+      return {unit, Pipe::kBranch, {}, 1, 1};
     case Unit::kJoin:
-      return {unit, Pipe::kBranch, false, branch_interval, join, join};
+      return {unit, Pipe::kBranch, {}, branch_interval, join, join};
     case Unit::kBranch:  // its latency is what a split adds; within a micro-op, it is taken
-      return {
-          unit, Pipe::kBranch, false, branch_interval, join, narrow(config[kTakenBranchLatency])};
+      return {unit, Pipe::kBranch, {}, branch_interval, join, narrow(config[kTakenBranchLatency])};
     default:
       const auto* row = std::ranges::find(kUnits, unit, &UnitTiming::unit);
       if (row == std::end(kUnits))
         return {unit,
                 unit == Unit::kSleep || unit == Unit::kAllowGrid ? Pipe::kBranch : Pipe::kMemory,
-                false, 1, 1};
-      return {unit, row->pipe, false, narrow(config[row->interval]), narrow(config[row->latency])};
+                {},
+                1,
+                1};
+      return {unit, row->pipe, {}, narrow(config[row->interval]), narrow(config[row->latency])};
   }
 }
 
@@ -176,6 +178,22 @@ void join_tensor_steps(std::vector<Step>& steps, std::size_t first, const exec::
   steps.resize(first + own.size() / each);
 }
 
+Step::Way way_of(const exec::MicroOp& op, const Step& last) {
+  // An operand in constant memory makes a micro-op name a space.
+  if (exec::is_ordered(op.flow) || op.space != exec::Space::kNone) return Step::Way::kToUnit;
+  if (last.kind == exec::UnitClass::kArithmetic) return Step::Way::kArithmetic;
+  return last.unit == Unit::kBranch && op.result_count == 0 ? Step::Way::kBranch
+                                                            : Step::Way::kToUnit;
+}
+
+AccessKind kind_of(const Step& step, const TimedOp& op) {
+  using enum AccessKind;
+  if (step.kind == exec::UnitClass::kStore) return kStore;
+  if (step.kind == exec::UnitClass::kAtomic)
+    return op.dependences.result_count == 0 ? kReduce : kAtomic;
+  return step.unit == Unit::kLoadPastL1 || step.unit == Unit::kCopyPastL1 ? kLoadPastL1 : kLoad;
+}
+
 // The uniform pipe has registers of its own.
 void count_registers(const exec::MicroOp& op, Step& step) {
   if (step.unit == Unit::kUniform) return;
@@ -212,6 +230,15 @@ u32 single_to_double_ratio(const config::Config& config) {
   return step_of(Unit::kFp64, config).interval / step_of(Unit::kFp32, config).interval;
 }
 
+Dependences::Dependences(u16 guard, std::span<const u16> entries, u8 result_count)
+    : all(entries.data()),
+      result(result_count == 0 ? kNeverRead : entries[0]),
+      guard(guard),
+      count(entries.size()),
+      result_count(result_count) {
+  std::copy_n(all, std::min(entries.size(), first.size()), first.begin());
+}
+
 Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
                  const config::Config& config)
     : kernel_(shared_kernel) {
@@ -228,7 +255,7 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
   if (scoreboard_size_ > 0xFFFF)
     fail(Status::kNotSimulated, "more than 65535 values are live at once");
   const auto entry_of = [&first](exec::Operand operand) -> u16 {
-    if (operand.bank == exec::Operand::kConstants) return 0;
+    if (operand.bank == exec::Operand::kConstants) return Dependences::kNeverWritten;
     return first[operand.bank] + operand.offset / exec::register_bytes(operand.width);
   };
   std::array<Step, exec::kUnitCount> by_unit;
@@ -243,23 +270,25 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
   const std::vector<u32> uses = first_uses(kernel);
   const std::vector<std::vector<exec::Operand>> waits = waits_on_counters(kernel, uses, config);
   const std::vector<u8> parameter_lines = new_parameter_lines(kernel);
-  BankReadCounter bank_reads;
+  BankTimes bank_times(config);
   const u16 crossing = narrow(config[kCrossingLatency]);
   const bool has_wide_products = gpu::architecture(config) >= 80;
 
   for (const exec::MicroOp& op : kernel.ops) {
-    TimedOp timed{.registers = registers_.data() + registers_.size(),
-                  .parameter_line = parameter_lines[op.index]};
-    registers_.push_back(entry_of(op.guard));
+    TimedOp timed{.parameter_line = parameter_lines[op.index]};
+    const std::size_t start = registers_.size();
+    const auto own = [&] { return std::span(registers_).subspan(start); };
     // Unused results share registers, and would wait for each other where the hardware's do not.
-    for (u32 i = 0; i < op.result_count + op.source_count; ++i) {
-      const exec::Operand operand = op.operands[i];
-      if (operand.bank == exec::Operand::kConstants || operand.is_unused) continue;
-      registers_.push_back(entry_of(operand));
-      timed.result_count += i < op.result_count ? 1 : 0;
-    }
-    for (const exec::Operand load : waits[op.index]) registers_.push_back(entry_of(load));
-    timed.register_count = registers_.data() + registers_.size() - timed.registers;
+    const auto add = [&](exec::Operand operand) {
+      if (operand.bank != exec::Operand::kConstants && !operand.is_unused &&
+          std::ranges::count(own(), entry_of(operand)) == 0)
+        registers_.push_back(entry_of(operand));
+    };
+    std::for_each_n(op.operands, op.result_count, add);
+    const u8 results = own().size();
+    std::for_each_n(op.operands + op.result_count, op.source_count, add);
+    std::ranges::for_each(waits[op.index], add);
+    timed.dependences = {entry_of(op.guard), own(), results};
     timed.may_be_global = op.space != exec::Space::kShared;
     timed.changes_frame = op.flow == exec::Flow::kCall || op.flow == exec::Flow::kIndirectCall ||
                           op.flow == exec::Flow::kReturn;
@@ -287,9 +316,10 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
     }
     if (!cost.is_free()) {
       if (has_wide_products) join_tensor_steps(steps_, timed.steps - steps_.data(), cost);
-      steps_.back().is_last = true;
+      steps_.back().way = way_of(op, steps_.back());
+      steps_.back().siblings = steps_.data() + steps_.size() - timed.steps;
       count_registers(op, steps_.back());
-      bank_reads.count(op, std::span(steps_).subspan(timed.steps - steps_.data()));
+      bank_times.fill_in(op, std::span(steps_).subspan(timed.steps - steps_.data()));
       if (const u32 use = uses[op.index]; use != kUnused && !kernel.infos[use].cost.is_free()) {
         const Unit user = kernel.infos[use].cost.parts().front().unit;
         if (!is_forwarded(steps_.back().pipe, by_unit[static_cast<std::size_t>(user)].pipe)) {
@@ -297,10 +327,23 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
           if (timed.chain != 0) timed.chain += crossing;
         }
       }
+      if (steps_.back().kind == exec::UnitClass::kArithmetic) {
+        steps_.back().latency = narrow(Cycles{steps_.back().latency} + config[kRegisterLatency]);
+        timed.chain += config[kRegisterLatency].count;
+      }
+      // The chain of a lone instruction starts with itself.
+      if (steps_.back().siblings == 1 && steps_.back().kind == exec::UnitClass::kArithmetic)
+        steps_.back().latency = narrow(Cycles{std::max<s64>(steps_.back().latency, timed.chain)});
       if (steps_.back().kind == exec::UnitClass::kLoad)
         timed.words = std::max(kernel.infos[op.index].access_bytes / 4, 1);
+      timed.access_kind = kind_of(steps_.back(), timed);
+      timed.conflict_free_passes = exec::least_passes(kernel, op.index);
       timed.texture_latency = narrow(texture_latency_of(steps_.back().unit, config));
     }
+    const bool may_have_lines =
+        cost.is_free() ? op.space != exec::Space::kNone
+                       : timed.may_be_global && exec::reaches_memory(steps_.back().kind);
+    timed.is_usual = timed.parameter_line == 0 && !timed.changes_frame && !may_have_lines;
     timed.hints = kernel.infos[op.index].hints;
     timed.has_hints = timed.hints != exec::CacheHints{};
     timed.doubt = kernel.infos[op.index].doubt;

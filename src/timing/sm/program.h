@@ -8,54 +8,76 @@
 #include "config/config.h"
 #include "exec/kernel.h"
 #include "timing/pipe.h"
+#include "timing/request.h"
 #include "timing/stall.h"
 
 namespace warpsim::timing {
 
-// The 32-bit operands that an instruction reads from the register file's banks when it issues.
-struct BankReads {
-  static constexpr u8 kMost = 15;
-  static constexpr u8 kMostLoaded = 4;
-
-  // The numbers above kMost stand for the words that a load writes to the banks.
-  static BankReads of_load(u32 words) {
-    const u8 number = kMost + std::min<u32>(words, kMostLoaded);
-    return {number, number};
-  }
-
-  u8 all = 0;
-  u8 after_reuse = 0;  // without those that the warp's instruction before it read too
-};
-
 // One machine instruction.
 struct Step {
+  // What follows its issue.
+  enum class Way : u8 {
+    kWithinOp,    // the next instruction of its micro-op
+    kArithmetic,  // results from its pipe
+    kBranch,
+    kToUnit,  // All else is handed to a unit of the SM, or must run in the cycle of its issue.
+  };
+
+  [[nodiscard]] bool is_last() const { return way != Way::kWithinOp; }
+  // When its warp can issue again.
+  [[nodiscard]] Wait stall_after(Cycle issue) const {
+    return {issue + Cycles{stall}, stall_reason};
+  }
+
   exec::Unit unit{};
-  Pipe pipe;
-  bool is_last;  // of its micro-op
+  Pipe pipe{};
+  Way way{};
   u16 interval;  // for which it holds the pipe
   u16 latency;
   u16 stall = 1;  // until its warp can issue again
   // The 32-bit registers of the whole micro-op, which its last instruction accounts for.
   u8 reads = 0;
   u8 writes = 0;
-  BankReads bank_reads{};
+  u16 siblings = 0;  // the micro-op's instructions, likewise
+  // For how long it holds the register file's banks: after another warp, and with the reuse cache.
+  std::array<u16, 2> bank_ticks{};
   exec::UnitClass kind = exec::class_of(unit);
+  Stall stall_reason = pipe == Pipe::kBranch ? Stall::kBranch : Stall::kDependency;
 };
 
-struct TimedOp {
+// What a micro-op waits for, as entries in a warp's scoreboard.
+struct Dependences {
+  static constexpr u16 kNeverWritten = 0;  // Constants use it.
+  static constexpr u16 kNeverRead = 1;
+
+  Dependences() = default;
+  // The results come first in `entries`, which must outlive this.
+  Dependences(u16 guard, std::span<const u16> entries, u8 result_count);
+
+  const u16* all = nullptr;
+  // Copies that serve most micro-ops without a loop.
+  std::array<u16, 4> first{};
+  u16 result = kNeverRead;
+
+  u16 guard = kNeverWritten;
+  u16 count = 0;
+  u8 result_count = 0;
+};
+
+struct alignas(64) TimedOp {
   const Step* steps = nullptr;  // null if it is free
-  // Indices in a warp's scoreboard: its guard, then its results, then all else that it waits for.
-  const u16* registers = nullptr;
-  u32 chain = 0;  // from its first instruction to its result, at least
-  u16 register_count = 0;
+  Dependences dependences{};
+  u32 chain = 0;            // from its first instruction to its result, at least
   u16 code_line = 0;        // of the instruction cache
   u16 texture_latency = 0;  // beyond a load's
   u16 work = 0;             // as exec::Cost has them
   exec::Queue queue = exec::Queue::kCopies;
-  u8 result_count = 0;
-  u8 parameter_line = 0;  // of the constant cache, if it may be the first to read that
-  u8 words = 1;           // that a load brings to each lane
+  u8 parameter_line = 0;        // of the constant cache, if it may be the first to read that
+  u8 words = 1;                 // that a load brings to each lane
+  u8 conflict_free_passes = 1;  // of shared memory
+  AccessKind access_kind{};
   bool changes_frame = false;
+  bool is_usual = false;  // Its fetch needs only the scoreboard and the instruction cache.
   bool may_be_global = false;
   exec::CacheHints hints{};
   exec::Doubt doubt = exec::Doubt::kNone;
@@ -68,7 +90,6 @@ class Program {
   Program(const Program&) = delete;
 
   [[nodiscard]] const TimedOp* ops() const { return ops_.data(); }
-  // Entry 0 is never written; constants use it.
   [[nodiscard]] u32 scoreboard_size() const { return scoreboard_size_; }
   [[nodiscard]] u32 code_lines() const { return code_lines_; }
   [[nodiscard]] bool is_of(const exec::Kernel& kernel) const {
@@ -80,7 +101,7 @@ class Program {
   std::vector<TimedOp> ops_;
   std::vector<Step> steps_;
   std::vector<u16> registers_;
-  u32 scoreboard_size_ = 1;
+  u32 scoreboard_size_ = Dependences::kNeverRead + 1;
   u32 code_lines_ = 0;
 };
 

@@ -1,9 +1,8 @@
 // One warp's scoreboard: for each register, when its value will be there and what it waits for.
 #pragma once
 
-#include <vector>
-
-#include "timing/engine/host_prefetch.h"
+#include "base/host_prefetch.h"
+#include "base/huge_pages.h"
 #include "timing/sm/program.h"
 
 namespace warpsim::timing {
@@ -16,15 +15,20 @@ class Scoreboard {
   void reset(u32 registers) { entries_.assign(registers, {}); }
 
   // When all operands are there. A predicate needs `guard_latency` more to guard an instruction.
-  [[nodiscard]] Wait operands_of(const TimedOp& op, Cycles guard_latency) const {
-    Wait operands = entries_[op.registers[0]] + guard_latency;
-    for (u32 i = 1; i < op.register_count; ++i)
-      operands = operands.or_later(entries_[op.registers[i]]);
+  [[nodiscard]] Wait operands_of(const Dependences& op, Cycles guard_latency) const {
+    Wait operands = entries_[op.guard] + guard_latency;
+    for (const u16 entry : op.first) operands = operands.or_later(entries_[entry]);
+    if (op.count > op.first.size()) [[unlikely]] {
+#pragma GCC unroll 1
+      for (u32 i = op.first.size(); i < op.count; ++i)
+        operands = operands.or_later(entries_[op.all[i]]);
+    }
     return operands;
   }
 
-  void set_results(const TimedOp& op, Wait ready) {
-    for (u32 i = 1; i <= op.result_count; ++i) entries_[op.registers[i]] = ready;
+  [[gnu::always_inline]] void set_results(const Dependences& op, Wait ready) {
+    entries_[op.result] = ready;
+    for (u32 i = 1; i < op.result_count; ++i) entries_[op.all[i]] = ready;
   }
 
   void host_prefetch_usual() const {
@@ -33,7 +37,7 @@ class Scoreboard {
   }
 
  private:
-  std::vector<Wait> entries_;
+  HugeVector<Wait> entries_;
 };
 
 }  // namespace warpsim::timing

@@ -31,8 +31,9 @@ const Option<double> kWarpInterval{
 
 }  // namespace
 
-Sm::Sm(const config::Config& config, u32 index)
-    : guard_latency_(config[kGuardLatency]),
+Sm::Sm(const config::Config& config, u32 index, exec::Simd simd)
+    : issue_loop_(issue_loop_for(simd)),
+      guard_latency_(config[kGuardLatency]),
       branch_latency_(config[kBranchLatency]),
       taken_branch_latency_(config[kTakenBranchLatency]),
       further_split_latency_(config[kFurtherSplitLatency]),
@@ -70,6 +71,8 @@ void Sm::advance(const Stretch& stretch, exec::Context& context) {
 
 void Sm::run_cycles(const Stretch& stretch) {
   site_.now = std::max(now(), stretch.start - Cycles{1});
+  start_arrivals();
+  for (SubCore& sub_core : sub_cores_) sub_core.skip_to(now());
   stretch_end_ = stretch.end;
   block_latency_ = stretch.block_latency;
   if (std::exchange(window_end_, stretch.window_end) != stretch.window_end) {
@@ -80,24 +83,26 @@ void Sm::run_cycles(const Stretch& stretch) {
   for (const u16 id : starting_) resume(warps_[id]);
   starting_.clear();
 
-  inbox.push_back({kNever});
-  auto response = inbox.begin();
-  for (;;) {
-    const Cycle alarm =
-        std::min({next_time_out_, next_invalidation_, barriers_.next(), async_.next()});
-    Cycle next = std::min(response->at, alarm);
-    for (const SubCore& sub_core : sub_cores_) next = std::min(next, sub_core.next());
-    if (next >= stretch_end_) {
-      next_event_ = awaiting_window_.empty() ? next : std::min(next, window_end_);
-      break;
-    }
-    site_.now = next;
-    for (; response->at == next; ++response) receive(*response);
-    if (alarm <= next) ring_alarms();
-    issue_cycle();
+  inbox.append() = {kNever};
+  response_ = inbox.data();
+  issue_loop_(*this);
+  next_event_ =
+      std::min({response_->at, next_alarm(), awaiting_window_.empty() ? kNever : window_end_});
+  for (const SubCore& sub_core : sub_cores_)
+    next_event_ = std::min(next_event_, sub_core.next_event(stretch_end_));
+  inbox.cut_at(std::copy<const Response*>(response_, inbox.end() - 1, inbox.data()));
+}
+
+// Within a cycle, responses come first, then alarms, then issues.
+void Sm::interrupt(Cycle now) {
+  const bool has_alarm = next_alarm() <= now;
+  site_.now = now;
+  for (; response_->at == now; ++response_) {
+    lsu_.l1.receive(*response_, [this](Token token, Cycle at) { complete_access(token, at); });
+    admit_congested();
+    async_.plan(now);
   }
-  inbox.erase(inbox.begin(), response);
-  inbox.pop_back();
+  if (has_alarm) ring_alarms();
 }
 
 // The other SMs have emptied the host's caches since this one last ran. Asking for all that it will
@@ -115,29 +120,26 @@ void Sm::host_prefetch_warps(Cycle end) {
   // A few responses to an SM that is otherwise idle touch little of it.
   const bool is_busy = next_event_ < end || inbox.size() > kFewResponses;
   if (is_busy) {
+    host_prefetch(this, 1);
     counters_.host_prefetch_tallies();
     for (const SubCore& sub_core : sub_cores_) sub_core.host_prefetch_state();
     for_each_warp([](const WarpSlot& warp) {
       host_prefetch(&warp.step);
       host_prefetch(&warp.scoreboard);
+      host_prefetch(&warp.trace);
     });
   }
   for (const Response& response : inbox) lsu_.l1.host_prefetch_targets(response);
   if (!is_busy) return;
+  for (const SubCore& sub_core : sub_cores_) sub_core.host_prefetch_scheduler();
   for_each_warp([](const WarpSlot& warp) {
     host_prefetch(warp.buffer.record);
+    host_prefetch(warp.buffer.line);
     warp.scoreboard.host_prefetch_usual();
     // With only a few records left, `exec` will soon run the warp again.
     if (warp.buffer.end - warp.buffer.record >= kFewRecords) return;
     host_prefetch(warp.warp, 1);
-    host_prefetch(&warp.trace);
   });
-}
-
-void Sm::receive(const Response& response) {
-  lsu_.l1.receive(response, [this](Token token, Cycle at) { complete_access(token, at); });
-  admit_congested();
-  async_.plan(now());
 }
 
 void Sm::ring_alarms() {
@@ -156,6 +158,7 @@ void Sm::ring_alarms() {
 // Caches are not coherent, so a kernel could otherwise read what is out of date. An H200 does this
 // also to the SMs that get none of the new kernel's blocks (calibrate/overlap.cu).
 void Sm::invalidate_l1(Cycle at) {
+  start_arrivals();
   if (any_block() == nullptr) return lsu_.l1.invalidate();
   next_invalidation_ = std::max(at, now() + Cycles{1});
   next_event_ = std::min(next_event_, next_invalidation_);
@@ -186,7 +189,7 @@ std::optional<WarpInfo> Sm::find(u32 id) const {
 }
 
 void Sm::finish_grid(GridSlot slot) {
-  if (slot < fetched_.size()) fetched_[slot].is_started = false;
+  if (slot < fetched_.size()) fetched_[slot]->is_started = false;
   counters_.finish_grid(slot);
 }
 
@@ -199,6 +202,7 @@ void Sm::count_so_far(GridSlot slot, Counts& total) const {
 }
 
 void Sm::list_blocks(std::vector<exec::Block*>& all) {
+  start_arrivals();
   for (const std::unique_ptr<ResidentBlock>& block : blocks_) {
     if (block->warps_left != 0) all.push_back(&block->block);
   }

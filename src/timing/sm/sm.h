@@ -18,7 +18,10 @@
 
 namespace warpsim::timing {
 
-class alignas(64) Sm : private exec::Clock, private exec::Completions, private SmSite::Warps {
+class alignas(64) Sm : public InHugePages,
+                       private exec::Clock,
+                       private exec::Completions,
+                       private SmSite::Warps {
   // The engine reads these and the inbox of every SM in every window, so they come first, in one
   // line of the host's cache.
   Cycle next_event_ = kNever;
@@ -49,7 +52,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
     Cycles block_latency;
   };
 
-  Sm(const config::Config& config, u32 index);
+  Sm(const config::Config& config, u32 index, exec::Simd simd);
   Sm(const Sm&) = delete;
 
   // The grid's next block starts at `at`.
@@ -61,7 +64,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   void advance(const Stretch& stretch, exec::Context& context);
   // The first cycle in which it has work.
   [[nodiscard]] Cycle next_event() const {
-    return inbox.empty() ? next_event_ : std::min(next_event_, inbox.front().at);
+    return inbox.empty() ? next_event_ : std::min(next_event_, inbox[0].at);
   }
   [[nodiscard]] bool has_run_in(Cycle window_end) const { return window_end_ == window_end; }
   [[nodiscard]] Cycles least_signal_latency() const { return barriers_.least_remote_latency(); }
@@ -79,9 +82,9 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   void list_blocks(std::vector<exec::Block*>& all);
 
   SmSite& site() { return site_; }
-  std::vector<TimedRequest>& outbox() { return lsu_.port.outbox; }
+  AppendList<TimedRequest>& outbox() { return lsu_.port.outbox; }
   auto& signals_out() { return barriers_.outbox; }
-  std::vector<Response> inbox;
+  AppendList<Response> inbox;
   std::vector<Departure> departures;
   std::vector<std::pair<Cycle, ResidentGrid*>> allowing;  // A block lets the next grid start.
   exec::StoreLog log;
@@ -89,10 +92,19 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
 
  private:
   // What the SM has fetched for one grid.
-  struct Fetched {
+  struct Fetched : InHugePages {
+    explicit Fetched(const config::Config& config) : code(config), constants(config) {}
+
     InstructionCache code;
     ConstantCache constants;
     bool is_started = false;
+  };
+
+  // A block that has been launched, but not yet set up.
+  struct Arrival {
+    ResidentGrid* grid;
+    u64 block;
+    Cycle at;
   };
 
   // Marks the token of a `cp.async`, which holds the copy's number in place of a PC.
@@ -103,7 +115,10 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   // In sm.cpp: the SM's cycles, and what it offers to `exec` and to plug-ins.
   void run_cycles(const Stretch& stretch);
   void host_prefetch_warps(Cycle end);
-  void receive(const Response& response);
+  void interrupt(Cycle now);
+  [[nodiscard]] Cycle next_alarm() const {
+    return std::min({next_time_out_, next_invalidation_, barriers_.next(), async_.next()});
+  }
   void ring_alarms();
   [[nodiscard]] Cycle now(const exec::Warp& /*warp*/) const override { return now(); }
   [[nodiscard]] Time time_at(Cycle cycle) const override { return frequency_.time_at(cycle); }
@@ -116,13 +131,14 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   [[nodiscard]] u64 instructions_issued() const override { return counters_.issued(); }
 
   // In sm_warps.cpp: blocks and warps come, sleep, wake and go.
+  void start_arrivals();
+  void start_block(ResidentGrid& resident, u64 number, Cycle at);
   Fetched& fetched_for(const ResidentGrid& resident);
   void divide_l1(const exec::Grid& grid, GridSlot slot, Cycle at);
   [[nodiscard]] const ResidentBlock* any_block() const;
-  void start_warp(ResidentBlock& block, u32 index, Fetched& fetched);
+  void start_warp(ResidentBlock& block, u32 index, const Fetched& fetched, IssueTally& tally);
   [[nodiscard]] bool is_resident(u32 id) const;
   void sleep(WarpSlot& warp, Sleep until, Wait earliest);
-  void resume(WarpSlot& warp);
   void complete_access(Token token, Cycle at);
   void note_bulk_copy(u32 id, bool is_done);
   void admit_congested();
@@ -132,24 +148,35 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   void allow_next_grid(ResidentBlock& block, Cycle at);
   void retire(WarpSlot& warp);
 
-  // In sm_issue.cpp: one instruction, from its fetch to its results.
-  void fetch(WarpSlot& warp, Wait earliest);
+  // In sm_issue.cpp: the way of each instruction, which is compiled for every SIMD back end.
+  using IssueLoop = void (*)(Sm&);
+  static IssueLoop issue_loop_for(exec::Simd simd);
+  static void run_stretch(Sm& sm);
+  // It returns whether the instruction has stayed within its sub-core.
+  bool issue(WarpSlot& warp, SubCore& sub_core, Cycle now);
+  Wait take_branch(const WarpSlot& warp, const Step& step, const exec::Record& record) const;
+  bool fetch(WarpSlot& warp, SubCore& sub_core, Wait earliest);
+  static void offer(WarpSlot& warp, SubCore& sub_core, const TimedOp& op, Wait ready);
+  [[gnu::noinline]] void fetch_any(WarpSlot& warp, Wait earliest);
+  [[gnu::noinline]] void resume(WarpSlot& warp);
+
+  // In sm_units.cpp: `exec` runs the warp on, and the units do what is not plain arithmetic.
   bool refill(WarpSlot& warp, Wait earliest);
   void execute(WarpSlot& warp, bool at_issue);
-  void issue_cycle();
-  void issue(WarpSlot& warp, SubCore& sub_core, Cycles pipe_was_busy);
   bool can_complete(WarpSlot& warp, const Step& step);
   Wait finish_op(WarpSlot& warp, const Step& step);
   Wait issue_control(WarpSlot& warp, const Step& step, const exec::Record& record);
   Wait issue_background(WarpSlot& warp, const Step& step, const exec::Record& record);
   Wait look_up(WarpSlot& warp, const Step& step, const exec::Record& record);
   Cycle pass_queue(WarpSlot& warp);
+  void note_full_queue(const WarpSlot& warp);
   Wait read_constants(WarpSlot& warp, const exec::Record& record, Cycle at);
   Wait read_parameters(const WarpSlot& warp, u8 line, Cycle at);
   Wait access_memory(WarpSlot& warp, const Step& step, const exec::Record& record);
   [[nodiscard]] static AccessHints hints_of(const WarpSlot& warp, const exec::Record& record);
   LoadStoreUnit::Outcome send_to_lsu(WarpSlot& warp, const Step& step, const exec::Record& record);
 
+  const IssueLoop issue_loop_;
   const Cycles guard_latency_;
   const Cycles branch_latency_;
   const Cycles taken_branch_latency_;
@@ -160,6 +187,7 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   const exec::Frequency frequency_;
 
   Cycle stretch_end_;
+  const Response* response_ = nullptr;  // the next of the inbox
   Cycles block_latency_;
   Cycle next_time_out_ = kNever;
   Cycle next_invalidation_ = kNever;
@@ -179,10 +207,11 @@ class alignas(64) Sm : private exec::Clock, private exec::Completions, private S
   exec::SmResources freed_;          // that the block scheduler does not know of yet
   std::optional<u32> shared_bytes_;  // that the blocks have taken from L1
   std::vector<std::unique_ptr<ResidentBlock>> blocks_;
+  std::vector<Arrival> arrivals_;
   std::vector<u16> awaiting_window_;
   std::vector<u16> starting_;
   std::deque<u16> congested_;
-  std::deque<Fetched> fetched_;  // by GridSlot
+  std::vector<std::unique_ptr<Fetched>> fetched_;  // by GridSlot
 };
 
 }  // namespace warpsim::timing

@@ -1,28 +1,43 @@
 // The life of a warp in an SM: it is launched with its block, sleeps and wakes, and retires.
 #include <algorithm>
 
+#include "config/plugins.h"
 #include "timing/sm/sm.h"
 
 namespace warpsim::timing {
 
+// The block scheduler runs on one host thread, so the SM sets the block up when it next runs. It
+// does so at once where others could tell: the blocks of a cluster, observers and plug-ins.
 void Sm::launch(ResidentGrid& resident, Cycle at) {
+  exec::Grid& grid = *resident.grid;
+  arrivals_.push_back({&resident, grid.blocks_started++, at});
+  next_event_ = {};
+  if (grid.launch.cluster.volume() > 1 || grid.observer != nullptr || config::has_plugins())
+    start_arrivals();
+}
+
+void Sm::start_arrivals() {
+  for (const Arrival& arrival : arrivals_) start_block(*arrival.grid, arrival.block, arrival.at);
+  arrivals_.clear();
+}
+
+void Sm::start_block(ResidentGrid& resident, u64 number, Cycle at) {
   exec::Grid& grid = *resident.grid;
   warps_.resize(site_.warp_slots);
   has_seen_window_ |= resident.grid->launch.window.bytes != 0;
-  counters_.start_grid(resident.slot, grid);
+  IssueTally& tally = counters_.start_grid(resident.slot, grid);
   divide_l1(grid, resident.slot, at);
   auto place =
       std::ranges::find_if(blocks_, [](const auto& block) { return block->warps_left == 0; });
   if (place == blocks_.end()) place = blocks_.insert(place, std::make_unique<ResidentBlock>());
   ResidentBlock& block = **place;
-  block.block.start(grid, site_.index);
+  block.block.start(grid, site_.index, number, grid.forming);
   block.grid = &resident;
   block.start = at;
   block.allows_next_grid = false;
   block.warps_left = grid.occupancy.per_block.warps;
   Fetched& fetched = fetched_for(resident);
-  for (u32 index = 0; index < block.warps_left; ++index) start_warp(block, index, fetched);
-  next_event_ = {};
+  for (u32 index = 0; index < block.warps_left; ++index) start_warp(block, index, fetched, tally);
 }
 
 // An empty SM sets aside as much shared memory as the grid's blocks can use. One that holds blocks
@@ -50,8 +65,8 @@ const ResidentBlock* Sm::any_block() const {
 
 Sm::Fetched& Sm::fetched_for(const ResidentGrid& resident) {
   while (fetched_.size() <= resident.slot)
-    fetched_.push_back({InstructionCache(site_.config), ConstantCache(site_.config)});
-  Fetched& fetched = fetched_[resident.slot];
+    fetched_.push_back(std::make_unique<Fetched>(site_.config));
+  Fetched& fetched = *fetched_[resident.slot];
   if (!std::exchange(fetched.is_started, true)) {
     fetched.code.start(resident.program->code_lines(), resident.l2_latency);
     fetched.constants.start(resident.constant_latency);
@@ -60,7 +75,7 @@ Sm::Fetched& Sm::fetched_for(const ResidentGrid& resident) {
 }
 
 // The warp goes to the sub-core that has the fewest.
-void Sm::start_warp(ResidentBlock& block, u32 index, Fetched& fetched) {
+void Sm::start_warp(ResidentBlock& block, u32 index, const Fetched& fetched, IssueTally& tally) {
   const auto load = [](const SubCore& sub_core) { return std::popcount(sub_core.occupied()); };
   const u32 sub_core = std::ranges::min_element(sub_cores_, {}, load) - sub_cores_.begin();
   const u32 slot = std::countr_one(sub_cores_[sub_core].occupied());
@@ -77,9 +92,11 @@ void Sm::start_warp(ResidentBlock& block, u32 index, Fetched& fetched) {
   warp.warp->slot = id;
   warp.op = warp.ops = block.grid->program->ops();
   warp.step = nullptr;
-  warp.code = &fetched.code;
+  warp.code = fetched.code.usable();
+  warp.tally = &tally;
   warp.scoreboard.reset(block.grid->program->scoreboard_size());
   warp.buffer = {};
+  warp.trace.clear();
   warp.trace.reserve_usual();
   warp.stop = exec::Stop::kPaused;
   warp.launched = warp.idle_since = launch_port_.reserve(block.start, warp_launch_interval_);
@@ -102,12 +119,6 @@ void Sm::sleep(WarpSlot& warp, Sleep until, Wait earliest) {
   if (until == Sleep::kStart) starting_.push_back(warp.id);
 }
 
-void Sm::resume(WarpSlot& warp) {
-  const Stall reason = warp.sleep == Sleep::kLoad ? Stall::kGlobalMemory : warp.ready.reason();
-  warp.sleep = Sleep::kAwake;
-  fetch(warp, warp.ready.or_later({now() + Cycles{1}, reason}));
-}
-
 void Sm::complete_access(Token token, Cycle at) {
   if (token.owner >= Tma::kOwner) return async_.receive(now(), token, at);
   WarpSlot& warp = warps_[token.owner];
@@ -119,7 +130,8 @@ void Sm::complete_access(Token token, Cycle at) {
     async_.finish_copy(now(), warp.id, token.load - kCopyToken, at);
   } else {
     const TimedOp& op = warp.ops[token.load];
-    warp.scoreboard.set_results(op, {at + Cycles{op.texture_latency}, Stall::kGlobalMemory});
+    warp.scoreboard.set_results(op.dependences,
+                                {at + Cycles{op.texture_latency}, Stall::kGlobalMemory});
   }
   --warp.loads_under_way;
   if (warp.sleep == Sleep::kLoad) resume(warp);
@@ -139,7 +151,7 @@ void Sm::admit_congested() {
   warp.has_priority = true;
   warp.sleep = Sleep::kAwake;
   warp.ready = {now() + Cycles{1}, Stall::kMemoryQueue};
-  sub_cores_[warp.sub_core].wake(warp.slot, Pipe::kMemory, warp.ready.until(), now());
+  sub_cores_[warp.sub_core].wake(warp.slot, Pipe::kMemory, warp.ready.until());
 }
 
 // The warps that the block's barriers have let go can issue from `at` on.

@@ -20,23 +20,35 @@ const Counter kDeclined{"scheduler.declined_cycles", "sub-core cycles",
 }  // namespace
 
 SubCore::SubCore(SmSite& site, u32 index)
-    : registers(site.config),
-      scheduler_(site.config[kScheduler], {site.config, {site, index}}),
+    : scheduler_(site.config[kScheduler], {site.config, {site, index}}),
       view_{site, index},
-      throttle_limit_(site.config[kThrottleLimit]) {}
+      throttle_limit_(site.config[kThrottleLimit]) {
+  due_.fill(kAsleep);
+}
 
-SlotMask SubCore::collect_far(Cycle now) {
-  SlotMask due = 0;
-  first_far_ = kNever;
-  for (const u32 slot : exec::SetBits(far_)) {
-    if (far_at_[slot] <= now) {
-      due |= SlotMask{1} << slot;
-    } else {
-      first_far_ = std::min(first_far_, far_at_[slot]);
-    }
-  }
-  far_ &= ~due;
-  return due;
+void SubCore::begin_epoch(Cycle now) {
+  const auto move = [shift = (now - epoch_).count](Moment& moment) {
+    if (moment != kAsleep) moment = static_cast<Moment>(std::max<s64>(moment - shift, 0));
+  };
+  std::ranges::for_each(due_, move);
+  std::ranges::for_each(free_at_, move);
+  if (next_ == epoch_ + Cycles{kAsleep}) next_ = now + Cycles{kAsleep};
+  epoch_ = now;
+}
+
+Cycle SubCore::next_event(Cycle end) const {
+  if (next_ == epoch_ + Cycles{kAsleep}) return kNever;
+  if (next_ == end || contested_ == end) return end;
+  const Moment from = moment_of(end);
+  Moment next = kAsleep;
+  for_each_group([&](std::size_t first) {
+    for_each_in_group([&](std::size_t i) {
+      const Moment due = due_[first + i];
+      const auto ready = static_cast<Moment>(due - held_[first + i]);
+      next = std::min(next, due == kAsleep || ready < from ? due : ready);
+    });
+  });
+  return epoch_ + Cycles{next};
 }
 
 void SubCore::decline(Cycle now, u32 answer, SlotMask eligible) {

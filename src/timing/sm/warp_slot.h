@@ -8,6 +8,8 @@
 
 namespace warpsim::timing {
 
+struct IssueTally;
+
 // A grid that the GPU holds.
 struct ResidentGrid {
   exec::Grid* grid = nullptr;
@@ -27,7 +29,7 @@ struct ResidentGrid {
   Cycle last_allowing{};
 };
 
-struct ResidentBlock {
+struct ResidentBlock : InHugePages {
   exec::Block block;
   ResidentGrid* grid = nullptr;
   std::array<u16, 32> warps{};  // their ids
@@ -70,6 +72,10 @@ enum class Sleep : u8 {
 // The fields that every issue reads come first, in two lines of the host's cache.
 struct alignas(64) WarpSlot {
   [[nodiscard]] u32 pc() const { return op - ops; }
+  // The last instruction of its micro-op issues. Returns when the results come from their pipe.
+  [[gnu::always_inline]] Wait take_results(const Step& last, Cycle now) {
+    return {std::max(now + Cycles{last.latency}, std::exchange(chain_end, {})), Stall::kDependency};
+  }
 
   const Step* step = nullptr;   // the machine instruction that issues next
   const TimedOp* op = nullptr;  // and the micro-op that it is part of
@@ -79,9 +85,9 @@ struct alignas(64) WarpSlot {
   Wait ready;
 
   Scoreboard scoreboard;
-  InstructionCache* code = nullptr;
-  Cycle first_step;  // when its micro-op began to issue
-  exec::Warp* warp = nullptr;
+  const Wait* code = nullptr;  // InstructionCache::usable()
+  IssueTally* tally = nullptr;
+  Cycle chain_end;          // of the micro-op, once it has begun to issue and until it has ended
   u32 loads_under_way = 0;  // copies too
   u16 id = 0;               // as %warpid gives it
   u8 sub_core = 0;
@@ -93,6 +99,7 @@ struct alignas(64) WarpSlot {
   bool is_unexecuted = false;  // Its micro-op is an ordered one, which runs when it issues.
   bool has_priority = false;   // It has waited its turn at a congested L1.
 
+  exec::Warp* warp = nullptr;
   ResidentBlock* block = nullptr;
   exec::Trace trace;
 

@@ -98,8 +98,10 @@ TEST(InstructionCache, FetchesSixLinesInATripAndKeepsWhatFits) {
     Cycle start, now;
     for (int turn = 0; turn < turns; ++turn) {
       start = now;
-      for (u32 line = 0; line < lines; ++line)
-        now = std::max(now, cache.wait_for(line, now).until()) + Cycles{8};
+      for (u32 line = 0; line < lines; ++line) {
+        if (cache.usable()[line] == timing::InstructionCache::kUnasked) cache.demand(line, now);
+        now = std::max(now, cache.usable()[line].until()) + Cycles{8};
+      }
     }
     return static_cast<double>((now - start).count) / lines;
   };

@@ -1,5 +1,7 @@
 // Each part between a sub-core and the crossbar alone, with cycles that are worked out from the
 // H100's config.
+#include <random>
+
 #include "timing/memory/load_store_unit.h"
 #include "unit/timing/bench.h"
 
@@ -16,6 +18,12 @@ exec::Lanes<T> strided(T first, T stride) {
   exec::Lanes<T> lanes;
   for (u32 lane = 0; lane < exec::kWarpSize; ++lane) lanes[lane] = first + lane * stride;
   return lanes;
+}
+
+exec::Trace trace_of_one_record() {
+  exec::Trace trace;
+  trace.records.append() = {};
+  return trace;
 }
 
 TEST(SharedMemory, TakesAPassForEachWordOfTheBusiestBank) {
@@ -40,7 +48,8 @@ TEST(SharedMemory, HalfTheBanksTakeTwiceThePasses) {
   const timing::SharedMemory shared(bench.site);
   for (const u32 bytes : {4, 8, 16}) {
     EXPECT_EQ(shared.passes_of(strided(0U, bytes), {exec::kAllLanes, bytes}), bytes / 2);
-    EXPECT_EQ(shared.passes_of_run(bytes, false), bytes / 2);
+    EXPECT_EQ(shared.passes_of_octets({0, 8 * bytes, 16 * bytes, 24 * bytes}, bytes, false),
+              bytes / 2);
   }
 }
 
@@ -49,7 +58,7 @@ TEST(Coalescer, MakesARequestForEachLineAndKeepsItsVirtualAddress) {
   SmBench bench;
   const timing::SharedMemory banks(bench.site);
   const timing::Coalescer coalescer(bench.site, banks);
-  exec::Trace trace{.records = {{}}};
+  exec::Trace trace = trace_of_one_record();
   coalescer.global(trace, strided(kVirtual + 64, 8UL), strided(4096UL + 64, 8UL),
                    {exec::kAllLanes, 4});
   ASSERT_EQ(trace.records[0].lines, 3);
@@ -77,7 +86,7 @@ TEST(Coalescer, SplitsACopyWhoseRowsDoNotLieAsInGlobalMemory) {
       from[lane] = 4096 + lane / 8 * 2048 + lane % 8 * 16;
       to[lane] = lane / 8 * pitch + (lane % 8 ^ lane / 8 * swizzle) * 16;
     }
-    exec::Trace trace{.records = {{}}};
+    exec::Trace trace = trace_of_one_record();
     coalescer.global(trace, from, from, {exec::kAllLanes, 16});
     coalescer.split_copy(trace, from, to, exec::kAllLanes);
     EXPECT_EQ(trace.records[0].lines, trace.lines.size());
@@ -94,7 +103,7 @@ TEST(Coalescer, TreatsARangeAsItsLanesAndKeepsAtomicsOnOneWordApart) {
   SmBench bench;
   const timing::SharedMemory banks(bench.site);
   const timing::Coalescer coalescer(bench.site, banks);
-  exec::Trace trace{.records = {{}}};
+  exec::Trace trace = trace_of_one_record();
   const auto addresses = strided(128UL + 36, 4UL);
   coalescer.global(trace, addresses, addresses, {exec::kAllLanes, 4});
   coalescer.range(trace.lines, 128 + 36, 128 + 36, 128);
@@ -105,6 +114,36 @@ TEST(Coalescer, TreatsARangeAsItsLanesAndKeepsAtomicsOnOneWordApart) {
   }
   coalescer.global(trace, {}, {}, {0b111, 4, exec::Intent::kUpdate});
   EXPECT_EQ(trace.lines.size(), 7);
+}
+
+TEST(Coalescer, TreatsOctetsAsTheirLanes) {
+  SmBench bench;
+  const timing::SharedMemory banks(bench.site);
+  const timing::Coalescer coalescer(bench.site, banks);
+  std::mt19937 random(1);
+  for (int turn = 0; turn < 2000; ++turn) {
+    const u32 bytes = 1 << random() % 5;
+    const bool is_uniform = random() % 3 == 0;
+    std::array<u32, exec::kOctets> firsts{};
+    for (u32& first : firsts) first = random() % 40 * bytes;
+    exec::Lanes<u32> offsets;
+    exec::Lanes<u64> addresses;
+    for (u32 lane = 0; lane < exec::kWarpSize; ++lane)
+      addresses[lane] = offsets[lane] = firsts[lane / 8] + (is_uniform ? 0 : lane % 8 * bytes);
+    const exec::Shape shape{exec::kAllLanes, bytes};
+    ASSERT_EQ(banks.passes_of_octets(firsts, bytes, is_uniform), banks.passes_of(offsets, shape));
+
+    const auto lines_of = [&](bool is_in_octets) {
+      exec::Trace trace = trace_of_one_record();
+      coalescer.global(trace, addresses, addresses,
+                       {shape.lanes, bytes, shape.intent, is_in_octets});
+      std::vector<std::array<u32, 4>> lines;
+      for (const exec::LineAccess& line : trace.lines)
+        lines.push_back({line.line, line.sectors, line.partial, line.bytes});
+      return lines;
+    };
+    ASSERT_EQ(lines_of(!is_uniform), lines_of(false));
+  }
 }
 
 TEST(Mshr, QueuesAReadBeyondItsEntriesAndStallsBeyondItsTargets) {
@@ -171,8 +210,8 @@ struct L1Bench : SmBench {
 
   // Answers the oldest request, and returns when the loads that this completes are ready.
   std::vector<s64> answer(s64 cycle) {
-    const timing::Request request = port.outbox.at(0).request;
-    port.outbox.erase(port.outbox.begin());
+    const timing::Request request = port.outbox[0].request;
+    port.outbox.cut_at(std::shift_left(port.outbox.begin(), port.outbox.end(), 1));
     std::vector<s64> ready;
     l1.receive({{cycle}, request.ticket, static_cast<u8>(std::popcount(request.access.sectors))},
                [&](auto, Cycle at) { ready.push_back(at.number); });
@@ -232,7 +271,7 @@ TEST(L1Cache, CanBeOffOrPerfect) {
   L1Bench perfect({"l1.perfect=true"});
   EXPECT_EQ(perfect.access(100, sectors_of(7)), Cycle{132});
   perfect.access(101, sectors_of(8), Kind::kStore);
-  EXPECT_THAT(perfect.port.outbox, IsEmpty());
+  EXPECT_TRUE(perfect.port.outbox.empty());
 }
 
 TEST(L1Cache, AMissWaitsForAFreeMshr) {
@@ -242,7 +281,7 @@ TEST(L1Cache, AMissWaitsForAFreeMshr) {
   bench.access(101, sectors_of(8));
   EXPECT_TRUE(bench.l1.is_congested());
   EXPECT_THAT(bench.answer(400), ElementsAre(400 + 3 * 2 + 32));
-  EXPECT_EQ(bench.port.outbox.at(0).at, Cycle{400});
+  EXPECT_EQ(bench.port.outbox[0].at, Cycle{400});
   EXPECT_FALSE(bench.l1.is_congested());
   EXPECT_EQ(bench.count("l1.mshr_waits"), 1);
 }

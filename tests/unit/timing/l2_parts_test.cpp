@@ -77,7 +77,7 @@ TEST(Crossbar, TakesItsLatencyEachWayAndAnswersAnSmsOwnGpc) {
   const timing::AddressMap map(config);
   timing::Crossbar crossbar(config, map);
   crossbar.send(Cycle{100}, 2, {.access = sectors_of(777)});
-  EXPECT_EQ(crossbar.requests(2, map.shard_of(777).unit).at(0).arrival, Cycle{192});
+  EXPECT_EQ(crossbar.requests(2, map.shard_of(777).unit)[0].arrival, Cycle{192});
   EXPECT_EQ(crossbar.answer(5, Cycle{300}, {.sender = 18}), Cycle{392});
   EXPECT_EQ(crossbar.responses(5, 1).size(), 1);
 }
@@ -91,18 +91,18 @@ TEST(Gpc, ItsSmsShareAPortInEachDirection) {
   gpc.take_requests({}, std::vector<timing::TimedRequest>{{Cycle{5}, {.sender = 0}, 128},
                                                           {Cycle{5}, {.sender = 1}, 128}});
   gpc.send(Cycle{40});
-  EXPECT_EQ(crossbar.requests(0, 0).at(1).arrival, Cycle{5 + 4 + 10});
+  EXPECT_EQ(crossbar.requests(0, 0)[1].arrival, Cycle{5 + 4 + 10});
   EXPECT_EQ(gpc.site.counts(0).named("gpc.request_wait_cycles"), 4);
 
-  std::vector<timing::Response> first, second;
+  AppendList<timing::Response> first, second;
   const std::array inboxes{&first, &second};
   gpc.take_responses(
       {}, std::vector<timing::Response>{{Cycle{75}, 0, 4, 0, 0}, {Cycle{75}, 0, 4, 0, 1}});
   gpc.deliver(Cycle{80}, inboxes);
-  EXPECT_THAT(second, IsEmpty());
+  EXPECT_TRUE(second.empty());
   EXPECT_EQ(gpc.account(0).unanswered, 1);
   gpc.deliver(Cycle{120}, inboxes);
-  EXPECT_EQ(second.at(0).at, Cycle{75 + 8});
+  EXPECT_EQ(second[0].at, Cycle{75 + 8});
   EXPECT_EQ(gpc.site.counts(0).named("gpc.response_wait_cycles"), 8);
 }
 
@@ -111,13 +111,14 @@ TEST(Gpc, ALineThatSeveralSmsWaitForPassesItsPortOnce) {
   const timing::AddressMap map(config);
   timing::Crossbar crossbar(config, map);
   timing::Gpc gpc(config, 0, crossbar);
-  std::vector<timing::Response> responses, inbox;
+  std::vector<timing::Response> responses;
+  AppendList<timing::Response> inbox;
   for (u16 sm = 0; sm < 6; ++sm)
     responses.push_back({Cycle{10}, 0, 4, 0, sm, 7, exec::kAllSectors});
   gpc.take_responses({}, responses);
   gpc.deliver(Cycle{40}, std::vector(6, &inbox));
   // The first finds the port idle. Four then share a turn, and the last has its own.
-  EXPECT_EQ(inbox.at(5).at, Cycle{10 + 2 * 8});
+  EXPECT_EQ(inbox[5].at, Cycle{10 + 2 * 8});
   EXPECT_EQ(gpc.site.counts(0).named("gpc.shared_sectors"), 3 * 4);
 }
 
@@ -393,7 +394,7 @@ class MemorySystemTest : public testing::Test {
     const Cycle start = now_;
     std::vector<s64> delays(accesses.size());
     for (u32 i = 0; i < accesses.size(); ++i)
-      outbox_.push_back({start, {.access = accesses[i], .ticket = i, .kind = kind}});
+      outbox_.append() = {start, {.access = accesses[i], .ticket = i, .kind = kind}};
     for (; now_ < start + Cycles{5000}; now_ = now_ + memory_.round_trip()) {
       memory_.deliver(now_);
       memory_.send(now_, std::array{0U}, {});
@@ -413,8 +414,8 @@ class MemorySystemTest : public testing::Test {
 
  private:
   const config::Config config_ = small_gpu();
-  std::vector<timing::TimedRequest> outbox_;
-  std::vector<timing::Response> inbox_;
+  AppendList<timing::TimedRequest> outbox_;
+  AppendList<timing::Response> inbox_;
   Workers workers_{1};
   timing::MemorySystem memory_{config_, {{&outbox_, &inbox_}}, workers_};
   Cycle now_;

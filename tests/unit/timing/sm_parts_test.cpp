@@ -16,15 +16,15 @@ using timing::Stall;
 using timing::Wait;
 
 TEST(Scoreboard, AnInstructionWaitsForItsLatestOperandAndLongerForItsGuard) {
-  // Each list is a guard, a result and the sources. Entry 0 stands for "none".
-  const u16 load[] = {0, 1};
-  const u16 compare[] = {0, 2};
-  const u16 add[] = {2, 3, 1};
-  const timing::TimedOp load_op{.registers = load, .register_count = 2, .result_count = 1};
-  const timing::TimedOp compare_op{.registers = compare, .register_count = 2, .result_count = 1};
-  const timing::TimedOp add_op{.registers = add, .register_count = 3, .result_count = 1};
+  // Each list is a result and the sources.
+  const u16 load[] = {2};
+  const u16 compare[] = {3};
+  const u16 add[] = {4, 5, 6, 7, 2};
+  const timing::Dependences load_op(timing::Dependences::kNeverWritten, load, 1);
+  const timing::Dependences compare_op(timing::Dependences::kNeverWritten, compare, 1);
+  const timing::Dependences add_op(3, add, 1);
   timing::Scoreboard scoreboard;
-  scoreboard.reset(4);
+  scoreboard.reset(8);
   scoreboard.set_results(compare_op, {Cycle{100}, Stall::kDependency});
   EXPECT_EQ(scoreboard.operands_of(add_op, Cycles{9}), Wait(Cycle{109}, Stall::kDependency));
   scoreboard.set_results(load_op, timing::Scoreboard::kUnknown);
@@ -34,8 +34,11 @@ TEST(Scoreboard, AnInstructionWaitsForItsLatestOperandAndLongerForItsGuard) {
 }
 
 // When the banks have read the operands of 100 instructions, which `warps` issue in turn.
-s64 end_of_reads(timing::RegisterFile registers, u32 warps) {
-  const timing::Step step{.unit = exec::Unit::kFp32, .bank_reads = {.all = 3, .after_reuse = 2}};
+s64 end_of_reads(const std::vector<std::string>& settings, u32 warps, Cycle shared_until = {}) {
+  const timing::BankTimes times(SmBench(settings).config);
+  const timing::Step step{.bank_ticks = {times.of_reads(3), times.of_reads(2)}};
+  timing::RegisterFile registers;
+  registers.share_until(shared_until);
   Cycle now;
   for (u32 i = 0; i < 100; ++i)
     now = std::max(now + Cycles{1}, registers.read(now, i % warps, step));
@@ -43,24 +46,22 @@ s64 end_of_reads(timing::RegisterFile registers, u32 warps) {
 }
 
 TEST(RegisterFile, ThreeOperandsOutrunTwoPortsUnlessOneIsReused) {
-  const timing::RegisterFile two(
-      SmBench({"registers.read_ports=2", "registers.conflict_cycles=0.25"}).config);
+  const std::vector<std::string> two{"registers.read_ports=2", "registers.conflict_cycles=0.25"};
   EXPECT_EQ(end_of_reads(two, 1), 100);
   EXPECT_NEAR(end_of_reads(two, 2), 175, 1);
-  EXPECT_EQ(end_of_reads(timing::RegisterFile(SmBench({"registers.read_ports=0"}).config), 2), 100);
+  EXPECT_EQ(end_of_reads({"registers.read_ports=0"}, 2), 100);
 }
 
 TEST(RegisterFile, AWarpgroupProductTakesEveryOtherCycle) {
-  timing::RegisterFile registers(SmBench().config);
-  registers.share_until(Cycle{100});
-  EXPECT_EQ(end_of_reads(registers, 1), 150);
+  EXPECT_EQ(end_of_reads({}, 1, Cycle{100}), 150);
 }
 
 TEST(RegisterFile, TheWordsOfAWideLoadHoldUpArithmetic) {
-  timing::RegisterFile file(SmBench({"registers.loaded_word_cycles=0.5"}).config);
+  const timing::BankTimes times(SmBench({"registers.loaded_word_cycles=0.5"}).config);
+  timing::RegisterFile file;
   timing::Step load{};
   for (const u32 words : {2, 4}) {
-    load.bank_reads = timing::BankReads::of_load(words);
+    load.bank_ticks.fill(times.of_load(words));
     EXPECT_EQ(file.read(Cycle{s64{100} * words}, 0, load), Cycle{100 * words + 1 + words / 2});
   }
 }
@@ -77,24 +78,22 @@ TEST(ConstantCache, AMissGoesToL2OnceAndThenToTheGpcsCache) {
   EXPECT_EQ(cache.read(Cycle{700}, 0), Cycle{1060});
 }
 
-TEST(ExecutionPipes, CountTheCyclesAfterAnIssueOnce) {
-  timing::ExecutionPipes pipes;
-  pipes.occupy(Pipe::kSpecial, Cycle{10}, Cycle{18});
-  pipes.occupy(Pipe::kSpecial, Cycle{12}, Cycle{20});
-  EXPECT_EQ(pipes.booked(Pipe::kSpecial), Cycles{9});
-  EXPECT_EQ(pipes.busy_until(Pipe::kSpecial, Cycle{15}), Cycles{4});
-  EXPECT_EQ(pipes.booked(Pipe::kFp32), Cycles{0});
-}
+struct Issue {
+  s64 cycle;
+  u32 slot;
+  s64 pipe_was_busy;
 
-// The cycle and the slot of each issue. Every instruction holds its pipe for `interval` cycles.
-std::vector<std::pair<s64, u32>> issues(timing::SubCore& sub_core, Pipe pipe, s64 interval) {
-  std::vector<std::pair<s64, u32>> all;
-  while (sub_core.next() != kNever) {
+  bool operator==(const Issue&) const = default;
+};
+
+// Every instruction holds its pipe for `interval` cycles.
+std::vector<Issue> issues(timing::SubCore& sub_core, Pipe pipe, s64 interval) {
+  std::vector<Issue> all;
+  while (sub_core.next_event({}) != kNever) {
     const Cycle now = sub_core.next();
-    if (const auto choice = sub_core.choose(now)) {
-      all.emplace_back(now.number, choice->slot);
-      sub_core.pipes().occupy(pipe, now, now + Cycles{interval});
-    }
+    const u32 slot = sub_core.choose(now);
+    all.push_back({now.number, slot, sub_core.pipe_was_busy(slot).count});
+    sub_core.occupy(pipe, now, now + Cycles{interval});
   }
   return all;
 }
@@ -102,12 +101,29 @@ std::vector<std::pair<s64, u32>> issues(timing::SubCore& sub_core, Pipe pipe, s6
 TEST(SubCore, IssuesTheOldestReadyWarpWheneverItsPipeIsFree) {
   SmBench bench({"sm.warp_scheduler=greedy_oldest"});
   timing::SubCore sub_core(bench.site, 0);
-  for (const u32 slot : {3, 1, 2}) sub_core.add_warp(slot);
-  sub_core.wake(1, Pipe::kSpecial, Cycle{5}, {});
-  sub_core.wake(3, Pipe::kSpecial, Cycle{5}, {});
-  sub_core.wake(2, Pipe::kSpecial, Cycle{1000}, {});
-  EXPECT_THAT(issues(sub_core, Pipe::kSpecial, 8),
-              ElementsAre(std::pair(5, 3), std::pair(13, 1), std::pair(1000, 2)));
+  for (const u32 slot : {3, 41, 2, 0}) sub_core.add_warp(slot);
+  sub_core.wake(41, Pipe::kSpecial, Cycle{5});
+  sub_core.wake(3, Pipe::kSpecial, Cycle{5});
+  sub_core.wake(0, Pipe::kSpecial, Cycle{10});
+  sub_core.wake(2, Pipe::kSpecial, Cycle{1000});
+  EXPECT_THAT(
+      issues(sub_core, Pipe::kSpecial, 8),
+      ElementsAre(Issue{5, 3, 0}, Issue{13, 41, 7}, Issue{21, 0, 3 + 7}, Issue{1000, 2, 0}));
+}
+
+TEST(SubCore, KeepsItsWarpsTimesBeyondTheRangeOfItsLanes) {
+  SmBench bench({"sm.warp_scheduler=round_robin"});
+  timing::SubCore sub_core(bench.site, 0);
+  sub_core.add_warp(0);
+  constexpr Cycles kStep{200'000'000};
+  for (Cycle now; now.number < s64{1} << 34; now = now + kStep) {
+    sub_core.skip_to(now);
+    sub_core.wake(0, Pipe::kFp32, now + kStep);
+    sub_core.skip_to(now + kStep - Cycles{1});
+    ASSERT_EQ(sub_core.next(), now + kStep);
+    ASSERT_EQ(sub_core.choose(now + kStep), 0);
+    sub_core.occupy(Pipe::kFp32, now + kStep, now + kStep + Cycles{2});
+  }
 }
 
 TEST(WarpSchedulers, PickAsTheirNamesSay) {
@@ -142,6 +158,13 @@ TEST(WarpSchedulers, TheOldestBlockGoesFirstAndItsWarpsTakeTurns) {
   for (const timing::SlotMask eligible : {0b1110, 0b1111, 0b1101, 0b1110, 0b1011, 0b1000, 0b1111})
     picks.push_back(scheduler->pick(eligible));
   EXPECT_THAT(picks, ElementsAre(1, 1, 0, 2, 1, 3, 3));
+
+  // The order outlasts the range of the numbers that keep it.
+  for (u32 last = 1, turn = 0; turn < 50000; ++turn) {
+    const u32 next = turn == 0 ? 0 : (last + 2) % 3;
+    ASSERT_EQ(scheduler->pick(turn == 0 ? 0b0111 : 0b1111 & ~(1U << last)), next) << turn;
+    last = next;
+  }
 }
 
 TEST(TensorCore, RunsProductsInTurnAndNoFasterThanTheirOperandsCome) {
@@ -171,7 +194,7 @@ TEST(BarrierUnit, CountsOneWarpAtATimeAndSendsMessagesInHalfARoundTrip) {
 
 timing::Tma::Job bulk_load(u32 lines) {
   timing::Tma::Job job{.transfer = {.bytes = lines * exec::kLineBytes}};
-  for (u32 line = 0; line < lines; ++line) job.transfer.lines.push_back(sectors_of(line));
+  for (u32 line = 0; line < lines; ++line) job.transfer.lines.append() = sectors_of(line);
   return job;
 }
 

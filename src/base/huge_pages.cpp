@@ -1,17 +1,17 @@
-#include "timing/engine/huge_pages.h"
+#include "base/huge_pages.h"
 
 #include <sys/mman.h>
 
+#include <array>
 #include <bit>
-#include <map>
 #include <mutex>
 #include <new>
 #include <utility>
 
+#include "base/host_prefetch.h"
 #include "base/types.h"
-#include "timing/engine/host_prefetch.h"
 
-namespace warpsim::timing {
+namespace warpsim {
 namespace {
 
 constexpr std::size_t kHugePage = 2 * kMiB;
@@ -20,7 +20,7 @@ struct Arena {
   std::mutex mutex;
   std::byte* next = nullptr;
   std::size_t left = 0;
-  std::map<std::size_t, std::vector<void*>> released;  // by size
+  std::array<void*, 256> released{};  // by class_of(); each block points to the next
 };
 
 // It is never destroyed, since static destructors may still run kernels.
@@ -34,17 +34,19 @@ std::size_t rounded(std::size_t bytes) {
   return round_up(bytes, std::max(std::bit_floor(bytes) / 4, kHostLineBytes));
 }
 
+std::size_t class_of(std::size_t rounded_bytes) {
+  const u32 shift = std::bit_width(rounded_bytes) - 3;
+  return 4 * shift + (rounded_bytes >> shift) % 4;
+}
+
 }  // namespace
 
 void* allocate_in_huge_pages(std::size_t bytes) {
   bytes = rounded(bytes);
   Arena& own = arena();
   const std::scoped_lock lock(own.mutex);
-  if (std::vector<void*>& released = own.released[bytes]; !released.empty()) {
-    void* const block = released.back();
-    released.pop_back();
-    return block;
-  }
+  if (void*& released = own.released[class_of(bytes)]; released != nullptr)
+    return std::exchange(released, *static_cast<void**>(released));
   if (bytes > own.left) {
     // The host commits only the pages that are touched. They come from the heap and not from mmap,
     // so that a leak checker follows the pointers in them.
@@ -60,7 +62,7 @@ void* allocate_in_huge_pages(std::size_t bytes) {
 void release_to_huge_pages(void* block, std::size_t bytes) {
   Arena& own = arena();
   const std::scoped_lock lock(own.mutex);
-  own.released[rounded(bytes)].push_back(block);
+  *static_cast<void**>(block) = std::exchange(own.released[class_of(rounded(bytes))], block);
 }
 
-}  // namespace warpsim::timing
+}  // namespace warpsim

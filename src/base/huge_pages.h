@@ -1,13 +1,15 @@
-// Memory for the model's large arrays, such as the caches' tags. They are used all over, so in the
-// host's small pages they would cost a page fault for every 4 KiB and many misses of its TLB.
+// Memory for the bulk of the GPU's state, such as registers and the caches' tags. It is used all
+// over, so in the host's small pages it would cost a page fault for every 4 KiB and many misses of
+// its TLB.
 #pragma once
 
 #include <cstddef>
 #include <vector>
 
-namespace warpsim::timing {
+namespace warpsim {
 
-// What is released is kept for the next request of its size, and never goes back to the system.
+// A block starts at a line of the host's cache. What is released is kept for the next request of
+// its size, and never goes back to the system.
 void* allocate_in_huge_pages(std::size_t bytes);
 void release_to_huge_pages(void* block, std::size_t bytes);
 
@@ -29,4 +31,12 @@ struct HugePageAllocator {
 template <class T>
 using HugeVector = std::vector<T, HugePageAllocator<T>>;
 
-}  // namespace warpsim::timing
+// A base for objects of which there are many, each made with `new`.
+struct InHugePages {
+  static void* operator new(std::size_t bytes) { return allocate_in_huge_pages(bytes); }
+  static void operator delete(void* block, std::size_t bytes) {
+    release_to_huge_pages(block, bytes);
+  }
+};
+
+}  // namespace warpsim

@@ -1,9 +1,9 @@
-// Hints for the host's own caches, whose misses are most of the time that the model takes.
+// Hints for the host's own caches.
 #pragma once
 
 #include <cstddef>
 
-namespace warpsim::timing {
+namespace warpsim {
 
 constexpr std::size_t kHostLineBytes = 64;
 
@@ -26,4 +26,4 @@ void host_prefetch_end(const List& list) {
   host_prefetch(reinterpret_cast<const std::byte*>(list.data() + list.size()) + kHostLineBytes);
 }
 
-}  // namespace warpsim::timing
+}  // namespace warpsim
