@@ -48,7 +48,11 @@ class Resolver {
 
   void check_alignment(LaneMask lanes) const {
     u64 all = 0;
-    for (const u32 lane : SetBits(lanes)) all |= addresses_[lane];
+    if (lanes == kAllLanes) {
+      for (const u64 address : addresses_) all |= address;
+    } else {
+      for (const u32 lane : SetBits(lanes)) all |= addresses_[lane];
+    }
     if ((all & (access_.bytes - 1)) == 0) return;
     for (const u32 lane : SetBits(lanes)) {
       if (addresses_[lane] % access_.bytes != 0)
@@ -60,20 +64,21 @@ class Resolver {
   bool global(LaneMask lanes) {
     Lanes<u64> physical{};
     AllocationSet allocations = 0;
-    PageTable::Translation target;
-    u64 looked_up = 0;
-    for (const u32 lane : SetBits(lanes)) {
-      if (target.is_in_whole_page && (addresses_[lane] ^ looked_up) < PageTable::kGranuleBytes) {
-        physical[lane] = target.physical + (addresses_[lane] - looked_up);
-        continue;
-      }
-      looked_up = addresses_[lane];
-      target = context_.pages->look_up(looked_up, access_.bytes);
-      if (target.physical == 0) reject(Status::kIllegalAddress, lane, "unmapped");
+    for (LaneMask left = lanes; left != 0;) {
+      const u32 first = std::countr_zero(left);
+      const u64 looked_up = addresses_[first];
+      const PageTable::Translation target = context_.pages->look_up(looked_up, access_.bytes);
+      if (target.physical == 0) reject(Status::kIllegalAddress, first, "unmapped");
       if (!target.is_writable && access_.intent != Intent::kRead)
-        reject(Status::kIllegalAddress, lane, "read-only");
-      physical[lane] = target.physical;
+        reject(Status::kIllegalAddress, first, "read-only");
       allocations |= target.allocation;
+      // The next lanes need no look-up while they are this near. Only reads need the allocations.
+      const u64 reach = !target.is_in_whole_page          ? 1
+                        : access_.intent == Intent::kRead ? PageTable::kGranuleBytes
+                                                          : PageTable::kPageBytes;
+      for (u32 lane = first; left != 0 && (addresses_[lane] ^ looked_up) < reach;
+           lane = std::countr_zero(left &= left - 1))
+        physical[lane] = target.physical + (addresses_[lane] - looked_up);
     }
     if (access_.intent == Intent::kRead && access_.space != Space::kConstant)
       note_load(context_, allocations);
@@ -86,20 +91,24 @@ class Resolver {
   }
 
   void shared(LaneMask lanes) {
-    Lanes<u32> offsets{};
+    Lanes<u32> offsets;
+    std::ranges::copy(addresses_, offsets.begin());
     bool is_remote = false;
+    const u64 base = context_.shared_base;
+    const u64 host_base = address_of(context_.shared) - base;
+    const u64 starts = std::max(context_.shared_bytes + 1, access_.bytes) - access_.bytes;
     for (const u32 lane : SetBits(lanes)) {
-      offsets[lane] = addresses_[lane];
-      if (addresses_[lane] - context_.shared_base > kOffsetMask &&
-          context_.grid->launch.is_cluster_explicit) {
+      if (addresses_[lane] - base < starts) [[likely]] {
+        addresses_[lane] += host_base;
+      } else if (addresses_[lane] - base > kOffsetMask &&
+                 context_.grid->launch.is_cluster_explicit) {
         const SharedPlace place =
             locate_shared(context_, op_, lane, addresses_[lane], access_.bytes, 1);
         is_remote |= place.rank != context_.block->rank();
         addresses_[lane] = address_of(place.data);
       } else {
         addresses_[lane] -= context_.shared_base;
-        check_bounds(lane, context_.shared_bytes, "out-of-range shared");
-        addresses_[lane] += address_of(context_.shared);
+        reject(Status::kIllegalAddress, lane, "out-of-range shared");
       }
     }
     if (context_.trace == nullptr) return;

@@ -19,11 +19,20 @@ template <class T>
 struct alignas(64) Lanes : std::array<T, kWarpSize> {};
 
 // A table, because a look-up vectorises on every back end and a variable shift does not.
-inline constexpr Lanes<u32> kLaneBit = [] {
-  Lanes<u32> bits{};
-  for (u32 lane = 0; lane < kWarpSize; ++lane) bits[lane] = 1U << lane;
+template <class T>
+inline constexpr Lanes<T> kLaneBits = [] {
+  Lanes<T> bits{};
+  for (u32 lane = 0; lane < kWarpSize; ++lane) bits[lane] = T{1} << lane;
   return bits;
 }();
+inline constexpr const Lanes<u32>& kLaneBit = kLaneBits<u32>;
+
+// All ones if the lane is in `mask`, and else zero.
+template <class T>
+T ones_if_in(LaneMask mask, u32 lane) {
+  const T bit = kLaneBits<T>[lane];
+  return -T{(mask & bit) == bit};
+}
 
 // The positions of the set bits, for a range-based loop.
 template <class Mask>
@@ -44,10 +53,8 @@ class SetBits {
 // Copies the lanes of `mask`. It rewrites the others too, since masked stores are slow on AVX2.
 template <class T>
 inline void blend(T* __restrict to, const T* __restrict from, LaneMask mask) {
-  for (u32 lane = 0; lane < kWarpSize; ++lane) {
-    const T chosen = (mask & static_cast<T>(kLaneBit[lane])) == 0 ? T{0} : ~T{0};
-    to[lane] ^= (to[lane] ^ from[lane]) & chosen;
-  }
+  for (u32 lane = 0; lane < kWarpSize; ++lane)
+    to[lane] ^= (to[lane] ^ from[lane]) & ones_if_in<T>(mask, lane);
 }
 
 }  // namespace warpsim::exec

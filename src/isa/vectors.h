@@ -63,30 +63,34 @@ struct Vectors {
 
 #ifdef __x86_64__
 // NOLINTNEXTLINE(*-macro-usage): a target cannot be a template's argument.
-#define WARPSIM_VECTORS(kWidth, kTarget, kBroadcast)                                       \
-  template <>                                                                              \
-  struct Vectors<kWidth> {                                                                 \
-    using Floats = Vector<f32, kWidth>;                                                    \
-    using Integers = Vector<s32, kWidth>;                                                  \
-    using Halves = Vector<u16, kWidth>;                                                    \
-                                                                                           \
-    [[gnu::target(kTarget)]] static void repeat(const Vector<f32, 4>& four, Floats& out) { \
-      asm volatile(kBroadcast " %1, %0" : "=v"(out) : "m"(four));                          \
-    }                                                                                      \
-    template <class V>                                                                     \
-    [[gnu::target(kTarget)]] static void pin(V& value) {                                   \
-      asm volatile("" : "+v"(value));                                                      \
-    }                                                                                      \
-    [[gnu::target(kTarget)]] static void dot_pairs(const Integers& a, const Integers& b,   \
-                                                   Integers& out) {                        \
-      asm("vpmaddwd %2, %1, %0" : "=v"(out) : "v"(a), "v"(b));                             \
-    }                                                                                      \
-    [[gnu::target(kTarget)]] static void widen(const Halves& halves, Floats& out) {        \
-      asm("vcvtph2ps %1, %0" : "=v"(out) : "v"(halves));                                   \
-    }                                                                                      \
-    [[gnu::target(kTarget)]] static void narrow(const Floats& values, Halves& out) {       \
-      asm("vcvtps2ph $0, %1, %0" : "=v"(out) : "v"(values));                               \
-    }                                                                                      \
+#define WARPSIM_VECTORS(kWidth, kTarget, kBroadcast)                                              \
+  template <>                                                                                     \
+  struct Vectors<kWidth> {                                                                        \
+    using Floats = Vector<f32, kWidth>;                                                           \
+    using Integers = Vector<s32, kWidth>;                                                         \
+    using Halves = Vector<u16, kWidth>;                                                           \
+                                                                                                  \
+    [[gnu::target(kTarget)]] static void repeat(const Vector<f32, 4>& four, Floats& out) {        \
+      asm volatile(kBroadcast " %1, %0" : "=v"(out) : "m"(four));                                 \
+    }                                                                                             \
+    template <class V>                                                                            \
+    [[gnu::target(kTarget)]] static void pin(V& value) {                                          \
+      asm volatile("" : "+v"(value));                                                             \
+    }                                                                                             \
+    [[gnu::target(kTarget)]] static void dot_pairs(const Integers& a, const Integers& b,          \
+                                                   Integers& out) {                               \
+      asm("vpmaddwd %2, %1, %0" : "=v"(out) : "v"(a), "v"(b));                                    \
+    }                                                                                             \
+    [[gnu::target(kTarget)]] static void permute(const Integers& values, const Integers& indices, \
+                                                 Integers& out) {                                 \
+      asm("vpermd %2, %1, %0" : "=v"(out) : "v"(indices), "v"(values));                           \
+    }                                                                                             \
+    [[gnu::target(kTarget)]] static void widen(const Halves& halves, Floats& out) {               \
+      asm("vcvtph2ps %1, %0" : "=v"(out) : "v"(halves));                                          \
+    }                                                                                             \
+    [[gnu::target(kTarget)]] static void narrow(const Floats& values, Halves& out) {              \
+      asm("vcvtps2ph $0, %1, %0" : "=v"(out) : "v"(values));                                      \
+    }                                                                                             \
   }
 
 // Every processor with AVX2 also converts halves.
@@ -94,6 +98,28 @@ WARPSIM_VECTORS(8, "avx2", "vbroadcastf128");
 WARPSIM_VECTORS(16, "avx512f,avx512bw", "vbroadcastf32x4");
 #undef WARPSIM_VECTORS
 #endif
+
+// Sets `out` to `values[indices[lane]]` for each lane.
+template <u32 kWidth>
+void permute(const exec::Lanes<u32>& values, const exec::Lanes<u32>& indices,
+             exec::Lanes<u32>& out) {
+  if constexpr (kWidth == 4) {
+    for (u32 lane = 0; lane < exec::kWarpSize; ++lane) out[lane] = values[indices[lane]];
+  } else {
+    using Integers = Vector<s32, kWidth>;
+    for (u32 first = 0; first < exec::kWarpSize; first += kWidth) {
+      const auto wanted = reinterpret_cast<Integers>(vector_at<kWidth>(indices[first]));
+      Integers found{};
+      for (s32 part = 0; part < s32{exec::kWarpSize}; part += kWidth) {
+        Integers some;
+        Vectors<kWidth>::permute(reinterpret_cast<Integers>(vector_at<kWidth>(values[part])),
+                                 wanted, some);
+        found = part == 0 ? some : wanted > part - 1 ? some : found;
+      }
+      vector_at<kWidth>(out[first]) = reinterpret_cast<Vector<u32, kWidth>>(found);
+    }
+  }
+}
 
 // The handlers of `Kernel<kWidth>::run`, each with the width of its back end.
 template <template <u32> class Kernel>

@@ -68,7 +68,7 @@ ClusterRunner::Outcome ClusterRunner::run(ResidentCluster& cluster) {
   return outcome;
 }
 
-Stop ClusterRunner::run_warp(ResidentCluster& cluster, Warp& warp) {
+[[gnu::always_inline]] inline Stop ClusterRunner::run_warp(ResidentCluster& cluster, Warp& warp) {
   const Executed before = warp.executed();
   const Stop stop = warp.run(context_);
   tally_.executed.by_warps += warp.executed().by_warps - before.by_warps;
@@ -78,7 +78,7 @@ Stop ClusterRunner::run_warp(ResidentCluster& cluster, Warp& warp) {
 }
 
 // Returns whether a barrier has let any warps go. They leave it at the time of the last.
-bool ClusterRunner::take_released(Block& block) const {
+[[gnu::always_inline]] inline bool ClusterRunner::take_released(Block& block) const {
   const WarpMask released = block.take_released();
   if (released != 0 && context_.causal_clock != nullptr) {
     Cycles latest = age_of(*context_.warp);

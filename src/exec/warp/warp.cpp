@@ -52,6 +52,7 @@ void Warp::start(Block& block, u32 index, LaneMask lanes) {
   futile_waits = cluster_arrivals = warpgroup_commits = 0;
   dynamic_stack.reset();
   watch.reset();
+  registers_ = {};  // A fault may have left them.
   local_bytes_ = 0;
   local_memory.clear();
 }
@@ -69,23 +70,28 @@ std::array<std::byte*, kWidthCount + 1> Warp::banks_of(const Frame* frame) {
           block_->grid().constants()};
 }
 
-void Warp::bind_frame(Context& context) {
+[[gnu::always_inline]] inline void Warp::bind_frame(Context& context) {
   const Frame* frame = groups_.running().frame.get();
-  context.banks = banks_of(frame);
+  context.banks = frame == nullptr ? banks_of(nullptr) : banks_of(frame);
   context.stack_base = frame == nullptr ? 0 : frame->stack_base;
 }
 
-Stop Warp::run(Context& context, bool at_issue) {
-  block_->bind(context);
-  context.warp = this;
-  // Registers are held only from the first micro-op to the last, so few are in use at a time.
-  if (!registers_.is_allocated() && !context.spare_registers.empty()) {
+// Registers are held only from the first micro-op to the last, so few are in use at a time.
+void Warp::take_registers(Context& context) {
+  if (!context.spare_registers.empty()) {
     registers_ = std::move(context.spare_registers.back());
     context.spare_registers.pop_back();
   }
   const Function& entry = context.grid->kernel().functions[0];
   registers_.reserve(entry.registers);
   reserve_local(entry.stack_bytes);
+}
+
+Stop Warp::run(Context& context, bool at_issue) {
+  block_->bind(context);
+  context.warp = this;
+  if (!registers_.is_allocated()) [[unlikely]]
+    take_registers(context);
   bind_frame(context);
 
   const bool is_traced = context.trace != nullptr;
@@ -252,7 +258,7 @@ Stop Warp::interpret(Context& context, bool at_issue) {
   return Stop::kNone;
 }
 
-Stop Warp::stop_if_held(const MicroOp& op, LaneMask mask) {
+inline Stop Warp::stop_if_held(const MicroOp& op, LaneMask mask) {
   if (block_->is_suspended(*this)) {
     --groups_.running().op;
     count(op, groups_.running().lanes, mask, -1);
@@ -260,7 +266,7 @@ Stop Warp::stop_if_held(const MicroOp& op, LaneMask mask) {
   return block_->is_blocked(*this) ? Stop::kBlocked : Stop::kNone;
 }
 
-Stop Warp::branch(const Context& context, u32 target, LaneMask mask) {
+inline Stop Warp::branch(const Context& context, u32 target, LaneMask mask) {
   LaneGroup& group = groups_.running();
   if (target >= group.op) {
     if (mask == group.lanes) {

@@ -84,6 +84,7 @@ class Warp {
   template <bool kTraced, bool kObserved>
   u32 advance(Context& context, const MicroOp* ops, u32 first, LaneMask active);
   [[nodiscard]] bool needs_awaited(const Context& context, const MicroOp& op) const;
+  void take_registers(Context& context);
   void bind_frame(Context& context);
   void reserve_local(u32 bytes) { local_bytes_ = std::max(local_bytes_, round_up(bytes, 16)); }
   void count(const MicroOp& op, LaneMask active, LaneMask mask, s64 times = 1);

@@ -2,13 +2,14 @@
 #include <algorithm>
 
 #include "isa/lanewise.h"
+#include "isa/vectors.h"
 
 namespace warpsim::isa {
 namespace {
 
 enum class Shuffle : u8 { kUp, kDown, kButterfly, kIndex };
 
-template <Shuffle kKind>
+template <Shuffle kKind, u32 kWidth>
 void shuffle(Context& context, const MicroOp& op, LaneMask mask) {
   const Reader<u32> value(context, op, 0);
   const Reader<u32> selector(context, op, 1);
@@ -17,7 +18,7 @@ void shuffle(Context& context, const MicroOp& op, LaneMask mask) {
   Lanes<u32> from;
   LaneMask in_range = 0;
   for (u32 lane = 0; lane < kWarpSize; ++lane) {
-    offered[lane] = value[lane] & ((mask & kLaneBit[lane]) != 0 ? ~0U : 0);
+    offered[lane] = value[lane] & exec::ones_if_in<u32>(mask, lane);
     const u32 b = selector[lane] % kWarpSize;
     const u32 segment = limits[lane] >> 8 & 31;
     const auto bound = static_cast<s32>((lane & segment) | (limits[lane] & 31 & ~segment));
@@ -30,9 +31,21 @@ void shuffle(Context& context, const MicroOp& op, LaneMask mask) {
     from[lane] = is_valid ? wanted : lane;
     in_range |= kLaneBit[lane] & (is_valid ? ~0U : 0);
   }
-  write_lanes<u32>(context, op.result(), mask, [&](u32 lane) { return offered[from[lane]]; });
+  Lanes<u32> taken;
+  permute<kWidth>(offered, from, taken);
+  write_lanes<u32>(context, op.result(), mask, [&](u32 lane) { return taken[lane]; });
   if (op.result_count > 1) context.set_predicate(op.result(1), in_range, mask);
 }
+
+template <Shuffle kKind>
+struct Shuffling {
+  template <u32 kWidth>
+  struct Kernel {
+    static void run(Context& context, const MicroOp& op, LaneMask mask) {
+      shuffle<kKind, kWidth>(context, op, mask);
+    }
+  };
+};
 
 // Calls `use(members)` once for each set of lanes that gave the same member mask.
 template <class Use>
@@ -125,7 +138,7 @@ Semantics among_active_lanes(Semantics semantics) {
 template <Shuffle kKind>
 void add_shuffle(Table& table, const std::string& name) {
   table.add("shfl{.sync}" + name + ".b32", [](const Modifiers& modifiers) {
-    const Semantics semantics = collective(exec::vectorised<shuffle<kKind>>(),
+    const Semantics semantics = collective(by_width<Shuffling<kKind>::template Kernel>(),
                                            {kWordResult, kSecondResult, kWord, kWord, kWord})
                                     .costing(Unit::kShuffle);
     return modifiers.has("sync") ? semantics : among_active_lanes(semantics);

@@ -122,8 +122,12 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
     if (places.is_uniform) {
       const auto value = static_cast<S>(read_at<T>(first));
       write_lanes<S>(context, op.result(element), mask, [value](u32) { return value; });
+    } else if (mask != kAllLanes) {
+      S* const out = context.lanes<S>(op.result(element));
+      for (const u32 lane : SetBits(mask))
+        out[lane] = read_at<T>(exec::host_pointer(base + places.offsets[lane]));
     } else {
-      write_lanes<S>(context, op.result(element), mask, [&](u32 lane) -> S {
+      write_lanes<S>(context, op.result(element), kAllLanes, [&](u32 lane) -> S {
         return read_at<T>(exec::host_pointer(base + places.offsets[lane]));
       });
     }

@@ -14,7 +14,8 @@ using exec::kOctet;
 using exec::kOctets;
 
 // `Offset` is u32 for shared memory, and u64 for global and generic addresses. A lane has `kBytes`.
-template <class Offset, u32 kBytes>
+// With `kIsRange` it takes only a warp whose lanes are all side by side, which needs fewer checks.
+template <class Offset, u32 kBytes, bool kIsRange>
 struct Octets {
   static constexpr bool kIsGlobal = sizeof(Offset) == 8;
 
@@ -28,30 +29,40 @@ struct Octets {
   bool find(const Context& context, const MicroOp& op, const Offset* registers) {
     constexpr u32 kWidth = 32 / sizeof(Offset);
     using Some = Vector<Offset, kWidth>;
-    static constexpr Vector<Offset, kOctet> kDistances[] = {
-        {0, kBytes, 2 * kBytes, 3 * kBytes, 4 * kBytes, 5 * kBytes, 6 * kBytes, 7 * kBytes}, {}};
-    const Offset step = registers[1] - registers[0];
-    if ((step & ~Offset{kBytes}) != 0) return false;
-    is_uniform = step == 0;
-    const auto* const distances = reinterpret_cast<const Some*>(&kDistances[is_uniform ? 1 : 0]);
+    static constexpr std::array kDistances = [] {
+      std::array<Lanes<Offset>, 2> distances{};  // side by side, and at one address
+      for (u32 lane = 0; lane < kWarpSize; ++lane) distances[0][lane] = lane * kBytes;
+      return distances;
+    }();
+    if constexpr (!kIsRange) {
+      const Offset step = registers[1] - registers[0];
+      if ((step & ~Offset{kBytes}) != 0) return false;
+      is_uniform = step == 0;
+    }
+    const Lanes<Offset>& distances = kDistances[is_uniform ? 1 : 0];
     const auto displacement =
         static_cast<Offset>(op.immediate - (kIsGlobal ? 0 : context.shared_base));
     Some strays{};
     Offset all = 0;
     for_each([&](u32 octet) {
-      const Offset* const own = registers + octet * kOctet;
-      for (u32 part = 0; part < kOctet / kWidth; ++part)
-        strays |= (vector_at<kWidth>(own[part * kWidth]) - own[0]) ^ distances[part];
-      all |= firsts[octet] = own[0] + displacement;
+      const u32 origin = kIsRange ? 0 : octet * kOctet;
+      for (u32 lane = octet * kOctet; lane < (octet + 1) * kOctet; lane += kWidth) {
+        strays |= (vector_at<kWidth>(registers[lane]) - registers[origin]) ^
+                  vector_at<kWidth>(distances[lane - origin]);
+      }
+      all |= registers[origin] + displacement;
+      firsts[octet] = registers[origin] + displacement + (octet * kOctet - origin) * kBytes;
     });
     return !is_any_set(strays) && all % kBytes == 0;
   }
 
   [[nodiscard]] u32 bytes() const { return is_uniform ? kBytes : kOctet * kBytes; }
   [[nodiscard]] u64 lowest() const {
+    if (kIsRange) return firsts[0];
     return std::min(std::min(firsts[0], firsts[1]), std::min(firsts[2], firsts[3]));
   }
   [[nodiscard]] u64 highest() const {
+    if (kIsRange) return u64{firsts[0]} + kWarpSize * kBytes - 1;
     return u64{std::max(std::max(firsts[0], firsts[1]), std::max(firsts[2], firsts[3]))} + bytes() -
            1;
   }
@@ -119,7 +130,7 @@ struct Octets {
   }
 
   std::array<Offset, kOctets> firsts;
-  bool is_uniform;
+  bool is_uniform = false;
 };
 
 // Each lane has `kCount` elements. Both functions return false if the access must go the other way.
@@ -127,9 +138,32 @@ template <class T, u32 kCount, class Offset>
 class OctetAccess {
  public:
   static bool load(Context& context, const MicroOp& op) {
+    if (!is_possible(context, op)) return false;
     const Offset* const registers = context.lanes<Offset>(op.operands[kCount]);
+    return may_be_range(registers) ? load_from<Range>(context, op, registers) : load_from<Any>(context, op, registers);
+  }
+
+  static bool store(Context& context, const MicroOp& op) {
+    if (!is_possible(context, op)) return false;
+    const Offset* const registers = context.lanes<Offset>(op.operands[0]);
+    return may_be_range(registers) ? store_to<Range>(context, op, registers) : store_to<Any>(context, op, registers);
+  }
+
+ private:
+  using S = Stored<T>;
+  static constexpr u32 kBytes = kCount * sizeof(T);
+  using Any = Octets<Offset, kBytes, false>;
+  using Range = Octets<Offset, kBytes, true>;
+
+  // Shared memory's checks are short anyway.
+  static bool may_be_range(const Offset* registers) {
+    return Any::kIsGlobal && registers[kWarpSize - 1] - registers[0] == (kWarpSize - 1) * kBytes;
+  }
+
+  template <class Places>
+  static bool load_from(Context& context, const MicroOp& op, const Offset* registers) {
     Places places;
-    if (!is_possible(context, op) || !places.find(context, op, registers) ||
+    if (!places.find(context, op, registers) ||
         !places.locate(context, op, registers, exec::Intent::kRead))
       return false;
     const u64 base = base_of(context);
@@ -155,10 +189,10 @@ class OctetAccess {
     return true;
   }
 
-  static bool store(Context& context, const MicroOp& op) {
-    const Offset* const registers = context.lanes<Offset>(op.operands[0]);
+  template <class Places>
+  static bool store_to(Context& context, const MicroOp& op, const Offset* registers) {
     Places places;
-    if (!is_possible(context, op) || !places.find(context, op, registers) || places.is_uniform ||
+    if (!places.find(context, op, registers) || places.is_uniform ||
         !places.locate(context, op, registers, exec::Intent::kWrite))
       return context.request == exec::Request::kHold;
     const u64 base = base_of(context);
@@ -177,17 +211,13 @@ class OctetAccess {
     return true;
   }
 
- private:
-  using S = Stored<T>;
-  using Places = Octets<Offset, kCount * sizeof(T)>;
-
   // A vector that another host thread could see must move as one.
   static bool is_possible(const Context& context, const MicroOp& op) {
-    return context.observer == nullptr && (kCount == 1 || !Places::kIsGlobal ||
+    return context.observer == nullptr && (kCount == 1 || !Any::kIsGlobal ||
                                            (!context.is_concurrent && op.flow == Flow::kNext));
   }
   static u64 base_of(const Context& context) {
-    return Places::kIsGlobal ? 0 : exec::address_of(context.shared);
+    return Any::kIsGlobal ? 0 : exec::address_of(context.shared);
   }
   static std::array<S*, kCount> lanes_of(const Context& context, const exec::Operand* operands) {
     std::array<S*, kCount> lanes;

@@ -23,7 +23,7 @@ struct Places {
     Offset differences = 0;
 #pragma GCC ivdep
     for (u32 lane = 0; lane < kWarpSize; ++lane) {
-      const Offset active = (mask & static_cast<Offset>(kLaneBit[lane])) == 0 ? 0 : ~Offset{0};
+      const auto active = exec::ones_if_in<Offset>(mask, lane);
       const Offset difference = ((registers[lane] + displacement) ^ first) & active;
       offsets[lane] = first ^ difference;
       differences |= difference;

@@ -77,7 +77,7 @@ template <class T>
 void apply_logged(const exec::OrderedUpdate& update) {
   const auto reduction = std::bit_cast<Reduction>(static_cast<u32>(update.comparands[0]));
   for (const u32 lane : SetBits(update.lanes)) {
-    update_place<T>(update, update.addresses[lane],
+    update_place<T>(update.is_shared_with_host, update.addresses[lane],
                     [&](T old) -> T { return combine(reduction, old, update.operands[lane]); });
   }
 }

@@ -10,10 +10,10 @@ namespace warpsim::isa {
 
 // Replaces the value at `address` by `next(old)`, and returns the old one.
 template <class T, class Next>
-T update_place(const exec::OrderedUpdate& update, u64 address, Next next) {
+T update_place(bool is_shared_with_host, u64 address, Next next) {
   const std::atomic_ref place(*reinterpret_cast<T*>(exec::host_pointer(address)));
   T old = place.load(std::memory_order_relaxed);
-  if (update.is_shared_with_host) {
+  if (is_shared_with_host) {
     while (!place.compare_exchange_weak(old, next(old))) {
     }
   } else {
@@ -25,12 +25,15 @@ T update_place(const exec::OrderedUpdate& update, u64 address, Next next) {
 // Applies `F(old, operand, comparand)` lane by lane.
 template <class T, class F>
 void apply_update(const exec::OrderedUpdate& update) {
+  // As locals, since each store could otherwise have changed them.
+  const bool is_shared = update.is_shared_with_host;
+  auto* const results = static_cast<Stored<T>*>(update.results);
   for (const u32 lane : SetBits(update.lanes)) {
-    const T old = update_place<T>(update, update.addresses[lane], [&](T value) -> T {
+    const T old = update_place<T>(is_shared, update.addresses[lane], [&](T value) -> T {
       return F{}(value, static_cast<T>(update.operands[lane]),
                  static_cast<T>(update.comparands[lane]));
     });
-    if (update.results != nullptr) static_cast<Stored<T>*>(update.results)[lane] = old;
+    if (results != nullptr) results[lane] = old;
   }
 }
 
