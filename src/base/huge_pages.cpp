@@ -16,6 +16,14 @@ namespace {
 
 constexpr std::size_t kHugePage = 2 * kMiB;
 
+// AddressSanitizer guards only the blocks that come straight from the heap.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kUsesHeap = true;
+#else
+constexpr bool kUsesHeap = false;
+#endif
+constexpr std::align_val_t kAlignment{kHostLineBytes};
+
 struct Arena {
   std::mutex mutex;
   std::byte* next = nullptr;
@@ -42,6 +50,7 @@ std::size_t class_of(std::size_t rounded_bytes) {
 }  // namespace
 
 void* allocate_in_huge_pages(std::size_t bytes) {
+  if (kUsesHeap) return ::operator new(bytes, kAlignment);
   bytes = rounded(bytes);
   Arena& own = arena();
   const std::scoped_lock lock(own.mutex);
@@ -60,6 +69,7 @@ void* allocate_in_huge_pages(std::size_t bytes) {
 }
 
 void release_to_huge_pages(void* block, std::size_t bytes) {
+  if (kUsesHeap) return ::operator delete(block, kAlignment);
   Arena& own = arena();
   const std::scoped_lock lock(own.mutex);
   *static_cast<void**>(block) = std::exchange(own.released[class_of(rounded(bytes))], block);

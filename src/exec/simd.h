@@ -49,8 +49,10 @@ struct Backends<kBody> {
     kBody(arguments...);
   }
   static constexpr std::array kAll{portable, avx2, avx512};
+  static constexpr std::array kWithoutAvx512{portable, avx2, avx2};
 #else
   static constexpr std::array kAll{portable, portable, portable};
+  static constexpr std::array kWithoutAvx512 = kAll;
 #endif
 };
 

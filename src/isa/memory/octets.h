@@ -140,13 +140,15 @@ class OctetAccess {
   static bool load(Context& context, const MicroOp& op) {
     if (!is_possible(context, op)) return false;
     const Offset* const registers = context.lanes<Offset>(op.operands[kCount]);
-    return may_be_range(registers) ? load_from<Range>(context, op, registers) : load_from<Any>(context, op, registers);
+    return may_be_range(registers) ? load_from<Range>(context, op, registers)
+                                   : load_from<Any>(context, op, registers);
   }
 
   static bool store(Context& context, const MicroOp& op) {
     if (!is_possible(context, op)) return false;
     const Offset* const registers = context.lanes<Offset>(op.operands[0]);
-    return may_be_range(registers) ? store_to<Range>(context, op, registers) : store_to<Any>(context, op, registers);
+    return may_be_range(registers) ? store_to<Range>(context, op, registers)
+                                   : store_to<Any>(context, op, registers);
   }
 
  private:
@@ -213,8 +215,8 @@ class OctetAccess {
 
   // A vector that another host thread could see must move as one.
   static bool is_possible(const Context& context, const MicroOp& op) {
-    return context.observer == nullptr && (kCount == 1 || !Any::kIsGlobal ||
-                                           (!context.is_concurrent && op.flow == Flow::kNext));
+    return context.observer == nullptr &&
+           (kCount == 1 || !Any::kIsGlobal || (!context.is_concurrent && op.flow == Flow::kNext));
   }
   static u64 base_of(const Context& context) {
     return Any::kIsGlobal ? 0 : exec::address_of(context.shared);

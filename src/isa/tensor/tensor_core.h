@@ -119,16 +119,17 @@ class Core {
                          const f32* odd, Sums& out) {
     Alignment alignment;
     find_largest_exponents(left, right, count, alignment);
-    Unsigned highest{};
+    // Each of these two starts at its limit, and is raised by what exceeds that.
+    Unsigned highest = Unsigned{} + 2 * kWidestExponent;
     align<kIsHalf>(even, 0, alignment, highest);
     align<kIsHalf>(odd, 1, alignment, highest);
     add_truncated_products(left, right, count, alignment);
-    Unsigned largest{};
+    Unsigned largest = Unsigned{} + 2 * kLargestTotal;
     for (const Lanes<u32>& totals : alignment.totals) {
       for (u32 first = 0; first < kWarpSize; first += kWidth)
         raise_to<Unsigned>(largest, vector_at<kWidth>(totals[first]) + kLargestTotal);
     }
-    if (is_any_set((highest > 2 * kWidestExponent) | (largest > 2 * kLargestTotal))) [[unlikely]]
+    if (is_any_set((highest ^ 2 * kWidestExponent) | (largest ^ 2 * kLargestTotal))) [[unlikely]]
       return accumulate_each(left, right, count, even, odd, kIsHalf, out);
     round<kIsHalf>(alignment, out);
   }
@@ -241,10 +242,10 @@ class Core {
       const Integers magnitude = reinterpret_cast<Integers>(addend) & 0x7FFF'FFFF;
       Integers own = (magnitude >> 23) - kSingle.bias();
       if constexpr (kIsHalf) raise_to<Integers>(own, Integers{} + (1 - kHalf.bias()));
-      raise_to<Integers>(top, own + ((magnitude == 0) & Factors::kZero));
+      raise_to<Integers>(top, magnitude == 0 ? top : own);
       // Any scale serves where all terms are zero.
       const auto steps =
-          reinterpret_cast<Unsigned>((top + kWidestExponent) & (top > Factors::kZero / 2));
+          reinterpret_cast<Unsigned>(top > Factors::kZero / 2 ? top + kWidestExponent : 0);
       raise_to(highest, steps);
       const auto scale =
           reinterpret_cast<Floats>((kSingle.bias() + kKeptBits + kWidestExponent - steps) << 23);
@@ -288,15 +289,15 @@ class Core {
             reinterpret_cast<Integers>(vector_at<kWidth>(alignment.totals[odd][first]));
         const Floats nearest = __builtin_convertvector(total, Floats);
         const Integers again = __builtin_convertvector(nearest, Integers);
-        Integers bits = reinterpret_cast<Integers>(nearest) +
-                        ((again < 0 ? -again : again) > (total < 0 ? -total : total));
-        if constexpr (kIsHalf) bits |= (again != total) & 1;
+        auto bits = reinterpret_cast<Integers>(nearest);
+        bits = (again < 0 ? -again : again) > (total < 0 ? -total : total) ? bits - 1 : bits;
+        if constexpr (kIsHalf) bits = again != total ? bits | 1 : bits;
         const auto scale =
             reinterpret_cast<Integers>(vector_at<kWidth>(alignment.scales[odd][first]));
         Floats sum = reinterpret_cast<Floats>(bits) *
                      reinterpret_cast<Floats>((2 * kSingle.bias() << 23) - scale);
         // What rounds to zero gives +0.
-        if constexpr (kIsHalf) sum = (sum > 0x1p-25F) | (sum < -0x1p-25F) ? sum : 0;
+        if constexpr (kIsHalf) sum = (sum < 0 ? -sum : sum) > 0x1p-25F ? sum : 0;
         vector_at<kWidth>(out[odd][first]) = sum;
       }
     }

@@ -27,7 +27,7 @@ Due first_due(std::span<SubCore, kCount> sub_cores) {
 }  // namespace
 
 Sm::IssueLoop Sm::issue_loop_for(exec::Simd simd) {
-  return exec::vectorised<run_stretch>()[static_cast<std::size_t>(simd)];
+  return exec::Backends<run_stretch>::kWithoutAvx512[static_cast<std::size_t>(simd)];
 }
 
 void Sm::run_stretch(Sm& sm) {
