@@ -8,6 +8,13 @@ import runs
 
 REPEATS = 3
 ARGUMENTS = {"small": ["small"], "default": []}
+# Products of halves, 2048 by 2048 by 1024: the program and its case.
+PRODUCTS = {
+    "CUTLASS, mma": ("cutlass_sm80", ["0"]),
+    "CUTLASS, wgmma": ("cutlass_sm90", ["0"]),
+    "Triton, cp.async": ("triton_cases", ["0"]),
+    "Triton, TMA": ("triton_cases", ["2"]),
+}
 
 
 def processor() -> dict[str, str]:
@@ -15,12 +22,12 @@ def processor() -> dict[str, str]:
     return dict(pairs)
 
 
-def gain_over_reference(program: str, size: str, mode: str) -> float:
+def gain_over_reference(program: str, arguments: list[str], mode: str) -> float:
     """The reference build's CPU time over this one's, from runs in turns."""
     seconds: dict[Path, list[float]] = {runs.REFERENCE: [], runs.WARPSIM: []}
     for _ in range(REPEATS):
         for warpsim, times in seconds.items():
-            run = runs.run(program, ARGUMENTS[size], mode, counts=False, warpsim=warpsim)
+            run = runs.run(program, arguments, mode, counts=False, warpsim=warpsim)
             times.append(run.cpu_seconds)
     return median(seconds[runs.REFERENCE]) / median(seconds[runs.WARPSIM])
 
@@ -34,11 +41,20 @@ def compare_with_baseline(mode: str) -> None:
             continue
         program, size = row["program"], row["size"]
         reference = float(row["gpgpusim_cpu_seconds"]) / float(row["reference_cpu_seconds"])
-        gains.append(gain_over_reference(program, size, mode))
+        gains.append(gain_over_reference(program, ARGUMENTS[size], mode))
         ratios.append(reference * gains[-1])
         print(f"{program:16}{size:10}{reference:10.0f}{gains[-1]:8.2f}{ratios[-1]:8.0f}")
     print(f"Gain over the reference build: geometric mean {geometric_mean(gains):.2f}")
     print(f"Ratio: geometric mean {geometric_mean(ratios):.0f}, smallest {min(ratios):.0f}")
+
+
+def compare_with_reference(title: str, cases: dict[str, tuple[str, list[str]]], mode: str) -> None:
+    print(f"\n{title} in {mode} mode, one thread: gain over the reference build")
+    gains = []
+    for name, (program, arguments) in cases.items():
+        gains.append(gain_over_reference(program, arguments, mode))
+        print(f"{name:20}{gains[-1]:8.2f}")
+    print(f"{'geometric mean':20}{geometric_mean(gains):8.2f}")
 
 
 def measure_rates(mode: str, own_mb: dict[str, float]) -> None:
@@ -71,6 +87,8 @@ def main() -> None:
     own_mb = {program: runs.allocated_mb(program) for program in programs}
     for mode in runs.MODES:
         compare_with_baseline(mode)
+        compare_with_reference("Default sizes", {name: (name, []) for name in programs}, mode)
+        compare_with_reference("Tensor products", PRODUCTS, mode)
         measure_rates(mode, own_mb)
     seconds = median(runs.run("empty_kernel", [], "timing").wall_seconds for _ in range(REPEATS))
     print(f"\nA program with one empty kernel, in timing mode: {seconds:.3f} s")

@@ -22,8 +22,10 @@ const Option<u32> kThreadsPerSm{"sm.max_threads", "2048", {32, 8192}, "Resident 
 const Option<u32> kBlocksPerSm{"sm.max_blocks", "32", {1, 256}, "Resident blocks of an SM"};
 const Option<u32> kRegistersPerSm{
     "sm.registers", "65536", {4096, 1 << 20}, "32-bit registers of an SM"};
-const Option<u32> kSubCores{
-    "sm.sub_cores", "4", {1, 16}, "Parts of an SM, each with its own warp scheduler and pipes"};
+const Option<u32> kSubCores{"sm.sub_cores",
+                            "4",
+                            {1, kMostSubCores},
+                            "Parts of an SM, each with its own warp scheduler and pipes"};
 const Option<Bytes> kSharedPerSm{
     "shared.size", kRequired, {4 * kKiB, 8 * kMiB}, "The most shared memory of an SM"};
 const Option<Bytes> kReservedShared{

@@ -30,6 +30,7 @@ extern const Option<u32> kDramBusBits;
 
 // Limits that every GPU since Volta shares.
 constexpr u32 kMostThreadsPerBlock = 1024;
+constexpr u32 kMostSubCores = 16;
 constexpr u32 kMostRegistersPerThread = 255;
 constexpr u32 kMostRegistersPerBlock = 65536;
 constexpr u32 kDefaultSharedPerBlock = 48 * kKiB;

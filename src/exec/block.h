@@ -25,8 +25,6 @@ class Block {
     u32 voters = 0;
   };
 
-  // Becomes the grid's next block.
-  void start(Grid& grid, u32 sm) { start(grid, sm, grid.blocks_started++, grid.forming); }
   // `forming` holds a cluster while only some of its blocks have started.
   void start(Grid& grid, u32 sm, u64 index, std::shared_ptr<Cluster>& forming);
   void bind(Context& context) {

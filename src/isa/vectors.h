@@ -121,6 +121,9 @@ void permute(const exec::Lanes<u32>& values, const exec::Lanes<u32>& indices,
   }
 }
 
+// The back end that by_width() runs with vectors of this width.
+constexpr exec::Simd simd_of(u32 width) { return static_cast<exec::Simd>(width / 8); }
+
 // The handlers of `Kernel<kWidth>::run`, each with the width of its back end.
 template <template <u32> class Kernel>
 constexpr exec::Handlers by_width() {

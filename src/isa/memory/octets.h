@@ -241,7 +241,8 @@ struct QuickOr {
   template <u32 kWidth>
   struct Kernel {
     static void run(Context& context, const MicroOp& op, LaneMask mask) {
-      constexpr exec::Handler kOwnBackend = exec::vectorised<kGeneral>()[kWidth / 8];
+      constexpr exec::Handler kOwnBackend =
+          exec::vectorised<kGeneral>()[static_cast<std::size_t>(simd_of(kWidth))];
       if (mask != kAllLanes || !kQuick(context, op)) kOwnBackend(context, op, mask);
     }
   };

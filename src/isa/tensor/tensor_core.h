@@ -60,18 +60,6 @@ struct Factors {
   }
 };
 
-// Interleaves the two halves of an array, which vectorises where a transposition would not.
-template <class T, std::size_t kCount>
-std::array<T, kCount> riffled(const std::array<T, kCount>& in) {
-  std::array<T, kCount> out;
-#pragma GCC unroll 1
-  for (std::size_t i = 0; i < kCount / 2; ++i) {
-    out[2 * i] = in[i];
-    out[2 * i + 1] = in[kCount / 2 + i];
-  }
-  return out;
-}
-
 using Words = std::array<u32, kWarpSize>;
 
 // A register of B must be put in this order before it is decoded: for each quarter of k, the even

@@ -12,8 +12,19 @@ namespace warpsim::isa {
 using HalfTile = std::array<u16, 64>;
 constexpr u32 kRowBytes = 16;
 
+// Interleaves the two halves of an array, which vectorises where a transposition would not.
+template <class T, std::size_t kCount>
+std::array<T, kCount> riffled(const std::array<T, kCount>& in) {
+  std::array<T, kCount> out;
+#pragma GCC unroll 1
+  for (std::size_t i = 0; i < kCount / 2; ++i) {
+    out[2 * i] = in[i];
+    out[2 * i + 1] = in[kCount / 2 + i];
+  }
+  return out;
+}
+
 inline HalfTile transposed_if(bool transposes, const HalfTile& tile) {
-  using tensor::riffled;
   return transposes ? riffled(riffled(riffled(tile))) : tile;
 }
 

@@ -222,7 +222,7 @@ void multiply(Context& context, const MicroOp& op, LaneMask mask) {
   for (Tile& sum : std::span(scratch.sums, op.result_count))
     keeps_sums ? next_tile(sum) : sum.fill(0);
   if (variant.is_sparse || variant.about().k != 16 || variant.sums_per_tile() != 4) {
-    multiply_tiles(context, op, static_cast<exec::Simd>(kWidth / 8), right, scratch);
+    multiply_tiles(context, op, simd_of(kWidth), right, scratch);
   } else if (variant.about().factors == "bf16.bf16") {
     multiply_usual<kWidth, true>(context, op, right, scratch);
   } else {

@@ -152,7 +152,6 @@ class alignas(64) Sm : public InHugePages,
   using IssueLoop = void (*)(Sm&);
   static IssueLoop issue_loop_for(exec::Simd simd);
   static void run_stretch(Sm& sm);
-  // It returns whether the instruction has stayed within its sub-core.
   bool issue(WarpSlot& warp, SubCore& sub_core, Cycle now);
   Wait take_branch(const WarpSlot& warp, const Step& step, const exec::Record& record) const;
   bool fetch(WarpSlot& warp, SubCore& sub_core, Wait earliest);

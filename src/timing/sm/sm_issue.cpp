@@ -1,12 +1,12 @@
 // The life of a warp's instruction: it is fetched, waits for its operands, issues, and makes its
 // results ready. This is the model's innermost loop.
+#include "config/gpu.h"
 #include "timing/sm/sm.h"
 
 namespace warpsim::timing {
 namespace {
 
 constexpr Cycles kOneCycle{1};
-constexpr u32 kMostSubCores = 16;
 constexpr std::size_t kRecordsAhead = 6;  // about a line of the host's cache
 
 struct Due {
@@ -48,7 +48,7 @@ void Sm::run_stretch(Sm& sm) {
     }
     sm.site_.now = now;
     // All choose before any issues, which also lets the host work on their choices at once.
-    std::array<WarpSlot*, kMostSubCores> chosen;
+    std::array<WarpSlot*, gpu::kMostSubCores> chosen;
     WarpSlot** end = chosen.data();
     for (const u32 index : exec::SetBits(due)) {
       if (const u32 slot = sub_cores[index].choose(now); slot != kNoWarp) [[likely]]
@@ -60,6 +60,7 @@ void Sm::run_stretch(Sm& sm) {
   }
 }
 
+// Returns false if it may have set an alarm or shortened the stretch.
 bool Sm::issue(WarpSlot& warp, SubCore& sub_core, Cycle now) {
   const Step& step = *warp.step;
   const TimedOp& op = *warp.op;
@@ -74,7 +75,7 @@ bool Sm::issue(WarpSlot& warp, SubCore& sub_core, Cycle now) {
   warp.idle_since = now + kOneCycle;
   sub_core.occupy(step.pipe, now, now + Cycles{step.interval});
   const Cycle operands_read = sub_core.registers.read(now, warp.slot, step);
-  bool is_alone = is_usual;
+  bool is_quiet = is_usual;
   if (step.way == Step::Way::kWithinOp) {
     if (&step == op.steps) warp.chain_end = now + Cycles{op.chain};
     if (step.unit == exec::Unit::kSpecialRegister) lsu_.take_passes(now, 1);
@@ -92,16 +93,16 @@ bool Sm::issue(WarpSlot& warp, SubCore& sub_core, Cycle now) {
     } else {
       next = finish_op(warp, step);
     }
-    is_alone &= fetch(warp, sub_core, next);
+    is_quiet &= fetch(warp, sub_core, next);
   }
   if (operands_read > now + kOneCycle) sub_core.hold_arithmetic(now, operands_read);
-  return is_alone;
+  return is_quiet;
 }
 
 // Returns when the warp can issue again.
 Wait Sm::take_branch(const WarpSlot& warp, const Step& step, const exec::Record& record) const {
-  const Cycles taken{(taken_branch_latency_ - branch_latency_).count * (record.lanes != 0 ? 1 : 0)};
-  const Wait next{now() + branch_latency_ + taken, Stall::kBranch};
+  const Wait next{now() + (record.lanes != 0 ? taken_branch_latency_ : branch_latency_),
+                  Stall::kBranch};
   if (record.diverges == 0) return next;
   // One more group of lanes will issue the instruction at which they join again.
   IssueCounters::count_extra_issue(warp);
@@ -127,6 +128,7 @@ bool Sm::fetch(WarpSlot& warp, SubCore& sub_core, Wait earliest) {
   return false;
 }
 
+// The same for any case: it also lets `exec` run on, and puts the warp to sleep.
 void Sm::fetch_any(WarpSlot& warp, Wait earliest) {
   InstructionBuffer& buffer = warp.buffer;
   for (;;) {

@@ -111,7 +111,7 @@ class alignas(64) SubCore {
   using Moment = s32;
   static constexpr Moment kAsleep = std::numeric_limits<Moment>::max();
   static constexpr Cycles kLongestEpoch{1 << 28};
-  static constexpr u32 kGroup = 16;  // slots; no GPU has more than one group
+  static constexpr u32 kGroup = 16;  // slots; NVIDIA's GPUs have one group
 
   static u32 bit_of(Pipe pipe) { return 1U << static_cast<u32>(pipe); }
   static s32 all_if(bool condition) { return condition ? -1 : 0; }
