@@ -20,7 +20,6 @@ Gpu::Gpu(const config::Config& config, const exec::PageTable& pages, Workers& wo
          Options options)
     : config_(config),
       options_(options),
-      workers_(workers),
       sms_(make_sms(config, options.simd)),
       memory_(config, terminals(), workers),
       block_scheduler_(config, sm_sites()),

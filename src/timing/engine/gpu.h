@@ -59,7 +59,6 @@ class Gpu : public exec::Engine {
 
   const config::Config& config_;
   const Options options_;
-  Workers& workers_;
 
   Cycle now_;
   observe::Observer* observer_ = nullptr;  // the same for all grids

@@ -8,7 +8,6 @@
 namespace warpsim::test {
 namespace {
 
-using testing::IsEmpty;
 using timing::CacheOutcome;
 using timing::RequestKind;
 using Kind = timing::MemoryAccess::Kind;

@@ -111,10 +111,9 @@ TEST(Gpc, ALineThatSeveralSmsWaitForPassesItsPortOnce) {
   const timing::AddressMap map(config);
   timing::Crossbar crossbar(config, map);
   timing::Gpc gpc(config, 0, crossbar);
-  std::vector<timing::Response> responses;
+  std::vector<timing::Response> responses(6);
   AppendList<timing::Response> inbox;
-  for (u16 sm = 0; sm < 6; ++sm)
-    responses.push_back({Cycle{10}, 0, 4, 0, sm, 7, exec::kAllSectors});
+  for (u16 sm = 0; sm < 6; ++sm) responses[sm] = {Cycle{10}, 0, 4, 0, sm, 7, exec::kAllSectors};
   gpc.take_responses({}, responses);
   gpc.deliver(Cycle{40}, std::vector(6, &inbox));
   // The first finds the port idle. Four then share a turn, and the last has its own.
