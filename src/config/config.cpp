@@ -71,11 +71,13 @@ void Config::require(bool holds, std::initializer_list<const Key*> keys,
   fail(Status::kBadSetting, "{}: {} ({})", last->place, rule, joined(values, ", "));
 }
 
+const Value& Config::value_of(const std::string& name) const {
+  return entries_.at(find_key(name).index).value;
+}
+
 std::map<std::string_view, Config::Entry> Config::entries() const {
   std::map<std::string_view, Entry> by_name;
-  for (const Entry& entry : entries_) {
-    if (entry.key != nullptr) by_name[entry.key->name] = entry;
-  }
+  for (const Entry& entry : unsorted_entries()) by_name[entry.key->name] = entry;
   return by_name;
 }
 

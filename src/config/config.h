@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 #include <map>
+#include <ranges>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,12 @@ class Config {
   const T& operator[](const Option<T>& option) const {
     return std::get<T>(entries_.at(option.index).value);
   }
+  [[nodiscard]] const Value& value_of(const std::string& name) const;
+  // Those with a value, in no particular order.
+  [[nodiscard]] auto unsorted_entries() const {
+    return entries_ | std::views::filter([](const Entry& entry) { return entry.key != nullptr; });
+  }
+  // A copy of them, by name.
   [[nodiscard]] std::map<std::string_view, Entry> entries() const;
 
   // A config file that gives this config, each key with its meaning.

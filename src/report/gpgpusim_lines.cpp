@@ -56,8 +56,8 @@ struct CacheSectors {
   [[nodiscard]] u64 misses() const { return line_misses + sector_misses + writes - write_hits; }
 };
 
-bool is_on(const config::Config& config, std::string_view key) {
-  return std::get<bool>(config.entries().at(key).value);
+bool is_on(const config::Config& config, const std::string& key) {
+  return std::get<bool>(config.value_of(key));
 }
 
 // The counters of writes go on while a cache is off, but nothing is looked up in it.

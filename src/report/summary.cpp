@@ -23,9 +23,9 @@ Measures measures_of(const exec::Grid& grid, const config::Config& config) {
                     .limiter = std::string(grid.occupancy.limiter)};
   for (const Counter* counter : enrolled<Counter>())
     measures.counters.emplace(counter->name, grid.counts[*counter]);
-  for (const auto& [name, entry] : config.entries()) {
+  for (const config::Config::Entry& entry : config.unsorted_entries()) {
     std::visit(
-        [&measures, key = name]<class T>(const T& value) {
+        [&measures, key = entry.key->name]<class T>(const T& value) {
           if constexpr (requires { value.count; }) {
             measures.config.emplace(key, value.count);
           } else if constexpr (std::is_arithmetic_v<T>) {
