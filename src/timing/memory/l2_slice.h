@@ -45,7 +45,7 @@ class L2Slice : public InHugePages {
     virtual void remind_of_mshr(Cycle at, u32 slice) = 0;
   };
 
-  // `number` counts within the shard, and `index` within the GPU.
+  // These two are in l2_options.cpp. `number` counts within the shard, and `index` within the GPU.
   L2Slice(const config::Config& config, u32 number, u32 index, Links& links);
   // Makes the policies and attaches the probes. Call it once the site knows its channels.
   void start();
