@@ -1,6 +1,7 @@
 // What a test needs to build one part of the cycle model alone.
 #pragma once
 
+#include "base/append_list.h"
 #include "config/reader.h"
 #include "support/scratch.h"
 #include "timing/site.h"
@@ -18,6 +19,12 @@ struct SmBench {
   const config::Config config;
   timing::SmSite site{config, 0};
 };
+
+// Throws if the list is too short.
+template <class T>
+T item_of(const AppendList<T>& list, std::size_t index) {
+  return std::vector(list.begin(), list.end()).at(index);
+}
 
 // An access to whole sectors.
 inline exec::LineAccess sectors_of(u32 line, u8 sectors = exec::kAllSectors) {

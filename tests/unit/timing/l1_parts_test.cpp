@@ -209,7 +209,7 @@ struct L1Bench : SmBench {
 
   // Answers the oldest request, and returns when the loads that this completes are ready.
   std::vector<s64> answer(s64 cycle) {
-    const timing::Request request = port.outbox[0].request;
+    const timing::Request request = item_of(port.outbox, 0).request;
     port.outbox.cut_at(std::shift_left(port.outbox.begin(), port.outbox.end(), 1));
     std::vector<s64> ready;
     l1.receive({{cycle}, request.ticket, static_cast<u8>(std::popcount(request.access.sectors))},
@@ -280,7 +280,7 @@ TEST(L1Cache, AMissWaitsForAFreeMshr) {
   bench.access(101, sectors_of(8));
   EXPECT_TRUE(bench.l1.is_congested());
   EXPECT_THAT(bench.answer(400), ElementsAre(400 + 3 * 2 + 32));
-  EXPECT_EQ(bench.port.outbox[0].at, Cycle{400});
+  EXPECT_EQ(item_of(bench.port.outbox, 0).at, Cycle{400});
   EXPECT_FALSE(bench.l1.is_congested());
   EXPECT_EQ(bench.count("l1.mshr_waits"), 1);
 }

@@ -77,7 +77,7 @@ TEST(Crossbar, TakesItsLatencyEachWayAndAnswersAnSmsOwnGpc) {
   const timing::AddressMap map(config);
   timing::Crossbar crossbar(config, map);
   crossbar.send(Cycle{100}, 2, {.access = sectors_of(777)});
-  EXPECT_EQ(crossbar.requests(2, map.shard_of(777).unit)[0].arrival, Cycle{192});
+  EXPECT_EQ(item_of(crossbar.requests(2, map.shard_of(777).unit), 0).arrival, Cycle{192});
   EXPECT_EQ(crossbar.answer(5, Cycle{300}, {.sender = 18}), Cycle{392});
   EXPECT_EQ(crossbar.responses(5, 1).size(), 1);
 }
@@ -91,7 +91,7 @@ TEST(Gpc, ItsSmsShareAPortInEachDirection) {
   gpc.take_requests({}, std::vector<timing::TimedRequest>{{Cycle{5}, {.sender = 0}, 128},
                                                           {Cycle{5}, {.sender = 1}, 128}});
   gpc.send(Cycle{40});
-  EXPECT_EQ(crossbar.requests(0, 0)[1].arrival, Cycle{5 + 4 + 10});
+  EXPECT_EQ(item_of(crossbar.requests(0, 0), 1).arrival, Cycle{5 + 4 + 10});
   EXPECT_EQ(gpc.site.counts(0).named("gpc.request_wait_cycles"), 4);
 
   AppendList<timing::Response> first, second;
@@ -102,7 +102,7 @@ TEST(Gpc, ItsSmsShareAPortInEachDirection) {
   EXPECT_TRUE(second.empty());
   EXPECT_EQ(gpc.account(0).unanswered, 1);
   gpc.deliver(Cycle{120}, inboxes);
-  EXPECT_EQ(second[0].at, Cycle{75 + 8});
+  EXPECT_EQ(item_of(second, 0).at, Cycle{75 + 8});
   EXPECT_EQ(gpc.site.counts(0).named("gpc.response_wait_cycles"), 8);
 }
 
@@ -117,7 +117,7 @@ TEST(Gpc, ALineThatSeveralSmsWaitForPassesItsPortOnce) {
   gpc.take_responses({}, responses);
   gpc.deliver(Cycle{40}, std::vector(6, &inbox));
   // The first finds the port idle. Four then share a turn, and the last has its own.
-  EXPECT_EQ(inbox[5].at, Cycle{10 + 2 * 8});
+  EXPECT_EQ(item_of(inbox, 5).at, Cycle{10 + 2 * 8});
   EXPECT_EQ(gpc.site.counts(0).named("gpc.shared_sectors"), 3 * 4);
 }
 
