@@ -1,25 +1,12 @@
 #include "exec/memory/bulk_access.h"
 
-#include <algorithm>
 #include <cstring>
 
 #include "exec/access.h"
+#include "exec/memory/pieces.h"
 #include "exec/observer.h"
 
 namespace warpsim::exec {
-namespace {
-
-// Calls `visit(done, length)` for the pieces of a range that lie within one `unit` each.
-template <class Visit>
-void for_each_piece(u64 address, u32 bytes, u64 unit, Visit visit) {
-  for (u32 done = 0; done < bytes;) {
-    const u32 length = std::min<u64>(bytes - done, unit - (address + done) % unit);
-    visit(done, length);
-    done += length;
-  }
-}
-
-}  // namespace
 
 void BulkAccess::touch(u64 address, u32 bytes) {
   if (context_.observer != nullptr) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "exec/memory/page_table.h"
+#include "exec/memory/pieces.h"
 
 namespace warpsim::exec {
 namespace {
@@ -69,20 +70,17 @@ void StoreLog::grow() {
 }
 
 void StoreLog::write(u64 address, const std::byte* data, u32 bytes) {
-  for (const u64 end = address + bytes; address != end;) {
+  for_each_piece(address, bytes, kSectorBytes, [&](u32 done, u32 length) {
     make_room();
-    const u32 offset = address % kSectorBytes;
-    const u32 length = std::min<u64>(kSectorBytes - offset, end - address);
-    Sector& sector = sector_at(address - offset);
+    const u32 offset = (address + done) % kSectorBytes;
+    Sector& sector = sector_at(address + done - offset);
     sector.written |= ((u64{1} << length) - 1) << offset;
     if (length == kSectorBytes) [[likely]] {
-      std::memcpy(sector.data.data(), data, kSectorBytes);
+      std::memcpy(sector.data.data(), data + done, kSectorBytes);
     } else {
-      std::memcpy(sector.data.data() + offset, data, length);
+      std::memcpy(sector.data.data() + offset, data + done, length);
     }
-    address += length;
-    data += length;
-  }
+  });
 }
 
 void StoreLog::overlay(u64 address, std::byte* copy, u32 bytes) const {

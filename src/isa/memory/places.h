@@ -110,7 +110,6 @@ inline bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Acc
   if (!writes && access.space != Space::kConstant) exec::note_load(context, target.allocation);
   if (!is_traced) return true;
 
-  const bool is_untouched = !writes && !context.log->has_stores();
   if (places.is_uniform && !writes && !context.log->holds(first) &&
       !exec::has_pending_updates(context)) {
     exec::record_range(context, first, target.physical, access.bytes);
@@ -119,7 +118,7 @@ inline bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Acc
   Lanes<u64> physical;
   for (u32 lane = 0; lane < kWarpSize; ++lane)
     physical[lane] = places.offsets[lane] + (target.physical - origin);
-  if (!is_untouched) places.is_uniform = false;
+  places.is_uniform = false;  // The log may send the active lanes elsewhere.
   return exec::record_global(context, {mask, access.bytes, access.intent}, places.offsets,
                              physical);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/memory/page_table.h"
+#include "exec/memory/pieces.h"
 #include "timing/sm/constant_cache.h"
 
 namespace warpsim::timing {
@@ -111,12 +112,10 @@ u32 coalesce(const Lanes<u64>& addresses, const Lanes<u64>& physical, exec::Shap
     return touched.append_to(lines);
   }
   for (u32 lane = 0; lane < kWarpSize; lane += exec::kOctet) {
-    for (u32 done = 0, all = exec::kOctet * shape.bytes; done < all;) {
-      const u64 at = physical[lane] + done;
-      const u32 length = std::min<u32>(all - done, kSectorBytes - at % kSectorBytes);
-      touched.add(addresses[lane] + done, at, length);
-      done += length;
-    }
+    exec::for_each_piece(physical[lane], exec::kOctet * shape.bytes, kSectorBytes,
+                         [&](u32 done, u32 length) {
+                           touched.add(addresses[lane] + done, physical[lane] + done, length);
+                         });
   }
   return touched.append_to(lines);
 }
@@ -140,9 +139,8 @@ void Coalescer::range(exec::LineList& lines, u64 address, u64 physical, u32 byte
   const auto between = [](u32 first, u32 past) {
     return ((1U << past) - 1) & ~((1U << first) - 1);
   };
-  for (u32 done = 0; done < bytes;) {
+  exec::for_each_piece(physical, bytes, kLineBytes, [&](u32 done, u32 length) {
     const u32 start = (physical + done) % kLineBytes;
-    const u32 length = std::min(bytes - done, kLineBytes - start);
     const u32 end = start + length;
     const u32 touched = between(start / kSectorBytes, divide_up(end, kSectorBytes));
     const u32 whole = between(divide_up(start, kSectorBytes), end / kSectorBytes);
@@ -152,8 +150,7 @@ void Coalescer::range(exec::LineList& lines, u64 address, u64 physical, u32 byte
     access.partial = touched & ~whole;
     access.bytes = length;
     access.set_virtual_address(address + done);
-    done += length;
-  }
+  });
 }
 
 // An answer from L2 is written straight into one row of the banks, sector by sector. So a line that

@@ -316,29 +316,30 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
     }
     if (!cost.is_free()) {
       if (has_wide_products) join_tensor_steps(steps_, timed.steps - steps_.data(), cost);
-      steps_.back().way = way_of(op, steps_.back());
-      steps_.back().siblings = steps_.data() + steps_.size() - timed.steps;
-      count_registers(op, steps_.back());
+      Step& last = steps_.back();
+      last.way = way_of(op, last);
+      last.siblings = steps_.data() + steps_.size() - timed.steps;
+      count_registers(op, last);
       bank_times.fill_in(op, std::span(steps_).subspan(timed.steps - steps_.data()));
       if (const u32 use = uses[op.index]; use != kUnused && !kernel.infos[use].cost.is_free()) {
         const Unit user = kernel.infos[use].cost.parts().front().unit;
-        if (!is_forwarded(steps_.back().pipe, by_unit[static_cast<std::size_t>(user)].pipe)) {
-          steps_.back().latency += crossing;
+        if (!is_forwarded(last.pipe, by_unit[static_cast<std::size_t>(user)].pipe)) {
+          last.latency += crossing;
           if (timed.chain != 0) timed.chain += crossing;
         }
       }
-      if (steps_.back().kind == exec::UnitClass::kArithmetic) {
-        steps_.back().latency = narrow(Cycles{steps_.back().latency} + config[kRegisterLatency]);
+      if (last.kind == exec::UnitClass::kArithmetic) {
+        last.latency = narrow(Cycles{last.latency} + config[kRegisterLatency]);
         timed.chain += config[kRegisterLatency].count;
+        // The chain of a lone instruction starts with itself.
+        if (last.siblings == 1)
+          last.latency = narrow(Cycles{std::max<s64>(last.latency, timed.chain)});
       }
-      // The chain of a lone instruction starts with itself.
-      if (steps_.back().siblings == 1 && steps_.back().kind == exec::UnitClass::kArithmetic)
-        steps_.back().latency = narrow(Cycles{std::max<s64>(steps_.back().latency, timed.chain)});
-      if (steps_.back().kind == exec::UnitClass::kLoad)
+      if (last.kind == exec::UnitClass::kLoad)
         timed.words = std::max(kernel.infos[op.index].access_bytes / 4, 1);
-      timed.access_kind = kind_of(steps_.back(), timed);
+      timed.access_kind = kind_of(last, timed);
       timed.conflict_free_passes = exec::least_passes(kernel, op.index);
-      timed.texture_latency = narrow(texture_latency_of(steps_.back().unit, config));
+      timed.texture_latency = narrow(texture_latency_of(last.unit, config));
     }
     const bool may_have_lines =
         cost.is_free() ? op.space != exec::Space::kNone

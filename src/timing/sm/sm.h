@@ -107,6 +107,7 @@ class alignas(64) Sm : public InHugePages,
     Cycle at;
   };
 
+  static constexpr Cycles kOneCycle{1};
   // Marks the token of a `cp.async`, which holds the copy's number in place of a PC.
   static constexpr u32 kCopyToken = 1U << 31;
 

@@ -6,7 +6,6 @@
 namespace warpsim::timing {
 namespace {
 
-constexpr Cycles kOneCycle{1};
 constexpr std::size_t kRecordsAhead = 6;  // about a line of the host's cache
 
 struct Due {

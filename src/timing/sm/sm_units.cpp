@@ -12,8 +12,6 @@ using exec::Stop;
 using exec::Unit;
 using exec::UnitClass;
 
-constexpr Cycles kOneCycle{1};
-
 // A wide load goes by half or quarter warps, and skips those without a lane. A `cp.async` holds L1
 // for as long as the widest load does (calibrate/tensor.cu).
 u32 least_passes_of(const Step& step, const TimedOp& op, exec::LaneMask lanes) {

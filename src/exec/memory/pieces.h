@@ -1,0 +1,20 @@
+// Cuts a range of addresses at pages, lines or sectors.
+#pragma once
+
+#include <algorithm>
+
+#include "base/types.h"
+
+namespace warpsim::exec {
+
+// Calls `visit(done, length)` for the pieces of a range that lie within one `unit` each.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_piece(u64 address, u32 bytes, u64 unit, Visit visit) {
+  for (u32 done = 0; done < bytes;) {
+    const u32 length = std::min<u64>(bytes - done, unit - (address + done) % unit);
+    visit(done, length);
+    done += length;
+  }
+}
+
+}  // namespace warpsim::exec
