@@ -11,6 +11,7 @@ dependencies:
   - cuda-cupti-dev
   - cuda-nvcc
   - cuda-nvrtc-dev
+  - cuda-nvtx-dev
   - cuda-version=13.1
   - elfutils
   - flex
@@ -27,6 +28,7 @@ dependencies:
   - make
   - ninja
   - nlohmann_json
+  - onednn
   - opencl-headers
   - pkg-config
   - python

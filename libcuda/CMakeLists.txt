@@ -26,4 +26,5 @@ add_custom_target(api_list ALL DEPENDS api.md)
 add_custom_target(api_page DEPENDS api_list VERBATIM
   COMMAND "${CMAKE_COMMAND}" -E copy api.md "${PROJECT_SOURCE_DIR}/docs/api.md")
 
+add_subdirectory(nvtx)
 add_subdirectory(redirect)

@@ -24,12 +24,12 @@ forbid() {
 # tsort names the folders of a cycle.
 tsort <<<"$edges" >/dev/null || status=1
 forbid src/exec src/timing
-forbid 'src/(base|config|ptx|isa|lower|exec|timing|report|device)' src/observe
+forbid 'src/(base|config|ptx|isa|lower|exec|timing|sampling|report|device)' src/observe
 forbid 'src/(exec|timing)' 'src/(ptx|isa|lower)'
 forbid 'src/.*' "src/($(basename --multiple libcuda/*/ libopencl/*/ standins/*/ | paste -sd'|'))"
 
 # The APIs meet only in common, and compat may build on them.
-apis=(runtime driver nvml cupti compat)
+apis=(runtime driver nvml cupti nvtx compat)
 for api in "${apis[@]}"; do
   others=$(printf '%s\n' common redirect "${apis[@]}" | grep -vx -e "$api" -e compat | paste -sd'|')
   forbid "libcuda/($others)" "libcuda/$api"
@@ -37,7 +37,7 @@ done
 # It is loaded into every process, so it needs nothing but the C library.
 forbid libcuda/redirect 'libcuda/common|src/.*'
 # The adapters leave the cycle model to the device. Only the attributes read some of its keys.
-forbid 'libcuda/(runtime|driver|nvml|cupti|compat)|libopencl/.*' src/timing
+forbid 'libcuda/(runtime|driver|nvml|cupti|nvtx|compat)|libopencl/.*' src/timing
 forbid 'libopencl/(compiler|wrapper)' 'libopencl/platform|src/device'
 # The stand-ins know only the driver's API, so that they run on a real GPU too.
 forbid 'standins/.*' "src/($(basename --multiple src/*/ | grep -vx base | paste -sd'|'))"

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/system.h"
+#include "common/kernel.h"
 #include "device/bypass.h"
 #include "driver/call.h"
 
@@ -44,6 +45,12 @@ void* find_revision(std::string name, int version, bool is_per_thread) {
   return exported(name);
 }
 
+int attach_host_routine(void* kernel, const HostRoutine& routine) {
+  return locked([&](Call& call) {
+    find_kernel(call, kernel).settings->host_routine = std::make_shared<const HostRoutine>(routine);
+  });
+}
+
 }  // namespace
 }  // namespace warpsim::driver
 
@@ -70,11 +77,14 @@ extern "C" CUresult cuGetProcAddress_v1(const char* name, void** function, int v
   return result == CUDA_SUCCESS && *function == nullptr ? CUDA_ERROR_NOT_FOUND : result;
 }
 
-// The tables are private to NVIDIA's own libraries.
-CUresult cuGetExportTable(const void** table, const CUuuid* /*id*/) {
+// All tables but that of our stand-ins are private to NVIDIA's own libraries.
+CUresult cuGetExportTable(const void** table, const CUuuid* id) {
   const void* caller = __builtin_return_address(0);
   return guarded([=] {
-    output(table) = nullptr;
+    static constexpr HostRoutineTable kOwn{attach_host_routine};
+    const bool is_own = id != nullptr && std::ranges::equal(id->bytes, HostRoutineTable::kId);
+    output(table) = is_own ? &kOwn : nullptr;
+    if (is_own) return;
     device::explain_bypass(caller);
     pass_on(CUDA_ERROR_NOT_SUPPORTED);
   });

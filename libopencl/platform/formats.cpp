@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "isa/float/formats.h"
+#include "base/narrow_floats.h"
 #include "platform/call.h"
 
 namespace warpsim::opencl {
@@ -72,7 +72,7 @@ u32 encoded(ChannelKind kind, u32 bits, u32 value) {
     case ChannelKind::kSignedNormal:
       return std::lrint(std::clamp(real, -1.0F, 1.0F) * static_cast<f32>(half_range - 1));
     default:
-      return bits == 16 ? isa::float_to_half(std::bit_cast<f32>(value)) : value;
+      return bits == 16 ? float_to_half(std::bit_cast<f32>(value)) : value;
   }
 }
 

@@ -1,5 +1,7 @@
 #include "base/counter.h"
 
+#include <cmath>
+
 #include "base/error.h"
 
 namespace warpsim {
@@ -20,6 +22,12 @@ const Counter& Counter::named(std::string_view name) {
 Counts::Counts() : values_(enrolled<Counter>().size()) {}
 
 u64 Counts::named(std::string_view name) const { return (*this)[Counter::named(name)]; }
+
+Counts Counts::scaled(double factor) const {
+  Counts result = *this;
+  for (u64& value : result.values_) value = std::llround(static_cast<double>(value) * factor);
+  return result;
+}
 
 Counts& Counts::operator+=(const Counts& other) {
   for (std::size_t i = 0; i < values_.size(); ++i) values_[i] += other.values_[i];

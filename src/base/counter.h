@@ -36,6 +36,7 @@ class Counts {
 
   // The value of the counter called `name`, for readers that do not see its declaration.
   [[nodiscard]] u64 named(std::string_view name) const;
+  [[nodiscard]] Counts scaled(double factor) const;
   Counts& operator+=(const Counts& other);
 
  private:

@@ -30,6 +30,7 @@ constexpr int kNotFound = 127;
 void add_options(po::options_description& options) {
   add_gpu_options(options);
   options.add_options()("functional", "Results only, no timing")(
+      "sample", "Times as little as it must, and estimates the rest")(
       "cold-caches", "Flushes the caches before each kernel")(
       "threads", po::value<std::string>()->value_name("N"),
       "Host threads; by default one for each core")(
@@ -37,6 +38,8 @@ void add_options(po::options_description& options) {
       "Times only kernels with such names, and runs the rest functionally")(
       "time-launches", po::value<std::string>()->value_name("A-B"),
       "Times only these launches, which count from 0")(
+      "time-ranges", po::value<std::string>()->value_name("NAME,..."),
+      "Times only the launches within NVTX ranges of these names")(
       "profile-from-start", po::value<std::string>()->value_name("on|off"),
       "With off, times only between cudaProfilerStart and cudaProfilerStop")(
       "stats", po::value<std::string>()->value_name("FILE"), "Writes statistics as JSON Lines")(
@@ -105,6 +108,7 @@ std::string make_unreached_folder() {
 void run(const Arguments& arguments) {
   const po::variables_map& options = arguments.options;
   if (options.count("functional") != 0) set_variable("WARPSIM_FUNCTIONAL", "1");
+  if (options.count("sample") != 0) set_variable("WARPSIM_SAMPLE", "1");
   if (options.count("cold-caches") != 0) set_variable("WARPSIM_COLD_CACHES", "1");
   if (options.count("gpgpusim-stats") != 0) set_variable("WARPSIM_GPGPUSIM_STATS", "1");
   if (options.count("every-launch") != 0) set_variable("WARPSIM_EVERY_LAUNCH", "1");
@@ -112,6 +116,7 @@ void run(const Arguments& arguments) {
   for (const auto& [flag, variable] : {std::pair{"threads", "WARPSIM_THREADS"},
                                        {"time-kernels", "WARPSIM_TIME_KERNELS"},
                                        {"time-launches", "WARPSIM_TIME_LAUNCHES"},
+                                       {"time-ranges", "WARPSIM_TIME_RANGES"},
                                        {"profile-from-start", "WARPSIM_PROFILE_FROM_START"},
                                        {"stats", "WARPSIM_STATS"},
                                        {"sanitize", "WARPSIM_SANITIZE"},

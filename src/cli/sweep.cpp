@@ -32,6 +32,7 @@ void add_options(po::options_description& options) {
       "The values of varied keys that speed-ups are relative to");
   add_gpu_options(options);
   add("functional", "Results only, no timing");
+  add("sample", "Times as little as it must, and estimates the rest");
   add("cold-caches", "Flushes the caches before each kernel");
   add("gpgpusim-stats", "Adds GPGPU-Sim's statistics lines to each point's output");
   add("link", words("PATH"), "Input that each point's folder gets a link to; may repeat");
@@ -79,6 +80,7 @@ Words sbatch_options(const Arguments& arguments) {
 config::Settings export_settings(const Arguments& arguments) {
   export_gpu_options(arguments);
   for (const auto& [flag, variable] : {std::pair{"functional", "WARPSIM_FUNCTIONAL"},
+                                       {"sample", "WARPSIM_SAMPLE"},
                                        {"cold-caches", "WARPSIM_COLD_CACHES"},
                                        {"gpgpusim-stats", "WARPSIM_GPGPUSIM_STATS"}}) {
     if (arguments.options.count(flag) != 0) set_variable(variable, "1");

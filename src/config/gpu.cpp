@@ -52,6 +52,10 @@ const config::Constraint kWholeWarps{[](const config::Config& config) {
 
 }  // namespace
 
+double dram_bytes_per_cycle(const config::Config& config) {
+  return 2 * config[kDramClock] * config[kDramBusBits] / 8 / config[kSmClock];
+}
+
 u32 architecture(const config::Config& config) {
   const std::string& text = config[kComputeCapability];
   return std::stoi(text) * 10 + (text.back() - '0');

@@ -41,6 +41,8 @@ constexpr Dim3 kLargestGrid{2147483647, 65535, 65535};
 
 // 90 for compute capability 9.0.
 u32 architecture(const config::Config& config);
+// The most that DRAM can move in one cycle of the SMs.
+double dram_bytes_per_cycle(const config::Config& config);
 
 // The most shared memory that a block can have after opting in.
 u32 most_shared_per_block(const config::Config& config);

@@ -2,6 +2,7 @@
 
 #include <regex.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
@@ -31,7 +32,7 @@ struct LaunchFilter::Pattern {
 };
 
 LaunchFilter::LaunchFilter(const std::string& kernels, const std::string& launches,
-                           bool profiles_from_start)
+                           const std::string& ranges, bool profiles_from_start)
     : needs_profiler_(!profiles_from_start) {
   std::vector<std::string> options;
   if (!kernels.empty()) {
@@ -53,12 +54,21 @@ LaunchFilter::LaunchFilter(const std::string& kernels, const std::string& launch
     last_ = *last;
     options.push_back("--time-launches " + launches);
   }
+  if (!ranges.empty()) {
+    // A name may have a comma of its own.
+    ranges_ = split(ranges, ',');
+    ranges_.push_back(ranges);
+    options.push_back(fmt::format("--time-ranges '{}'", ranges));
+  }
   if (needs_profiler_) options.emplace_back("--profile-from-start off");
   text_ = joined(options, " ");
 }
 
-bool LaunchFilter::passes(const std::string& symbol, u64 launch, bool is_profiled) const {
+bool LaunchFilter::passes(const std::string& symbol, u64 launch, bool is_profiled,
+                          std::span<const std::string> open_ranges) const {
   if (launch < first_ || launch > last_ || (needs_profiler_ && !is_profiled)) return false;
+  if (!ranges_.empty() && std::ranges::find_first_of(open_ranges, ranges_) == open_ranges.end())
+    return false;
   if (!pattern_) return true;
   // A template's name starts with its result type, which nobody means by `^`.
   constexpr std::string_view kResult = "void ";

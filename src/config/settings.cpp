@@ -13,6 +13,8 @@ namespace {
 constexpr u32 kMostThreads = 4096;
 
 const Option<bool> kFunctional{"simulation.functional", "false", "Results only, no timing"};
+const Option<bool> kSample{"simulation.sample", "false",
+                           "Times as little as it must, and estimates the rest"};
 const Option<bool> kColdCaches{"simulation.cold_caches", "false",
                                "Flushes the caches before each kernel"};
 const Option<bool> kGpgpusimStats{"simulation.gpgpusim_stats", "false",
@@ -45,6 +47,7 @@ struct Mode {
 };
 const Mode kModes[] = {
     {&Settings::functional, kFunctional, "WARPSIM_FUNCTIONAL", "PTX_SIM_MODE_FUNC"},
+    {&Settings::samples, kSample, "WARPSIM_SAMPLE"},
     {&Settings::cold_caches, kColdCaches, "WARPSIM_COLD_CACHES"},
     {&Settings::gpgpusim_stats, kGpgpusimStats, "WARPSIM_GPGPUSIM_STATS"}};
 
@@ -101,7 +104,8 @@ Settings Settings::from_environment() {
   settings.plugins = split(variable("WARPSIM_PLUGIN"), ':');
   read_observers(settings);
   settings.timed_launches = {variable("WARPSIM_TIME_KERNELS"),
-                             trimmed(variable("WARPSIM_TIME_LAUNCHES")), profiles_from_start()};
+                             trimmed(variable("WARPSIM_TIME_LAUNCHES")),
+                             variable("WARPSIM_TIME_RANGES"), profiles_from_start()};
   return settings;
 }
 

@@ -15,6 +15,7 @@ struct Settings {
   std::vector<std::string> gpus;       // WARPSIM_GPU
   std::vector<std::string> overrides;  // WARPSIM_SET
   bool functional = false;             // WARPSIM_FUNCTIONAL, else PTX_SIM_MODE_FUNC
+  bool samples = false;                // WARPSIM_SAMPLE
   bool cold_caches = false;            // WARPSIM_COLD_CACHES
   bool quiet = false;                  // WARPSIM_QUIET
   u32 threads = 0;                     // WARPSIM_THREADS; 0 if unset
@@ -31,7 +32,8 @@ struct Settings {
 
   std::vector<std::string> plugins{};  // WARPSIM_PLUGIN
 
-  // WARPSIM_TIME_KERNELS, WARPSIM_TIME_LAUNCHES and WARPSIM_PROFILE_FROM_START.
+  // WARPSIM_TIME_KERNELS, WARPSIM_TIME_LAUNCHES, WARPSIM_TIME_RANGES and
+  // WARPSIM_PROFILE_FROM_START.
   LaunchFilter timed_launches{};
 
   [[nodiscard]] bool observes(std::string_view name) const;

@@ -238,6 +238,14 @@ u64 AddressSpace::reach(u64 address) const {
   return last->address + last->bytes - address;
 }
 
+const Allocation* AddressSpace::find_near(u64 address) const {
+  const u64 page = address / kPage * kPage;
+  const auto after = allocations_.lower_bound(page + kPage);
+  if (after == allocations_.begin()) return nullptr;
+  const Allocation& last = std::prev(after)->second;
+  return last.address + last.bytes > page ? &last : nullptr;
+}
+
 const Allocation* AddressSpace::find(u64 address) const {
   auto after = allocations_.upper_bound(address);
   if (after == allocations_.begin()) return nullptr;

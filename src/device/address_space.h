@@ -77,6 +77,8 @@ class AddressSpace {
 
   // The allocation that holds this byte, or null.
   [[nodiscard]] const Allocation* find(u64 address) const;
+  // One in the same whole page, all of which are of one kind, or null.
+  [[nodiscard]] const Allocation* find_near(u64 address) const;
   // The bytes from here to the end of the allocation, or of kMapped ones that adjoin.
   [[nodiscard]] u64 reach(u64 address) const;
   // Whether there is any that both the host and the devices can reach.

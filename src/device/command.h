@@ -58,6 +58,12 @@ struct HostCall {
   std::function<void()> after_fault{};  // with this, a fault does not cancel the call
 };
 
+// How the program had marked a part of itself.
+struct Marking {
+  bool is_profiled = false;         // it had started its profiler
+  std::vector<std::string> ranges;  // of NVTX
+};
+
 struct Command {
   enum class State : u8 { kWaiting, kRunning, kDone };
 
@@ -74,7 +80,7 @@ struct Command {
   std::vector<std::shared_ptr<const Command>> after{};  // besides the one before it in its stream
   std::variant<Mark, Condition, Choice, KernelRun, Transfer, HostCall> work{};
   u32 cause = 0;                  // for a profiler: the call that asked for it
-  bool is_profiled = false;       // the program had started its profiler by that call
+  Marking marking{};              // at that call
   bool follows_in_graph = false;  // it is a node of a graph, and not a first one
 
   State state = State::kWaiting;

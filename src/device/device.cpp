@@ -3,11 +3,24 @@
 #include "base/output_file.h"
 #include "config/gpu.h"
 #include "config/plugins.h"
-#include "device/mixed_engine.h"
 #include "exec/functional/functional_engine.h"
+#include "sampling/mixed_engine.h"
 #include "timing/engine/gpu.h"
 
 namespace warpsim::device {
+namespace {
+
+// Of the chunk that starts at `address`. The host's own memory may begin within it.
+sampling::Sharing sharing_of(const AddressSpace& memory, u64 address) {
+  const u64 physical = memory.pages().translate_page(address);
+  if (physical != 0 && !memory.pages().is_host(physical)) return sampling::Sharing::kNobody;
+  const Allocation* allocation = physical == 0 ? nullptr : memory.find_near(address);
+  return allocation != nullptr && allocation->kind == MemoryKind::kManaged
+             ? sampling::Sharing::kHostBetweenKernels
+             : sampling::Sharing::kHostAtAnyTime;
+}
+
+}  // namespace
 
 Device::Device(u32 index, config::Config config, const config::Settings& settings,
                AddressSpace& memory, Workers& workers)
@@ -21,21 +34,24 @@ Device::Device(u32 index, config::Config config, const config::Settings& setting
 
 exec::Engine& Device::engine() {
   if (engine_) return *engine_;
-  const auto functional = [this] {
-    return std::make_unique<exec::FunctionalEngine>(config_, memory_.pages(), workers_);
-  };
-  if (settings_.functional) return *(engine_ = functional());
+  if (settings_.functional)
+    return *(engine_ =
+                 std::make_unique<exec::FunctionalEngine>(config_, memory_.pages(), workers_));
+  const timing::Gpu::Options timing{.cold_caches = settings_.cold_caches,
+                                    .simd = exec::choose_simd(settings_.simd)};
   try {
-    engine_ = std::make_unique<timing::Gpu>(
-        config_, memory_.pages(), workers_,
-        timing::Gpu::Options{.cold_caches = settings_.cold_caches,
-                             .simd = exec::choose_simd(settings_.simd)});
+    if (settings_.samples || settings_.timed_launches.is_set()) {
+      engine_ = std::make_unique<sampling::MixedEngine>(
+          config_, memory_.pages(), workers_,
+          sampling::MixedEngine::Options{timing, settings_.samples,
+                                         std::bind_front(sharing_of, std::cref(memory_))});
+    } else {
+      engine_ = std::make_unique<timing::Gpu>(config_, memory_.pages(), workers_, timing);
+    }
   } catch (...) {
     // A policy or a probe has refused to start, which is a wrong setting like any other.
     end_failed_run(config::current_error().what());
   }
-  if (settings_.timed_launches.is_set())
-    engine_ = std::make_unique<MixedEngine>(functional(), std::move(engine_));
   return *engine_;
 }
 

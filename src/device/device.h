@@ -28,7 +28,7 @@ class Device {
   [[nodiscard]] bool isolates_launches() const { return settings_.cold_caches; }
   // Only the cycle model can start a kernel beside the one before it in its stream.
   [[nodiscard]] bool starts_kernels_early() const {
-    return !isolates_launches() && !settings_.functional && !settings_.timed_launches.is_set();
+    return !isolates_launches() && !settings_.functional;
   }
   Workers& workers() { return workers_; }
 

@@ -9,6 +9,10 @@
 namespace warpsim::device {
 namespace {
 
+const config::Option<bool> kHostBlas{
+    "simulation.host_blas", "true",
+    "Lets the host compute the products of cuBLAS and cuDNN where they are not timed in full"};
+
 bool fits(Dim3 size, Dim3 limit) {
   return size.volume() != 0 && size.x <= limit.x && size.y <= limit.y && size.z <= limit.z;
 }
@@ -131,18 +135,20 @@ std::unique_ptr<exec::Grid> Context::prepare(const Module::Function& function,
   }
   check(device.config(), function, shape);
   if (cluster) check_cluster(device.config(), kernel, shape, *cluster);
-  exec::Launch launch{.kernel = function.kernel,
-                      .grid = shape.grid,
-                      .block = shape.block,
-                      .dynamic_shared_bytes = static_cast<u32>(shape.dynamic_shared_bytes),
-                      .arguments = std::vector<std::byte>(kernel.parameter_bytes),
-                      .stack_limit = stack_bytes,
-                      .heap = &heap,
-                      .cluster = cluster.value_or(Dim3{}),
-                      .is_cluster_explicit = cluster.has_value(),
-                      .environment = shape.environment,
-                      .carve_out = shape.carve_out,
-                      .persistence = {persisting_bytes(), persistence_resets}};
+  exec::Launch launch{
+      .kernel = function.kernel,
+      .grid = shape.grid,
+      .block = shape.block,
+      .dynamic_shared_bytes = static_cast<u32>(shape.dynamic_shared_bytes),
+      .arguments = std::vector<std::byte>(kernel.parameter_bytes),
+      .stack_limit = stack_bytes,
+      .heap = &heap,
+      .cluster = cluster.value_or(Dim3{}),
+      .is_cluster_explicit = cluster.has_value(),
+      .environment = shape.environment,
+      .carve_out = shape.carve_out,
+      .persistence = {persisting_bytes(), persistence_resets},
+      .host_routine = device.config()[kHostBlas] ? function.settings->host_routine : nullptr};
   has_printed |= kernel.prints;
   has_used_heap |= kernel.uses_heap;
   if (shape.is_cooperative) {

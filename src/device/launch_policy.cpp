@@ -5,7 +5,8 @@
 namespace warpsim::device {
 
 bool LaunchPolicy::should_time(const exec::Grid& grid, bool is_profiled) {
-  if (is_functional_ || !filter_.passes(grid.kernel().symbol, grid.launch.id, is_profiled))
+  if (is_functional_ ||
+      !filter_.passes(grid.kernel().symbol, grid.launch.id, is_profiled, grid.launch.ranges))
     return false;
   has_timed_any_ = true;
   return true;

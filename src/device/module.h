@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/host_job.h"
 #include "device/address_space.h"
 #include "device/code.h"
 
@@ -26,6 +27,7 @@ class Module {
     Dim3 cluster{0, 0, 0};
     bool allows_large_cluster = false;
     int cluster_policy = 0;
+    std::shared_ptr<const HostRoutine> host_routine{};  // from a stand-in
   };
 
   struct Function {

@@ -18,7 +18,8 @@ void RunningKernels::start(Command& command, Stream& stream) {
   grid.start = stream.device.frequency().cycle_at(command.earliest);
   grid.overhead = overhead_of(command, stream.device);
   grid.observer = observer_;
-  grid.is_timed = policy_.should_time(grid, command.is_profiled);
+  grid.launch.ranges = std::move(command.marking.ranges);
+  grid.is_timed = policy_.should_time(grid, command.marking.is_profiled);
   reporter_.kernel_starts(grid, observer_ != nullptr && observer_->needs_profiles);
   stream.device.engine().submit(grid);
   running_.push_back({&command, &stream});

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "device/front_end.h"
+#include "device/ranges.h"
 
 namespace warpsim::device {
 namespace {
@@ -99,7 +100,9 @@ std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& s
   auto command = std::make_shared<Command>(std::move(request));
   // What a Choice spawns belongs to the call that queued the Choice, however long ago that was.
   command->cause = choosing_ != nullptr ? choosing_->cause : present_cause;
-  command->is_profiled = choosing_ != nullptr ? choosing_->is_profiled : policy_.is_profiling;
+  if (command->is<KernelRun>() || command->is<Choice>())
+    command->marking =
+        choosing_ != nullptr ? choosing_->marking : Marking{policy_.is_profiling, ranges::open()};
   // Only what comes through submit() has a time yet. The nodes of a graph are sent with it.
   command->sent = command->earliest == Time{} ? clock_.now() : command->earliest;
   command->after.push_back(stream->last);

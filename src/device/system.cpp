@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/log.h"
 #include "base/output_file.h"
 #include "config/gpu.h"
 #include "config/plugins.h"
@@ -12,6 +13,7 @@
 #include "device/bypass.h"
 #include "device/observers.h"
 #include "lower/lower.h"
+#include "report/limits.h"
 
 namespace warpsim::device {
 namespace {
@@ -46,6 +48,18 @@ u32 thread_count(const config::Settings& settings) {
   return settings.threads != 0 ? settings.threads : usable_cores();
 }
 
+bool can_sample(const config::Settings& settings, const config::Config& config,
+                const observe::Observer* observer) {
+  const char* obstacle = nullptr;
+  if (observer != nullptr && (observer->watches_execution || observer->watches_issues))
+    obstacle = "with the sanitizer, or another observer that must see each instruction once";
+  if (report::Limits(config).is_any_set())
+    obstacle = "with a limit, which may stop a kernel midway";
+  if (settings.functional) obstacle = "in functional mode";
+  if (obstacle != nullptr) log::warning_once(fmt::format("--sample has no effect {}", obstacle));
+  return obstacle == nullptr;
+}
+
 // The APIs' libraries depend on this one, so they have already waited for their kernels.
 [[gnu::destructor]] void hear_verdict() {
   System* const system = System::if_started();
@@ -69,6 +83,7 @@ System::System(const config::Settings& settings, const std::vector<config::Confi
       reporter_(settings_, configs),
       workers_(thread_count(settings_)),
       scheduler_(configs[0], memory_, launch_policy_, reporter_, observer_.get()) {
+  if (settings_.samples) settings_.samples = can_sample(settings_, configs[0], observer_.get());
   memory_.observer = observer_.get();
   memory_.keeps_apart = settings_.observes("memory");
   for (const config::Config& config : configs)

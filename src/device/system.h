@@ -32,7 +32,7 @@ class System {
  private:
   System(const config::Settings& settings, const std::vector<config::Config>& configs);
 
-  const config::Settings settings_;
+  config::Settings settings_;
   AddressSpace memory_;
   const std::unique_ptr<observe::Observer> observer_;  // or null
   LaunchPolicy launch_policy_;

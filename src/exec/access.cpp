@@ -82,6 +82,8 @@ class Resolver {
     }
     if (access_.intent == Intent::kRead && access_.space != Space::kConstant)
       note_load(context_, allocations);
+    if (context_.grid->survey != nullptr)
+      survey_lanes(context_, addresses_, lanes, access_.bytes, access_.intent != Intent::kRead);
     if (context_.trace == nullptr) return true;
     if (access_.space == Space::kConstant) {
       context_.addresses->constant(*context_.trace, addresses_, lanes, false);
@@ -111,6 +113,7 @@ class Resolver {
         reject(Status::kIllegalAddress, lane, "out-of-range shared");
       }
     }
+    if (context_.grid->survey != nullptr) survey_banks(context_, offsets, lanes, is_update());
     if (context_.trace == nullptr) return;
     if (is_remote) context_.trace->records.back().is_remote = 1;
     context_.addresses->shared(*context_.trace, offsets, shape_of(lanes));

@@ -10,6 +10,7 @@
 #include "exec/memory/store_log.h"
 #include "exec/warp/hold.h"
 #include "exec/warp/register_file.h"
+#include "exec/work.h"
 
 namespace warpsim::observe {
 class Observer;
@@ -78,6 +79,7 @@ struct Context {
   bool is_concurrent = false;  // other threads or processes run blocks too
   Horizon horizon = kNoHorizon;
   CausalClock* causal_clock = nullptr;  // if the kernel reads the clock
+  Work work;                            // of this thread's present turn, if the grid has a survey
 
   // In timing mode only.
   Trace* trace = nullptr;

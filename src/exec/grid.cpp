@@ -37,6 +37,8 @@ Grid::Grid(Launch launched, const config::Config& config)
       shared_bytes(kernel().dynamic_shared_start + launch.dynamic_shared_bytes),
       occupancy(Occupancy::of(config, launch.block.volume(), kernel().registers_per_thread,
                               shared_bytes - kernel().shared_gaps, launch.carve_out)),
+      wave_blocks(u64{config[gpu::kSms]} * std::max(occupancy.blocks_per_sm, 1U)),
+      blocks_to_run(launch.grid.volume()),
       overhead(config[kLaunchCycles]),
       constants_(divide_up<std::size_t>(kernel().constant_bytes, sizeof(Lanes<u32>))),
       thread_ids_(3 * std::size_t{occupancy.per_block.warps}) {
@@ -58,6 +60,14 @@ void Grid::set_id(u64 id) {
         constant.value == static_cast<u64>(LaunchFact::kGridId))
       spread(id, constant.width, constants() + offset);
   }
+}
+
+void Grid::rewind() {
+  blocks_started = blocks_finished = 0;
+  forming.reset();
+  counts = {};
+  messages.clear();
+  fault.reset();
 }
 
 u64 Grid::value_of(const Constant& constant, const config::Config& config) const {

@@ -10,6 +10,7 @@
 
 #include "base/counter.h"
 #include "base/error.h"
+#include "base/host_job.h"
 #include "exec/kernel.h"
 #include "exec/observer.h"
 #include "exec/occupancy.h"
@@ -43,6 +44,8 @@ struct Launch {
   u32 carve_out = 100;  // the percentage of an SM's shared memory that it asks to have
   AccessWindow window{};
   Persistence persistence{};
+  std::shared_ptr<const HostRoutine> host_routine{};  // or null
+  std::vector<std::string> ranges{};                  // of NVTX, the outermost first
 };
 
 // Text from `printf` or a failed assertion.
@@ -60,7 +63,21 @@ extern const Counter kPtxThreadInstructions;
 // For each kind of part, such as "sm", each counter's value at each of those parts.
 using PartCounts = std::map<std::string_view, std::map<std::string_view, std::vector<u64>>>;
 
+// Moments of a timed grid that matter to programmatic dependent launch.
+struct Milestones {
+  Cycle first_wait = kNever;  // for the grid before it
+  Cycle last_allowing;        // of the next one to start
+  Cycle last_block_end;
+};
+
+// How a grid got its cycles and counts, if not all of it ran through the cycle model.
+struct Estimate {
+  Cycles uncertainty;
+  u64 source = 0;  // the launch that was timed in its place, or it itself
+};
+
 struct Cluster;
+class Survey;
 
 class Grid {
  public:
@@ -68,10 +85,12 @@ class Grid {
 
   // A launch gets its number when it is queued.
   void set_id(u64 id);
+  // Forgets its progress, so that it can run again.
+  void rewind();
 
   [[nodiscard]] const Kernel& kernel() const { return *launch.kernel; }
-  [[nodiscard]] bool has_blocks_to_start() const { return blocks_started < launch.grid.volume(); }
-  [[nodiscard]] bool has_blocks_to_finish() const { return blocks_finished < launch.grid.volume(); }
+  [[nodiscard]] bool has_blocks_to_start() const { return blocks_started < blocks_to_run; }
+  [[nodiscard]] bool has_blocks_to_finish() const { return blocks_finished < blocks_to_run; }
   [[nodiscard]] std::byte* constants() { return reinterpret_cast<std::byte*>(constants_.data()); }
   // %tid.x, .y or .z of a warp's lanes.
   [[nodiscard]] const Lanes<u32>& thread_ids(u32 warp, u32 axis) const {
@@ -81,7 +100,9 @@ class Grid {
   Launch launch;
   const u32 shared_bytes;  // of a block, all told
   const Occupancy occupancy;
+  const u64 wave_blocks;  // as many as the GPU holds at once
 
+  u64 blocks_to_run;  // all, unless it is cut short
   u64 blocks_started = 0;
   u64 blocks_finished = 0;
   std::shared_ptr<Cluster> forming;  // while only some of its blocks have started
@@ -92,6 +113,7 @@ class Grid {
   // it back until all blocks of that one have allowed it to start.
   const Grid* prerequisite = nullptr;
   Cycle end;
+  Milestones milestones;
   Counts counts;
   PartCounts parts;  // empty unless the config asks for it
   std::vector<Message> messages;
@@ -100,10 +122,15 @@ class Grid {
   double host_seconds = 0;
   double host_divisible_seconds = 0;  // what more host threads could have saved
   bool is_timed = true;
+  std::optional<Estimate> estimate;
+  bool is_computed_on_host = false;
 
   // Set before it is submitted, where anything asks for them.
   observe::Observer* observer = nullptr;
   std::unique_ptr<Profile> profile;
+  Survey* survey = nullptr;
+  // Only its time is wanted, and no address or branch depends on a tensor core's sums.
+  bool skips_products = false;
 
  private:
   [[nodiscard]] u64 value_of(const Constant& constant, const config::Config& config) const;

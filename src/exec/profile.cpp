@@ -1,6 +1,14 @@
 #include "exec/profile.h"
 
+#include <cmath>
+
 namespace warpsim::exec {
+namespace {
+
+constexpr std::array kFields{&OpCounts::issued,  &OpCounts::executions, &OpCounts::lanes,
+                             &OpCounts::sectors, &OpCounts::bytes,      &OpCounts::passes};
+
+}  // namespace
 
 OpCounts* Profile::part_of(const Context* context) {
   const std::scoped_lock lock(mutex_);
@@ -11,14 +19,25 @@ std::vector<OpCounts> Profile::merged() const {
   std::vector<OpCounts> all(ops_);
   for (const auto& [context, part] : parts_) {
     for (std::size_t op = 0; op < ops_; ++op) {
-      for (const auto field : {&OpCounts::issued, &OpCounts::executions, &OpCounts::lanes,
-                               &OpCounts::sectors, &OpCounts::bytes, &OpCounts::passes})
-        all[op].*field += part[op].*field;
+      for (const auto field : kFields) all[op].*field += part[op].*field;
       for (std::size_t i = 0; i < OpCounts::kMostStalls; ++i)
         all[op].stalls[i] += part[op].stalls[i];
     }
   }
   return all;
+}
+
+std::unique_ptr<Profile> Profile::scaled(double factor, Cycles delay) const {
+  const auto scale = [factor](auto& count) {
+    count = std::llround(static_cast<double>(count) * factor);
+  };
+  auto copy = std::make_unique<Profile>(ops_);
+  for (OpCounts& op : copy->parts_[nullptr] = merged()) {
+    for (const auto field : kFields) scale(op.*field);
+    for (s64& stall : op.stalls) scale(stall);
+  }
+  for (Sample& sample : copy->samples_ = samples_) sample.at = sample.at + delay;
+  return copy;
 }
 
 void Profile::add(const Sample& sample) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -41,6 +42,9 @@ class Profile {
   // One for each micro-op. Each host thread has its own, and is known by its context.
   OpCounts* part_of(const Context* context);
   [[nodiscard]] std::vector<OpCounts> merged() const;
+
+  // For a launch that did `factor` times the work, `delay` later.
+  [[nodiscard]] std::unique_ptr<Profile> scaled(double factor, Cycles delay) const;
 
   [[nodiscard]] bool is_sample_due(Cycle now) const { return now >= next_sample_; }
   // However long the grid runs, it keeps a bounded number, evenly spread.

@@ -44,14 +44,22 @@ LaunchTable::Row& LaunchTable::Row::operator+=(const Row& other) {
   timed_launches += other.timed_launches;
   instructions += other.instructions;
   microseconds += other.microseconds;
+  estimated_launches += other.estimated_launches;
+  uncertainty += other.uncertainty;
   return *this;
 }
 
 void LaunchTable::add(const exec::Grid& grid, const config::Config& config) {
   const double microseconds =
       static_cast<double>((grid.end - grid.start).count) / config[gpu::kSmClock];
-  const Row launch{1, grid.is_timed ? 1U : 0U, grid.counts[exec::kPtxInstructions],
-                   grid.is_timed ? microseconds : 0};
+  const Row launch{
+      1,
+      grid.is_timed ? 1U : 0U,
+      grid.counts[exec::kPtxInstructions],
+      grid.is_timed ? microseconds : 0,
+      grid.estimate ? 1U : 0U,
+      grid.estimate ? static_cast<double>(grid.estimate->uncertainty.count) / config[gpu::kSmClock]
+                    : 0};
   rows_[grid.kernel().symbol] += launch;
   total_ += launch;
 }
@@ -60,10 +68,13 @@ std::string LaunchTable::progress() const {
   const std::string count = fmt::format("{} launches of {} kernel{}", total_.launches, rows_.size(),
                                         rows_.size() == 1 ? "" : "s");
   if (total_.timed_launches == 0) return count + ", not timed";
-  if (total_.timed_launches == total_.launches)
-    return fmt::format("{}, {:.1f} us", count, total_.microseconds);
-  return fmt::format("{}, {:.1f} us for the {} that were timed", count, total_.microseconds,
-                     total_.timed_launches);
+  std::string text = fmt::format("{}, {:.1f} us", count, total_.microseconds);
+  if (total_.timed_launches != total_.launches)
+    text += fmt::format(" for the {} that were timed", total_.timed_launches);
+  if (total_.estimated_launches != 0)
+    text += fmt::format(", give or take {:.1f}, with {} estimated", total_.uncertainty,
+                        total_.estimated_launches);
+  return text;
 }
 
 std::string LaunchTable::line_of(const Row& row, const std::string& name) const {

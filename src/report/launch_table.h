@@ -27,6 +27,8 @@ class LaunchTable {
     u64 timed_launches = 0;
     u64 instructions = 0;
     double microseconds = 0;
+    u64 estimated_launches = 0;
+    double uncertainty = 0;  // in microseconds
 
     Row& operator+=(const Row& other);
   };

@@ -121,6 +121,8 @@ class Reader {
     if (cycles < 0) return;
     ++measures.launches;
     measures.cycles += cycles;
+    kernel.estimated_launches += record.value("estimated", false) ? 1 : 0;
+    kernel.uncertain_cycles += record.value("cycles_uncertainty", 0.0);
     add_numbers(measures.counters, record.at("counters"));
     if (!record.contains("code_id")) return;
     Json& code = codes_[{record.at("run"), record["code_id"]}];

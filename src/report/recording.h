@@ -14,7 +14,9 @@ struct RecordedKernel {
   Measures measures;  // of the timed launches
   u64 launches = 0;
   double ptx_instructions = 0;
-  Json longest;  // a launch's record
+  u64 estimated_launches = 0;
+  double uncertain_cycles = 0;  // of those
+  Json longest;                 // a launch's record
 
   // Over the launches that have a profile, and the same code as the first of them.
   Json code;

@@ -57,6 +57,12 @@ Json data_of(const RecordedKernel& kernel, const std::vector<Finding>& findings)
   }
   for (const Doubt& doubt : doubts_of(std::bind_front(&Measures::count, &measures)))
     data["doubts"].push_back(doubt.reason);
+  if (kernel.estimated_launches != 0) {
+    data["doubts"].push_back(
+        fmt::format("--sample estimated {} of its {} launches, which leaves {:.1f}% in doubt",
+                    kernel.estimated_launches, kernel.launches,
+                    100 * ratio(kernel.uncertain_cycles, measures.cycles)));
+  }
   data["profiled"] = kernel.profiled_launches;
   data["operations"] = Json::object();
   for (const auto& [pipe, count] : kernel.operations)

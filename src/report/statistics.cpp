@@ -170,6 +170,7 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
       Json{{"mode", is_timed ? "timing" : "functional"},
            {"start_cycle", grid.start.number},
            {"cycles", if_timed((grid.end - grid.start).count)},
+           {"estimated", grid.estimate.has_value()},
            {"host_seconds", grid.host_seconds},
            {"host_divisible_seconds", grid.host_divisible_seconds},
            {"ptx_warp_instructions", grid.counts[exec::kPtxInstructions]},
@@ -181,6 +182,12 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
            {"shared_bytes", grid.kernel().static_shared_bytes + grid.launch.dynamic_shared_bytes},
            {"blocks_per_sm", grid.occupancy.blocks_per_sm},
            {"occupancy_limiter", grid.occupancy.limiter}});
+  if (grid.estimate) {
+    record["cycles_uncertainty"] = grid.estimate->uncertainty.count;
+    record["estimated_from"] = grid.estimate->source;
+  }
+  if (grid.is_computed_on_host) record["computed_on_host"] = true;
+  record["ranges"] = grid.launch.ranges;
   if (!grid.launch.compiler.empty()) record["compiler"] = grid.launch.compiler;
   if (const std::string library = library_of(grid.kernel().symbol); !library.empty())
     record["library"] = library;

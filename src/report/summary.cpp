@@ -73,6 +73,7 @@ std::string short_name(const std::string& symbol) {
 std::string summary(const exec::Grid& grid, const config::Config& config, bool is_timed) {
   const std::string launch = fmt::format("{} <<<{}, {}>>>", short_name(grid.kernel().symbol),
                                          text_of(grid.launch.grid), text_of(grid.launch.block));
+  if (!is_timed && grid.is_computed_on_host) return launch + ": computed by the host, not timed";
   if (!is_timed)
     return fmt::format("{}: {} PTX warp instructions, not timed", launch,
                        grid.counts[exec::kPtxInstructions]);
@@ -87,6 +88,13 @@ std::string summary(const exec::Grid& grid, const config::Config& config, bool i
       launch, measures.cycles, measures.microseconds(), percent(measures.occupancy()),
       percent(measures.most_occupancy()), measures.limiter, main_stalls(measures),
       main_loads(measures), bottleneck.title, bottleneck.evidence);
+  if (const std::optional<exec::Estimate>& estimate = grid.estimate) {
+    text +=
+        fmt::format("\n  estimated from {}, give or take {} cycles",
+                    estimate->source == grid.launch.id ? "a part of its run"
+                                                       : fmt::format("launch {}", estimate->source),
+                    estimate->uncertainty.count);
+  }
   for (const Doubt& doubt : doubts_of(std::bind_front(&Measures::count, &measures)))
     text += "\n  less certain: " + doubt.reason;
   return text;

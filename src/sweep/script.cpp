@@ -106,7 +106,8 @@ std::string script_for(std::vector<std::string> command, const std::vector<std::
   return script +
          fmt::format(
              "# The config has what these asked for.\n"
-             "unset WARPSIM_SET WARPSIM_FUNCTIONAL WARPSIM_COLD_CACHES WARPSIM_GPGPUSIM_STATS "
+             "unset WARPSIM_SET WARPSIM_FUNCTIONAL WARPSIM_SAMPLE WARPSIM_COLD_CACHES "
+             "WARPSIM_GPGPUSIM_STATS "
              "WARPSIM_PLUGIN PTX_SIM_MODE_FUNC\n"
              "exec {} run{} --gpu ./warpsim.config --stats \"${{1:-by-hand.jsonl}}\" -- {}\n",
              shell_word(installation_root() / "bin" / "warpsim"), plugins, joined(command, " "));

@@ -40,9 +40,7 @@ struct Sources {
 };
 
 Sources read_sources() {
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&read_sources), &self);
-  const fs::path folder = fs::canonical(self.dli_fname).parent_path() / "kernels";
+  const fs::path folder = own_folder() / "kernels";
   int major = 0;
   int minor = 0;
   NVRTC(Version)(&major, &minor);
@@ -87,6 +85,12 @@ std::string run_nvrtc(const std::string& source, int architecture, const std::st
 }
 
 }  // namespace
+
+fs::path own_folder() {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&read_sources), &self);
+  return fs::canonical(self.dli_fname).parent_path();
+}
 
 std::string compile(const std::string& source, int architecture) {
   // Never destroyed: static destructors may still call the libraries.

@@ -1,5 +1,6 @@
 #include "common/kernel.h"
 
+#include <bit>
 #include <map>
 #include <mutex>
 
@@ -7,6 +8,18 @@
 #include "common/status.h"
 
 namespace warpsim::standins {
+namespace {
+
+// Only the simulator takes it.
+void offer(CUkernel kernel, const HostRoutine& routine) {
+  const void* table = nullptr;
+  const auto id = std::bit_cast<CUuuid>(HostRoutineTable::kId);
+  if (cuGetExportTable(&table, &id) == CUDA_SUCCESS)
+    check(static_cast<CUresult>(
+        static_cast<const HostRoutineTable*>(table)->attach(kernel, routine)));
+}
+
+}  // namespace
 
 Kernel::Kernel(std::string name, std::string_view file, int threads, int blocks_per_sm)
     : threads(threads), name_(std::move(name)), file_(file) {
@@ -50,6 +63,7 @@ CUkernel Kernel::load(std::string_view library, const Gpu& gpu) const {
   if (shared_bytes != 0)
     check(cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes, found,
                                gpu.device));
+  if (host_routine) offer(found, host_routine);
   return kernel = found;
 }
 

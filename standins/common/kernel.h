@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/host_job.h"
 #include "common/gpu.h"
 #include "common/types.h"
 
@@ -24,6 +25,7 @@ class Kernel {
   int threads;
   int shared_bytes = 0;
   int cluster = 1;
+  HostRoutine host_routine;  // if it has one, it depends on nothing but the definitions
 
  private:
   std::string name_;

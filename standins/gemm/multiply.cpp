@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gemm/host_routine.h"
 #include "gemm/tensor_maps.h"
 #include "tensor/copy.h"
 
@@ -81,6 +82,7 @@ Kernel kernel_of(const Product& product, const Plan& plan) {
       kFiles[engine], plan.threads(), plan.blocks_per_sm);
   kernel.shared_bytes = plan.shared_bytes;
   kernel.cluster = plan.cluster;
+  kernel.host_routine = host_routine_for(product, plan);
   kernel.type("A", product.a.type)
       .type("B", product.b.type)
       .constant("kRows", tile.rows)

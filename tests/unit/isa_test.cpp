@@ -38,7 +38,7 @@ TEST(Formats, RoundAsIeeeSays) {
 
 TEST(Formats, DecodeEveryHalfAndEncodeItAgain) {
   for (u32 bits = 0; bits <= isa::kHalf.infinity(); ++bits) {
-    ASSERT_EQ(isa::half_to_float(bits), isa::kHalf.decode(bits));
+    ASSERT_EQ(half_to_float(bits), isa::kHalf.decode(bits));
     ASSERT_EQ(isa::kHalf.encode(isa::kHalf.decode(bits | 0x8000)), bits | 0x8000);
   }
 }

@@ -54,8 +54,7 @@ void expect_agreement() {
     Sums addends;
     for (auto& some : addends) {
       for (f32& addend : some)
-        addend =
-            kSumsHalves ? isa::half_to_float(numbers.next()) : std::bit_cast<f32>(numbers.next());
+        addend = kSumsHalves ? half_to_float(numbers.next()) : std::bit_cast<f32>(numbers.next());
     }
     Sums quick;
     Sums exact;
@@ -64,7 +63,7 @@ void expect_agreement() {
     isa::tensor::accumulate_each(sides[0], sides[1], 2, addends[0].data(), addends[1].data(),
                                  kSumsHalves, exact);
     const auto bits_of = [](f32 sum) {
-      return kSumsHalves ? isa::float_to_half(sum) : std::bit_cast<u32>(sum);
+      return kSumsHalves ? float_to_half(sum) : std::bit_cast<u32>(sum);
     };
     for (u32 i = 0; i < 2 * exec::kWarpSize; ++i)
       ASSERT_EQ(bits_of(quick[i % 2][i / 2]), bits_of(exact[i % 2][i / 2])) << turn << ", " << i;

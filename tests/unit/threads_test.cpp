@@ -108,18 +108,18 @@ TEST(Calendar, AgreesWithASortedListWhenEventsAddOthers) {
 }
 
 TEST(LaunchFilter, TakesANameAndARangeTogether) {
-  const config::LaunchFilter filter("^scale<(int|float)>", " 2 - 4", true);
-  EXPECT_TRUE(filter.passes("_Z5scaleIiEvPT_", 2, false));
-  EXPECT_FALSE(filter.passes("_Z5scaleIdEvPT_", 2, false));
-  EXPECT_FALSE(filter.passes("_Z5scaleIiEvPT_", 5, false));
-  EXPECT_TRUE(config::LaunchFilter("", "7-", true).passes("k", 1000, false));
-  EXPECT_FALSE(config::LaunchFilter("", "7", true).passes("k", 8, false));
+  const config::LaunchFilter filter("^scale<(int|float)>", " 2 - 4", "", true);
+  EXPECT_TRUE(filter.passes("_Z5scaleIiEvPT_", 2, false, {}));
+  EXPECT_FALSE(filter.passes("_Z5scaleIdEvPT_", 2, false, {}));
+  EXPECT_FALSE(filter.passes("_Z5scaleIiEvPT_", 5, false, {}));
+  EXPECT_TRUE(config::LaunchFilter("", "7-", "", true).passes("k", 1000, false, {}));
+  EXPECT_FALSE(config::LaunchFilter("", "7", "", true).passes("k", 8, false, {}));
 }
 
 TEST(LaunchFilter, RefusesWhatIsMalformed) {
-  EXPECT_THROW(config::LaunchFilter("a(", "", true), Error);
+  EXPECT_THROW(config::LaunchFilter("a(", "", "", true), Error);
   for (const char* range : {"-3", "5-2", "1-2-3", "x", "1.5", "-"})
-    EXPECT_THROW(config::LaunchFilter("", range, true), Error) << range;
+    EXPECT_THROW(config::LaunchFilter("", range, "", true), Error) << range;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/gpu.h"
+#include "exec/survey.h"
 
 namespace warpsim::exec {
 namespace {
@@ -60,7 +61,13 @@ ClusterRunner::Outcome ClusterRunner::run(ResidentCluster& cluster) {
   ++tally_.turns;
   context_.causal_clock = cluster.blocks[0].grid().kernel().reads_clock ? &causal_clock_ : nullptr;
   context_.horizon = std::exchange(cluster.horizon, kNoHorizon);
+  const u64 before = tally_.executed.by_warps;
   const Outcome outcome = take_turn(cluster);
+  if (Survey* survey = cluster.blocks[0].grid().survey) {
+    context_.work.instructions = tally_.executed.by_warps - before;
+    context_.work.longest_warp = cluster.age.count;
+    survey->add(cluster.blocks[0].wave(), std::exchange(context_.work, {}));
+  }
   tally_.longest_warp = std::max(tally_.longest_warp, cluster.age);
   if (outcome != Outcome::kFinished) return outcome;
   tally_.blocks_finished += cluster.blocks.size();

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "config/gpu.h"
+#include "exec/functional/on_host.h"
 
 namespace warpsim::exec {
 namespace {
@@ -12,6 +13,8 @@ constexpr u64 kInstructionsPerCall = 4'000'000;  // for each thread
 // A thread takes this many at a time, at least, and shorter rounds are not shared.
 constexpr u64 kChunk = 4096;
 constexpr Workers::Seconds kPerInstruction{1e-8};
+// For the clock, after a product on the host. It is about what one tensor core does.
+constexpr u64 kMultiplyAddsPerIssue = 512;
 
 }  // namespace
 
@@ -108,15 +111,12 @@ class FunctionalEngine::Turns {
 
 FunctionalEngine::FunctionalEngine(const config::Config& config, const PageTable& pages,
                                    Workers& workers)
-    : sms_(config[gpu::kSms]),
-      issue_width_(sms_ * config[gpu::kSubCores]),
-      pages_(pages),
-      workers_(workers) {
+    : issue_width_(config[gpu::kSms] * config[gpu::kSubCores]), pages_(pages), workers_(workers) {
   for (u32 i = 0; i < workers.count(); ++i) runners_.emplace_back(config, pages, causal_clock_);
 }
 
 void FunctionalEngine::submit(Grid& grid) {
-  const u64 blocks = std::min(u64{sms_} * grid.occupancy.blocks_per_sm, grid.launch.grid.volume());
+  const u64 blocks = std::min(grid.wave_blocks, grid.launch.grid.volume());
   residents_.push_back(
       {&grid, std::vector<Place>(std::max<u64>(blocks / grid.launch.cluster.volume(), 1))});
 }
@@ -138,7 +138,7 @@ std::vector<Grid*> FunctionalEngine::run(Cycle until) {
     Resident& resident = *due;
     Grid& grid = *resident.grid;
     // A cluster that only waits is work too.
-    done += run_round(resident) + 1;
+    if (grid.blocks_started != 0 || !try_host(resident)) done += run_round(resident) + 1;
     if (grid.fault) {
       std::vector<Grid*> all;
       for (const Resident& each : std::exchange(residents_, {})) {
@@ -155,6 +155,23 @@ std::vector<Grid*> FunctionalEngine::run(Cycle until) {
     if (!resident.paused.empty()) residents_.splice(residents_.end(), residents_, due);
   }
   return {};
+}
+
+bool FunctionalEngine::try_host(Resident& resident) {
+  try {
+    const std::unique_ptr<HostJob> job = host_job_of(*resident.grid, pages_);
+    if (!job) return false;
+    run_on_host(*job, *resident.grid, workers_);
+    resident.longest_warp.count =
+        multiply_adds_of(job->extents()) / kMultiplyAddsPerIssue / issue_width_;
+  } catch (const Error& error) {
+    resident.grid->fault = error;
+  }
+  return true;
+}
+
+bool FunctionalEngine::is_polling() const {
+  return std::ranges::any_of(residents_, [](const Resident& each) { return !each.paused.empty(); });
 }
 
 std::vector<Block*> FunctionalEngine::blocks() {

@@ -21,6 +21,8 @@ class FunctionalEngine : public Engine {
 
   [[nodiscard]] Counts counts_so_far(const Grid& grid) const override { return grid.counts; }
   [[nodiscard]] std::vector<Block*> blocks() override;
+  // Whether some block has given way, and waits for its next turn.
+  [[nodiscard]] bool is_polling() const;
 
  private:
   // Room on the SMs for one cluster.
@@ -48,13 +50,14 @@ class FunctionalEngine : public Engine {
   };
   class Turns;
 
+  // Returns false if the grid's own instructions must run.
+  bool try_host(Resident& resident);
   [[nodiscard]] Round plan(Resident& resident) const;
   // Returns the instructions that it took.
   u64 run_round(Resident& resident);
   u64 collect_tallies(Resident& resident);
   [[nodiscard]] Cycle estimate(const Resident& resident) const;
 
-  const u32 sms_;
   const u32 issue_width_;
   const PageTable& pages_;
   Workers& workers_;

@@ -25,6 +25,7 @@ void BulkAccess::touch(u64 address, u32 bytes) {
                                  physical == 0 ? "unmapped" : "read-only", address + done));
     }
     if (is_load) note_load(context_, allocation);
+    if (context_.grid->survey != nullptr) survey_range(context_, address + done, length, !is_load);
     if (context_.trace == nullptr) return;
     const std::size_t before = transfer_.lines.size();
     context_.addresses->range(transfer_.lines, address + done, physical, length);

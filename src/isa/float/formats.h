@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "base/narrow_floats.h"
 #include "exec/kernel.h"
 
 namespace warpsim::isa {
@@ -39,18 +40,7 @@ constexpr Format kBrain{8, 7};
 constexpr Format kE4m3{4, 3, false};
 constexpr Format kE5m2{5, 2};
 
-// kHalf.decode without branches, so that it vectorises.
-inline f32 half_to_float(u32 bits) {
-  const u32 magnitude = (bits & 0x7FFF) << 13;
-  // Subnormal operands are slow on the host, so those go through an integer.
-  const u32 small = std::bit_cast<u32>(static_cast<f32>(static_cast<s32>(bits & 0x3FF)) * 0x1p-24F);
-  const u32 normal = magnitude + (magnitude >= 0x0F80'0000 ? 0x7000'0000 : 0x3800'0000);
-  return std::bit_cast<f32>((magnitude < 0x0080'0000 ? small : normal) | (bits & 0x8000) << 16);
-}
-
-inline f32 brain_to_float(u32 bits) { return std::bit_cast<f32>(bits << 16); }
-
-// Every 8-bit number is also a half. Like those above, these read only the low bits.
+// Every 8-bit number is also a half. These read only the low bits.
 inline u32 e5m2_to_half(u32 bits) { return (bits & 0xFF) << 8; }
 
 inline u32 e4m3_to_half(u32 bits) {
@@ -58,23 +48,6 @@ inline u32 e4m3_to_half(u32 bits) {
   const u32 small = std::bit_cast<u32>(static_cast<f32>(static_cast<s32>(magnitude)) * 0x1p-121F);
   const u32 number = magnitude < 8 ? small >> 13 : (magnitude << 7) + 0x2000;
   return magnitude == 0x7F ? kHalf.nan() : number | (bits & 0x80) << 8;
-}
-
-// kHalf.encode and kBrain.encode to nearest, without branches.
-inline u32 float_to_half(f32 value) {
-  const auto bits = std::bit_cast<u32>(value);
-  const auto magnitude = static_cast<s32>(bits & 0x7FFF'FFFF);
-  // Adding one half leaves a subnormal's digits, rounded, at the end of the sum.
-  const u32 small = std::bit_cast<u32>(std::bit_cast<f32>(magnitude) + 0.5F) & 0x7FF;
-  const s32 normal = (magnitude - 0x3800'0000 + 0xFFF + (magnitude >> 13 & 1)) >> 13;
-  const u32 number = magnitude < 0x3880'0000 ? small : normal < 0x7C00 ? normal : 0x7C00;
-  return magnitude > 0x7F80'0000 ? kHalf.nan() : number | (bits >> 16 & 0x8000);
-}
-
-inline u32 float_to_brain(f32 value) {
-  const auto bits = std::bit_cast<u32>(value);
-  const u32 rounded = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
-  return static_cast<s32>(bits & 0x7FFF'FFFF) > 0x7F80'0000 ? kBrain.nan() : rounded;
 }
 
 inline f64 quieted(f64 nan) { return std::bit_cast<f64>(std::bit_cast<u64>(nan) | u64{1} << 51); }

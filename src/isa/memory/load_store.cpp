@@ -214,8 +214,13 @@ void store_sector(Context& context, const MicroOp& op, LaneMask mask) {
   });
 }
 
-// Vectors of narrow elements are rare, since compilers move those as words.
-template <bool kLoads, class T, class Offset, u32 kCount = sizeof(T) < 4 ? 1 : 16 / sizeof(T)>
+// Compilers move narrow elements as words, but for the vectors of halves in PyTorch's kernels.
+template <class T, class Offset>
+constexpr u32 kLongestQuickVector = sizeof(T) >= 4                                  ? 16 / sizeof(T)
+                                    : std::is_same_v<T, u16> && sizeof(Offset) == 8 ? 4
+                                                                                    : 1;
+
+template <bool kLoads, class T, class Offset, u32 kCount = kLongestQuickVector<T, Offset>>
 exec::Handlers handlers_for(u32 count) {
   if constexpr (kCount > 1) {
     if (count != kCount) return handlers_for<kLoads, T, Offset, kCount / 2>(count);

@@ -99,6 +99,7 @@ struct Octets {
     constexpr u32 kLength = kWarpSize * kBytes;
     for (u32 ahead = 0; ahead < kLength; ahead += 64)
       __builtin_prefetch(exec::host_pointer(firsts[0] + 2 * kLength + ahead));
+    if (context.grid->survey != nullptr) survey(context, writes);
     if (context.trace == nullptr) return true;
     const u64 to_physical = target.physical - low;
     if (is_one_range()) {
@@ -110,6 +111,13 @@ struct Octets {
       exec::pause_if_trace_is_full(context);
     }
     return true;
+  }
+
+  void survey(Context& context, bool writes) const {
+    if (kIsRange || is_one_range())
+      return exec::survey_range(context, firsts[0], is_uniform ? kBytes : kWarpSize * kBytes,
+                                writes);
+    for_each([&](u32 octet) { exec::survey_range(context, firsts[octet], bytes(), writes); });
   }
 
   [[nodiscard]] bool can_record(const Context& context, bool writes) const {

@@ -65,6 +65,7 @@ inline bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Acc
     for (u32& offset : places.offsets) offset += context.shared_base;
     return locate_each(context, op, mask, access, places);
   }
+  if (context.grid->survey != nullptr) exec::survey_banks(context, places.offsets, mask, false);
   if (context.trace != nullptr)
     context.addresses->shared(*context.trace, places.offsets, {mask, access.bytes});
   return true;
@@ -108,6 +109,8 @@ inline bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Acc
       (is_traced && (target.physical == 0 || !std::has_single_bit(target.allocation))))
     return locate_each(context, op, mask, access, places);
   if (!writes && access.space != Space::kConstant) exec::note_load(context, target.allocation);
+  if (context.grid->survey != nullptr)
+    exec::survey_lanes(context, places.offsets, mask, access.bytes, writes);
   if (!is_traced) return true;
 
   if (places.is_uniform && !writes && !context.log->holds(first) &&

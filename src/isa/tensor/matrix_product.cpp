@@ -1,4 +1,5 @@
 // The products of mma and wmma.mma: from their registers to the tensor core, and back.
+#include "exec/grid.h"
 #include "isa/numbers.h"
 #include "isa/tensor/matrix.h"
 #include "isa/tensor/tensor_core.h"
@@ -285,6 +286,7 @@ struct UsualProduct {
   template <u32 kWidth>
   struct Kernel {
     static void run(Context& context, const MicroOp& op, LaneMask mask) {
+      if (context.grid->skips_products) return;
       const auto source = [&](u32 index) { return context.lanes<u32>(op.operands[4 + index]); };
       const auto addend = [&](u32 index) { return context.lanes<f32>(op.operands[10 + index]); };
       tensor::SixteenRows<kWidth, kIsBrain> left({source(0), source(1), source(2), source(3)});

@@ -26,6 +26,7 @@ bool locate_shared(Context& context, const MicroOp& op, LaneMask lanes, Lanes<u6
     rows[lane] = exec::address_of(context.shared) + offsets[lane];
   }
   if (all % kRowBytes != 0 || u64{highest} + kRowBytes > context.shared_bytes) return false;
+  if (context.grid->survey != nullptr) exec::survey_banks(context, offsets, lanes, false);
   if (context.trace != nullptr)
     context.addresses->shared(*context.trace, offsets, {lanes, kRowBytes});
   return true;

@@ -230,18 +230,21 @@ void multiply(Context& context, const MicroOp& op, LaneMask mask) {
   }
   for (u32 i = 0; i < op.result_count; ++i)
     write_lanes<u32>(context, op.result(i), mask, [&](u32 lane) { return scratch.sums[i][lane]; });
+}
 
-  // A pass over the banks moves a tile, and the group's warps share those of B.
-  if (context.trace == nullptr) return;
-  context.trace->records.back().passes =
-      divide_up(op.result_count / variant.sums_per_tile() * variant.right_tiles(), kWarpsInGroup) +
-      (variant.has_left_in_registers ? 0 : kLeftTiles);
+// A pass over the banks moves a tile, and the group's warps share those of B.
+u32 passes_of(const MicroOp& op) {
+  const auto variant = std::bit_cast<Variant>(op.mode);
+  return divide_up(op.result_count / variant.sums_per_tile() * variant.right_tiles(),
+                   kWarpsInGroup) +
+         (variant.has_left_in_registers ? 0 : kLeftTiles);
 }
 
 template <u32 kWidth>
 struct Multiply {
   static void run(Context& context, const MicroOp& op, LaneMask mask) {
-    multiply<kWidth>(context, op, mask);
+    if (!context.grid->skips_products) multiply<kWidth>(context, op, mask);
+    if (context.trace != nullptr) context.trace->records.back().passes = passes_of(op);
   }
 };
 

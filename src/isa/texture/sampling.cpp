@@ -80,7 +80,11 @@ void TexelReader::admit(const Lanes<u64>& addresses, u32 bytes, LaneMask mask) {
   const bool is_one_page = differences < exec::PageTable::kPageBytes &&
                            ((differences | first) & (bytes - 1)) == 0 &&
                            context_.pages->translate_page(first) != 0;
-  if (is_one_page && context_.trace == nullptr) return;
+  if (is_one_page && context_.trace == nullptr) {
+    if (context_.grid->survey != nullptr)
+      exec::survey_lanes(context_, addresses, mask, bytes, false);
+    return;
+  }
   for (const u32 lane : SetBits(mask)) admit(addresses[lane], bytes, lane);
 }
 
@@ -90,6 +94,7 @@ void TexelReader::admit(u64 address, u32 bytes, u32 lane) {
     context_.fault(Status::kIllegalAddress, op_, lane,
                    fmt::format("fetch of a texel at unmapped address {:#x}", address));
   }
+  if (context_.grid->survey != nullptr) exec::survey_range(context_, address, bytes, false);
   if (context_.trace == nullptr) return;
   context_.addresses->texel(*context_.trace, address, physical);
   exec::pause_if_trace_is_full(context_);

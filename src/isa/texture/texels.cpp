@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "exec/grid.h"
+#include "exec/survey.h"
 #include "isa/float/formats.h"
 
 namespace warpsim::isa {
@@ -80,6 +82,8 @@ const Descriptor* find_descriptor(const Context& context, u64 handle) {
   if (handle % alignof(Descriptor) != 0 || context.pages->translate_page(handle) == 0 ||
       context.pages->translate_page(handle + sizeof(Descriptor) - 1) == 0)
     return nullptr;
+  if (context.grid->survey != nullptr)
+    context.grid->survey->note(handle, sizeof(Descriptor), false, 0);
   const auto* found = reinterpret_cast<const Descriptor*>(exec::host_pointer(handle));
   return found->kind >= Descriptor::Kind::kTexture && found->kind <= Descriptor::Kind::kSurface
              ? found

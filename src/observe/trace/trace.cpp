@@ -82,9 +82,10 @@ class Trace : public Observer {
     const exec::Frequency& clock = queue.device.frequency();
     const std::string of_stream = add_to_stream(
         queue, "kernel", name, clock.time_at(grid.start), clock.time_at(grid.end),
-        fmt::format(R"("launch":{},"grid":{},"block":{},"cycles":{},"registers":{})",
+        fmt::format(R"("launch":{},"grid":{},"block":{},"cycles":{},"registers":{}{})",
                     grid.launch.id, json_of(grid.launch.grid), json_of(grid.launch.block),
-                    (grid.end - grid.start).count, grid.kernel().registers_per_thread));
+                    (grid.end - grid.start).count, grid.kernel().registers_per_thread,
+                    grid.estimate ? R"(,"estimated":true)" : ""));
     if (grid.profile && has_room(kRoomForCounters, "counters"))
       add_counters(grid, queue, of_stream);
     add_blocks(name.substr(0, std::min<std::size_t>(name.find('('), 40)), stays_[&grid],

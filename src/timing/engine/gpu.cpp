@@ -78,7 +78,7 @@ void Gpu::submit(exec::Grid& grid) {
   const auto prerequisite = std::ranges::find(residents_, grid.prerequisite, &ResidentGrid::grid);
   const ResidentGrid* before = prerequisite == residents_.end() ? nullptr : &*prerequisite;
   ResidentGrid& resident =
-      residents_.emplace_back(ResidentGrid{&grid, &program, slot, grid.start + grid.overhead, {}});
+      residents_.emplace_back(ResidentGrid{&grid, &program, slot, grid.start + grid.overhead});
   resident.l2_latency = memory_.mean_round_trip();
   resident.far_latency = memory_.far_round_trip();
   resident.constant_latency =
@@ -113,6 +113,16 @@ void Gpu::offer_blocks(const ResidentGrid& resident) {
 
 void Gpu::host_wrote(u64 physical, u64 bytes) {
   if (!options_.cold_caches) keep_plugin_error([&] { memory_.preload(physical, bytes); });
+}
+
+void Gpu::warm(u64 line, Warmth warmth) {
+  keep_plugin_error([&] { memory_.warm(line, warmth); });
+}
+
+void Gpu::cut_short(exec::Grid& grid, u64 blocks) {
+  grid.blocks_to_run = blocks;
+  block_scheduler_.cut_short(std::ranges::find(residents_, &grid, &ResidentGrid::grid)->slot,
+                             blocks);
 }
 
 Counts Gpu::counts_so_far(const exec::Grid& grid) const {
@@ -243,7 +253,7 @@ std::vector<exec::Grid*> Gpu::take_finished() {
     if (grid.has_blocks_to_finish() || resident.prerequisite != nullptr) return false;
     const Cycle last_answer = memory_.last_answer(resident.slot);
     if (last_answer == kNever) return false;
-    grid.end = std::max({resident.last_block_end, last_answer, resident.prerequisite_end});
+    grid.end = std::max({grid.milestones.last_block_end, last_answer, resident.prerequisite_end});
     for (ResidentGrid& other : residents_) {
       if (other.prerequisite != &resident) continue;
       dependents_.end_prerequisite(other, now_);

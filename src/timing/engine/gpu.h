@@ -36,6 +36,13 @@ class Gpu : public exec::Engine {
   [[nodiscard]] std::vector<exec::Block*> blocks() override;
   void host_wrote(u64 physical, u64 bytes) override;
 
+  // Leaves a line in L2, as untimed work has. It is counted by physical address.
+  void warm(u64 line, Warmth warmth);
+  // The grid ends after so many blocks, which must be more than have started.
+  void cut_short(exec::Grid& grid, u64 blocks);
+  [[nodiscard]] const DependentLaunches& dependents() const { return dependents_; }
+  [[nodiscard]] Cycles miss_latency() const { return memory_.miss_latency(); }
+
  private:
   static std::vector<std::unique_ptr<Sm>> make_sms(const config::Config& config, exec::Simd simd);
   std::vector<MemorySystem::Terminal> terminals();

@@ -36,9 +36,16 @@ void MemoryShard::set_aside(const exec::Persistence& persistence) {
   for (const auto& slice : slices_) slice->set_aside(persistence);
 }
 
-void MemoryShard::preload(u32 line, u32 own_line) {
+void MemoryShard::warm(u32 line, u32 own_line, Warmth warmth) {
   const Place place = map_.place_of(own_line, 0, slices_[0]->sets());
-  slices_[place.home]->preload(line, place);
+  bool has_copies = false;
+  for (u32 partition = 0; partition < map_.partitions; ++partition) {
+    const u32 slice = map_.slice_in(partition, place.home);
+    if (slice == place.home || (warmth.partitions >> partition) % 2 == 0) continue;
+    slices_[slice]->preload(line, place);
+    has_copies = true;
+  }
+  slices_[place.home]->preload(line, place, has_copies, warmth.is_dirty);
 }
 
 void MemoryShard::advance(Cycle start, Cycle end) {

@@ -13,6 +13,12 @@
 
 namespace warpsim::timing {
 
+// How a line was left in L2. By default it is clean and only at home, as after a copy.
+struct Warmth {
+  u8 partitions = 0;  // a bit for each whose SMs have used it
+  bool is_dirty = false;
+};
+
 class alignas(64) MemoryShard : private L2Slice::Links {
  public:
   MemoryShard(const config::Config& config, const AddressMap& map, Crossbar& crossbar, u32 index);
@@ -35,7 +41,7 @@ class alignas(64) MemoryShard : private L2Slice::Links {
   void flush();
   void set_aside(const exec::Persistence& persistence);
   // `own_line` counts the lines of this shard alone.
-  void preload(u32 line, u32 own_line);
+  void warm(u32 line, u32 own_line, Warmth warmth);
 
   // Any slice knows all the shard's channels, and any channel all its slices.
   [[nodiscard]] std::span<SliceSite* const> slice_sites() const {

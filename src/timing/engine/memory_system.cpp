@@ -102,10 +102,13 @@ void MemorySystem::set_aside(const exec::Persistence& persistence) {
 void MemorySystem::preload(u64 physical, u64 bytes) {
   const u64 end = physical + bytes;
   for (u64 line = divide_up(end - std::min(bytes, capacity_), exec::kLineBytes);
-       line < end / exec::kLineBytes; ++line) {
-    const auto [shard, own_line] = map_.shard_of(line);
-    shards_[shard]->preload(line, own_line);
-  }
+       line < end / exec::kLineBytes; ++line)
+    warm(line, {});
+}
+
+void MemorySystem::warm(u64 line, Warmth warmth) {
+  const auto [shard, own_line] = map_.shard_of(line);
+  shards_[shard]->warm(line, own_line, warmth);
 }
 
 }  // namespace warpsim::timing

@@ -57,6 +57,7 @@ class MemorySystem {
   void set_aside(const exec::Persistence& persistence);
   // Leaves the lines in L2, as a copy from the host does.
   void preload(u64 physical, u64 bytes);
+  void warm(u64 line, Warmth warmth);
 
   std::vector<GpcSite*> gpc_sites;
   std::vector<SliceSite*> slice_sites;

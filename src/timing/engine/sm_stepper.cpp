@@ -102,13 +102,15 @@ void SmStepper::report_departures() {
   for (const u32 index : active_) {
     for (const auto& [at, sm, block, resident, freed] : sms_[index]->departures) {
       ++resident->grid->blocks_finished;
-      resident->last_block_end = std::max(resident->last_block_end, at);
+      Cycle& last = resident->grid->milestones.last_block_end;
+      last = std::max(last, at);
       scheduler_.depart({at, sm, resident->slot, block}, freed);
     }
     sms_[index]->departures.clear();
     for (const auto& [at, resident] : sms_[index]->allowing) {
       ++resident->blocks_allowing;
-      resident->last_allowing = std::max(resident->last_allowing, at);
+      Cycle& last = resident->grid->milestones.last_allowing;
+      last = std::max(last, at);
     }
     sms_[index]->allowing.clear();
   }

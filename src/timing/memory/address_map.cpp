@@ -12,11 +12,11 @@ using config::Option;
 
 const Option<u32> kL2Slices{
     "l2.slices", config::kRequired, {1, 1024}, "Slices, each with its own port"};
+const Option<u32> kL2Partitions{
+    "l2.partitions", "1", {1, 8}, "Groups of slices; an SM reaches only its own directly"};
 
 namespace {
 
-const Option<u32> kPartitions{
-    "l2.partitions", "1", {1, 8}, "Groups of slices; an SM reaches only its own directly"};
 const Option<Bytes> kInterleave{"l2.interleave",
                                 "512B",
                                 {128, 64 * kKiB},
@@ -28,7 +28,7 @@ const Option<std::string> kHash{"l2.address_hash", "scattered",
 const config::Constraint kGeometry{[](const config::Config& config) {
   config.require(std::has_single_bit(config[kInterleave].count), {&kInterleave},
                  "the size must be a power of two");
-  config.require(config[kL2Slices] % config[kPartitions] == 0, {&kL2Slices, &kPartitions},
+  config.require(config[kL2Slices] % config[kL2Partitions] == 0, {&kL2Slices, &kL2Partitions},
                  "the partitions must have equally many slices");
 }};
 
@@ -45,7 +45,7 @@ const config::Chosen<AddressHash>* unless_built_in(const config::Config& config,
 }  // namespace
 
 AddressMap::AddressMap(const config::Config& config)
-    : partitions(config[kPartitions]),
+    : partitions(config[kL2Partitions]),
       shards(std::gcd(config[kL2Slices] / partitions, config[kDramChannels])),
       slices(config[kL2Slices] / shards),
       channels(config[kDramChannels] / shards),

@@ -12,6 +12,7 @@
 namespace warpsim::timing {
 
 extern const config::Option<u32> kL2Slices;
+extern const config::Option<u32> kL2Partitions;
 
 class AddressMap {
  public:

@@ -53,20 +53,23 @@ void L2Slice::flush() {
   if (site.cache_emptied.is_heard()) site.cache_emptied.tell(tags_.lines());
 }
 
-void L2Slice::preload(u32 line, const Place& place) {
+void L2Slice::preload(u32 line, const Place& place, bool has_copies, bool is_dirty) {
   if (!is_enabled_) return;
   const Request request{
       .access = {line, exec::kAllSectors}, .warp = kNoWarp, .kind = RequestKind::kWrite};
   site.request = &request;
   Line* const found = tags_.find(place.set, line);
   tell(request, outcome_of(exec::kAllSectors, found));
-  tags_
-      .use(place.set, line, found,
-           [&](u32 address, const Line& evicted) {
-             if (site.cache_evicted.is_heard())
-               site.cache_evicted.tell({site.now, address, evicted.dirty, request});
-           })
-      .valid = exec::kAllSectors;
+  Line& held = tags_.use(place.set, line, found, [&](u32 address, const Line& evicted) {
+    if (site.cache_evicted.is_heard())
+      site.cache_evicted.tell({site.now, address, evicted.dirty, request});
+  });
+  held.valid = exec::kAllSectors;
+  held.has_copies |= has_copies;
+  const auto is_one = [](const Line& other) { return other.dirty != 0; };
+  if (is_dirty && !writes_through_ &&
+      std::ranges::count_if(tags_.states_in(place.set), is_one) < most_dirty_)
+    held.dirty = exec::kAllSectors;
 }
 
 void L2Slice::tell(const Request& request, CacheOutcome outcome) const {

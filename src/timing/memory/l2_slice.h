@@ -65,8 +65,8 @@ class L2Slice : public InHugePages {
   void flush();
   // A launch brings what its context has asked of L2.
   void set_aside(const exec::Persistence& persistence);
-  // Leaves the line here, as a copy from the host does.
-  void preload(u32 line, const Place& place);
+  // Leaves the line here at no cost, as a copy from the host or an untimed kernel does.
+  void preload(u32 line, const Place& place, bool has_copies = false, bool is_dirty = false);
 
   [[nodiscard]] u32 sets() const { return tags_.sets(); }
   [[nodiscard]] Cycles latency() const { return latency_; }

@@ -1,5 +1,6 @@
 // What an SM does beyond plain arithmetic: it lets `exec` run a warp on, and hands instructions to
 // its units.
+#include "base/atomic_bounds.h"
 #include "timing/sm/doubts.h"
 #include "timing/sm/sm.h"
 
@@ -81,6 +82,8 @@ bool Sm::can_complete(WarpSlot& warp, const Step& step) {
       return false;
     }
   }
+  if (step.unit == Unit::kAwaitGrid)
+    lower_atomically(warp.block->grid->grid->milestones.first_wait.number, now().number);
   if (step.unit == Unit::kAwaitGrid && warp.block->grid->prerequisite_end > now()) {
     const Cycle end = warp.block->grid->prerequisite_end;
     sleep(warp, Sleep::kPrerequisite, {end == kNever ? now() : end, Stall::kFence});

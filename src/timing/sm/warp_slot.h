@@ -16,7 +16,6 @@ struct ResidentGrid {
   const Program* program = nullptr;
   GridSlot slot = 0;
   Cycle ready;  // for its first block
-  Cycle last_block_end;
   Cycles l2_latency{};
   Cycles far_latency{};       // to the furthest slice and back
   Cycles constant_latency{};  // of a constant that no cache of the SM or its GPC has
@@ -26,7 +25,6 @@ struct ResidentGrid {
   Cycle prerequisite_end{};                    // kNever until then
   bool is_held = false;
   u64 blocks_allowing = 0;  // the next grid to start
-  Cycle last_allowing{};
 };
 
 struct ResidentBlock : InHugePages {

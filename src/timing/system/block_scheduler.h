@@ -23,6 +23,8 @@ class BlockScheduler {
   // clusters has them dealt out to the GPCs in turn, even if each is one block (calibrate/tma.cu).
   void add(const GridInfo& grid, const exec::Occupancy& occupancy, u32 cluster,
            bool has_clusters = false);
+  // The grid has only so many blocks after all, which must be more than have started.
+  void cut_short(GridSlot slot, u64 blocks) { info_of(slot).blocks = blocks; }
   // A block has left its SM, which reports the room that it has gained.
   void depart(const BlockEvent& block, const exec::SmResources& freed);
 

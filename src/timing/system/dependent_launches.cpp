@@ -24,10 +24,16 @@ bool DependentLaunches::try_release(ResidentGrid& dependent, Cycle now) const {
   const ResidentGrid& prerequisite = *dependent.prerequisite;
   if (prerequisite.blocks_allowing < prerequisite.grid->launch.grid.volume()) return false;
   exec::Grid& grid = *dependent.grid;
-  dependent.ready = std::max({dependent.ready, prerequisite.last_allowing + start_latency_, now});
-  grid.start = std::max(grid.start, prerequisite.last_allowing);
-  grid.overhead = dependent.ready - grid.start;
+  release(grid, prerequisite.grid->milestones.last_allowing, now);
+  dependent.ready = grid.start + grid.overhead;
   return true;
+}
+
+void DependentLaunches::release(exec::Grid& dependent, Cycle allowed, Cycle now) const {
+  const Cycle ready =
+      std::max({dependent.start + dependent.overhead, allowed + start_latency_, now});
+  dependent.start = std::max(dependent.start, allowed);
+  dependent.overhead = ready - dependent.start;
 }
 
 void DependentLaunches::end_prerequisite(ResidentGrid& dependent, Cycle now) const {

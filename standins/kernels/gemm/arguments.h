@@ -24,6 +24,10 @@ struct Patches {
 
 enum class Activation { kNone, kRelu, kGelu, kReluGradient, kGeluGradient };
 
+// Of GELU's approximation with tanh, which is the one that cuBLASLt documents.
+constexpr float kGeluRoot = 0.7978845608F;
+constexpr float kGeluCubic = 0.044715F;
+
 // D = d_scale * activation(alpha * scales * factors * sum + beta * c_scale * C + bias)
 struct Output {
   View d;

@@ -35,19 +35,15 @@ struct Piece {
   }
 };
 
-// By the approximation with tanh, which is the one that cuBLASLt documents.
 struct Gelu {
-  static constexpr f32 kRoot = 0.7978845608F;
-  static constexpr f32 kCubic = 0.044715F;
-
   // (1 + tanh(y)) / 2 is the logistic function of 2y.
   static f32 gate(f32 x) {
-    return __fdividef(1, 1 + __expf(-2 * kRoot * (x + kCubic * x * x * x)));
+    return __fdividef(1, 1 + __expf(-2 * kGeluRoot * (x + kGeluCubic * x * x * x)));
   }
   static f32 of(f32 x) { return x * gate(x); }
   static f32 slope(f32 x) {
     const f32 open = gate(x);
-    return open + 2 * kRoot * x * open * (1 - open) * (1 + 3 * kCubic * x * x);
+    return open + 2 * kGeluRoot * x * open * (1 - open) * (1 + 3 * kGeluCubic * x * x);
   }
 };
 

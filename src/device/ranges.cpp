@@ -1,0 +1,77 @@
+#include "device/ranges.h"
+
+#include <algorithm>
+#include <mutex>
+#include <thread>
+
+namespace warpsim::device::ranges {
+namespace {
+
+struct Range {
+  u64 id;
+  std::string name;
+  std::thread::id thread{};  // none if it holds for all
+  const void* domain = nullptr;
+};
+
+struct State {
+  std::mutex mutex;
+  std::vector<Range> open;
+  u64 opened = 0;
+};
+
+// Never destroyed: static destructors may still close a range.
+State& state() {
+  static auto* const state = new State;
+  return *state;
+}
+
+auto is_in_stack(const void* domain) {
+  return [domain, thread = std::this_thread::get_id()](const Range& range) {
+    return range.thread == thread && range.domain == domain;
+  };
+}
+
+}  // namespace
+
+int push(const void* domain, std::string name) {
+  auto& [mutex, open, opened] = state();
+  const std::scoped_lock lock(mutex);
+  const auto depth = static_cast<int>(std::ranges::count_if(open, is_in_stack(domain)));
+  open.push_back({++opened, std::move(name), std::this_thread::get_id(), domain});
+  return depth;
+}
+
+int pop(const void* domain) {
+  auto& [mutex, open, opened] = state();
+  const std::scoped_lock lock(mutex);
+  const auto last = std::find_if(open.rbegin(), open.rend(), is_in_stack(domain));
+  if (last == open.rend()) return -1;
+  open.erase(std::prev(last.base()));
+  return static_cast<int>(std::ranges::count_if(open, is_in_stack(domain)));
+}
+
+u64 start(std::string name) {
+  auto& [mutex, open, opened] = state();
+  const std::scoped_lock lock(mutex);
+  return open.emplace_back(Range{++opened, std::move(name)}).id;
+}
+
+void end(u64 id) {
+  const std::scoped_lock lock(state().mutex);
+  std::erase_if(state().open, [id](const Range& range) {
+    return range.id == id && range.thread == std::thread::id();
+  });
+}
+
+std::vector<std::string> open() {
+  const std::scoped_lock lock(state().mutex);
+  std::vector<std::string> names;
+  for (const Range& range : state().open) {
+    if (range.thread == std::thread::id() || range.thread == std::this_thread::get_id())
+      names.push_back(range.name);
+  }
+  return names;
+}
+
+}  // namespace warpsim::device::ranges

@@ -1,0 +1,23 @@
+// The ranges that a program has opened through NVTX. They may open before the simulator starts, so
+// they belong to the process, and any thread may call these at any time.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/types.h"
+
+namespace warpsim::device::ranges {
+
+// Each thread has a stack for each domain. Both return the range's depth, or -1 if there is none.
+int push(const void* domain, std::string name);
+int pop(const void* domain);
+
+// These hold for all threads, and need not nest.
+u64 start(std::string name);
+void end(u64 id);
+
+// For the calling thread, in the order of opening.
+std::vector<std::string> open();
+
+}  // namespace warpsim::device::ranges

@@ -1,0 +1,98 @@
+#include "exec/survey.h"
+
+#include "base/atomic_bounds.h"
+#include "exec/block.h"
+
+namespace warpsim::exec {
+namespace {
+
+template <class Function>
+Function best_of(const std::array<Function, 3>& backends) {
+  return backends[static_cast<std::size_t>(choose_simd({}))];
+}
+
+// The lanes that take no part get the value of the first that does.
+template <class T>
+Lanes<T> filled(const Lanes<T>& values, LaneMask lanes) {
+  const T first = values[std::countr_zero(lanes)];
+  Lanes<T> all;
+  for (u32 lane = 0; lane < kWarpSize; ++lane)
+    all[lane] = first ^ ((values[lane] ^ first) & ones_if_in<T>(lanes, lane));
+  return all;
+}
+
+// How many lanes lie in another `unit` than the lane before. The first does.
+template <class T>
+u32 count_steps(const Lanes<T>& values, T unit) {
+  u32 steps = 1;
+  for (u32 lane = 1; lane < kWarpSize; ++lane)
+    steps += ((values[lane] ^ values[lane - 1]) & -unit) != 0 ? 1 : 0;
+  return steps;
+}
+
+void note_lanes(Context& context, const Lanes<u64>& addresses, LaneMask lanes, u32 bytes,
+                bool writes) {
+  const Lanes<u64> all = filled(addresses, lanes);
+  context.work.sectors += count_steps<u64>(all, kSectorBytes);
+  context.grid->survey->footprint.note(all, bytes, writes, context.block->wave());
+}
+
+// Lanes at one word share a pass, unless they update it.
+void count_conflicts(Context& context, const Lanes<u32>& offsets, LaneMask lanes, bool updates) {
+  constexpr u32 kBankBytes = 4;
+  const Lanes<u32> all = filled(offsets, lanes);
+  u32 banks = 0;
+  for (const u32 offset : all) banks |= 1U << offset / kBankBytes % kWarpSize;
+  const u32 active = std::popcount(lanes);
+  const u32 words = updates ? active : std::min(active, count_steps(all, kBankBytes));
+  context.work.conflicts += (words - 1) / std::popcount(banks);
+}
+
+}  // namespace
+
+Work& Work::operator+=(const Work& other) {
+  instructions += other.instructions;
+  sectors += other.sectors;
+  conflicts += other.conflicts;
+  longest_warp = std::max(longest_warp, other.longest_warp);
+  return *this;
+}
+
+void Survey::start(Grid& grid, Footprint::Keeper keeper) {
+  grid.survey = this;
+  footprint.start(std::move(keeper));
+  waves.assign(divide_up(grid.launch.grid.volume(), grid.wave_blocks), {});
+}
+
+void Survey::add(u32 wave, const Work& work) {
+  for (const auto field : {&Work::instructions, &Work::sectors, &Work::conflicts}) {
+    if (work.*field != 0) std::atomic_ref(waves[wave].*field) += work.*field;
+  }
+  raise_atomically(waves[wave].longest_warp, work.longest_warp);
+}
+
+void Survey::note(u64 address, u64 bytes, bool writes, u32 wave) {
+  for (const u64 end = address + bytes; address < end;) {
+    const u64 next = std::min(end, round_up(address + 1, Footprint::kChunkBytes));
+    footprint.note(address, next - address, writes, wave);
+    address = next;
+  }
+}
+
+void survey_range(Context& context, u64 address, u32 bytes, bool writes) {
+  context.work.sectors += divide_up(bytes, kSectorBytes);
+  context.grid->survey->note(address, bytes, writes, context.block->wave());
+}
+
+void survey_lanes(Context& context, const Lanes<u64>& addresses, LaneMask lanes, u32 bytes,
+                  bool writes) {
+  static const auto kBest = best_of(vectorised<note_lanes>());
+  kBest(context, addresses, lanes, bytes, writes);
+}
+
+void survey_banks(Context& context, const Lanes<u32>& offsets, LaneMask lanes, bool updates) {
+  static const auto kBest = best_of(vectorised<count_conflicts>());
+  kBest(context, offsets, lanes, updates);
+}
+
+}  // namespace warpsim::exec
