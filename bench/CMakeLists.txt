@@ -4,6 +4,9 @@ cuda_programs(workloads SOURCES ${workloads} empty_kernel.cu FLAGS -arch=sm_90)
 file(GLOB more_workloads CONFIGURE_DEPENDS varied/*.cu set_aside/*.cu scaling.cu)
 cuda_programs(more_workloads SOURCES ${more_workloads} FLAGS -arch=sm_90)
 
+file(GLOB iterative CONFIGURE_DEPENDS iterative/*.cu)
+cuda_programs(iterative_programs SOURCES ${iterative} FLAGS -arch=sm_90)
+
 set(hopper "-gencode=arch=compute_90a,code=[sm_90a,compute_90a]")
 set(packages "${PROJECT_BINARY_DIR}/bench-packages")
 add_custom_command(OUTPUT triton_cubins.h DEPENDS tensor/compile_triton.py tensor/triton_kernels.py VERBATIM

@@ -1,6 +1,7 @@
-"""Prints what loading and compiling add to GPT-2's first pass, and the memory beside the CPU's."""
+"""Times GPT-2: what loading and compiling add to its first pass, and a long pass beside the CPU's."""
 
 import os
+import statistics
 import subprocess
 import tempfile
 
@@ -15,6 +16,29 @@ def show(title: str, *command: object, cache: str | None = None) -> None:
     print(f"{title}: {', '.join(text.splitlines())}", flush=True)
 
 
+def time_long_passes() -> None:
+    """The three take turns, and each figure is the median of three runs."""
+    command = [runs.pytorch_python("h100"), PROGRAM.with_name("long_pass.py")]
+    run = [runs.WARPSIM, "run", "--quiet", "--gpu", "h100", "--threads", "1"]
+    ways = {"on the CPU": [*command, "cpu"]}
+    ways |= {
+        option: [*run, option, "--", *command, "cuda"] for option in ("--functional", "--sample")
+    }
+    seconds: dict[str, list[list[float]]] = {way: [] for way in ways}
+    for _ in range(3):
+        for way, words in ways.items():
+            text = subprocess.check_output(list(map(str, words)), text=True)
+            seconds[way].append([float(line) for line in text.splitlines()])
+    medians = {
+        way: [statistics.median(each) for each in zip(*all_runs, strict=True)]
+        for way, all_runs in seconds.items()
+    }
+    print("\nGPT-2 on 1,024 tokens: the first pass and the second, and each over the CPU's")
+    for way, passes in medians.items():
+        pairs = zip(passes, medians["on the CPU"], strict=True)
+        print(f"{way:14}" + "".join(f"{own:8.1f} s{own / cpu:5.1f}" for own, cpu in pairs))
+
+
 def main() -> None:
     # The model is to stay where it is when the simulator's cache is emptied.
     os.environ.setdefault("HF_HOME", os.path.expanduser("~/.cache/huggingface"))
@@ -27,6 +51,7 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as cache:
                 show(f"{mode}, empty cache", *run, "cuda", cache=cache)
                 show(f"{mode}, filled cache", *run, "cuda", cache=cache)
+    time_long_passes()
 
 
 if __name__ == "__main__":

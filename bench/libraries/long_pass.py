@@ -1,4 +1,4 @@
-"""Times the second forward pass of GPT-2 on 1,024 tokens: long_pass.py cpu|cuda.
+"""Times two forward passes of GPT-2 on 1,024 tokens: long_pass.py cpu|cuda.
 
 On the CPU it is in f32 and on one thread. On the GPU it is in bf16.
 """

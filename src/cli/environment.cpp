@@ -8,6 +8,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "device/ranges.h"
 
 namespace warpsim::cli {
 namespace {
@@ -69,7 +70,7 @@ std::vector<Variable> simulator_environment() {
   std::vector<Variable> variables{
       led_by("LD_LIBRARY_PATH", lib),
       led_by("LD_AUDIT", lib / "libwarpsim-redirect.so"),
-      {"NVTX_INJECTION64_PATH", lib / "libwarpsim-nvtx.so"},
+      {device::ranges::kInjectionVariable, device::ranges::injection_library()},
       // Every cubin then carries its PTX: those of -arch=native, of code=sm_XX and of PyCUDA.
       with_flag("NVCC_APPEND_FLAGS", "-Xptxas=-lineinfo"),
       {"TRITON_DISABLE_LINE_INFO", "0"},

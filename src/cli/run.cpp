@@ -1,4 +1,5 @@
 // `warpsim run`: checks the settings, puts them in the environment, and starts the program.
+#include "cli/run.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,7 +11,6 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/child.h"
-#include "cli/command.h"
 #include "cli/environment.h"
 #include "cli/run_outputs.h"
 #include "config/reader.h"
@@ -27,32 +27,40 @@ namespace fs = std::filesystem;
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 
-void add_options(po::options_description& options) {
-  add_gpu_options(options);
-  options.add_options()("functional", "Results only, no timing")(
-      "sample", "Times as little as it must, and estimates the rest")(
-      "cold-caches", "Flushes the caches before each kernel")(
-      "threads", po::value<std::string>()->value_name("N"),
-      "Host threads; by default one for each core")(
-      "time-kernels", po::value<std::string>()->value_name("REGEX"),
-      "Times only kernels with such names, and runs the rest functionally")(
-      "time-launches", po::value<std::string>()->value_name("A-B"),
-      "Times only these launches, which count from 0")(
-      "time-ranges", po::value<std::string>()->value_name("NAME,..."),
-      "Times only the launches within NVTX ranges of these names")(
-      "profile-from-start", po::value<std::string>()->value_name("on|off"),
-      "With off, times only between cudaProfilerStart and cudaProfilerStop")(
-      "stats", po::value<std::string>()->value_name("FILE"), "Writes statistics as JSON Lines")(
-      "gpgpusim-stats", "Also prints GPGPU-Sim's statistics lines on standard output")(
-      "quiet", "Prints only warnings and errors")(
-      "every-launch", "Prints a summary of each launch, however many there are")(
-      "sanitize", po::value<std::string>()->value_name("memory,race"),
-      "Reports bad accesses and races; the exit status is then not 0")(
-      "trace", po::value<std::string>()->value_name("FILE"),
-      "Writes a timeline that Perfetto opens")("observe",
-                                               po::value<std::string>()->value_name("NAME,..."),
-                                               "Attaches observers, such as cycle_log");
-}
+// An option, and the variable that carries it to the simulator.
+struct RunOption {
+  const char* name;
+  const char* value;  // null for a switch
+  const char* variable;
+  const char* help;
+  bool suits_replay = true;
+};
+
+constexpr RunOption kOptions[] = {
+    {"functional", nullptr, "WARPSIM_FUNCTIONAL", "Results only, no timing"},
+    {"sample", nullptr, "WARPSIM_SAMPLE", "Times as little as it must, and estimates the rest",
+     false},
+    {"cold-caches", nullptr, "WARPSIM_COLD_CACHES", "Flushes the caches before each kernel"},
+    {"threads", "N", "WARPSIM_THREADS", "Host threads; by default one for each core"},
+    {"time-kernels", "REGEX", "WARPSIM_TIME_KERNELS", "Times only kernels with such names"},
+    {"time-launches", "A-B", "WARPSIM_TIME_LAUNCHES",
+     "Times only these launches, which count from 0"},
+    {"time-ranges", "NAME,...", "WARPSIM_TIME_RANGES",
+     "Times only the launches within NVTX ranges of these names"},
+    {"profile-from-start", "on|off", "WARPSIM_PROFILE_FROM_START",
+     "With off, times only between cudaProfilerStart and cudaProfilerStop", false},
+    {"capture", "DIR", "WARPSIM_CAPTURE", "Saves the launches that are timed, for warpsim replay",
+     false},
+    {"stats", "FILE", "WARPSIM_STATS", "Writes statistics as JSON Lines"},
+    {"gpgpusim-stats", nullptr, "WARPSIM_GPGPUSIM_STATS",
+     "Also prints GPGPU-Sim's statistics lines on standard output"},
+    {"quiet", nullptr, "WARPSIM_QUIET", "Prints only warnings and errors"},
+    {"every-launch", nullptr, "WARPSIM_EVERY_LAUNCH",
+     "Prints a summary of each launch, however many there are"},
+    {"sanitize", "memory,race", "WARPSIM_SANITIZE",
+     "Reports bad accesses and races; the exit status is then not 0", false},
+    {"trace", "FILE", "WARPSIM_TRACE", "Writes a timeline that Perfetto opens"},
+    {"observe", "NAME,...", "WARPSIM_OBSERVE", "Attaches observers, such as cycle_log"}};
 
 // The program may change directory before it first uses the GPU.
 void pin_gpus(std::vector<std::string> gpus) {
@@ -105,36 +113,9 @@ std::string make_unreached_folder() {
   end_like(outputs.finish(status, has_reached));
 }
 
-void run(const Arguments& arguments) {
-  const po::variables_map& options = arguments.options;
-  if (options.count("functional") != 0) set_variable("WARPSIM_FUNCTIONAL", "1");
-  if (options.count("sample") != 0) set_variable("WARPSIM_SAMPLE", "1");
-  if (options.count("cold-caches") != 0) set_variable("WARPSIM_COLD_CACHES", "1");
-  if (options.count("gpgpusim-stats") != 0) set_variable("WARPSIM_GPGPUSIM_STATS", "1");
-  if (options.count("every-launch") != 0) set_variable("WARPSIM_EVERY_LAUNCH", "1");
-  if (options.count("quiet") != 0) set_variable("WARPSIM_QUIET", "1");
-  for (const auto& [flag, variable] : {std::pair{"threads", "WARPSIM_THREADS"},
-                                       {"time-kernels", "WARPSIM_TIME_KERNELS"},
-                                       {"time-launches", "WARPSIM_TIME_LAUNCHES"},
-                                       {"time-ranges", "WARPSIM_TIME_RANGES"},
-                                       {"profile-from-start", "WARPSIM_PROFILE_FROM_START"},
-                                       {"stats", "WARPSIM_STATS"},
-                                       {"sanitize", "WARPSIM_SANITIZE"},
-                                       {"trace", "WARPSIM_TRACE"},
-                                       {"observe", "WARPSIM_OBSERVE"}}) {
-    if (options.count(flag) != 0) set_variable(variable, options[flag].as<std::string>());
-  }
+void add_options(po::options_description& options) { add_run_options(options, RunOptions::kAll); }
 
-  apply_gpu_options(arguments);
-  const config::Settings settings = config::Settings::from_environment();
-  pin_gpus(config::gpus_or_default(settings.gpus));
-
-  observe::check_names(settings);
-  if (!can_run(arguments.operands[0])) refuse(arguments.operands[0]);
-  RunOutputs outputs(settings, arguments.operands);
-  for (const auto& [name, value] : simulator_environment()) set_variable(name, value);
-  run_and_watch(arguments.operands, outputs);
-}
+void run(const Arguments& arguments) { run_under_simulator(arguments, arguments.operands); }
 
 const Command kRun{{"run", "[options] -- PROGRAM [ARGUMENTS]",
                     "Runs a CUDA or OpenCL program on a simulated GPU", 1, true, add_options, run,
@@ -145,4 +126,35 @@ const Command kRun{{"run", "[options] -- PROGRAM [ARGUMENTS]",
                     "warpsim run --set sm.count=66 --stats half.jsonl -- ./app"}};
 
 }  // namespace
+
+void add_run_options(po::options_description& options, RunOptions which) {
+  add_gpu_options(options);
+  for (const RunOption& option : kOptions) {
+    if (which == RunOptions::kForReplay && !option.suits_replay) continue;
+    if (option.value == nullptr) {
+      options.add_options()(option.name, option.help);
+    } else {
+      options.add_options()(option.name, po::value<std::string>()->value_name(option.value),
+                            option.help);
+    }
+  }
+}
+
+void run_under_simulator(const Arguments& arguments, const std::vector<std::string>& command) {
+  for (const RunOption& option : kOptions) {
+    if (arguments.options.count(option.name) == 0) continue;
+    set_variable(option.variable,
+                 option.value == nullptr ? "1" : arguments.options[option.name].as<std::string>());
+  }
+  apply_gpu_options(arguments);
+  const config::Settings settings = config::Settings::from_environment();
+  pin_gpus(config::gpus_or_default(settings.gpus));
+
+  observe::check_names(settings);
+  if (!can_run(command[0])) refuse(command[0]);
+  RunOutputs outputs(settings, command);
+  for (const auto& [name, value] : simulator_environment()) set_variable(name, value);
+  run_and_watch(command, outputs);
+}
+
 }  // namespace warpsim::cli

@@ -3,8 +3,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <random>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "captures/writer.h"
 #include "cli/command.h"
 
 namespace warpsim::cli {
@@ -30,11 +33,21 @@ RunOutputs::RunOutputs(const config::Settings& settings, const std::vector<std::
   std::string claimed = outer == nullptr ? "\n" : outer;
   const std::string inherited = claimed;
   std::vector<std::string> others = files_in(command);
+  const auto is_inherited = [&inherited](const std::string& path) {
+    return inherited.find('\n' + path + '\n') != std::string::npos;
+  };
+  if (!settings.capture_folder.empty() && !is_inherited(settings.capture_folder)) {
+    const captures::Writer writer(settings.capture_folder);
+    capture_ = writer.claim();
+    set_variable("WARPSIM_CAPTURE", writer.folder());
+    set_variable(captures::kRunVariable, fmt::format("{:08x}", std::random_device()()));
+    claimed += writer.folder().string() + '\n';
+  }
   try {
     for (const auto& [path, kind, variable] :
          {std::tuple{settings.statistics_file, kStatisticsFile, "WARPSIM_STATS"},
           {settings.trace_file, kTraceFile, "WARPSIM_TRACE"}}) {
-      if (path.empty() || inherited.find('\n' + path + '\n') != std::string::npos) continue;
+      if (path.empty() || is_inherited(path)) continue;
       outputs_.emplace_back(path, kind, others).file.claim();
       others.push_back(path);
       set_variable(variable, fs::absolute(path));
@@ -45,7 +58,7 @@ RunOutputs::RunOutputs(const config::Settings& settings, const std::vector<std::
     throw;
   }
   for (Output& output : outputs_) output.earlier_contents = output.file.take_contents();
-  if (outputs_.empty() && settings.observers.empty()) return;
+  if (outputs_.empty() && !capture_ && settings.observers.empty()) return;
   set_variable(kClaimed, claimed);
 
   std::error_code ignored;

@@ -1,10 +1,13 @@
-// The files of one `warpsim run`: its statistics, its trace, and the verdict of its processes.
+// The files of one `warpsim run`: its statistics, its trace, its capture, and the verdict of its
+// processes.
 #pragma once
 
 #include <list>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "base/file_lock.h"
 #include "base/output_file.h"
 #include "config/settings.h"
 
@@ -29,6 +32,7 @@ class RunOutputs {
   };
 
   std::list<Output> outputs_;
+  std::unique_ptr<FileLock> capture_;
   std::string verdict_;  // a process that fails the run removes this file
 };
 

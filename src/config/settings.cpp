@@ -102,6 +102,7 @@ Settings Settings::from_environment() {
   for (const Mode& mode : kModes) settings.*mode.setting = mode.from_variables().value_or(false);
   settings.shows_every_launch = switch_variable("WARPSIM_EVERY_LAUNCH").value_or(false);
   settings.plugins = split(variable("WARPSIM_PLUGIN"), ':');
+  settings.capture_folder = variable("WARPSIM_CAPTURE");
   read_observers(settings);
   settings.timed_launches = {variable("WARPSIM_TIME_KERNELS"),
                              trimmed(variable("WARPSIM_TIME_LAUNCHES")),

@@ -30,6 +30,7 @@ struct Settings {
   std::vector<std::string> observers{};
   std::string trace_file{};  // WARPSIM_TRACE
 
+  std::string capture_folder{};        // WARPSIM_CAPTURE
   std::vector<std::string> plugins{};  // WARPSIM_PLUGIN
 
   // WARPSIM_TIME_KERNELS, WARPSIM_TIME_LAUNCHES, WARPSIM_TIME_RANGES and

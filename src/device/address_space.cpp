@@ -238,12 +238,31 @@ u64 AddressSpace::reach(u64 address) const {
   return last->address + last->bytes - address;
 }
 
-const Allocation* AddressSpace::find_near(u64 address) const {
-  const u64 page = address / kPage * kPage;
-  const auto after = allocations_.lower_bound(page + kPage);
-  if (after == allocations_.begin()) return nullptr;
-  const Allocation& last = std::prev(after)->second;
-  return last.address + last.bytes > page ? &last : nullptr;
+void AddressSpace::restore_pages(u64 address, u64 bytes, u64 physical, bool is_host) {
+  pages_.map_at(address, bytes, physical, is_host);
+  restored_[address] = bytes;
+}
+
+void AddressSpace::restore(const Allocation& allocation) {
+  allocations_[allocation.address] = allocation;
+  set_read_only(allocation.address, allocation.is_read_only);
+  if (observer != nullptr) observer->on_allocate(allocation);
+}
+
+void AddressSpace::forget_restored() {
+  for (const auto& [address, allocation] : std::exchange(allocations_, {})) {
+    if (observer != nullptr) observer->on_release(allocation);
+  }
+  for (const auto& [address, bytes] : std::exchange(restored_, {})) pages_.unmap(address, bytes);
+}
+
+std::vector<const Allocation*> AddressSpace::overlapping(u64 address, u64 bytes) const {
+  std::vector<const Allocation*> all;
+  if (const Allocation* first = find(address)) all.push_back(first);
+  for (auto next = allocations_.upper_bound(address);
+       next != allocations_.end() && next->first < address + bytes; ++next)
+    all.push_back(&next->second);
+  return all;
 }
 
 const Allocation* AddressSpace::find(u64 address) const {

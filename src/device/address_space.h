@@ -70,6 +70,13 @@ class AddressSpace {
   // Whether only this range reaches these bytes.
   [[nodiscard]] bool is_private(u64 address) const;
 
+  // For a replay, which has no other memory: pages that the caller has reserved, and then the
+  // allocations in them.
+  void restore_pages(u64 address, u64 bytes, u64 physical, bool is_host);
+  void restore(const Allocation& allocation);
+  void forget_restored();
+  [[nodiscard]] bool is_restored() const { return !restored_.empty(); }
+
   void set_synchronous_copies(u64 address, bool is_set) {
     allocations_.at(address).has_synchronous_copies = is_set;
   }
@@ -77,8 +84,8 @@ class AddressSpace {
 
   // The allocation that holds this byte, or null.
   [[nodiscard]] const Allocation* find(u64 address) const;
-  // One in the same whole page, all of which are of one kind, or null.
-  [[nodiscard]] const Allocation* find_near(u64 address) const;
+  // Those that hold any byte of the range.
+  [[nodiscard]] std::vector<const Allocation*> overlapping(u64 address, u64 bytes) const;
   // The bytes from here to the end of the allocation, or of kMapped ones that adjoin.
   [[nodiscard]] u64 reach(u64 address) const;
   // Whether there is any that both the host and the devices can reach.
@@ -117,7 +124,8 @@ class AddressSpace {
   std::map<u64, Mapping> mappings_;
   // Small allocations share pages, as on hardware. By device and kind.
   std::map<std::pair<u32, MemoryKind>, RangeAllocator> shared_pages_;
-  std::deque<u64> quarantine_;  // mappings that were kept apart, oldest first
+  std::map<u64, u64> restored_;  // the sizes of ranges of pages
+  std::deque<u64> quarantine_;   // mappings that were kept apart, oldest first
 };
 
 }  // namespace warpsim::device

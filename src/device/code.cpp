@@ -97,4 +97,25 @@ Code::KnownResources Code::resources_of(const ptx::Function& kernel, u32 archite
   return {assembled, assembled ? "ptxas" : "estimate"};
 }
 
+std::string Code::key_of(const ptx::Variable& variable) {
+  return fmt::format("{}:{}", variable.line, variable.name);
+}
+
+std::unique_ptr<exec::Kernel> Code::lower(const ptx::Function& source, const KnownResources& known,
+                                          const config::Config& config, const AddressOf& address_of,
+                                          exec::Simd simd, u32 module_number) const {
+  const auto [registers, local_bytes] = known.resources.value_or(ptx::Resources{});
+  exec::KernelOrigin origin{syntax_.name, module_number, bodies_ == ptx::Bodies::kOnDemand,
+                            registers, local_bytes};
+  const auto noted_address_of = [&](const ptx::Variable& variable) {
+    return origin.variables[key_of(variable)] = address_of(variable);
+  };
+  std::unique_ptr<exec::Kernel> kernel = lower::lower(
+      {syntax_, source, config, noted_address_of, known.resources, simd, module_number});
+  kernel->origin = std::move(origin);
+  kernel->registers_source = known.source;
+  kernel->ptx = syntax_.text;
+  return kernel;
+}
+
 }  // namespace warpsim::device

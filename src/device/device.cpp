@@ -14,8 +14,14 @@ namespace {
 sampling::Sharing sharing_of(const AddressSpace& memory, u64 address) {
   const u64 physical = memory.pages().translate_page(address);
   if (physical != 0 && !memory.pages().is_host(physical)) return sampling::Sharing::kNobody;
-  const Allocation* allocation = physical == 0 ? nullptr : memory.find_near(address);
-  return allocation != nullptr && allocation->kind == MemoryKind::kManaged
+  // All allocations in a whole page are of one kind.
+  constexpr u64 kPage = exec::PageTable::kPageBytes;
+  const Allocation* allocation = memory.find(address);
+  if (allocation == nullptr) {
+    const std::vector<const Allocation*> near = memory.overlapping(address / kPage * kPage, kPage);
+    if (!near.empty()) allocation = near[0];
+  }
+  return physical != 0 && allocation != nullptr && allocation->kind == MemoryKind::kManaged
              ? sampling::Sharing::kHostBetweenKernels
              : sampling::Sharing::kHostAtAnyTime;
 }
@@ -37,8 +43,7 @@ exec::Engine& Device::engine() {
   if (settings_.functional)
     return *(engine_ =
                  std::make_unique<exec::FunctionalEngine>(config_, memory_.pages(), workers_));
-  const timing::Gpu::Options timing{.cold_caches = settings_.cold_caches,
-                                    .simd = exec::choose_simd(settings_.simd)};
+  const timing::Gpu::Options timing{.cold_caches = settings_.cold_caches, .simd = simd()};
   try {
     if (settings_.samples || settings_.timed_launches.is_set()) {
       engine_ = std::make_unique<sampling::MixedEngine>(
@@ -78,7 +83,7 @@ Context& Device::common_context() {
 Module::Home Device::home_of(const void* key) {
   Module::Shared& shared = modules_[key];
   if (shared.number == 0) shared.number = ++modules_loaded_;
-  return {config_, memory_, index_, exec::choose_simd(settings_.simd), shared};
+  return {config_, memory_, index_, simd(), shared};
 }
 
 void Device::unload(const void* key) {

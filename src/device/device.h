@@ -23,12 +23,14 @@ class Device {
   [[nodiscard]] const config::Config& config() const { return config_; }
   [[nodiscard]] const exec::Frequency& frequency() const { return frequency_; }
   [[nodiscard]] const AddressSpace& memory() const { return memory_; }
+  [[nodiscard]] exec::Simd simd() const { return exec::choose_simd(settings_.simd); }
   exec::Engine& engine();
   // Each launch is timed as a profiler times it, as if the GPU had been idle before.
   [[nodiscard]] bool isolates_launches() const { return settings_.cold_caches; }
-  // Only the cycle model can start a kernel beside the one before it in its stream.
+  // Only the cycle model can start a kernel beside the one before it in its stream. A capture needs
+  // the results of that one.
   [[nodiscard]] bool starts_kernels_early() const {
-    return !isolates_launches() && !settings_.functional;
+    return !isolates_launches() && !settings_.functional && settings_.capture_folder.empty();
   }
   Workers& workers() { return workers_; }
 

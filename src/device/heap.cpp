@@ -4,12 +4,34 @@
 
 namespace warpsim::device {
 
+Heap::Heap(AddressSpace& memory, u32 device, const captures::SavedHeap& saved)
+    : memory_(memory),
+      device_(device),
+      size_(saved.bytes),
+      start_(saved.start),
+      sizes_(saved.blocks) {
+  u64 next = start_;
+  for (const auto& [address, bytes] : sizes_) {
+    if (address > next) free_.add(next, address - next);
+    next = address + bytes;
+  }
+  if (next < start_ + size_) free_.add(next, start_ + size_ - next);
+}
+
+void Heap::reserve() {
+  if (start_ != 0) return;
+  start_ = memory_.allocate({.bytes = size_, .kind = MemoryKind::kInternal, .device = device_});
+  free_.add(start_, size_);
+}
+
+captures::SavedHeap Heap::saved() {
+  if (size_ != 0) reserve();
+  return {start_, size_, sizes_};
+}
+
 u64 Heap::allocate(u64 bytes) {
   if (bytes > size_) return 0;
-  if (start_ == 0) {
-    start_ = memory_.allocate({.bytes = size_, .kind = MemoryKind::kInternal, .device = device_});
-    free_.add(start_, size_);
-  }
+  reserve();
   const u64 gap = memory_.keeps_apart ? 64 : 0;
   const u64 size = round_up(std::max<u64>(bytes, 1), 16) + gap;
   const u64 address = free_.take(size).value_or(0);

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "captures/saved_launch.h"
 #include "device/address_space.h"
 #include "exec/grid.h"
 
@@ -11,6 +12,8 @@ namespace warpsim::device {
 class Heap : public exec::Heap {
  public:
   Heap(AddressSpace& memory, u32 device) : memory_(memory), device_(device) {}
+  // As a capture has it, in memory that has been restored.
+  Heap(AddressSpace& memory, u32 device, const captures::SavedHeap& saved);
 
   u64 allocate(u64 bytes) override;
   void release(u64 address) override;
@@ -19,8 +22,12 @@ class Heap : public exec::Heap {
   // Only before its first use. Throws if it would not fit.
   void resize(u64 bytes);
   void release_all();
+  // It is reserved by then.
+  captures::SavedHeap saved();
 
  private:
+  void reserve();
+
   AddressSpace& memory_;
   u32 device_;
   u64 size_ = 8 * kMiB;

@@ -87,9 +87,8 @@ u32 Device::most_threads(const exec::Kernel& kernel) const {
 
 namespace {
 
-void check(const config::Config& config, const Module::Function& function,
+void check(const config::Config& config, const exec::Kernel& kernel, u32 most_dynamic_shared,
            const LaunchShape& shape) {
-  const exec::Kernel& kernel = *function.kernel;
   const u64 threads = shape.block.volume();
   if (!fits(shape.grid, gpu::kLargestGrid)) {
     fail(Status::kInvalidLaunch, "the grid {} must be from (1,1,1) to {}", text_of(shape.grid),
@@ -106,9 +105,9 @@ void check(const config::Config& config, const Module::Function& function,
   if (kernel.required_block.volume() != 0 && kernel.required_block != shape.block) {
     fail(Status::kInvalidValue, "it requires the block {}", text_of(kernel.required_block));
   }
-  if (shape.dynamic_shared_bytes > function.settings->most_dynamic_shared) {
+  if (shape.dynamic_shared_bytes > most_dynamic_shared) {
     fail(Status::kInvalidValue, "it may have {} bytes of dynamic shared memory, not {}",
-         function.settings->most_dynamic_shared, shape.dynamic_shared_bytes);
+         most_dynamic_shared, shape.dynamic_shared_bytes);
   }
   const exec::Occupancy occupancy = occupancy_of(config, kernel, shape);
   if (occupancy.blocks_per_sm == 0) {
@@ -124,6 +123,19 @@ void check(const config::Config& config, const Module::Function& function,
 
 }  // namespace
 
+void check_fit(const config::Config& config, const exec::Launch& launch) {
+  const exec::Kernel& kernel = *launch.kernel;
+  const LaunchShape shape{.grid = launch.grid,
+                          .block = launch.block,
+                          .dynamic_shared_bytes = launch.dynamic_shared_bytes,
+                          .is_cooperative = launch.is_cooperative,
+                          .allows_large_cluster = true,
+                          .carve_out = launch.carve_out};
+  const u32 limit = gpu::most_shared_per_block(config);
+  check(config, kernel, limit - std::min(limit, kernel.static_shared_bytes), shape);
+  if (launch.is_cluster_explicit) check_cluster(config, kernel, shape, launch.cluster);
+}
+
 std::unique_ptr<exec::Grid> Context::prepare(const Module::Function& function,
                                              const LaunchShape& asked, void* const* arguments) {
   const exec::Kernel& kernel = *function.kernel;
@@ -133,7 +145,7 @@ std::unique_ptr<exec::Grid> Context::prepare(const Module::Function& function,
     shape.grid = {asked.grid.x * cluster->x, asked.grid.y * cluster->y, asked.grid.z * cluster->z};
     shape.block = kernel.required_block;
   }
-  check(device.config(), function, shape);
+  check(device.config(), kernel, function.settings->most_dynamic_shared, shape);
   if (cluster) check_cluster(device.config(), kernel, shape, *cluster);
   exec::Launch launch{
       .kernel = function.kernel,
@@ -148,6 +160,7 @@ std::unique_ptr<exec::Grid> Context::prepare(const Module::Function& function,
       .environment = shape.environment,
       .carve_out = shape.carve_out,
       .persistence = {persisting_bytes(), persistence_resets},
+      .is_cooperative = shape.is_cooperative,
       .host_routine = device.config()[kHostBlas] ? function.settings->host_routine : nullptr};
   has_printed |= kernel.prints;
   has_used_heap |= kernel.uses_heap;

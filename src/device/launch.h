@@ -5,7 +5,7 @@
 
 #include "base/types.h"
 #include "config/config.h"
-#include "exec/kernel.h"
+#include "exec/grid.h"
 #include "exec/occupancy.h"
 
 namespace warpsim::device {
@@ -23,6 +23,9 @@ struct LaunchShape {
 
 exec::Occupancy occupancy_of(const config::Config& config, const exec::Kernel& kernel,
                              const LaunchShape& shape);
+
+// Throws if a launch that another GPU has taken does not fit this one.
+void check_fit(const config::Config& config, const exec::Launch& launch);
 
 // For the occupancy calls. How many clusters of this launch can be resident at once:
 u32 resident_clusters(const config::Config& config, const exec::Kernel& kernel,

@@ -4,18 +4,20 @@
 
 namespace warpsim::device {
 
-bool LaunchPolicy::should_time(const exec::Grid& grid, bool is_profiled) {
-  if (is_functional_ ||
-      !filter_.passes(grid.kernel().symbol, grid.launch.id, is_profiled, grid.launch.ranges))
-    return false;
-  has_timed_any_ = true;
-  return true;
+bool LaunchPolicy::chooses(const std::string& symbol, const exec::Launch& launch,
+                           bool is_profiled) {
+  const bool passes = filter_.passes(symbol, launch.id, is_profiled, launch.ranges);
+  has_chosen_any_ |= passes;
+  return passes;
 }
 
 void LaunchPolicy::warn_if_none_was_chosen() const {
-  if (!filter_.is_set() || has_timed_any_) return;
-  log::warning_once(is_functional_ ? filter_.text() + " has no effect in functional mode"
-                                   : "no launch matched " + filter_.text() + ", so none was timed");
+  if (filter_.is_set() && is_functional_ && !captures_) {
+    log::warning_once(filter_.text() + " has no effect in functional mode");
+  } else if (filter_.is_set() && !has_chosen_any_) {
+    log::warning_once(fmt::format("no launch matched {}, so none was {}", filter_.text(),
+                                  captures_ ? "captured" : "timed"));
+  }
 }
 
 }  // namespace warpsim::device

@@ -9,10 +9,14 @@ namespace warpsim::device {
 class LaunchPolicy {
  public:
   explicit LaunchPolicy(const config::Settings& settings)
-      : is_functional_(settings.functional), filter_(settings.timed_launches) {}
+      : is_functional_(settings.functional),
+        captures_(!settings.capture_folder.empty()),
+        filter_(settings.timed_launches) {}
 
-  // `is_profiled` says whether the program had started its profiler when it asked for the launch.
-  bool should_time(const exec::Grid& grid, bool is_profiled);
+  // Whether it is to be timed, if the mode allows, and captured. `is_profiled` says whether the
+  // program had started its profiler when it asked for the launch.
+  bool chooses(const std::string& symbol, const exec::Launch& launch, bool is_profiled);
+  [[nodiscard]] bool is_functional() const { return is_functional_; }
   // At the end of a run, since an option that chose nothing is probably a mistake.
   void warn_if_none_was_chosen() const;
 
@@ -21,8 +25,9 @@ class LaunchPolicy {
 
  private:
   const bool is_functional_;
+  const bool captures_;
   const config::LaunchFilter filter_;
-  bool has_timed_any_ = false;
+  bool has_chosen_any_ = false;
 };
 
 }  // namespace warpsim::device

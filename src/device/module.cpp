@@ -155,11 +155,8 @@ Module::Function& Module::function(const std::string& symbol) {
     place_variables(none);
     const Code::KnownResources known = code_.resources_of(*source, gpu::architecture(home_.config));
     std::unique_ptr<exec::Kernel> kernel =
-        lower::lower({code_.syntax(), *source, home_.config,
-                      [this](const ptx::Variable& v) { return address_of(v); }, known.resources,
-                      home_.simd, home_.shared.number});
-    kernel->registers_source = known.source;
-    kernel->ptx = code_.syntax().text;
+        code_.lower(*source, known, home_.config, std::bind_front(&Module::address_of, this),
+                    home_.simd, home_.shared.number);
     const u32 limit =
         std::min(gpu::kDefaultSharedPerBlock, gpu::most_shared_per_block(home_.config));
     std::shared_ptr<Settings>& settings = home_.shared.settings[symbol];

@@ -1,8 +1,11 @@
 #include "device/ranges.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
 #include <thread>
+
+#include "base/system.h"
 
 namespace warpsim::device::ranges {
 namespace {
@@ -32,7 +35,15 @@ auto is_in_stack(const void* domain) {
   };
 }
 
+// With LD_LIBRARY_PATH alone nothing has told NVTX of the simulator, and it asks only once.
+[[gnu::constructor]] void attach_if_needed() {
+  if (std::getenv("WARPSIM_TIME_RANGES") != nullptr)
+    setenv(kInjectionVariable, injection_library().c_str(), 0);
+}
+
 }  // namespace
+
+std::string injection_library() { return installation_root() / "lib" / "libwarpsim-nvtx.so"; }
 
 int push(const void* domain, std::string name) {
   auto& [mutex, open, opened] = state();

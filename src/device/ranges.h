@@ -9,6 +9,10 @@
 
 namespace warpsim::device::ranges {
 
+// NVTX calls the library that this variable names.
+constexpr const char* kInjectionVariable = "NVTX_INJECTION64_PATH";
+std::string injection_library();
+
 // Each thread has a stack for each domain. Both return the range's depth, or -1 if there is none.
 int push(const void* domain, std::string name);
 int pop(const void* domain);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/activity.h"
+#include "device/capturer.h"
 #include "device/front_end.h"
 
 namespace warpsim::device {
@@ -19,7 +20,10 @@ void RunningKernels::start(Command& command, Stream& stream) {
   grid.overhead = overhead_of(command, stream.device);
   grid.observer = observer_;
   grid.launch.ranges = std::move(command.marking.ranges);
-  grid.is_timed = policy_.should_time(grid, command.marking.is_profiled);
+  const bool is_chosen =
+      policy_.chooses(grid.kernel().symbol, grid.launch, command.marking.is_profiled);
+  grid.is_timed = is_chosen && !policy_.is_functional();
+  if (is_chosen && capturer_ != nullptr) capturer_->watch(grid);
   reporter_.kernel_starts(grid, observer_ != nullptr && observer_->needs_profiles);
   stream.device.engine().submit(grid);
   running_.push_back({&command, &stream});
@@ -71,6 +75,7 @@ void RunningKernels::finish(exec::Grid& grid) {
   const auto [command, stream] = *found;
   running_.erase(found);
   Device& device = stream->device;
+  if (capturer_ != nullptr) capturer_->save(grid, device);
   reporter_.kernel_ended(grid,
                          {device.index(), stream->id, device.config(), device.fault.has_value()});
   if (observer_ != nullptr) observer_->on_kernel_end(grid, {device, stream->id});

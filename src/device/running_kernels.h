@@ -10,12 +10,15 @@
 
 namespace warpsim::device {
 
+class Capturer;
+
 class RunningKernels {
  public:
   static constexpr Time kForever = Time::max();
 
-  RunningKernels(LaunchPolicy& policy, report::Reporter& reporter, observe::Observer* observer)
-      : policy_(policy), reporter_(reporter), observer_(observer) {}
+  RunningKernels(LaunchPolicy& policy, report::Reporter& reporter, observe::Observer* observer,
+                 Capturer* capturer)
+      : policy_(policy), reporter_(reporter), observer_(observer), capturer_(capturer) {}
 
   [[nodiscard]] bool is_empty() const { return running_.empty(); }
   [[nodiscard]] bool is_full() const { return running_.size() >= exec::Engine::kMostGrids; }
@@ -44,6 +47,7 @@ class RunningKernels {
   LaunchPolicy& policy_;
   report::Reporter& reporter_;
   observe::Observer* const observer_;  // or null
+  Capturer* const capturer_;           // or null
   std::vector<Running> running_;
   Time last_end_{};
 };

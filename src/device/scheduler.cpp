@@ -55,12 +55,12 @@ Scheduler::Lock::~Lock() {
 }
 
 Scheduler::Scheduler(const config::Config& host, const AddressSpace& memory, LaunchPolicy& policy,
-                     report::Reporter& reporter, observe::Observer* observer)
+                     report::Reporter& reporter, observe::Observer* observer, Capturer* capturer)
     : policy_(policy),
       reporter_(reporter),
       observer_(observer),
       clock_(host),
-      kernels_(policy, reporter, observer),
+      kernels_(policy, reporter, observer, capturer),
       spins_(host),
       silence_(memory) {}
 

@@ -38,7 +38,7 @@ class Scheduler {
   };
 
   Scheduler(const config::Config& host, const AddressSpace& memory, LaunchPolicy& policy,
-            report::Reporter& reporter, observe::Observer* observer);
+            report::Reporter& reporter, observe::Observer* observer, Capturer* capturer);
   Scheduler(const Scheduler&) = delete;
   ~Scheduler();
 
@@ -50,6 +50,9 @@ class Scheduler {
   // Work that the host does not queue piece by piece, such as a graph's. It follows only its own
   // stream and `after`, and costs the host nothing.
   std::shared_ptr<const Command> spawn(const std::shared_ptr<Stream>& stream, Command command);
+
+  // For a replay, whose launches keep their numbers.
+  void number_next_launch(u64 number) { launches_ = number; }
 
   [[nodiscard]] Time now() const { return clock_.now(); }
 

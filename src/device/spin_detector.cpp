@@ -94,6 +94,7 @@ struct SpinDetector::Suspicion {
   // Whether a thread of the host, or another process, could write what a warp polls. A thread that
   // is not waiting for the GPU can reach all of its memory by a copy.
   [[nodiscard]] bool may_be_ended_outside(const AddressSpace& memory, bool has_free_threads) const {
+    if (memory.is_restored()) return false;
     for (const auto& [warp, suspect] : suspects) {
       for (const auto& [where, poll] : suspect.watch->polls) {
         const Allocation* allocation = poll.is_shared ? nullptr : memory.find(poll.address);

@@ -11,6 +11,7 @@
 #include "config/plugins.h"
 #include "config/reader.h"
 #include "device/bypass.h"
+#include "device/capturer.h"
 #include "device/observers.h"
 #include "lower/lower.h"
 #include "report/limits.h"
@@ -55,6 +56,8 @@ bool can_sample(const config::Settings& settings, const config::Config& config,
     obstacle = "with the sanitizer, or another observer that must see each instruction once";
   if (report::Limits(config).is_any_set())
     obstacle = "with a limit, which may stop a kernel midway";
+  if (!settings.capture_folder.empty())
+    obstacle = "with --capture, which saves and times each launch";
   if (settings.functional) obstacle = "in functional mode";
   if (obstacle != nullptr) log::warning_once(fmt::format("--sample has no effect {}", obstacle));
   return obstacle == nullptr;
@@ -80,15 +83,20 @@ System::System(const config::Settings& settings, const std::vector<config::Confi
       memory_(capacities_of(configs)),
       observer_(observe::make_observer({settings_, configs[0], memory_})),
       launch_policy_(settings_),
+      capturer_(settings_.capture_folder.empty()
+                    ? nullptr
+                    : std::make_unique<Capturer>(settings_.capture_folder)),
       reporter_(settings_, configs),
       workers_(thread_count(settings_)),
-      scheduler_(configs[0], memory_, launch_policy_, reporter_, observer_.get()) {
+      scheduler_(configs[0], memory_, launch_policy_, reporter_, observer_.get(), capturer_.get()) {
   if (settings_.samples) settings_.samples = can_sample(settings_, configs[0], observer_.get());
   memory_.observer = observer_.get();
   memory_.keeps_apart = settings_.observes("memory");
   for (const config::Config& config : configs)
     devices_.emplace_back(devices_.size(), config, settings_, memory_, workers_);
 }
+
+System::~System() = default;
 
 System& System::of_process() {
   // Never destroyed: static destructors may still call the API.

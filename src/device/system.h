@@ -11,6 +11,8 @@ class System {
  public:
   // Throws Status::kBadSetting.
   explicit System(const config::Settings& settings);
+  System(const System&) = delete;
+  ~System();
 
   // The one that all APIs in this process share, set up from the environment at the first call. A
   // wrong setting ends the process with a message.
@@ -36,6 +38,7 @@ class System {
   AddressSpace memory_;
   const std::unique_ptr<observe::Observer> observer_;  // or null
   LaunchPolicy launch_policy_;
+  const std::unique_ptr<Capturer> capturer_;  // or null
   report::Reporter reporter_;
   Workers workers_;
   std::deque<Device> devices_;

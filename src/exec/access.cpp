@@ -82,8 +82,10 @@ class Resolver {
     }
     if (access_.intent == Intent::kRead && access_.space != Space::kConstant)
       note_load(context_, allocations);
-    if (context_.grid->survey != nullptr)
+    if (context_.grid->survey != nullptr) {
       survey_lanes(context_, addresses_, lanes, access_.bytes, access_.intent != Intent::kRead);
+      if (is_update()) survey_collisions(context_, addresses_, lanes);
+    }
     if (context_.trace == nullptr) return true;
     if (access_.space == Space::kConstant) {
       context_.addresses->constant(*context_.trace, addresses_, lanes, false);

@@ -4,6 +4,8 @@
 
 #include "exec/sync/completions.h"
 
+#include "exec/survey.h"
+
 namespace warpsim::exec {
 
 void Block::start(Grid& grid, u32 sm, u64 index, std::shared_ptr<Cluster>& forming) {
@@ -11,7 +13,7 @@ void Block::start(Grid& grid, u32 sm, u64 index, std::shared_ptr<Cluster>& formi
   sm_ = sm;
   const Dim3 shape = grid.launch.cluster;
   index_ = index;
-  wave_ = grid.survey == nullptr ? 0 : index / grid.wave_blocks;
+  if (grid.survey != nullptr) seat_ = grid.survey->seat_of(index, grid);
   rank_ = index % shape.volume();
   const Dim3 blocks = grid.launch.grid;
   const Dim3 clusters{blocks.x / shape.x, blocks.y / shape.y, blocks.z / shape.z};

@@ -39,7 +39,7 @@ class Block {
   [[nodiscard]] Grid& grid() const { return *grid_; }
   [[nodiscard]] Dim3 id() const { return id_; }
   [[nodiscard]] u64 index() const { return index_; }
-  [[nodiscard]] u32 wave() const { return wave_; }  // if the grid has a survey
+  [[nodiscard]] Seat seat() const { return seat_; }  // if the grid has a survey
   [[nodiscard]] u32 sm() const { return sm_; }
   [[nodiscard]] u32 rank() const { return rank_; }
   // Between shared addresses and the ranks of the blocks that they lie in.
@@ -114,7 +114,7 @@ class Block {
   observe::Observer* observer_ = nullptr;  // if it watches execution
   u64 index_ = 0;
   Dim3 id_;
-  u32 wave_ = 0;
+  Seat seat_;
   u32 sm_ = 0;
   u32 rank_ = 0;
   WarpMask live_ = 0;

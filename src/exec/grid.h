@@ -44,6 +44,7 @@ struct Launch {
   u32 carve_out = 100;  // the percentage of an SM's shared memory that it asks to have
   AccessWindow window{};
   Persistence persistence{};
+  bool is_cooperative = false;
   std::shared_ptr<const HostRoutine> host_routine{};  // or null
   std::vector<std::string> ranges{};                  // of NVTX, the outermost first
 };

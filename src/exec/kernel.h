@@ -1,6 +1,7 @@
 // A kernel as micro-ops: what lowering makes, and all that execution and timing know of a program.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -174,6 +175,16 @@ struct KernelInterface {
   bool has_cluster_addresses = false;
 };
 
+// What lowering had besides the PTX and the config, so that a capture can do it again.
+struct KernelOrigin {
+  std::string module_name;
+  u32 module_number = 0;
+  bool is_read_on_demand = false;
+  u32 registers = 0;  // from the assembler; 0 if it gave none
+  u32 local_bytes = 0;
+  std::map<std::string, u64> variables;  // the addresses of those that it uses
+};
+
 struct Kernel : KernelInterface {
   Kernel() = default;
   Kernel(const Kernel&) = delete;  // `ops` point into `operands`
@@ -187,6 +198,7 @@ struct Kernel : KernelInterface {
   std::vector<std::vector<u32>> jump_tables;
   std::vector<std::string> source_files;
   std::shared_ptr<const std::string> ptx;  // of its module, for reports; it may be null
+  KernelOrigin origin;
 
   u32 registers_per_thread = 0;
   std::string registers_source;  // "cubin", "ptxas" or "estimate"

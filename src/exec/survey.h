@@ -13,16 +13,25 @@ class Grid;
 
 class Survey {
  public:
+  // The side of each SM of each GPC. Without them, all blocks are on one.
+  using Sides = std::vector<std::vector<u8>>;
+
+  explicit Survey(const Sides& sides = {});
+
   // Forgets the launch before, and attaches itself to this one.
   void start(Grid& grid, Footprint::Keeper keeper = {});
 
+  // It takes blocks to be spread over the SMs in rounds, as by default.
+  [[nodiscard]] Seat seat_of(u64 block, const Grid& grid) const;
   // From any thread.
   void add(u32 wave, const Work& work);
-  // For a range of any length.
-  void note(u64 address, u64 bytes, bool writes, u32 wave);
 
   Footprint footprint;
   std::vector<Work> waves;  // in functional mode only
+
+ private:
+  std::vector<u8> sm_sides_;
+  std::vector<u8> gpc_sides_;
 };
 
 }  // namespace warpsim::exec

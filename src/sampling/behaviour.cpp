@@ -21,11 +21,13 @@ double ratio(u64 one, u64 other) {
 
 }  // namespace
 
-// An SM issues about four instructions in the time of a pass over the banks.
+// An SM issues about four instructions in the time of a pass over the banks. Colliding atomics
+// queue at one slice of L2, while all SMs wait.
 double distance_between(const exec::Work& one, const exec::Work& other) {
   return std::max({difference(one.instructions, other.instructions),
                    difference(one.sectors, other.sectors),
-                   difference(one.conflicts, other.conflicts, one.instructions / 4)});
+                   difference(one.conflicts, other.conflicts, one.instructions / 4),
+                   difference(one.collisions, other.collisions, one.instructions / 64)});
 }
 
 Behaviour Behaviour::of(const exec::Grid& grid, const exec::Survey& survey,

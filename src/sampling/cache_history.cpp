@@ -16,12 +16,12 @@ constexpr u64 kLinesInChunk = kChunkBytes / kLineBytes;
 
 std::vector<Use> uses_of(const exec::Footprint& footprint, const exec::PageTable& pages) {
   std::vector<Use> uses;
-  for (const auto& [address, read, written, wave] : footprint.chunks()) {
+  for (const auto& [address, read, written, by_side, wave] : footprint.chunks()) {
     // Registered memory may start or end within the chunk.
     const u64 line = address + u64{kLineBytes} * std::countr_zero(read | written);
     u64 physical = pages.translate(line, 1);
     if (physical == 0) physical = pages.translate(line + kLineBytes - 1, 1);
-    if (physical != 0) uses.push_back({physical / kChunkBytes, read, written, true});
+    if (physical != 0) uses.push_back({physical / kChunkBytes, read, written, by_side});
   }
   return uses;
 }
@@ -68,17 +68,13 @@ void CacheHistory::host_wrote(u64 physical, u64 bytes) {
   }
 }
 
-// Which SM touched a line is not known. One that was read is left in all partitions if all fit
-// twice, and any other in one of the first two.
+// A copy leaves its lines clean.
 void CacheHistory::settle() {
-  constexpr u8 kAll = 0xFF;
-  const bool fits_twice = 2 * owed_.lines() <= capacity_;
   for (const Use& use : owed_.take()) {
-    const u8 one = use.is_by_kernel ? 1 << std::popcount(use.chunk) % 2 : 0;
     for (const u32 line : exec::SetBits(use.lines())) {
-      const bool is_in_all = fits_twice && (use.read >> line) % 2 != 0;
-      gpu_.warm(use.chunk * kLinesInChunk + line,
-                {is_in_all ? kAll : one, use.is_by_kernel && (use.written >> line) % 2 != 0});
+      const auto has = [line](u32 lines) { return lines >> line & 1; };
+      const auto sides = static_cast<u8>(has(use.by_side[0]) | has(use.by_side[1]) << 1);
+      gpu_.warm(use.chunk * kLinesInChunk + line, {sides, sides != 0 && has(use.written) != 0});
     }
   }
 }

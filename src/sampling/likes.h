@@ -22,8 +22,9 @@ class Likes {
     Behaviour behaviour;  // of the first launch
     Behaviour last_behaviour;
     Measurement last;
-    std::vector<double> lengths;  // of each timing, as if it had done the work of the first
+    std::vector<double> lengths;  // of the recent timings, as if it had done the work of the first
     u64 launches = 0;
+    u64 launches_at_timing = 0;  // the last
   };
 
   // Or null.

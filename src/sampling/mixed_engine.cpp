@@ -48,7 +48,8 @@ Cycle MixedEngine::next_event() const {
 void MixedEngine::admit(Entry& entry) {
   exec::Grid& grid = *entry.grid;
   if (grid.is_timed) return sampler_ ? admit_sampled(entry) : time(entry);
-  if (spare_surveys_.empty()) spare_surveys_.push_back(std::make_unique<exec::Survey>());
+  if (spare_surveys_.empty())
+    spare_surveys_.push_back(std::make_unique<exec::Survey>(gpu_.sides()));
   entry.survey = std::move(spare_surveys_.back());
   spare_surveys_.pop_back();
   entry.survey->start(grid);

@@ -22,8 +22,9 @@ Use RecentChunks::add(const Use& use) {
   }
   order_.push_back(node);
   const Use before = held;
-  held = {use.chunk, (held.read | use.read) & ~use.written, held.written | use.written,
-          use.is_by_kernel};
+  held = {use.chunk, (held.read | use.read) & ~use.written, held.written | use.written};
+  for (u32 side = 0; side < 2; ++side)
+    held.by_side[side] = (before.by_side[side] & ~use.written) | use.by_side[side];
   lines_ += std::popcount(use.lines() & ~before.lines());
   while (lines_ > most_lines_) evict();
   return before;

@@ -15,7 +15,8 @@ struct Use {
   u64 chunk = 0;  // its number
   u32 read = 0;
   u32 written = 0;
-  bool is_by_kernel = false;
+  std::array<u32, 2>
+      by_side{};  // those that its SMs have used since the last write; none for a copy
 };
 
 class RecentChunks {

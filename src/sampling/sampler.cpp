@@ -26,6 +26,7 @@ Sampler::Sampler(const config::Config& config, const exec::PageTable& pages, Wor
       history_(history),
       sharing_(std::move(sharing)),
       tolerance_(config[kTolerance]),
+      survey_(gpu.sides()),
       trial_(config, pages, workers),
       experiment_(config, gpu, tolerance_) {}
 

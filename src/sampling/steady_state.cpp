@@ -37,7 +37,7 @@ exec::Work mean_of(std::span<const exec::Work> works) {
   exec::Work sum;
   for (const exec::Work& work : works) sum += work;
   return {sum.instructions / works.size(), sum.sectors / works.size(), sum.conflicts / works.size(),
-          sum.longest_warp};
+          sum.collisions / works.size(), sum.longest_warp};
 }
 
 std::optional<Pace> steady_pace(const Progress& finished, std::span<const exec::Work> works,

@@ -12,7 +12,8 @@
 #include <random>
 
 #include "base/error.h"
-#include "sweep/files.h"
+#include "base/file_lock.h"
+#include "base/output_file.h"
 #include "sweep/records.h"
 
 namespace warpsim::sweep {

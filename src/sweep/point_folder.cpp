@@ -4,7 +4,8 @@
 #include <array>
 #include <fstream>
 
-#include "sweep/files.h"
+#include "base/file_lock.h"
+#include "base/output_file.h"
 
 namespace warpsim::sweep {
 namespace {

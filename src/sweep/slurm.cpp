@@ -5,11 +5,12 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/file_lock.h"
 #include "base/log.h"
+#include "base/output_file.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/types.h"
-#include "sweep/files.h"
 #include "sweep/names.h"
 
 namespace warpsim::sweep {

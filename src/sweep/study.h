@@ -4,7 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "sweep/files.h"
+#include "base/file_lock.h"
+#include "base/output_file.h"
 #include "sweep/plan.h"
 #include "sweep/point_folder.h"
 #include "sweep/programs.h"

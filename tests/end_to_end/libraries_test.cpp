@@ -57,10 +57,16 @@ INSTANTIATE_TEST_SUITE_P(HeavyLibraries, RandomCases, testing::ValuesIn(on_every
 TEST_P(RandomCases, AgreeWithTheHost) {
   const Cases& cases = GetParam();
   if (!is_built(cases.program)) GTEST_SKIP() << "the toolkit lacks its library";
-  const Outcome outcome = Scratch().run(
-      fmt::format(R"(warpsim run --quiet --gpu {} {} -- "$PROGRAMS/{}" {} {})", cases.gpu,
-                  cases.is_timed ? "" : "--functional", cases.program, cases.first, cases.count));
-  EXPECT_EQ(outcome.out, "PASS\n") << outcome.err;
+  // The kernels themselves, and then the host in their place.
+  const std::array modes =
+      cases.is_timed ? std::array{"", "--sample"}
+                     : std::array{"--functional --set simulation.host_blas=false", "--functional"};
+  for (const char* mode : modes) {
+    const Outcome outcome =
+        Scratch().run(fmt::format(R"(warpsim run --quiet --gpu {} {} -- "$PROGRAMS/{}" {} {})",
+                                  cases.gpu, mode, cases.program, cases.first, cases.count));
+    EXPECT_EQ(outcome.out, "PASS\n") << mode << outcome.err;
+  }
 }
 
 class RecordedLibraries : public testing::TestWithParam<std::string> {};
@@ -104,6 +110,30 @@ int main() {
   static constexpr const char* kPlainLink =
       "-lcudart -lcublas -lcublasLt -Xlinker --enable-new-dtags";
 };
+
+TEST_F(Blas, IsComputedByTheHostUnlessItIsTimedOrChecked) {
+  ASSERT_EQ(build_and_run("", kPlainLink, "warpsim run --").out, "42");
+  for (const auto& [options, is_on_host] :
+       {std::pair{"--functional", true},
+        {"--sample", true},
+        {"--time-kernels other", true},
+        {"", false},
+        {"--functional --sanitize memory", false},
+        {"--functional --set simulation.host_blas=false", false}}) {
+    EXPECT_EQ(run(fmt::format("warpsim run --stats s {} -- ./app", options)).out, "42") << options;
+    EXPECT_EQ(read("s").find(R"("computed_on_host":true)") != std::string::npos, is_on_host)
+        << options;
+  }
+}
+
+TEST_F(Blas, FaultsOnABadPointerEvenWhereTheHostWouldComputeIt) {
+  const Outcome outcome = build_and_run(
+      "cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, (float*)256, 1, x, 1, &zero, x + "
+      "8, 1);"
+      "printf(\" %s\", cudaGetErrorName(cudaDeviceSynchronize()));",
+      kPlainLink, "warpsim run --functional --");
+  EXPECT_EQ(outcome.out, "42 cudaErrorIllegalAddress");
+}
 
 TEST_F(Blas, IsReplacedInAllThreeWays) {
   for (const char* way : {"warpsim run --", "source \"$ROOT/setup_environment\" >&2 &&",

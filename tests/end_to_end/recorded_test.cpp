@@ -36,9 +36,9 @@ class Recorded : public testing::TestWithParam<std::string> {};
 INSTANTIATE_TEST_SUITE_P(Programs, Recorded, testing::ValuesIn(recorded_programs()),
                          [](const auto& info) { return info.param; });
 
-TEST_P(Recorded, PrintsWhatTheHardwareDoesInBothModesAndOnEveryBackEnd) {
+TEST_P(Recorded, PrintsWhatTheHardwareDoesInEveryModeAndOnEveryBackEnd) {
   const std::string& name = GetParam();
-  std::vector<std::string> settings{""};
+  std::vector<std::string> settings{"", "WARPSIM_SAMPLE=1"};
   for (const exec::Simd simd : exec::available_simd())
     settings.push_back(fmt::format("WARPSIM_FUNCTIONAL=1 WARPSIM_SIMD={}", name_of(simd)));
   std::set<std::string> outputs;

@@ -66,7 +66,7 @@ ClusterRunner::Outcome ClusterRunner::run(ResidentCluster& cluster) {
   if (Survey* survey = cluster.blocks[0].grid().survey) {
     context_.work.instructions = tally_.executed.by_warps - before;
     context_.work.longest_warp = cluster.age.count;
-    survey->add(cluster.blocks[0].wave(), std::exchange(context_.work, {}));
+    survey->add(cluster.blocks[0].seat().wave, std::exchange(context_.work, {}));
   }
   tally_.longest_warp = std::max(tally_.longest_warp, cluster.age);
   if (outcome != Outcome::kFinished) return outcome;

@@ -20,6 +20,19 @@ bool is_accessible(const PageTable& pages, u64 address, u64 bytes, bool writes) 
   return true;
 }
 
+// Many blocks read each line of a factor, and one writes each of the product.
+void note(Survey& survey, u64 address, u64 bytes, bool writes) {
+  for (const u64 end = address + bytes; address < end;) {
+    const u64 chunk = address / Footprint::kChunkBytes;
+    const u64 next = std::min(end, (chunk + 1) * Footprint::kChunkBytes);
+    for (u32 side = 0; side < 2; ++side) {
+      if (!writes || side == chunk % 2)
+        survey.footprint.note(address, next - address, writes, {.side = side});
+    }
+    address = next;
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<HostJob> host_job_of(Grid& grid, const PageTable& pages) {
@@ -29,7 +42,7 @@ std::unique_ptr<HostJob> host_job_of(Grid& grid, const PageTable& pages) {
       (*grid.launch.host_routine)(grid.launch.arguments.data(), grid.launch.grid.volume());
   const auto visit = [&](u64 address, u64 bytes, bool writes) {
     if (!is_accessible(pages, address, bytes, writes)) return false;
-    if (grid.survey != nullptr) grid.survey->note(address, bytes, writes, 0);
+    if (grid.survey != nullptr) note(*grid.survey, address, bytes, writes);
     return true;
   };
   return job && job->visit_memory(visit) ? std::move(job) : nullptr;

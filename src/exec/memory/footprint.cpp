@@ -14,7 +14,7 @@ void Footprint::start(Keeper keeper) {
   for (const auto& [address, entry] : touched_) std::construct_at(entry);
   touched_.clear();
   copies_used_ = 0;
-  is_undone_ = false;
+  keeps_reads_ = is_undone_ = false;
 }
 
 Footprint::Page& Footprint::add_page(u64 number) {
@@ -26,16 +26,17 @@ Footprint::Page& Footprint::add_page(u64 number) {
   return *page;
 }
 
-void Footprint::add(Entry& entry, u64 address, u32 lines, bool writes, u32 wave) {
-  raise_atomically(entry.wave, wave);
-  std::atomic<u32>& known = writes ? entry.written : entry.read;
+void Footprint::add(Entry& entry, u64 address, u32 lines, bool writes, Seat seat) {
+  raise_atomically(entry.wave, seat.wave);
+  std::atomic<u32>& known = entry.masks[writes][seat.side];
   // Other threads wait here until the chunk is listed and its old bytes are safe.
   std::unique_lock lock(mutex_, std::defer_lock);
   if (known == 0) {
     lock.lock();
     const u64 chunk = address / kChunkBytes * kChunkBytes;
-    if (writes && known == 0 && keeper_) keep(entry, chunk);
-    if ((entry.read | entry.written) == 0) touched_.emplace_back(chunk, &entry);
+    const bool is_new = (entry.lines(false) | entry.lines(true)) == 0;
+    if (keeper_ && (keeps_reads_ ? is_new : writes && entry.lines(true) == 0)) keep(entry, chunk);
+    if (is_new) touched_.emplace_back(chunk, &entry);
   }
   known |= lines;
 }
@@ -60,10 +61,35 @@ void Footprint::add_bytes(const Entry& entry, u64 address, u32 bytes) {
 std::vector<Footprint::Chunk> Footprint::chunks() const {
   std::vector<Chunk> all;
   all.reserve(touched_.size());
-  for (const auto& [address, entry] : touched_)
-    all.push_back({address, entry->read, entry->written, entry->wave});
+  for (const auto& [address, entry] : touched_) {
+    const u32 written = entry->lines(true);
+    const auto by_side = [written, &masks = entry->masks](u32 side) {
+      return masks[1][side] | (masks[0][side] & ~written);
+    };
+    all.push_back({address, entry->lines(false), written, {by_side(0), by_side(1)}, entry->wave});
+  }
   std::ranges::sort(all, {}, [](const Chunk& each) { return std::pair(each.wave, each.address); });
   return all;
+}
+
+std::map<u64, const std::byte*> Footprint::kept() const {
+  std::map<u64, const std::byte*> all;
+  for (u32 i = 0; i < copies_used_; ++i) all.emplace(copies_[i].address, copies_[i].bytes.data());
+  return all;
+}
+
+bool Footprint::was_changed_by_others() const {
+  for (const auto& [address, entry] : touched_) {
+    if (!entry->keeps_bytes) continue;
+    const Copy& copy = copies_[entry->copy];
+    for (const u32 line : SetBits(entry->lines(false))) {
+      for (u32 byte = line * kLineBytes; byte < (line + 1) * kLineBytes; ++byte) {
+        if (!(*copy.written)[byte] && copy.bytes[byte] != *host_pointer(address + byte))
+          return true;
+      }
+    }
+  }
+  return false;
 }
 
 // Two addresses may be mapped to the same bytes, so the order is the reverse of the last one.

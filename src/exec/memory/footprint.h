@@ -6,11 +6,13 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "exec/trace.h"
+#include "exec/work.h"
 
 namespace warpsim::exec {
 
@@ -32,21 +34,24 @@ class Footprint {
     u64 address;
     u32 read;
     u32 written;
-    u32 wave;  // the last whose blocks touched it
+    std::array<u32, 2> by_side;  // those that it wrote, and those that it read and nobody wrote
+    u32 wave;                    // the last whose blocks touched it
   };
 
   // Forgets the launch before. Without a keeper, it keeps nothing.
   void start(Keeper keeper = {});
+  // For this launch, it keeps a chunk before any first access.
+  void keep_reads_too() { keeps_reads_ = true; }
 
   // These come before the access. This one takes a range within one chunk.
-  void note(u64 address, u32 bytes, bool writes, u32 wave) {
+  void note(u64 address, u32 bytes, bool writes, Seat seat) {
     const u32 lines = (2U << line_of(address + bytes - 1)) - (1U << line_of(address));
     Entry& entry = entry_in(page_at(address), address);
-    mark(entry, address, lines, writes, wave);
+    mark(entry, address, lines, writes, seat);
     if (writes && entry.keeps_bytes) add_bytes(entry, address, bytes);
   }
   // Each lane's bytes are aligned. One that takes no part repeats the address of one that does.
-  void note(const Lanes<u64>& addresses, u32 bytes, bool writes, u32 wave) {
+  void note(const Lanes<u64>& addresses, u32 bytes, bool writes, Seat seat) {
     u64 spread = 0;
     u32 lines = 0;
     for (const u64 address : addresses) spread |= address ^ addresses[0];
@@ -54,19 +59,24 @@ class Footprint {
     Page& page = page_at(addresses[0]);
     if (spread < kChunkBytes) {
       Entry& entry = entry_in(page, addresses[0]);
-      mark(entry, addresses[0], lines, writes, wave);
+      mark(entry, addresses[0], lines, writes, seat);
       if (!writes || !entry.keeps_bytes) return;
     }
     if (writes || spread >> kPageShift != 0) {
-      for (const u64 address : addresses) note(address, bytes, writes, wave);
+      for (const u64 address : addresses) note(address, bytes, writes, seat);
     } else {
       for (const u64 address : addresses)
-        mark(entry_in(page, address), address, 1U << line_of(address), false, wave);
+        mark(entry_in(page, address), address, 1U << line_of(address), false, seat);
     }
   }
 
   // By wave and then by address, which does not depend on the host's threads.
   [[nodiscard]] std::vector<Chunk> chunks() const;
+  // By address.
+  [[nodiscard]] std::map<u64, const std::byte*> kept() const;
+  // Whether a line that it read has changed by other writes than its own. That is known only where
+  // it keeps written bytes.
+  [[nodiscard]] bool was_changed_by_others() const;
   // Exchanges what it has kept with what memory holds. That undoes the launch, or does it again.
   void exchange();
 
@@ -76,8 +86,11 @@ class Footprint {
   static constexpr u64 kFanOut = 1 << 13;
 
   struct Entry {
-    std::atomic<u32> read = 0;
-    std::atomic<u32> written = 0;
+    [[nodiscard]] u32 lines(bool are_written) const {
+      return masks[are_written][0] | masks[are_written][1];
+    }
+
+    std::atomic<u32> masks[2][2]{};  // of those read and those written, by side
     u32 wave = 0;
     u32 copy : 31 = 0;
     bool keeps_bytes : 1 = false;
@@ -102,12 +115,12 @@ class Footprint {
     Page* page = leaf == nullptr ? nullptr : (*leaf)[number % kFanOut].load();
     return page != nullptr ? *page : add_page(number);
   }
-  void mark(Entry& entry, u64 address, u32 lines, bool writes, u32 wave) {
-    if ((lines & ~(writes ? entry.written : entry.read)) != 0 || wave > std::atomic_ref(entry.wave))
-      add(entry, address, lines, writes, wave);
+  void mark(Entry& entry, u64 address, u32 lines, bool writes, Seat seat) {
+    if ((lines & ~entry.masks[writes][seat.side]) != 0 || seat.wave > std::atomic_ref(entry.wave))
+      add(entry, address, lines, writes, seat);
   }
   [[gnu::noinline]] Page& add_page(u64 number);
-  [[gnu::noinline]] void add(Entry& entry, u64 address, u32 lines, bool writes, u32 wave);
+  [[gnu::noinline]] void add(Entry& entry, u64 address, u32 lines, bool writes, Seat seat);
   void keep(Entry& entry, u64 chunk);
   [[gnu::noinline]] void add_bytes(const Entry& entry, u64 address, u32 bytes);
 
@@ -121,6 +134,7 @@ class Footprint {
   // The next launch uses them again, which saves the host's page faults.
   std::deque<Copy> copies_;
   u32 copies_used_ = 0;
+  bool keeps_reads_ = false;
   bool is_undone_ = false;
 };
 

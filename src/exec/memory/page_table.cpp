@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace warpsim::exec {
 namespace {
@@ -27,6 +28,15 @@ void PageTable::map(u64 address, u64 bytes) {
   constexpr u64 kHostPage = 4 * kKiB;
   ranges_[address] = {bytes, {u64{next_physical_} * kPageBytes + address % kHostPage, 1, true}};
   next_physical_ += divide_up(bytes + kHostPage, kPageBytes);
+}
+
+void PageTable::map_at(u64 address, u64 bytes, u64 physical, bool is_host) {
+  const u32 first = physical >> kPageShift;
+  const u32 before = std::exchange(next_physical_, first);
+  map(address, bytes);
+  const u32 end = std::exchange(next_physical_, std::max(next_physical_, before));
+  host_pages_.resize(next_physical_);
+  std::fill(host_pages_.begin() + first, host_pages_.begin() + end, is_host);
 }
 
 void PageTable::unmap(u64 address, u64 bytes) {

@@ -43,6 +43,8 @@ class PageTable {
   // Physical pages are given in order of mapping. A range that is not whole pages is host memory
   // that the program registered, and is checked to the byte.
   void map(u64 address, u64 bytes);
+  // The same, at the physical addresses that it had in another run.
+  void map_at(u64 address, u64 bytes, u64 physical, bool is_host);
   void unmap(u64 address, u64 bytes);
   // For an allocation within what is mapped.
   void describe(u64 address, u64 bytes, u64 number, bool is_writable);

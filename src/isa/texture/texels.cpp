@@ -82,8 +82,10 @@ const Descriptor* find_descriptor(const Context& context, u64 handle) {
   if (handle % alignof(Descriptor) != 0 || context.pages->translate_page(handle) == 0 ||
       context.pages->translate_page(handle + sizeof(Descriptor) - 1) == 0)
     return nullptr;
-  if (context.grid->survey != nullptr)
-    context.grid->survey->note(handle, sizeof(Descriptor), false, 0);
+  // A descriptor starts at a multiple of 256 bytes, and so lies in one chunk.
+  static_assert(sizeof(Descriptor) <= 256);
+  if (exec::Survey* survey = context.grid->survey)
+    survey->footprint.note(handle / 256 * 256, sizeof(Descriptor), false, {});
   const auto* found = reinterpret_cast<const Descriptor*>(exec::host_pointer(handle));
   return found->kind >= Descriptor::Kind::kTexture && found->kind <= Descriptor::Kind::kSurface
              ? found

@@ -70,11 +70,11 @@ void Gpu::submit(exec::Grid& grid) {
   GridSlot slot = 0;
   while (std::ranges::count(residents_, slot, &ResidentGrid::slot) != 0) ++slot;
   const Program& program = program_of(grid);
-  if (options_.cold_caches) keep_plugin_error([this] { memory_.flush(); });
+  grid.start = std::max(grid.start, now_ - grid.overhead);
+  if (options_.cold_caches) keep_plugin_error([&] { memory_.flush(grid.start); });
   memory_.set_aside(grid.launch.persistence);
   memory_.open_account(slot);
   collector_.forget(slot);
-  grid.start = std::max(grid.start, now_ - grid.overhead);
   const auto prerequisite = std::ranges::find(residents_, grid.prerequisite, &ResidentGrid::grid);
   const ResidentGrid* before = prerequisite == residents_.end() ? nullptr : &*prerequisite;
   ResidentGrid& resident =
@@ -117,6 +117,15 @@ void Gpu::host_wrote(u64 physical, u64 bytes) {
 
 void Gpu::warm(u64 line, Warmth warmth) {
   keep_plugin_error([&] { memory_.warm(line, warmth); });
+}
+
+exec::Survey::Sides Gpu::sides() const {
+  exec::Survey::Sides all;
+  for (u32 sm = 0; const u32 members : exec::sms_by_group(config_)) {
+    for (all.emplace_back(); all.back().size() < members;)
+      all.back().push_back(memory_.partition_of(sm++) % 2);
+  }
+  return all;
 }
 
 void Gpu::cut_short(exec::Grid& grid, u64 blocks) {

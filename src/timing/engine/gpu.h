@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 
+#include "exec/survey.h"
 #include "timing/engine/memory_system.h"
 #include "timing/engine/sm_stepper.h"
 #include "timing/statistics/collector.h"
@@ -40,6 +41,7 @@ class Gpu : public exec::Engine {
   void warm(u64 line, Warmth warmth);
   // The grid ends after so many blocks, which must be more than have started.
   void cut_short(exec::Grid& grid, u64 blocks);
+  [[nodiscard]] exec::Survey::Sides sides() const;
   [[nodiscard]] const DependentLaunches& dependents() const { return dependents_; }
   [[nodiscard]] Cycles miss_latency() const { return memory_.miss_latency(); }
 

@@ -27,9 +27,9 @@ Cycles MemoryShard::miss_penalty() const {
          Cycles{2 * slices_[0]->partition_latency().count * far_partitions / map_.partitions};
 }
 
-void MemoryShard::flush() {
+void MemoryShard::flush(Cycle start) {
   for (const auto& slice : slices_) slice->flush();
-  for (const auto& controller : controllers_) controller->reset();
+  for (const auto& controller : controllers_) controller->reset(start);
 }
 
 void MemoryShard::set_aside(const exec::Persistence& persistence) {
@@ -41,9 +41,13 @@ void MemoryShard::warm(u32 line, u32 own_line, Warmth warmth) {
   bool has_copies = false;
   for (u32 partition = 0; partition < map_.partitions; ++partition) {
     const u32 slice = map_.slice_in(partition, place.home);
-    if (slice == place.home || (warmth.partitions >> partition) % 2 == 0) continue;
-    slices_[slice]->preload(line, place);
-    has_copies = true;
+    if (slice == place.home) continue;
+    if ((warmth.sides >> partition % 2 & 1) != 0) {
+      slices_[slice]->preload(line, place);
+      has_copies = true;
+    } else if (warmth.is_dirty) {
+      slices_[slice]->forget(line, place);
+    }
   }
   slices_[place.home]->preload(line, place, has_copies, warmth.is_dirty);
 }

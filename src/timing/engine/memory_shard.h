@@ -15,7 +15,7 @@ namespace warpsim::timing {
 
 // How a line was left in L2. By default it is clean and only at home, as after a copy.
 struct Warmth {
-  u8 partitions = 0;  // a bit for each whose SMs have used it
+  u8 sides = 0;  // whose SMs have used it: a bit for the even partitions, and one for the odd
   bool is_dirty = false;
 };
 
@@ -38,7 +38,7 @@ class alignas(64) MemoryShard : private L2Slice::Links {
   // What a miss adds on average, when nothing else is under way.
   [[nodiscard]] Cycles miss_penalty() const;
 
-  void flush();
+  void flush(Cycle start);
   void set_aside(const exec::Persistence& persistence);
   // `own_line` counts the lines of this shard alone.
   void warm(u32 line, u32 own_line, Warmth warmth);

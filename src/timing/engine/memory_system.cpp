@@ -91,8 +91,8 @@ Cycle MemorySystem::last_answer(GridSlot grid) const {
   return last;
 }
 
-void MemorySystem::flush() {
-  for (const auto& shard : shards_) shard->flush();
+void MemorySystem::flush(Cycle start) {
+  for (const auto& shard : shards_) shard->flush(start);
 }
 
 void MemorySystem::set_aside(const exec::Persistence& persistence) {

@@ -39,6 +39,7 @@ class MemorySystem {
   [[nodiscard]] Cycles miss_latency() const {
     return mean_round_trip() + shards_[0]->miss_penalty();
   }
+  [[nodiscard]] u32 partition_of(u32 sm) const { return crossbar_.attachment_of(sm).partition; }
   // The start of the next window in which it has work.
   [[nodiscard]] Cycle next_event() const;
 
@@ -53,7 +54,7 @@ class MemorySystem {
   // When the grid's last request was answered; kNever while one is under way.
   [[nodiscard]] Cycle last_answer(GridSlot grid) const;
 
-  void flush();
+  void flush(Cycle start);
   void set_aside(const exec::Persistence& persistence);
   // Leaves the lines in L2, as a copy from the host does.
   void preload(u64 physical, u64 bytes);

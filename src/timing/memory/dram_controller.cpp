@@ -134,7 +134,8 @@ void DramController::start() {
   Probe::attach_all(site);
 }
 
-void DramController::reset() {
+void DramController::reset(Cycle start) {
+  refresh_origin_ = start;
   std::ranges::fill(banks_, DramBank{});
   writes_ = {};
   is_writing_ = false;
@@ -255,7 +256,8 @@ void DramController::tell(Ticks at, DramCommand::Kind kind, const DramAccess& ac
 // effect on the others.
 Cycles DramController::rest_of_refresh(u32 bank) const {
   const u64 offset = scatter(site.index * banks_.size() + bank, refresh_interval_);
-  const s64 since_start = static_cast<s64>((bus_free_.cycle().number + offset) % refresh_interval_);
+  const s64 since_start =
+      static_cast<s64>(((bus_free_.cycle() - refresh_origin_).count + offset) % refresh_interval_);
   return {std::max<s64>(refresh_time_ - since_start, 0)};
 }
 

@@ -44,8 +44,9 @@ class DramController {
     return reads_.front(queue_depth_);
   }
 
-  // Closes all rows and forgets the writes that are waiting.
-  void reset();
+  // Closes all rows and forgets the writes that are waiting. Refreshes start over, so that a
+  // launch with cold caches takes the same cycles whenever it starts.
+  void reset(Cycle start);
 
   DramSite site;
 
@@ -87,6 +88,7 @@ class DramController {
   const Ticks read_latency_;
   const u32 refresh_time_;  // in SM cycles
   const u32 refresh_interval_;
+  Cycle refresh_origin_;
 
   config::Chosen<DramScheduler> scheduler_;
   std::vector<DramBank> banks_;

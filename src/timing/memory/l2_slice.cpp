@@ -50,6 +50,8 @@ const Counter kAtomicWaits{"l2.atomic_wait_cycles", "sector cycles",
 
 void L2Slice::flush() {
   tags_.clear();
+  last_changed_ = 0;
+  recent_reads_ = {};
   if (site.cache_emptied.is_heard()) site.cache_emptied.tell(tags_.lines());
 }
 
@@ -70,6 +72,10 @@ void L2Slice::preload(u32 line, const Place& place, bool has_copies, bool is_dir
   if (is_dirty && !writes_through_ &&
       std::ranges::count_if(tags_.states_in(place.set), is_one) < most_dirty_)
     held.dirty = exec::kAllSectors;
+}
+
+void L2Slice::forget(u32 line, const Place& place) {
+  if (Line* const copy = tags_.find(place.set, line)) copy->valid = copy->pending;
 }
 
 void L2Slice::tell(const Request& request, CacheOutcome outcome) const {

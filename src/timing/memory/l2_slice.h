@@ -67,6 +67,8 @@ class L2Slice : public InHugePages {
   void set_aside(const exec::Persistence& persistence);
   // Leaves the line here at no cost, as a copy from the host or an untimed kernel does.
   void preload(u32 line, const Place& place, bool has_copies = false, bool is_dirty = false);
+  // Drops its copy of a line that an untimed kernel has written.
+  void forget(u32 line, const Place& place);
 
   [[nodiscard]] u32 sets() const { return tags_.sets(); }
   [[nodiscard]] Cycles latency() const { return latency_; }

@@ -1,16 +1,17 @@
-// Files that other processes read, or want, at the same time.
+// A lock on a file that other processes want at the same time.
 #pragma once
 
 #include <filesystem>
-#include "base/output_file.h"
 
-namespace warpsim::sweep {
+namespace warpsim {
 
 // Lasts until it is destroyed or its process ends, however that happens.
 class FileLock {
  public:
-  // Does not wait. Throws an Error if the file cannot be made.
-  explicit FileLock(const std::filesystem::path& file);
+  enum class IfHeld { kGiveUp, kWait };
+
+  // Throws an Error if the file cannot be made.
+  explicit FileLock(const std::filesystem::path& file, IfHeld if_held = IfHeld::kGiveUp);
   FileLock(const FileLock&) = delete;
   ~FileLock();
 
@@ -21,4 +22,4 @@ class FileLock {
   bool is_held_elsewhere_;
 };
 
-}  // namespace warpsim::sweep
+}  // namespace warpsim
