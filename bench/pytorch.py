@@ -47,7 +47,8 @@ def main() -> None:
         print(f"\nGPT-2 on 8 tokens, with the PyTorch for {gpu}")
         show("on the CPU", python, PROGRAM, "cpu")
         for mode, options in runs.MODES.items():
-            run = [runs.WARPSIM, "run", "--quiet", "--gpu", gpu, *options, "--", python, PROGRAM]
+            run = [runs.WARPSIM, "run", "--quiet", "--gpu", gpu, *options]
+            run += ["--set", "simulation.host_blas=false", "--", python, PROGRAM]
             with tempfile.TemporaryDirectory() as cache:
                 show(f"{mode}, empty cache", *run, "cuda", cache=cache)
                 show(f"{mode}, filled cache", *run, "cuda", cache=cache)

@@ -1,4 +1,4 @@
-"""Compares --sample with full timing, on programs and models that were not used to develop it.
+"""Compares --sample with full timing, on iterative programs and on models.
 
 Both runs are on one thread and write statistics. Time is that of all kernels, and span is from the
 first one's start to the last one's end. The gain is in wall time, for a model without its loading.

@@ -1,4 +1,4 @@
-// Programs of many launches, on which --sample is judged. None of them was used to develop it.
+// Programs of many launches, on which --sample is judged. docs/sampling.md has the results.
 #pragma once
 
 #include "../workloads/workload.h"
