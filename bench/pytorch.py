@@ -1,4 +1,4 @@
-"""Times GPT-2: what loading and compiling add to its first pass, and a long pass beside the CPU's."""
+"""Times GPT-2: what loading and compiling add to a first pass, and a long pass beside a CPU."""
 
 import os
 import statistics

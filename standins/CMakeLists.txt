@@ -19,7 +19,6 @@ target_compile_options(warpsim-standins PRIVATE ${idle_optimisation} -fno-strict
 link_from_lib(libwarpsim-standins.so libwarpsim-standins.so)
 
 # What computes a product on the host, for a simulator that does not time it.
-find_package(OpenMP REQUIRED)
 find_path(dnnl_headers oneapi/dnnl/dnnl.h NO_CACHE REQUIRED)
 find_library(dnnl dnnl NO_CACHE REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS host/*.cpp)
@@ -27,7 +26,7 @@ add_library(warpsim-host MODULE ${sources})
 target_include_directories(warpsim-host PRIVATE . ../src)
 target_include_directories(warpsim-host SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} "${dnnl_headers}")
 target_compile_options(warpsim-host PRIVATE ${hot_optimisation} -fvisibility=hidden)
-target_link_libraries(warpsim-host PRIVATE "${dnnl}" ${OpenMP_CXX_LIBRARIES})
+target_link_libraries(warpsim-host PRIVATE "${dnnl}" gomp)
 target_link_options(warpsim-host PRIVATE LINKER:-z,defs,-z,nodelete)
 add_dependencies(warpsim-standins warpsim-host)
 

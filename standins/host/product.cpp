@@ -1,6 +1,5 @@
 #include "host/product.h"
 
-#include <omp.h>
 #include <oneapi/dnnl/dnnl.h>
 
 #include <algorithm>
@@ -8,6 +7,10 @@
 #include <stdexcept>
 
 #include "host/epilogue.h"
+
+// Of the OpenMP library that oneDNN uses. Not every compiler has its header.
+extern "C" int omp_get_max_threads();
+extern "C" void omp_set_num_threads(int count);
 
 namespace warpsim::standins::host {
 namespace {
