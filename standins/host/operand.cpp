@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <optional>
 #include <span>
 
@@ -81,9 +82,11 @@ Index Operand::widen(Index batch, Span lines, Span depth, std::vector<float>& pa
     run.read(count, &panel[place]);
   });
   if (!is_tf32) return lead;
-  // A tensor core ignores these bits.
-  for (float& value : std::span(panel).first(size))
-    value = std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & ~0x1FFFU);
+  // The kernels round to nearest too. Cutting the bits off would shrink every layer of a model.
+  for (float& value : std::span(panel).first(size)) {
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    value = std::isnan(value) ? value : std::bit_cast<float>((bits + 0x1000) & ~0x1FFFU);
+  }
   return lead;
 }
 
