@@ -85,7 +85,7 @@ Index Operand::widen(Index batch, Span lines, Span depth, std::vector<float>& pa
   // The kernels round to nearest too. Cutting the bits off would shrink every layer of a model.
   for (float& value : std::span(panel).first(size)) {
     const auto bits = std::bit_cast<std::uint32_t>(value);
-    value = std::isnan(value) ? value : std::bit_cast<float>((bits + 0x1000) & ~0x1FFFU);
+    if (std::abs(value) < 3.4e38F) value = std::bit_cast<float>((bits + 0x1000) & ~0x1FFFU);
   }
   return lead;
 }
