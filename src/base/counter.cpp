@@ -1,7 +1,5 @@
 #include "base/counter.h"
 
-#include <cmath>
-
 #include "base/error.h"
 
 namespace warpsim {
@@ -25,7 +23,7 @@ u64 Counts::named(std::string_view name) const { return (*this)[Counter::named(n
 
 Counts Counts::scaled(double factor) const {
   Counts result = *this;
-  for (u64& value : result.values_) value = std::llround(static_cast<double>(value) * factor);
+  for (u64& value : result.values_) scale_count(value, factor);
   return result;
 }
 

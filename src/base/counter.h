@@ -1,6 +1,7 @@
 // Counters are declared where they are counted; reports list the declarations.
 #pragma once
 
+#include <cmath>
 #include <string_view>
 #include <vector>
 
@@ -24,6 +25,12 @@ class Counter {
   const std::string_view nsight;  // Nsight Compute's nearest metric, if it has one
   const std::size_t index;
 };
+
+// To the nearest whole number.
+template <class Count>
+void scale_count(Count& count, double factor) {
+  count = std::llround(static_cast<double>(count) * factor);
+}
 
 // A value for each declared counter.
 class Counts {

@@ -87,7 +87,6 @@ void read_observers(Settings& settings) {
   for (const std::string& name : names) {
     if (!settings.observes(name)) settings.observers.push_back(name);
   }
-  if (!settings.observers.empty()) settings.threads = 1;
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ struct Settings {
 
   bool shows_every_launch = false;  // WARPSIM_EVERY_LAUNCH
 
-  // WARPSIM_OBSERVE and WARPSIM_SANITIZE, and "trace" with a file. With any, a run uses one thread.
+  // WARPSIM_OBSERVE and WARPSIM_SANITIZE, and "trace" with a file.
   std::vector<std::string> observers{};
   std::string trace_file{};  // WARPSIM_TRACE
 

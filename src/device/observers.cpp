@@ -13,11 +13,13 @@ using exec::MicroOp;
 class Several : public Observer {
  public:
   explicit Several(const Setup& setup) {
+    allows_threads = true;
     for (const std::string& name : setup.settings.observers) {
       const Observer& added = *all_.emplace_back(Plugin::make(name, setup));
       watches_execution |= added.watches_execution;
       watches_issues |= added.watches_issues;
       needs_profiles |= added.needs_profiles;
+      allows_threads &= added.allows_threads;
     }
   }
 

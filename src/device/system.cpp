@@ -44,8 +44,8 @@ std::vector<u64> capacities_of(const std::vector<config::Config>& configs) {
   return capacities;
 }
 
-u32 thread_count(const config::Settings& settings) {
-  if (!settings.observers.empty()) return 1;
+u32 thread_count(const config::Settings& settings, const observe::Observer* observer) {
+  if (observer != nullptr && !observer->allows_threads) return 1;
   return settings.threads != 0 ? settings.threads : usable_cores();
 }
 
@@ -87,7 +87,7 @@ System::System(const config::Settings& settings, const std::vector<config::Confi
                     ? nullptr
                     : std::make_unique<Capturer>(settings_.capture_folder)),
       reporter_(settings_, configs),
-      workers_(thread_count(settings_)),
+      workers_(thread_count(settings_, observer_.get())),
       scheduler_(configs[0], memory_, launch_policy_, reporter_, observer_.get(), capturer_.get()) {
   if (settings_.samples) settings_.samples = can_sample(settings_, configs[0], observer_.get());
   memory_.observer = observer_.get();

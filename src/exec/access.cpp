@@ -41,23 +41,86 @@ LanesBySpace classify(const Block& block, Space space, LaneMask lanes, Lanes<u64
   return split;
 }
 
+void move_lanes(Lanes<u64>& addresses, LaneMask lanes, u64 distance) {
+  for (u32 lane = 0; lane < kWarpSize; ++lane)
+    addresses[lane] += distance & ones_if_in<u64>(lanes, lane);
+}
+
 class Resolver {
  public:
   Resolver(Context& context, const MicroOp& op, Access access, Lanes<u64>& addresses)
       : context_(context), op_(op), access_(access), addresses_(addresses) {}
 
-  void check_alignment(LaneMask lanes) const {
-    u64 all = 0;
-    if (lanes == kAllLanes) {
-      for (const u64 address : addresses_) all |= address;
-    } else {
-      for (const u32 lane : SetBits(lanes)) all |= addresses_[lane];
+  // The lanes of most accesses lie together, and are checked by their bounds.
+  Resolved resolve(LaneMask lanes) {
+    const Bounds bounds = Bounds::of(addresses_, lanes);
+    if (lanes == 0 || (bounds.bits & (access_.bytes - 1)) != 0) return resolve_each(lanes);
+    const u64 window = access_.space == Space::kGeneric ? window_of(bounds.lowest) : 0;
+    if (access_.space == Space::kShared || window == kSharedWindow)
+      return resolve_in_own_shared(lanes, bounds, window);
+    if (access_.space == Space::kLocal || window == kLocalWindow)
+      return resolve_in_stack(lanes, bounds, window);
+    return access_.space == Space::kParameter ? resolve_each(lanes)
+                                              : resolve_in_page(lanes, bounds);
+  }
+
+ private:
+  Resolved resolve_in_own_shared(LaneMask lanes, Bounds bounds, u64 window) {
+    const u32 base = context_.shared_base;
+    const u64 start = window != 0 ? generic_of_shared(*context_.block, base) : base;
+    if (bounds.lowest < start || bounds.highest - start >= starts_within(context_.shared_bytes))
+      return resolve_each(lanes);
+    Lanes<u32> offsets;
+    for (u32 lane = 0; lane < kWarpSize; ++lane) offsets[lane] = addresses_[lane] - start + base;
+    move_lanes(addresses_, lanes, address_of(context_.shared) - start);
+    note_shared(lanes, offsets);
+    return {};
+  }
+
+  Resolved resolve_in_stack(LaneMask lanes, Bounds bounds, u64 window) {
+    if (is_update() || bounds.highest - window >= starts_within(context_.warp->local_bytes()))
+      return resolve_each(lanes);
+    move_lanes(addresses_, lanes, -window);
+    note_local(lanes);
+    LocalMemory& memory = context_.warp->local_memory;
+    if (bounds.lowest != bounds.highest) {
+      for (const u32 lane : SetBits(lanes))
+        addresses_[lane] = address_of(memory.at(lane, addresses_[lane]));
+      return {};
     }
-    if ((all & (access_.bytes - 1)) == 0) return;
+    const u64 first = address_of(memory.at(0, bounds.lowest - window));
+    Lanes<u64> places;
+    for (u64 lane = 0; lane < kWarpSize; ++lane)
+      places[lane] = first + lane * LocalMemory::kPieceBytes;
+    blend(addresses_.data(), places.data(), lanes);
+    return {};
+  }
+
+  Resolved resolve_in_page(LaneMask lanes, Bounds bounds) {
+    const PageTable::Translation target =
+        context_.pages->look_up_within_page(bounds.lowest, bounds.highest);
+    if (!target.is_in_whole_page || (!target.is_writable && access_.intent != Intent::kRead))
+      return resolve_each(lanes);
+    Lanes<u64> physical;
+    for (u32 lane = 0; lane < kWarpSize; ++lane) {
+      physical[lane] =
+          (addresses_[lane] + (target.physical - bounds.lowest)) & ones_if_in<u64>(lanes, lane);
+    }
+    return note_global(lanes, target.allocation, physical) ? Resolved{.global = lanes}
+                                                           : Resolved{.must_retry = true};
+  }
+
+  [[gnu::noinline]] Resolved resolve_each(LaneMask lanes) {
     for (const u32 lane : SetBits(lanes)) {
-      if (addresses_[lane] % access_.bytes != 0)
+      if ((addresses_[lane] & (access_.bytes - 1)) != 0)
         reject(Status::kMisalignedAddress, lane, "misaligned");
     }
+    const LanesBySpace split = classify(*context_.block, access_.space, lanes, addresses_);
+    if (split.global != 0 && !global(split.global)) return {.must_retry = true};
+    if (split.shared != 0) shared(split.shared);
+    if (split.local != 0) local(split.local);
+    if (split.parameter != 0) parameter(split.parameter);
+    return {.global = split.global};
   }
 
   // Returns false if the access must wait for the window to end.
@@ -80,6 +143,10 @@ class Resolver {
            lane = std::countr_zero(left &= left - 1))
         physical[lane] = target.physical + (addresses_[lane] - looked_up);
     }
+    return note_global(lanes, allocations, physical);
+  }
+
+  bool note_global(LaneMask lanes, AllocationSet allocations, const Lanes<u64>& physical) {
     if (access_.intent == Intent::kRead && access_.space != Space::kConstant)
       note_load(context_, allocations);
     if (context_.grid->survey != nullptr) {
@@ -100,7 +167,7 @@ class Resolver {
     bool is_remote = false;
     const u64 base = context_.shared_base;
     const u64 host_base = address_of(context_.shared) - base;
-    const u64 starts = std::max(context_.shared_bytes + 1, access_.bytes) - access_.bytes;
+    const u64 starts = starts_within(context_.shared_bytes);
     for (const u32 lane : SetBits(lanes)) {
       if (addresses_[lane] - base < starts) [[likely]] {
         addresses_[lane] += host_base;
@@ -115,10 +182,19 @@ class Resolver {
         reject(Status::kIllegalAddress, lane, "out-of-range shared");
       }
     }
+    if (is_remote && context_.trace != nullptr) context_.trace->records.back().is_remote = 1;
+    note_shared(lanes, offsets);
+  }
+
+  // The number of offsets at which an access of this size fits.
+  [[nodiscard]] u64 starts_within(u64 bytes) const {
+    return std::max<u64>(bytes + 1, access_.bytes) - access_.bytes;
+  }
+
+  void note_shared(LaneMask lanes, const Lanes<u32>& offsets) {
     if (context_.grid->survey != nullptr) survey_banks(context_, offsets, lanes, is_update());
-    if (context_.trace == nullptr) return;
-    if (is_remote) context_.trace->records.back().is_remote = 1;
-    context_.addresses->shared(*context_.trace, offsets, shape_of(lanes));
+    if (context_.trace != nullptr)
+      context_.addresses->shared(*context_.trace, offsets, shape_of(lanes));
   }
 
   void local(LaneMask lanes) {
@@ -133,10 +209,7 @@ class Resolver {
           is_dynamic(lane) ? DynamicStack::kBase + warp.dynamic_stack->bytes : warp.local_bytes(),
           "out-of-range local");
     }
-    // Arguments of calls are kept in local memory here, but in registers on hardware.
-    if (context_.trace != nullptr && !context_.grid->kernel().infos[op_.index].cost.is_free()) {
-      record_local(lanes);
-    }
+    note_local(lanes);
     for (const u32 lane : SetBits(lanes)) {
       addresses_[lane] =
           address_of(is_dynamic(lane) ? warp.dynamic_stack->memory.at(
@@ -157,7 +230,6 @@ class Resolver {
     }
   }
 
- private:
   [[noreturn]] void reject(Status status, u32 lane, std::string_view kind) const {
     const char* verb = is_update() ? "update" : access_.intent == Intent::kRead ? "read" : "write";
     context_.fault(status, op_, lane,
@@ -176,8 +248,10 @@ class Resolver {
     return {lanes, access_.bytes, access_.intent};
   }
 
-  void record_local(LaneMask lanes) const {
+  void note_local(LaneMask lanes) const {
     const Grid& grid = *context_.grid;
+    // Arguments of calls are kept in local memory here, but in registers on hardware.
+    if (context_.trace == nullptr || grid.kernel().infos[op_.index].cost.is_free()) return;
     const u64 stack_bytes =
         round_up(std::max(grid.kernel().functions[0].stack_bytes, grid.launch.stack_limit), 4) + 4;
     context_.addresses->local(*context_.trace, context_.warp->slot, stack_bytes, addresses_,
@@ -191,6 +265,8 @@ class Resolver {
   Lanes<u64>& addresses_;
 };
 
+Resolved resolve_with(Resolver& resolver, LaneMask lanes) { return resolver.resolve(lanes); }
+
 }  // namespace
 
 Resolved resolve(Context& context, const MicroOp& op, Access access, LaneMask lanes,
@@ -198,13 +274,7 @@ Resolved resolve(Context& context, const MicroOp& op, Access access, LaneMask la
   if (context.observer != nullptr)
     context.observer->on_access(context, op, access, lanes, addresses);
   Resolver resolver(context, op, access, addresses);
-  resolver.check_alignment(lanes);
-  const LanesBySpace split = classify(*context.block, access.space, lanes, addresses);
-  if (split.global != 0 && !resolver.global(split.global)) return {.must_retry = true};
-  if (split.shared != 0) resolver.shared(split.shared);
-  if (split.local != 0) resolver.local(split.local);
-  if (split.parameter != 0) resolver.parameter(split.parameter);
-  return {.global = split.global};
+  return run_vectorised<resolve_with>(context.grid->kernel().simd, resolver, lanes);
 }
 
 bool record_global(Context& context, Shape shape, Lanes<u64>& addresses,

@@ -13,6 +13,26 @@ struct Access {
   Intent intent = Intent::kRead;
 };
 
+// Of some lanes' addresses.
+struct Bounds {
+  static Bounds of(const Lanes<u64>& addresses, LaneMask lanes) {
+    Bounds bounds;
+    for (u32 lane = 0; lane < kWarpSize; ++lane) {
+      const u64 is_in = ones_if_in<u64>(lanes, lane);
+      const u64 address = addresses[lane] & is_in;
+      bounds = bounds.with({address | ~is_in, address, address});
+    }
+    return {bounds.lowest, bounds.highest, bounds.bits};
+  }
+  [[nodiscard]] Bounds with(Bounds other) const {
+    return {std::min(lowest, other.lowest), std::max(highest, other.highest), bits | other.bits};
+  }
+
+  u64 lowest = ~u64{0};
+  u64 highest = 0;
+  u64 bits = 0;  // that any has
+};
+
 struct Resolved {
   bool must_retry = false;  // the handler returns without any effect
   LaneMask global = 0;      // the lanes that reach global memory

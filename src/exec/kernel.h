@@ -199,6 +199,7 @@ struct Kernel : KernelInterface {
   std::vector<std::string> source_files;
   std::shared_ptr<const std::string> ptx;  // of its module, for reports; it may be null
   KernelOrigin origin;
+  Simd simd = Simd::kPortable;  // of its handlers
 
   u32 registers_per_thread = 0;
   std::string registers_source;  // "cubin", "ptxas" or "estimate"

@@ -1,5 +1,5 @@
-// What a plug-in can see of a run. With any observer the simulator uses one host thread, so none
-// needs a lock. The plug-ins are in observe/, which nothing else includes.
+// What a plug-in can see of a run. The simulator then uses one host thread, so that an observer
+// needs no lock, unless it allows more. The plug-ins are in observe/, which nothing else includes.
 #pragma once
 
 #include <string_view>
@@ -101,6 +101,9 @@ class Observer {
   bool watches_execution = false;
   bool watches_issues = false;
   bool needs_profiles = false;  // Grid::profile
+  // Events of execution, of the cycle model and of a kernel's heap may then come side by side, and
+  // those of different SMs in any order.
+  bool allows_threads = false;
 };
 
 }  // namespace warpsim::observe

@@ -1,6 +1,6 @@
 #include "exec/profile.h"
 
-#include <cmath>
+#include "base/counter.h"
 
 namespace warpsim::exec {
 namespace {
@@ -28,13 +28,10 @@ std::vector<OpCounts> Profile::merged() const {
 }
 
 std::unique_ptr<Profile> Profile::scaled(double factor, Cycles delay) const {
-  const auto scale = [factor](auto& count) {
-    count = std::llround(static_cast<double>(count) * factor);
-  };
   auto copy = std::make_unique<Profile>(ops_);
   for (OpCounts& op : copy->parts_[nullptr] = merged()) {
-    for (const auto field : kFields) scale(op.*field);
-    for (s64& stall : op.stalls) scale(stall);
+    for (const auto field : kFields) scale_count(op.*field, factor);
+    for (s64& stall : op.stalls) scale_count(stall, factor);
   }
   for (Sample& sample : copy->samples_ = samples_) sample.at = sample.at + delay;
   return copy;

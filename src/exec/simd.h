@@ -33,20 +33,20 @@ void clear_upper_halves();
 template <auto kBody>
 struct Backends;
 
-template <class... Arguments, void (*kBody)(Arguments...)>
+template <class Result, class... Arguments, Result (*kBody)(Arguments...)>
 struct Backends<kBody> {
-  [[gnu::flatten, gnu::noinline]] static void portable(Arguments... arguments) {
-    kBody(arguments...);
+  [[gnu::flatten, gnu::noinline]] static Result portable(Arguments... arguments) {
+    return kBody(arguments...);
   }
 #ifdef __x86_64__
-  [[gnu::flatten, gnu::noinline, gnu::target("avx2,fma,bmi,bmi2")]] static void avx2(
+  [[gnu::flatten, gnu::noinline, gnu::target("avx2,fma,bmi,bmi2")]] static Result avx2(
       Arguments... arguments) {
-    kBody(arguments...);
+    return kBody(arguments...);
   }
   [[gnu::flatten, gnu::noinline,
-    gnu::target("avx512f,avx512vl,avx512bw,avx512dq,fma,bmi,bmi2")]] static void
+    gnu::target("avx512f,avx512vl,avx512bw,avx512dq,fma,bmi,bmi2")]] static Result
   avx512(Arguments... arguments) {
-    kBody(arguments...);
+    return kBody(arguments...);
   }
   static constexpr std::array kAll{portable, avx2, avx512};
   static constexpr std::array kWithoutAvx512{portable, avx2, avx2};
@@ -60,6 +60,11 @@ struct Backends<kBody> {
 template <auto kBody>
 constexpr auto vectorised() {
   return Backends<kBody>::kAll;
+}
+
+template <auto kBody, class... Arguments>
+auto run_vectorised(Simd simd, Arguments&&... arguments) {
+  return vectorised<kBody>()[static_cast<std::size_t>(simd)](arguments...);
 }
 
 // For what is rare, or gains nothing from vectors.

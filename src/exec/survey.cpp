@@ -7,11 +7,6 @@
 namespace warpsim::exec {
 namespace {
 
-template <class Function>
-Function best_of(const std::array<Function, 3>& backends) {
-  return backends[static_cast<std::size_t>(choose_simd({}))];
-}
-
 // The lanes that take no part get the value of the first that does.
 template <class T>
 Lanes<T> filled(const Lanes<T>& values, LaneMask lanes) {
@@ -103,8 +98,7 @@ void survey_range(Context& context, u64 address, u32 bytes, bool writes) {
 
 void survey_lanes(Context& context, const Lanes<u64>& addresses, LaneMask lanes, u32 bytes,
                   bool writes) {
-  static const auto kBest = best_of(vectorised<note_lanes>());
-  kBest(context, addresses, lanes, bytes, writes);
+  run_vectorised<note_lanes>(context.grid->kernel().simd, context, addresses, lanes, bytes, writes);
 }
 
 // Sectors are told apart by a hash of their distance from the first lane's.
@@ -117,8 +111,7 @@ void survey_collisions(Context& context, const Lanes<u64>& addresses, LaneMask l
 }
 
 void survey_banks(Context& context, const Lanes<u32>& offsets, LaneMask lanes, bool updates) {
-  static const auto kBest = best_of(vectorised<count_conflicts>());
-  kBest(context, offsets, lanes, updates);
+  run_vectorised<count_conflicts>(context.grid->kernel().simd, context, offsets, lanes, updates);
 }
 
 }  // namespace warpsim::exec

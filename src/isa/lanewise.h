@@ -106,6 +106,15 @@ void write_lanes(const Context& context, exec::Operand result, LaneMask mask, Va
     exec::blend(target, some, mask);
 }
 
+// Calls `use` with a size of 1, 2, 4 or 8 bytes as a constant, so that its copies are single moves.
+template <class Use>
+void with_constant_size(u32 bytes, Use use) {
+  if (bytes == 4) return use(std::integral_constant<u32, 4>());
+  if (bytes == 8) return use(std::integral_constant<u32, 8>());
+  if (bytes == 2) return use(std::integral_constant<u32, 2>());
+  use(std::integral_constant<u32, 1>());
+}
+
 Semantics make_lanewise(const exec::Handlers& handlers, std::span<const Type> results,
                         std::span<const Type> sources);
 

@@ -49,7 +49,11 @@ template <u32 kWidth>
 struct Vectors {
   using Floats = Vector<f32, kWidth>;
   using Integers = Vector<s32, kWidth>;
+  using Doubles = Vector<f64, 4>;
 
+  static void multiply_add(const Doubles& a, const Doubles& b, Doubles& sum) {
+    for (u32 i = 0; i < 4; ++i) sum[i] = std::fma(a[i], b[i], sum[i]);
+  }
   // It stays in its loop, where the compiler would move it out and spill the result.
   static void repeat(const Vector<f32, 4>& four, Floats& out) { out = four; }
   // The value is in a register at this point. The compiler would reorder a long sum, and spill.
@@ -69,7 +73,12 @@ struct Vectors {
     using Floats = Vector<f32, kWidth>;                                                           \
     using Integers = Vector<s32, kWidth>;                                                         \
     using Halves = Vector<u16, kWidth>;                                                           \
+    using Doubles = Vector<f64, (kWidth) / 2>;                                                    \
                                                                                                   \
+    [[gnu::target(kTarget)]] static void multiply_add(const Doubles& a, const Doubles& b,         \
+                                                      Doubles& sum) {                             \
+      asm("vfmadd231pd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));                                 \
+    }                                                                                             \
     [[gnu::target(kTarget)]] static void repeat(const Vector<f32, 4>& four, Floats& out) {        \
       asm volatile(kBroadcast " %1, %0" : "=v"(out) : "m"(four));                                 \
     }                                                                                             \

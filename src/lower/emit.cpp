@@ -173,6 +173,7 @@ u32 estimate_registers(const exec::Kernel& kernel) {
 std::unique_ptr<exec::Kernel> emit(Program& program, const Request& request) {
   auto kernel = std::make_unique<exec::Kernel>();
   static_cast<exec::KernelInterface&>(*kernel) = program.interface;
+  kernel->simd = request.simd;
   Emitter emitter(*kernel, program.forms, request);
   for (const Function& function : program.functions) emitter.add_function(function);
   emitter.finish();

@@ -52,7 +52,7 @@ void Measurement::scale_counts(double factor) {
   if (profile) profile = profile->scaled(factor, {});
   for (auto& [kind, lists] : parts) {
     for (auto& [name, list] : lists) {
-      for (u64& value : list) value = std::llround(static_cast<double>(value) * factor);
+      for (u64& value : list) scale_count(value, factor);
     }
   }
 }

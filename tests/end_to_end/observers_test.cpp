@@ -80,6 +80,22 @@ TEST(Trace, StaysWithinItsSizeAndKeepsTheKernels) {
   EXPECT_EQ(names_in(json::parse(scratch.read("t")), "kernel").size(), 3);
 }
 
+TEST(Trace, HasTheSameBlocksOnAnyNumberOfThreads) {
+  const auto blocks = [](int threads) {
+    const Scratch scratch;
+    scratch.run(fmt::format("warpsim run --threads {} --trace t -- $PROGRAMS/scan small", threads));
+    std::vector<json> slices;
+    for (json event : json::parse(scratch.read("t"))) {
+      event.erase("pid");
+      if (event.value("cat", "") == "block") slices.push_back(event);
+    }
+    return slices;
+  };
+  const std::vector<json> of_one = blocks(1);
+  EXPECT_GT(of_one.size(), 100);
+  EXPECT_EQ(blocks(4), of_one);
+}
+
 TEST(Trace, IsSharedByTheProcessesOfARun) {
   const Scratch scratch;
   scratch.run("warpsim run --trace t -- sh -c '$PROGRAMS/scan small & $PROGRAMS/scan small; wait'");

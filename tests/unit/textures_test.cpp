@@ -97,8 +97,19 @@ TEST_F(Textures, ArrangeTheirComponents) {
               ElementsAre(0, 63, 63, 1));
 }
 
-// A warp is served at once only if all its lanes are inside. It is the first lane that is seen
-// here.
+// It is the first lane that is seen in these.
+TEST_F(Textures, GiveEachLaneItsOwnSampler) {
+  const auto fetch = [this](u64 of_first, u64 of_others) {
+    return run(
+        fmt::format("setp.eq.u32 p, x, 0; selp.b64 a, {:#x}, {:#x}, p;"
+                    "tex.2d.v4.f32.f32 {{f0, f1, f2, f3}}, [t, a, {{2.0, 1.5}}];"
+                    "shfl.sync.idx.b32 f1, f0, 7, 31, -1;",
+                    of_first, of_others));
+  };
+  EXPECT_THAT(fetch(kNearest, kLinear), ElementsAre(66, 65.5, 0, 0));
+  EXPECT_THAT(fetch(kLinear, kNearest), ElementsAre(65.5, 66, 0, 0));
+}
+
 TEST_F(Textures, GiveALaneTheSameTexelWhereverTheOthersAre) {
   const auto fetch = [this](const char* last_lane) {
     const std::vector<f32> texel =

@@ -2,6 +2,7 @@
 
 #include <boost/container/static_vector.hpp>
 
+#include "base/atomic_bounds.h"
 #include "exec/access.h"
 #include "exec/block.h"
 
@@ -15,7 +16,7 @@ void CausalClock::run(Context& context, const MicroOp& op, LaneMask lanes) {
   Lanes<u64> addresses{};
   if (!is_barrier) load_addresses(context, op, addresses);
   const u64 cluster = (context.block->index() - context.block->rank() + 1) << kRankShift;
-  boost::container::static_vector<std::atomic<s64>*, kWarpSize> places;
+  boost::container::static_vector<s64*, kWarpSize> places;
   for (const u32 lane : SetBits(lanes)) {
     const u64 window = window_of(addresses[lane]);
     const u64 key = window == 0 || window == kSharedWindow
@@ -27,15 +28,12 @@ void CausalClock::run(Context& context, const MicroOp& op, LaneMask lanes) {
   Warp& warp = *context.warp;
   const s64 now = context.clock->now(warp).number;
   if (op.result_count == 0 || op.source_count > 1) {
-    for (std::atomic<s64>* place : places) {
-      for (s64 time = *place; time < now && !place->compare_exchange_weak(time, now);) {
-      }
-    }
+    for (s64* place : places) raise_atomically(*place, now);
   }
   op.handler(context, op, lanes);
   if (op.result_count == 0 && !is_barrier) return;
   s64 latest = now;
-  for (const std::atomic<s64>* place : places) latest = std::max<s64>(latest, *place);
+  for (s64* place : places) latest = std::max<s64>(latest, std::atomic_ref(*place));
   warp.slept = warp.slept + Cycles{latest - now};
 }
 

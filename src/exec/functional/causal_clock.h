@@ -4,7 +4,6 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 
 #include "exec/context.h"
 
@@ -17,7 +16,7 @@ class CausalClock {
 
  private:
   // By a hash of the address. Where two meet, a clock only runs ahead.
-  std::array<std::atomic<s64>, 4096> times_{};
+  std::array<s64, 4096> times_{};
 };
 
 }  // namespace warpsim::exec

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "exec/memory/pieces.h"
 #include "exec/survey.h"
 
 namespace warpsim::exec {
@@ -10,27 +11,22 @@ namespace {
 constexpr Workers::Seconds kPerMultiplyAdd{3e-11};
 
 bool is_accessible(const PageTable& pages, u64 address, u64 bytes, bool writes) {
-  for (u64 left = bytes; left != 0;) {
-    const u64 length = std::min(left, PageTable::kPageBytes - address % PageTable::kPageBytes);
-    const PageTable::Translation target = pages.look_up(address, length);
-    if (target.physical == 0 || (writes && !target.is_writable)) return false;
-    address += length;
-    left -= length;
-  }
-  return true;
+  bool is_all = true;
+  for_each_piece(address, bytes, PageTable::kPageBytes, [&](u64 done, u32 length) {
+    const PageTable::Translation target = pages.look_up(address + done, length);
+    is_all &= target.physical != 0 && (!writes || target.is_writable);
+  });
+  return is_all;
 }
 
 // Many blocks read each line of a factor, and one writes each of the product.
 void note(Survey& survey, u64 address, u64 bytes, bool writes) {
-  for (const u64 end = address + bytes; address < end;) {
-    const u64 chunk = address / Footprint::kChunkBytes;
-    const u64 next = std::min(end, (chunk + 1) * Footprint::kChunkBytes);
+  for_each_piece(address, bytes, Footprint::kChunkBytes, [&](u64 done, u32 length) {
     for (u32 side = 0; side < 2; ++side) {
-      if (!writes || side == chunk % 2)
-        survey.footprint.note(address, next - address, writes, {.side = side});
+      if (!writes || side == (address + done) / Footprint::kChunkBytes % 2)
+        survey.footprint.note(address + done, length, writes, {.side = side});
     }
-    address = next;
-  }
+  });
 }
 
 }  // namespace

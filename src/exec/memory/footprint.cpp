@@ -43,7 +43,6 @@ void Footprint::add(Entry& entry, u64 address, u32 lines, bool writes, Seat seat
 
 void Footprint::keep(Entry& entry, u64 chunk) {
   const Keep keep = keeper_(chunk);
-  if (keep == Keep::kNothing) return;
   if (copies_used_ == copies_.size()) copies_.emplace_back();
   entry.copy = copies_used_;
   entry.keeps_bytes = keep == Keep::kWrittenBytes;

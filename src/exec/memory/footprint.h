@@ -11,6 +11,7 @@
 #include <mutex>
 #include <vector>
 
+#include "exec/memory/page_table.h"
 #include "exec/trace.h"
 #include "exec/work.h"
 
@@ -23,7 +24,6 @@ class Footprint {
 
   // What to keep of a chunk before its first write.
   enum class Keep : u8 {
-    kNothing,
     kChunk,
     kWrittenBytes,  // since the host may write the others meanwhile
   };
@@ -81,9 +81,9 @@ class Footprint {
   void exchange();
 
  private:
-  static constexpr u32 kPageShift = 21;
-  static constexpr u32 kChunksInPage = (1 << kPageShift) / kChunkBytes;
-  static constexpr u64 kFanOut = 1 << 13;
+  static constexpr u32 kPageShift = PageTable::kPageShift;
+  static constexpr u32 kChunksInPage = PageTable::kPageBytes / kChunkBytes;
+  static constexpr u64 kFanOut = PageTable::kFanOut;
 
   struct Entry {
     [[nodiscard]] u32 lines(bool are_written) const {

@@ -30,6 +30,8 @@ class PageTable {
   // As on hardware, an access that strays within a mapped page is not a fault.
   static constexpr u32 kPageShift = 21;
   static constexpr u64 kPageBytes = u64{1} << kPageShift;
+  // Of each of the two levels, which together cover a process's addresses.
+  static constexpr u64 kFanOut = 1 << 13;
   // Small allocations share a page, and start at multiples of this.
   static constexpr u64 kGranuleBytes = 512;
 
@@ -87,8 +89,6 @@ class PageTable {
   bool is_shared_between_processes = false;
 
  private:
-  static constexpr u64 kFanOut = 1 << 13;
-
   struct Page {
     [[nodiscard]] u8 allocation_at(u64 address) const {
       return parts ? (*parts)[address % kPageBytes / kGranuleBytes] : allocation;

@@ -160,18 +160,49 @@ std::optional<Semantics> resize(const Conversion& c) {
   return semantics;
 }
 
+// It saturates. Only from f32 to s32 does a NaN give 0, and not the least number.
+template <class Integer, class Real>
+Integer to_integer(Real whole) {
+  using Limits = std::numeric_limits<Integer>;
+  const bool fits = std::abs(whole) < -static_cast<Real>(Limits::min());
+  const Integer of_nan = sizeof(Integer) == 4 && sizeof(Real) == 4 ? 0 : Limits::min();
+  const Integer limit = whole > 0 ? Limits::max() : whole < 0 ? Limits::min() : of_nan;
+  const auto converted = static_cast<Integer>(fits ? whole : 0);
+  return fits ? converted : limit;
+}
+
+// The mode says whether it flushes.
 template <Rounding kRounding>
-Semantics single_to_whole(Kind to) {
-  if (to == Kind::kF32) return lanewise([](f32 a) { return canonical(to_whole(a, kRounding)); });
-  return lanewise([](f32 a) {
-    const f32 whole = to_whole(a, kRounding);
-    const bool fits = std::abs(whole) < 0x1p31F;
-    const s32 limit = a > 0   ? std::numeric_limits<s32>::max()
-                      : a < 0 ? std::numeric_limits<s32>::min()
-                              : 0;
-    const auto converted = static_cast<s32>(fits ? whole : 0);
-    return fits ? converted : limit;
-  });
+f32 whole_single(Mode mode, f32 a) {
+  return to_whole(kRounding > Rounding::kZero && mode.bits != 0 ? flushed(a) : a, kRounding);
+}
+
+template <Rounding kRounding>
+std::optional<Semantics> rounded_to_whole(const Conversion& c) {
+  constexpr auto kWhole = whole_single<kRounding>;
+  if (c.from == Kind::kF32 && c.to == Kind::kF32)
+    return lanewise([](Mode m, f32 a) { return canonical(kWhole(m, a)); }).with_mode(c.flushes);
+  if (c.from == Kind::kF32 && c.to == Kind::kS32)
+    return lanewise([](Mode m, f32 a) { return to_integer<s32>(kWhole(m, a)); })
+        .with_mode(c.flushes);
+  if (c.from == Kind::kF64 && c.to == Kind::kF64)
+    return lanewise([](f64 a) { return to_whole(a, kRounding); });
+  if (c.from == Kind::kF64 && c.to == Kind::kS32)
+    return lanewise([](f64 a) { return to_integer<s32>(to_whole(a, kRounding)); });
+  return std::nullopt;
+}
+
+// To the nearest. The mode is the number of a word's bits that a narrow integer leaves unused.
+template <class Real>
+Semantics integer_to_real(Kind from) {
+  if (from == Kind::kS64) return lanewise([](s64 a) { return static_cast<Real>(a); });
+  if (from == Kind::kU64) return lanewise([](u64 a) { return static_cast<Real>(a); });
+  return (is_signed(from)
+              ? lanewise([](Mode n, u32 a) {
+                  return static_cast<Real>(static_cast<s32>(a << n.bits) >> n.bits);
+                })
+              : lanewise([](Mode n, u32 a) { return static_cast<Real>(a << n.bits >> n.bits); }))
+      .with_mode(32 - integer_bits(from));
 }
 
 std::optional<Semantics> vectorised(const Conversion& c) {
@@ -182,25 +213,27 @@ std::optional<Semantics> vectorised(const Conversion& c) {
     return c.to == Kind::kF32 ? lanewise([](u32 a) { return a; })
                               : lanewise([](u64 a) { return a; });
   }
-  // Rounding to a whole number takes a subnormal to zero anyway, unless it goes up or down.
-  const bool flushes = c.flushes && (!c.to_whole || c.rounding > Rounding::kZero);
-  if (c.saturates || c.relu || c.finite || flushes) return std::nullopt;
+  if (c.saturates || c.relu || c.finite) return std::nullopt;
   if (!is_float(c.to) && !is_float(c.from)) return resize(c);
+  // Truncation takes a subnormal to zero, flushed or not.
   if (c.rounding == Rounding::kZero && is(Kind::kU32, Kind::kF32)) {
     return lanewise([](f32 a) {
       const auto converted = static_cast<u32>(a > 0 && a < 0x1p32F ? a : 0);
       return a >= 0x1p32F ? ~0U : converted;
     });
   }
-  if (c.to_whole && (is(Kind::kF32, Kind::kF32) || is(Kind::kS32, Kind::kF32))) {
-    return std::array{single_to_whole<Rounding::kNearest>, single_to_whole<Rounding::kZero>,
-                      single_to_whole<Rounding::kDown>,
-                      single_to_whole<Rounding::kUp>}[static_cast<std::size_t>(c.rounding)](c.to);
+  if (c.rounding == Rounding::kZero && is(Kind::kS64, Kind::kF32))
+    return lanewise([](f32 a) { return to_integer<s64>(a); });
+  if (c.rounding == Rounding::kZero && is(Kind::kS64, Kind::kF64))
+    return lanewise([](f64 a) { return to_integer<s64>(a); });
+  if (c.to_whole) {
+    return std::array{rounded_to_whole<Rounding::kNearest>, rounded_to_whole<Rounding::kZero>,
+                      rounded_to_whole<Rounding::kDown>,
+                      rounded_to_whole<Rounding::kUp>}[static_cast<std::size_t>(c.rounding)](c);
   }
-  if (c.rounding != Rounding::kNearest || c.to_whole) return std::nullopt;
-  if (is(Kind::kF32, Kind::kS32)) return lanewise([](s32 a) { return static_cast<f32>(a); });
-  if (is(Kind::kF32, Kind::kU32)) return lanewise([](u32 a) { return static_cast<f32>(a); });
-  if (is(Kind::kF64, Kind::kS32)) return lanewise([](s32 a) { return static_cast<f64>(a); });
+  if (c.rounding != Rounding::kNearest || c.flushes) return std::nullopt;
+  if (c.to == Kind::kF32 && !is_float(c.from)) return integer_to_real<f32>(c.from);
+  if (c.to == Kind::kF64 && !is_float(c.from)) return integer_to_real<f64>(c.from);
   if (is(Kind::kF64, Kind::kF32)) return lanewise([](f32 a) { return static_cast<f64>(a); });
   if (is(Kind::kF32, Kind::kF64)) return lanewise([](f64 a) { return static_cast<f32>(a); });
   if (is(Kind::kF32, Kind::kF16))

@@ -43,16 +43,20 @@ void copy(Context& context, const MicroOp& op, LaneMask mask) {
   exec::Trace* const trace = std::exchange(context.trace, nullptr);
   locate(context, op, mask, {Space::kShared, bytes, exec::Intent::kWrite}, to);
   context.trace = trace;
-  for (const u32 lane : SetBits(mask)) {
-    std::byte* place = to.base + to.offsets[lane];
-    if (lengths[lane] == 16) [[likely]] {
-      std::memcpy(place, exec::host_pointer(from.offsets[lane]), 16);
-      continue;
+  const auto copy_lanes = [&](auto size) {
+    for (const u32 lane : SetBits(mask)) {
+      std::byte* place = to.base + to.offsets[lane];
+      if (lengths[lane] == size) [[likely]] {
+        std::memcpy(place, exec::host_pointer(from.offsets[lane]), size);
+        continue;
+      }
+      std::memset(place, 0, size);
+      if (lengths[lane] != 0)
+        std::memcpy(place, exec::host_pointer(from.offsets[lane]), lengths[lane]);
     }
-    std::memset(place, 0, bytes);
-    if (lengths[lane] != 0)
-      std::memcpy(place, exec::host_pointer(from.offsets[lane]), lengths[lane]);
-  }
+  };
+  bytes == 16 ? copy_lanes(std::integral_constant<u32, 16>())
+              : with_constant_size(bytes, copy_lanes);
 }
 
 Semantics copying(const Modifiers& modifiers, Slot length) {

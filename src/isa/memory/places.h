@@ -36,20 +36,27 @@ struct Places {
       : Places(context.lanes<Offset>(op.source()), op.immediate, mask) {}
 };
 
-// Returns false if the micro-op must be tried again.
 template <class Offset>
-[[gnu::noinline]] bool locate_each(Context& context, const MicroOp& op, LaneMask mask,
-                                   exec::Access access, Places<Offset>& places) {
+bool resolve_places(Context& context, const MicroOp& op, LaneMask mask, exec::Access access,
+                    Places<Offset>& places) {
   Lanes<u64> addresses;
   std::copy(places.offsets.begin(), places.offsets.end(), addresses.begin());
   if (exec::resolve(context, op, access, mask, addresses).must_retry) return false;
   const u64 first = addresses[std::countr_zero(mask)];
-  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+  const u64 base = exec::address_of(places.base);
+  for (u32 lane = 0; lane < kWarpSize; ++lane)
     places.offsets[lane] =
-        ((mask & kLaneBit[lane]) != 0 ? addresses[lane] : first) - exec::address_of(places.base);
-  }
+        (first ^ ((addresses[lane] ^ first) & exec::ones_if_in<u64>(mask, lane))) - base;
   places.is_uniform = false;
   return true;
+}
+
+// Returns false if the micro-op must be tried again.
+template <class Offset>
+[[gnu::noinline]] bool locate_each(Context& context, const MicroOp& op, LaneMask mask,
+                                   exec::Access access, Places<Offset>& places) {
+  return exec::run_vectorised<resolve_places<Offset>>(context.grid->kernel().simd, context, op,
+                                                      mask, access, places);
 }
 
 inline bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Access access,

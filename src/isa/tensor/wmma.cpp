@@ -23,22 +23,32 @@ bool load_by_rows(Context& context, const MicroOp& op, LaneMask mask, Transfer t
   const Fragment fragment{t.role, t.element, t.tile_rows, t.tile_columns};
   const u32 bits = bits_of(t.element);
   const u64 pitch = stride * bits / 8;
-  const bool has_rows = t.role != Role::kAccumulator && (t.is_transposed ? bits == 16 : bits < 64);
-  if (!has_rows || (base | pitch) % kRowBytes != 0) return false;
-  if (context.trace != nullptr && op.space != Space::kShared) return false;
+  const bool has_rows = t.role != Role::kAccumulator && (!t.is_transposed || bits == 16);
+  const u32 row_bytes = bits == 64 ? 2 * kRowBytes : kRowBytes;
+  if (!has_rows || ((base | pitch) & (row_bytes - 1)) != 0) return false;
+  if (bits == 64 && mask != kAllLanes) return false;
+  if (context.trace != nullptr && (op.space != Space::kShared || bits == 64)) return false;
   for (u32 first = 0; first < fragment.tiles(); first += 4) {
     const u32 count = std::min(fragment.tiles() - first, 4U);
-    Lanes<u64> rows;
+    Lanes<u64> rows{};
     for (u32 i = 0; i < count; ++i) {
       const Fragment::Position at = fragment.position(first + i);
       const u64 down = t.is_transposed ? at.column : at.row;
       const u64 across = t.is_transposed ? at.row : at.column;
       for (u32 row = 0; row < 8; ++row)
-        rows[8 * i + row] = base + (8 * down + row) * pitch + across * kRowBytes;
+        rows[8 * i + row] = base + (8 * down + row) * pitch + across * row_bytes;
     }
-    exec::resolve(context, op, {op.space, kRowBytes}, (u64{1} << 8 * count) - 1, rows);
-    for (u32 i = 0; i < count; ++i)
-      load_tile(context, op.result(first + i), mask, &rows[std::size_t{8} * i], t.is_transposed);
+    exec::resolve(context, op, {op.space, row_bytes}, (u64{1} << 8 * count) - 1, rows);
+    for (u32 i = 0; i < count; ++i) {
+      const u64* of_tile = &rows[std::size_t{8} * i];
+      if (bits < 64) {
+        load_tile(context, op.result(first + i), mask, of_tile, t.is_transposed);
+        continue;
+      }
+      u64* tile = context.lanes<u64>(op.result(first + i));
+      for (std::size_t row = 0; row < 8; ++row)
+        std::memcpy(tile + 4 * row, exec::host_pointer(of_tile[row]), 4 * sizeof *tile);
+    }
   }
   return true;
 }
@@ -83,14 +93,14 @@ void transfer(Context& context, const MicroOp& op, LaneMask mask) {
                 registers[tile * fragment.registers_per_tile() + byte / register_bytes]) +
             byte % register_bytes;
         const auto move = [&](auto size) {
-          for (const u32 lane : SetBits(mask)) {
+          for (u32 lane = 0; lane < kWarpSize; ++lane) {
+            if ((mask & kLaneBit[lane]) == 0) continue;
             std::byte* own = held + std::size_t{lane} * register_bytes;
             std::byte* place = exec::host_pointer(places[lane] + done);
             std::memcpy(kStores ? place : own, kStores ? own : place, size);
           }
         };
-        const u32 size = std::min(piece_bytes, register_bytes);
-        size == 4 ? move(std::integral_constant<u32, 4>()) : move(size);
+        with_constant_size(std::min(piece_bytes, register_bytes), move);
       }
     }
   }

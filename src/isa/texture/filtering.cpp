@@ -37,71 +37,155 @@ bool is_srgb(const exec::Descriptor& texture, u32 channel) {
   return texture.is_srgb && channel < (texture.image.format.bits[2] != 0 ? 3 : 1);
 }
 
-f32 fraction_of(u32 stored, u32 bits) {
-  return static_cast<f32>(static_cast<s32>(stored)) / static_cast<f32>(ones(bits));
+// Its bits, with the sign extended where the format has one.
+void extract(const exec::TexelFormat& format, u32 channel, const Tap& tap, Lanes<s32>& values) {
+  u32 start = 0;
+  for (u32 i = 0; i < channel; ++i) start += format.bits[i];
+  const Lanes<u32>& words = tap.words[start / 32];
+  const u32 mask = ones(format.bits[channel]);
+  const u32 sign = has_sign(format) ? mask - mask / 2 : 0;
+  for (u32 lane = 0; lane < kWarpSize; ++lane)
+    values[lane] = static_cast<s32>(((words[lane] >> start % 32 & mask) ^ sign) - sign);
 }
 
-f32 value_of(const exec::Descriptor& texture, u32 channel, u32 stored) {
-  const u32 bits = texture.image.format.bits[channel];
-  if (is_srgb(texture, channel)) return static_cast<f32>(kSrgb[stored & 0xFF]) * 0x1p-14F;
-  switch (texture.image.format.kind) {
-    case ChannelKind::kUnsignedNormal:
-      return fraction_of(stored, bits);
-    case ChannelKind::kSignedNormal:
-      return std::max(fraction_of(stored, bits - 1), -1.0F);
-    default:
-      return bits == 32 ? from_stored<f32>(stored) : half_to_float(stored);
-  }
+// As the bits of floats, unless the format is of integers.
+void read_channel(const exec::Descriptor& texture, u32 channel, const Tap& tap,
+                  Lanes<u32>& values) {
+  const exec::TexelFormat& format = texture.image.format;
+  const u32 bits = format.bits[channel];
+  Lanes<s32> stored;
+  extract(format, channel, tap, stored);
+  const auto convert = [&](auto function) {
+    for (u32 lane = 0; lane < kWarpSize; ++lane) values[lane] = to_stored(function(stored[lane]));
+  };
+  if (format.is_integer() || bits == 32) return convert([](s32 value) { return value; });
+  if (is_srgb(texture, channel))
+    return convert([](s32 value) { return static_cast<f32>(kSrgb[value & 0xFF]) * 0x1p-14F; });
+  if (format.kind == ChannelKind::kFloat) return convert(half_to_float);
+  const auto whole = static_cast<f32>(ones(has_sign(format) ? bits - 1 : bits));
+  convert([whole](s32 value) { return std::max(static_cast<f32>(value) / whole, -1.0F); });
 }
 
 // Normalised integers are filtered to 16 bits.
-f32 filter_integers(const exec::TexelFormat& format, u32 channel, std::span<const Tap> taps) {
-  s64 sum = 0;
-  for (const Tap& tap : taps) sum += s64{static_cast<s32>(tap.texel[channel])} * tap.weight;
-  const u32 bits = format.bits[channel];
-  if (format.kind == ChannelKind::kUnsignedNormal)
-    return static_cast<f32>((sum * 0xFFFF / ones(bits) + kWholeWeight / 2) >> 8) / 0xFFFF;
-  const s64 wide =
-      bits == 8 ? sum + ((sum + (sum >> 12 << 4) + 64) >> 7) : (sum + kWholeWeight / 2) >> 8;
-  return std::max(static_cast<f32>(wide) / 0x7FFF, -1.0F);
-}
-
-// The value of the last of `bits` bits, in a number of this size and format.
-f64 last_place(f64 size, const Format& format, s32 bits) {
-  const s32 exponent = static_cast<s32>(std::bit_cast<u64>(size) >> 52 & 0x7FF) - 1023;
-  const s64 place = std::max(exponent, 1 - format.bias()) + 1 - bits;
-  return std::bit_cast<f64>((place + 1023) << 52);
-}
-
-// Floats are aligned to the largest of their four, which cuts off the low bits of the others. The
-// sum is rounded to the texels' own precision, with ties away from zero.
-f32 filter_floats(const exec::Descriptor& texture, u32 channel, std::span<const Tap> taps) {
-  const Format& format = texture.image.format.bits[channel] == 32 ? kSingle : kHalf;
-  const auto precision = static_cast<s32>(format.fraction_bits + 1);
-  const s32 kept = is_srgb(texture, channel) ? 8 : precision + 4;
-  const auto flushed = [](f64 value) { return std::abs(value) < 0x1p-126 ? value * 0 : value; };
-  f64 sum = -0.0;
-  for (; !taps.empty(); taps = taps.subspan(4)) {
-    std::array<f64, 4> values{};
-    f64 largest = 0;
-    for (u32 i = 0; i < 4; ++i) {
-      values[i] =
-          taps[i].weight == 0 ? -0.0 : flushed(value_of(texture, channel, taps[i].texel[channel]));
-      largest = std::max(largest, std::abs(values[i]));
-    }
-    const f64 unit = last_place(largest, format, kept);
-    for (u32 i = 0; i < 4; ++i) sum += std::trunc(values[i] / unit) * unit * taps[i].weight;
+void filter_integers(const exec::TexelFormat& format, u32 channel, std::span<const Tap> taps,
+                     Lanes<u32>& results) {
+  Lanes<u32> sums{};
+  for (const Tap& tap : taps) {
+    if (tap.lanes == 0) continue;
+    Lanes<s32> values;
+    extract(format, channel, tap, values);
+    for (u32 lane = 0; lane < kWarpSize; ++lane) sums[lane] += values[lane] * tap.weights[lane];
   }
-  if (std::isnan(sum))
-    return from_stored<f32>(format.nan() == kHalf.nan() ? 0x7FFF'E000 : kSingle.nan());
-  sum /= kWholeWeight;
-  const f64 unit = last_place(sum, format, precision);
-  return static_cast<f32>(flushed(std::round(sum / unit) * unit));
+  constexpr s32 kHalfWeight = kWholeWeight / 2;
+  const u32 bits = format.bits[channel];
+  if (format.kind == ChannelKind::kUnsignedNormal) {
+    const f64 whole = ones(bits);
+    for (u32 lane = 0; lane < kWarpSize; ++lane) {
+      const auto wide = static_cast<s32>(static_cast<s32>(sums[lane]) * f64{0xFFFF} / whole);
+      results[lane] = to_stored(static_cast<f32>((wide + kHalfWeight) >> 8) / 0xFFFF);
+    }
+    return;
+  }
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    const auto sum = static_cast<s32>(sums[lane]);
+    const s32 wide =
+        bits == 8 ? sum + ((sum + (sum >> 12 << 4) + 64) >> 7) : (sum + kHalfWeight) >> 8;
+    results[lane] = to_stored(std::max(static_cast<f32>(wide) / 0x7FFF, -1.0F));
+  }
+}
+
+// The last of some number of bits, in a number of some size and format.
+class LastPlace {
+ public:
+  LastPlace(f64 size, const Format& format, u32 bits) {
+    constexpr u64 kExponent = u64{0x7FF} << 52;
+    const f64 least_normal = std::bit_cast<f64>(static_cast<u64>(1024 - format.bias()) << 52);
+    bits_ = (std::bit_cast<u64>(std::max(std::abs(size), least_normal)) & kExponent) -
+            (u64{bits - 1} << 52);
+  }
+
+  [[nodiscard]] f64 value() const { return std::bit_cast<f64>(bits_); }
+  [[nodiscard]] f64 inverse() const { return std::bit_cast<f64>((u64{2046} << 52) - bits_); }
+
+ private:
+  u64 bits_;
+};
+
+template <class T>
+T flushed(T value) {
+  return std::abs(value) < T{0x1p-126} ? std::copysign(T{0}, value) : value;
+}
+
+// With ties away from zero. Unlike std::round, it vectorises.
+f64 rounded(f64 value) { return std::trunc(value + std::copysign(0.5 - 0x1p-54, value)); }
+
+// Floats are aligned to the largest of their four, which cuts off the low bits of the others.
+void add_square(const exec::Descriptor& texture, u32 channel, const Format& format,
+                std::span<const Tap, 4> square, Lanes<f64>& sums) {
+  const u32 kept = is_srgb(texture, channel) ? 8 : format.fraction_bits + 5;
+  std::array<Lanes<f32>, 4> values;
+  Lanes<f32> largest{};
+  for (u32 i = 0; i < 4; ++i) {
+    if (square[i].lanes == 0) continue;
+    Lanes<u32> stored;
+    read_channel(texture, channel, square[i], stored);
+    for (u32 lane = 0; lane < kWarpSize; ++lane) {
+      const f32 value = flushed(from_stored<f32>(stored[lane]));
+      values[i][lane] = square[i].weights[lane] == 0 ? -0.0F : value;
+      largest[lane] = std::max(largest[lane], std::abs(values[i][lane]));
+    }
+  }
+  Lanes<f64> units;
+  Lanes<f64> inverses;
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    const LastPlace place(largest[lane], format, kept);
+    units[lane] = place.value();
+    inverses[lane] = place.inverse();
+  }
+  for (u32 i = 0; i < 4; ++i) {
+    if (square[i].lanes == 0) continue;
+    for (u32 lane = 0; lane < kWarpSize; ++lane) {
+      sums[lane] += std::trunc(values[i][lane] * inverses[lane]) * units[lane] *
+                    static_cast<s32>(square[i].weights[lane]);
+    }
+  }
+}
+
+// The sum is rounded to the texels' own precision.
+void filter_floats(const exec::Descriptor& texture, u32 channel, std::span<const Tap> taps,
+                   Lanes<u32>& results) {
+  const bool is_single = texture.image.format.bits[channel] == 32;
+  const Format format = is_single ? kSingle : kHalf;
+  Lanes<f64> sums;
+  sums.fill(-0.0);
+  for (; !taps.empty(); taps = taps.subspan(4))
+    add_square(texture, channel, format, taps.first<4>(), sums);
+  const u32 nan = is_single ? kSingle.nan() : 0x7FFF'E000;
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    const f64 mean = sums[lane] / kWholeWeight;
+    const LastPlace place(mean, format, format.fraction_bits + 1);
+    const auto result = static_cast<f32>(flushed(rounded(mean * place.inverse()) * place.value()));
+    results[lane] = std::isnan(result) ? nan : to_stored(result);
+  }
+}
+
+void find_component(const exec::Descriptor& texture, u32 index, std::span<const Tap> taps,
+                    Lanes<u32>& values) {
+  const exec::TexelFormat& format = texture.image.format;
+  const exec::Component component = texture.components[index];
+  const auto channel = static_cast<u32>(component);
+  if (component == exec::Component::kOne)
+    return values.fill(format.is_integer() ? 1 : to_stored(1.0F));
+  if (component == exec::Component::kZero || format.bits[channel] == 0) return values.fill(0);
+  if (taps.size() == 1) return read_channel(texture, channel, taps[0], values);
+  if (format.kind == ChannelKind::kFloat || is_srgb(texture, channel))
+    return filter_floats(texture, channel, taps, values);
+  filter_integers(format, channel, taps, values);
 }
 
 }  // namespace
 
-Texel as_stored(const exec::Descriptor& texture, Texel colour) {
+void encode_border(const exec::Descriptor& texture, Texel colour, std::byte* to) {
   exec::TexelFormat format = texture.image.format;
   for (u32 i = 0; i < 4; ++i) {
     // An integer is cut off, not saturated.
@@ -112,41 +196,12 @@ Texel as_stored(const exec::Descriptor& texture, Texel colour) {
                                               : 1.055F * std::pow(light, 1 / 2.4F) - 0.055F);
   }
   if (format.is_integer()) format.kind = ChannelKind::kUnsigned;
-  std::array<std::byte, 16> bytes;
-  encode_texel(format, colour, bytes.data());
-  return unpack_texel(texture.image.format, bytes.data());
+  encode_texel(format, colour, to);
 }
 
-Texel unfiltered(const exec::Descriptor& texture, const Texel& stored) {
-  const exec::TexelFormat& format = texture.image.format;
-  if (format.is_integer() || format.bits[0] == 32) return stored;
-  Texel result{};
-  for (u32 i = 0; i < 4 && format.bits[i] != 0; ++i)
-    result[i] = to_stored(value_of(texture, i, stored[i]));
-  return result;
-}
-
-void convert_unfiltered(const exec::Descriptor& texture, u32 channel, Lanes<u32>& values) {
-  const exec::TexelFormat& format = texture.image.format;
-  if (format.is_integer() || format.bits[0] == 32 || format.bits[channel] == 0) return;
-  // The usual image has a loop of its own, which vectorises.
-  if (format.kind == ChannelKind::kUnsignedNormal && !texture.is_srgb) {
-    const u32 bits = format.bits[channel];
-    for (u32& value : values) value = to_stored(fraction_of(value, bits));
-    return;
-  }
-  for (u32& value : values) value = to_stored(value_of(texture, channel, value));
-}
-
-Texel filtered(const exec::Descriptor& texture, std::span<const Tap> taps) {
-  const exec::TexelFormat& format = texture.image.format;
-  Texel result{};
-  for (u32 i = 0; i < 4 && format.bits[i] != 0; ++i) {
-    result[i] = to_stored(format.kind == ChannelKind::kFloat || is_srgb(texture, i)
-                              ? filter_floats(texture, i, taps)
-                              : filter_integers(format, i, taps));
-  }
-  return result;
+void component_of(exec::Simd simd, const exec::Descriptor& texture, u32 index,
+                  std::span<const Tap> taps, Lanes<u32>& values) {
+  exec::run_vectorised<find_component>(simd, texture, index, taps, values);
 }
 
 }  // namespace warpsim::isa

@@ -2,6 +2,7 @@
 // them.
 #include <cstring>
 
+#include "exec/grid.h"
 #include "isa/memory/updates.h"
 #include "isa/texture/texels.h"
 
@@ -30,47 +31,87 @@ constexpr u32 kValues = 5;  // the first of them, among the sources
 // Where each lane goes. Those out of bounds are not among `lanes`.
 struct Targets {
   Lanes<u64> addresses;
-  std::array<const Descriptor*, kWarpSize> surfaces;
+  std::array<const Descriptor*, kWarpSize> surfaces{};
   LaneMask lanes = 0;
 };
 
-// `bytes` is 0 for an access of one texel.
-void locate(Context& context, const MicroOp& op, LaneMask mask, u32 bytes, Targets& targets) {
+[[noreturn, gnu::noinline]] void reject_misaligned(const Context& context, const MicroOp& op,
+                                                   u32 lane, u32 size, s32 byte) {
+  context.fault(Status::kMisalignedAddress, op, lane,
+                fmt::format("access of {} bytes at byte {} of a surface's row", size, byte));
+}
+
+[[noreturn, gnu::noinline]] void reject_outside(const Context& context, const MicroOp& op, u32 lane,
+                                                std::array<s64, 3> at, std::array<u32, 3> ends) {
+  context.fault(Status::kIllegalAddress, op, lane,
+                fmt::format("access at ({}, {}, {}), outside a surface of {} x {} x {}", at[0],
+                            at[1], at[2], ends[0], ends[1], ends[2]));
+}
+
+// For lanes with one surface. `size` is that of an access, a power of two.
+void locate_in(Context& context, const MicroOp& op, const exec::Image& image, u32 size,
+               LaneMask lanes, Targets& targets) {
+  static constexpr Lanes<s32> kZeros{};
   const auto access = std::bit_cast<Access>(op.mode);
-  exec::load_addresses(context, op, targets.addresses);
-  for (const u32 lane : SetBits(mask)) {
-    const Descriptor& surface = descriptor_of(context, op, lane, targets.addresses[lane]);
-    const exec::Image& image = surface.image;
-    const s64 size = bytes != 0 ? bytes : image.format.bytes();
-    std::array<s64, 3> at{};
-    u32 next = 1;
-    if (is_layered(access.geometry)) at[2] = Reader<u32>(context, op, next++)[lane];
-    for (u32 axis = 0; axis < axes_of(access.geometry); ++axis)
-      at[axis] = Reader<s32>(context, op, next++)[lane];
-    if (access.counts_texels == 0) {
-      if (at[0] % size != 0) {
-        context.fault(Status::kMisalignedAddress, op, lane,
-                      fmt::format("access of {} bytes at byte {} of a surface's row", size, at[0]));
-      }
-      at[0] /= size;
+  std::array<const s32*, 3> at{kZeros.data(), kZeros.data(), kZeros.data()};
+  u32 next = 1;
+  const bool has_layers = is_layered(access.geometry);
+  if (has_layers) at[2] = context.lanes<s32>(op.source(next++));
+  for (u32 axis = 0; axis < axes_of(access.geometry); ++axis)
+    at[axis] = context.lanes<s32>(op.source(next++));
+
+  const u32 shift = access.counts_texels != 0 ? 0 : std::countr_zero(size);
+  const std::array<u32, 3> ends{
+      static_cast<u32>(std::min<u64>(u64{image.width} * image.format.bytes() / size, 1U << 31)),
+      image.height, image.slices()};
+  const std::array<u64, 3> pitches{size, image.row_pitch, image.slice_pitch};
+  Lanes<u64> addresses;
+  addresses.fill(image.address);
+  LaneMask misaligned = 0;
+  LaneMask outside = 0;
+  for (u32 axis = 0; axis < 3; ++axis) {
+    if (at[axis] == kZeros.data()) continue;
+    const u32 dropped = axis == 0 ? shift : 0;
+    const u32 last = std::max(ends[axis], 1U) - 1;
+    // A layer has no sign.
+    const u32 if_negative = axis == 2 && has_layers ? last : 0;
+    for (u32 lane = 0; lane < kWarpSize; ++lane) {
+      const s32 index = at[axis][lane] >> dropped;
+      misaligned |= (at[axis][lane] & ones(dropped)) != 0 ? kLaneBit[lane] : 0;
+      outside |= static_cast<u32>(index) >= ends[axis] ? kLaneBit[lane] : 0;
+      addresses[lane] += (index < 0 ? if_negative : std::min<u32>(index, last)) * pitches[axis];
     }
-    const std::array<s64, 3> ends{s64{image.width} * image.format.bytes() / size, image.height,
-                                  image.slices()};
-    std::array<s64, 3> nearest;
-    for (u32 axis = 0; axis < 3; ++axis)
-      nearest[axis] = std::max<s64>(std::min(at[axis], ends[axis] - 1), 0);
-    const bool is_outside = nearest != at || ends[0] == 0;
-    if (is_outside && access.bounds == Bounds::kTrap) {
-      context.fault(Status::kIllegalAddress, op, lane,
-                    fmt::format("access at ({}, {}, {}), outside a surface of {} x {} x {}", at[0],
-                                at[1], at[2], ends[0], ends[1], ends[2]));
-    }
-    if (is_outside && access.bounds == Bounds::kZero) continue;
-    targets.lanes |= kLaneBit[lane];
-    targets.surfaces[lane] = &surface;
-    targets.addresses[lane] = image.address + nearest[2] * image.slice_pitch +
-                              nearest[1] * image.row_pitch + nearest[0] * size;
   }
+  const LaneMask faulting = (misaligned | (access.bounds == Bounds::kTrap ? outside : 0)) & lanes;
+  if (faulting != 0) {
+    const u32 lane = std::countr_zero(faulting);
+    if ((misaligned & kLaneBit[lane]) != 0) reject_misaligned(context, op, lane, size, at[0][lane]);
+    reject_outside(context, op, lane,
+                   {at[0][lane] >> shift, at[1][lane],
+                    has_layers ? s64{static_cast<u32>(at[2][lane])} : at[2][lane]},
+                   ends);
+  }
+  exec::blend(targets.addresses.data(), addresses.data(), lanes);
+  targets.lanes |= access.bounds == Bounds::kZero ? lanes & ~outside : lanes;
+}
+
+// `bytes` is 0 for an access of one texel.
+void locate_all(Context& context, const MicroOp& op, LaneMask mask, u32 bytes, Targets& targets) {
+  exec::load_addresses(context, op, targets.addresses);
+  while (mask != 0) {
+    const u32 first = std::countr_zero(mask);
+    const LaneMask lanes = lanes_like_first(targets.addresses.data(), mask);
+    const Descriptor& surface = descriptor_of(context, op, first, targets.addresses[first]);
+    for (u32 lane = 0; lane < kWarpSize; ++lane)
+      targets.surfaces[lane] = (mask & kLaneBit[lane]) != 0 ? &surface : targets.surfaces[lane];
+    locate_in(context, op, surface.image, bytes != 0 ? bytes : surface.image.format.bytes(), lanes,
+              targets);
+    mask &= ~lanes;
+  }
+}
+
+void locate(Context& context, const MicroOp& op, LaneMask mask, u32 bytes, Targets& targets) {
+  exec::run_vectorised<locate_all>(context.grid->kernel().simd, context, op, mask, bytes, targets);
 }
 
 // Returns false if the micro-op must run again later.
@@ -87,18 +128,16 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
   locate(context, op, mask, bytes, targets);
   if (!resolve(context, op, bytes, Intent::kRead, targets.lanes, targets.addresses)) return;
   if (context.trace != nullptr) context.trace->records.back().passes += kPassesByIndex;
-  for (const u32 lane : SetBits(mask)) {
+  with_constant_size(access.element_bytes, [&](auto size) {
+    using Register = std::conditional_t<size == 8, u64, u32>;
     for (u32 i = 0; i < access.elements; ++i) {
-      u64 value = 0;
-      if ((targets.lanes & kLaneBit[lane]) != 0) {
-        std::memcpy(&value,
-                    exec::host_pointer(targets.addresses[lane] + u64{i} * access.element_bytes),
-                    access.element_bytes);
-      }
-      access.element_bytes == 8 ? write_lane<u64>(context, op.result(i), lane, value)
-                                : write_lane<u32>(context, op.result(i), lane, value);
+      Lanes<Register> values{};
+      for (const u32 lane : SetBits(targets.lanes))
+        std::memcpy(&values[lane], exec::host_pointer(targets.addresses[lane] + u64{i} * size),
+                    size);
+      write_lanes<Register>(context, op.result(i), mask, [&](u32 lane) { return values[lane]; });
     }
-  }
+  });
 }
 
 void store(Context& context, const MicroOp& op, LaneMask mask) {
@@ -110,12 +149,13 @@ void store(Context& context, const MicroOp& op, LaneMask mask) {
   std::array<Lanes<u64>, 4> values;
   for (u32 i = 0; i < access.elements; ++i)
     read_widened(context, op.source(kValues + i), values[i]);
-  for (const u32 lane : SetBits(targets.lanes)) {
-    for (u32 i = 0; i < access.elements; ++i) {
-      std::memcpy(exec::host_pointer(targets.addresses[lane] + u64{i} * access.element_bytes),
-                  &values[i][lane], access.element_bytes);
+  with_constant_size(access.element_bytes, [&](auto size) {
+    for (const u32 lane : SetBits(targets.lanes)) {
+      for (u32 i = 0; i < access.elements; ++i)
+        std::memcpy(exec::host_pointer(targets.addresses[lane] + u64{i} * size), &values[i][lane],
+                    size);
     }
-  }
+  });
 }
 
 // The lanes whose surface has the format of the first one's. Lanes may name different surfaces.

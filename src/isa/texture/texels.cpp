@@ -46,28 +46,11 @@ bool is_sound(const Descriptor& descriptor) {
   const exec::Image& image = descriptor.image;
   return std::has_single_bit(image.format.bytes()) && image.format.bytes() <= 16 &&
          std::ranges::max(image.format.bits) <= 32 && descriptor.levels - 1 < 32 &&
-         image.width != 0 && image.height != 0 && image.depth != 0 &&
+         std::max({image.width - 1, image.height - 1, image.depth - 1}) < kLargestExtent &&
          std::ranges::max(descriptor.components) <= exec::Component::kOne;
 }
 
 }  // namespace
-
-Texel unpack_texel(const exec::TexelFormat& format, const std::byte* from) {
-  Texel texel{};
-  if (format.bits[0] == 32) {
-    for (u32 i = 0; i < 4 && format.bits[i] != 0; ++i)
-      std::memcpy(&texel[i], from + 4 * std::size_t{i}, 4);
-    return texel;
-  }
-  u64 rest = 0;
-  for (u32 i = 0; i < std::min(format.bytes(), 8U); ++i) rest |= static_cast<u64>(from[i]) << 8 * i;
-  const bool is_signed = has_sign(format);
-  for (u32 i = 0; i < 4 && format.bits[i] != 0; rest >>= format.bits[i++]) {
-    const u32 sign = is_signed ? 1U << (format.bits[i] - 1) : 0;
-    texel[i] = ((rest & ones(format.bits[i])) ^ sign) - sign;
-  }
-  return texel;
-}
 
 void encode_texel(const exec::TexelFormat& format, const Texel& texel, std::byte* to) {
   u128 packed = 0;

@@ -15,8 +15,13 @@ inline bool has_sign(const exec::TexelFormat& format) {
          format.kind == exec::ChannelKind::kSignedNormal;
 }
 
-// The bits of each channel, with the sign extended where the format has one.
-Texel unpack_texel(const exec::TexelFormat& format, const std::byte* from);
+// It is beyond any that the APIs allow, and keeps an index within 32 bits.
+constexpr u32 kLargestExtent = 1 << 29;
+
+inline u32 extent_of(const exec::Image& image, u32 axis) {
+  return axis == 0 ? image.width : axis == 1 ? image.height : image.depth;
+}
+
 // From floats, unless the format is of integers, to the nearest value that the format has.
 void encode_texel(const exec::TexelFormat& format, const Texel& texel, std::byte* to);
 
@@ -40,6 +45,15 @@ constexpr bool is_layered(Geometry geometry) {
 // How many coordinates there are besides the layer.
 constexpr u32 axes_of(Geometry geometry) {
   return std::array{1, 2, 3, 1, 2, 3, 3}[static_cast<std::size_t>(geometry)];
+}
+
+// Those of `lanes` that have the value of the first. Lanes may name different images.
+template <class T>
+LaneMask lanes_like_first(const T* values, LaneMask lanes) {
+  const T first = values[std::countr_zero(lanes)];
+  LaneMask alike = 0;
+  for (u32 lane = 0; lane < kWarpSize; ++lane) alike |= values[lane] == first ? kLaneBit[lane] : 0;
+  return alike & lanes;
 }
 
 // Null if `handle` leads to none.

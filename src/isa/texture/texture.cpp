@@ -1,8 +1,11 @@
-// Texture fetches, and the queries of textures, samplers and surfaces. The operands are in the
-// shape that ptx/textures.h gives them.
+// Texture fetches, a warp at a time. The operands are in the shape that ptx/textures.h gives them.
 #include "base/log.h"
+#include "exec/grid.h"
 #include "isa/float/formats.h"
-#include "isa/texture/direct_fetch.h"
+#include "isa/texture/addressing.h"
+#include "isa/texture/filtering.h"
+#include "isa/texture/level_of_detail.h"
+#include "isa/texture/texel_reader.h"
 
 namespace warpsim::isa {
 namespace {
@@ -20,117 +23,149 @@ struct Fetch {
   u8 component;  // of a gather
 };
 
+u32 result_words(Results results) { return results == Results::kPairs ? 2 : 4; }
+
 constexpr u32 kCoordinates = 2;  // the first of them, among the sources
 constexpr u32 kDetail = kCoordinates + 4;
 
-u32 passes_of(const Fetch& fetch, const Sampling& sampling) {
-  return sampling.rounds() *
-         (fetch.method == Method::kByIndex ? kPassesByIndex : kPassesBySampling);
-}
-
-// Returns false, having done nothing, unless the lanes share a texture and fetch_directly() can.
-bool fetch_for_warp(Context& context, const MicroOp& op, LaneMask mask, TexelReader& reader,
-                    u32& passes) {
+void read_lookup(const Context& context, const MicroOp& op, bool has_own_sampler, Lookup& lookup) {
   const auto fetch = std::bit_cast<Fetch>(op.mode);
-  if (fetch.results != Results::kWords ||
-      (fetch.method != Method::kBase && fetch.method != Method::kByIndex)) {
-    return false;
-  }
   const auto words = [&](u32 source) { return context.lanes<u32>(op.source(source)); };
-  const u64* handles = context.lanes<u64>(op.source(0));
-  const u64* samplers = context.lanes<u64>(op.source(1));
-  const u32 first = std::countr_zero(mask);
-  const u32 offsets = op.source_count - 4;
-  const std::array offset{words(offsets), words(offsets + 1), words(offsets + 2)};
-  u64 oddities = 0;
-  for (u32 lane = 0; lane < kWarpSize; ++lane) {
-    const u64 odd = (handles[lane] ^ handles[first]) | (samplers[lane] ^ samplers[first]) |
-                    offset[0][lane] | offset[1][lane] | offset[2][lane];
-    oddities |= odd & -u64{mask >> lane & 1};
-  }
-  const Descriptor* texture = find_image(context, handles[first]);
-  if (oddities != 0 || texture == nullptr) return false;
-
-  const exec::Sampler sampler = sampler_of(context, op, first, samplers[first]);
-  const WarpLookup lookup{fetch.geometry,
-                          fetch.method == Method::kByIndex,
-                          {words(kCoordinates), words(kCoordinates + 1), words(kCoordinates + 2)}};
-  const std::optional<WarpTexels> texels = fetch_directly(*texture, sampler, lookup, reader, mask);
-  if (!texels) return false;
-  for (u32 i = 0; i < 4; ++i)
-    write_lanes<u32>(context, op.result(i), mask, [&](u32 lane) { return (*texels)[i][lane]; });
-  passes = passes_of(fetch, Sampling(*texture, sampler, {fetch.geometry}, reader, first));
-  return true;
-}
-
-// Out of line, or each SIMD back end would hold a copy.
-[[gnu::noinline]] Texel fetch_for_lane(Context& context, const MicroOp& op, u32 lane,
-                                       TexelReader& reader, u32& passes) {
-  const auto fetch = std::bit_cast<Fetch>(op.mode);
-  const auto word = [&](u32 source) { return Reader<u32>(context, op, source)[lane]; };
-  const auto real = [&](u32 source) { return from_stored<f32>(word(source)); };
-  const auto vector = [&](u32 first) {
-    return Vector{real(first), real(first + 1), real(first + 2)};
-  };
-
-  const u64 handle = Reader<u64>(context, op, 0)[lane];
-  const u64 sampler = Reader<u64>(context, op, 1)[lane];
-  const Descriptor* found = find_image(context, handle);
-  if (found == nullptr) {
-    log::warning_once(
-        "a kernel fetched from a texture that does not exist or is not bound; as on hardware, it "
-        "gets zeros");
-    return {};
-  }
-  const Descriptor& texture = *found;
-  Lookup lookup{fetch.geometry};
-  u32 next = kCoordinates;
-  if (is_layered(fetch.geometry)) lookup.layer = word(next++);
   // The hardware keeps only so many bits of an offset.
-  const u32 unused = fetch.method == Method::kGather ? 26 : 28;
+  const auto read_offsets = [&](u32 axis, u32 source, u32 first_bit) {
+    const u32 unused = fetch.method == Method::kGather ? 26 : 28;
+    const u32* offsets = words(op.source_count - 4 + source);
+    for (u32 lane = 0; lane < kWarpSize; ++lane)
+      lookup.offsets[axis][lane] =
+          static_cast<s32>(offsets[lane] << (unused - first_bit)) >> unused;
+  };
+  lookup.geometry = fetch.geometry;
+  lookup.is_by_index = fetch.method == Method::kByIndex;
+  u32 next = kCoordinates;
+  if (is_layered(fetch.geometry)) lookup.layer = words(next++);
   for (u32 axis = 0; axis < axes_of(fetch.geometry); ++axis) {
-    lookup.at[axis] = word(next++);
-    lookup.offsets[axis] = static_cast<s32>(word(op.source_count - 4 + axis) << unused) >> unused;
+    lookup.at[axis] = words(next++);
+    read_offsets(axis, axis, 0);
   }
   // CUDA samples a row as the top edge of a plane, which shows where a border is filtered in.
-  if (fetch.geometry == Geometry::k1d && sampler == handle && fetch.method != Method::kByIndex) {
+  if (fetch.geometry == Geometry::k1d && has_own_sampler && !lookup.is_by_index) {
+    static constexpr Lanes<u32> kZeros{};
     lookup.geometry = Geometry::k2d;
+    lookup.at[1] = kZeros.data();
     // The assembler does not mask a row's offset, so its next bits move along the plane.
-    lookup.offsets[1] = static_cast<s32>(word(op.source_count - 4) << 24) >> 28;
+    read_offsets(1, 0, 4);
   }
-  Sampling sampling(texture,
-                    sampler == handle ? texture.sampler : sampler_of(context, op, lane, sampler),
-                    lookup, reader, lane);
-  passes = std::max(passes, passes_of(fetch, sampling));
-  switch (fetch.method) {
-    case Method::kBase:
-      return sampling.sample(std::nullopt);
-    case Method::kLevel:
-      return sampling.sample(real(kDetail));
-    case Method::kGradients:
-      return sampling.sample(sampling.level_of_gradients(vector(kDetail), vector(kDetail + 4)));
-    case Method::kByIndex:
-      // CUDA's own sampler has no say in such a fetch, but one that the instruction names does.
-      return sampling.load(sampler != handle);
-    default:
-      return sampling.gather(fetch.component);
+}
+
+// In 256ths. No bias moves a fetch that gives no level.
+[[gnu::noinline]] void find_levels(const Context& context, const MicroOp& op,
+                                   const Sampling& sampling, LaneMask lanes, Lanes<u32>& levels) {
+  const Method method = std::bit_cast<Fetch>(op.mode).method;
+  levels.fill(bounded_level(sampling, 0));
+  if (method == Method::kBase) return;
+  for (const u32 lane : SetBits(lanes)) {
+    const auto real = [&](u32 source) { return Reader<f32>(context, op, source)[lane]; };
+    const auto vector = [&](u32 first) {
+      return Vector{real(first), real(first + 1), real(first + 2)};
+    };
+    const f32 level = method == Method::kLevel ? real(kDetail)
+                                               : level_of_gradients(sampling, lane, vector(kDetail),
+                                                                    vector(kDetail + 4));
+    levels[lane] = bounded_level(sampling, level + sampling.sampler.level_bias);
   }
+}
+
+void write_results(const Context& context, const MicroOp& op, LaneMask lanes, WarpTexels& texels) {
+  const Results results = std::bit_cast<Fetch>(op.mode).results;
+  if (results != Results::kWords) {
+    for (Lanes<u32>& values : texels) {
+      for (const u32 lane : SetBits(lanes))
+        values[lane] = kHalf.encode(from_stored<f32>(values[lane]));
+    }
+  }
+  if (results == Results::kPairs) {
+    for (u32 lane = 0; lane < kWarpSize; ++lane) {
+      texels[0][lane] |= texels[1][lane] << 16;
+      texels[1][lane] = texels[2][lane] | texels[3][lane] << 16;
+    }
+  }
+  for (u32 i = 0; i < result_words(results); ++i)
+    write_lanes<u32>(context, op.result(i), lanes, [&](u32 lane) { return texels[i][lane]; });
+}
+
+void fetch_selection(Context& context, const MicroOp& op, const Sampling& sampling,
+                     const Selection& selection) {
+  const exec::Simd simd = context.grid->kernel().simd;
+  std::array<Tap, kMostTaps> room;
+  const std::span<Tap> taps = locate_taps(simd, sampling, selection, room.data());
+  read_taps(context, op, sampling, taps);
+  WarpTexels texels;
+  // A gather gives one component of each texel, anticlockwise from the bottom left.
+  constexpr std::array<u32, 4> kGathered{2, 3, 1, 0};
+  const bool gathers = selection.pattern == Pattern::kSquare;
+  for (u32 i = 0; i < 4; ++i) {
+    component_of(simd, sampling.texture, gathers ? std::bit_cast<Fetch>(op.mode).component : i,
+                 gathers ? taps.subspan(kGathered[i], 1) : taps, texels[i]);
+  }
+  write_results(context, op, selection.lanes, texels);
+}
+
+// For lanes with one texture and one sampler. Returns the passes that they take.
+u32 fetch_from(Context& context, const MicroOp& op, const Descriptor& texture, LaneMask lanes) {
+  const Method method = std::bit_cast<Fetch>(op.mode).method;
+  const u32 first = std::countr_zero(lanes);
+  const u64 sampler = context.lanes<u64>(op.source(1))[first];
+  const bool is_own = sampler == context.lanes<u64>(op.source(0))[first];
+  Lookup lookup;
+  read_lookup(context, op, is_own, lookup);
+  const Sampling sampling(texture,
+                          is_own ? texture.sampler : sampler_of(context, op, first, sampler),
+                          is_own, lookup, lanes);
+  Lanes<u32> levels{};
+  const bool has_levels = texture.levels > 1 && method <= Method::kGradients;
+  if (has_levels) find_levels(context, op, sampling, lanes, levels);
+  // Lanes go together if they read the same level, or the same two.
+  Lanes<u32> pairs;
+  for (u32 lane = 0; lane < kWarpSize; ++lane)
+    pairs[lane] = levels[lane] / kWholeWeight + (levels[lane] + kWholeWeight - 1) / kWholeWeight;
+  while (lanes != 0) {
+    const u32 level = levels[std::countr_zero(lanes)];
+    const bool blends = level % kWholeWeight != 0;
+    const bool filters = blends || sampling.sampler.filter == exec::Filter::kLinear;
+    const LaneMask alike = has_levels ? lanes_like_first(pairs.data(), lanes) : lanes;
+    const Selection selection{method == Method::kGather        ? Pattern::kSquare
+                              : filters && !lookup.is_by_index ? Pattern::kWeighted
+                                                               : Pattern::kSingle,
+                              alike, level / kWholeWeight, blends ? levels.data() : nullptr};
+    fetch_selection(context, op, sampling, selection);
+    lanes &= ~selection.lanes;
+  }
+  return sampling.rounds() * (lookup.is_by_index ? kPassesByIndex : kPassesBySampling);
+}
+
+[[gnu::noinline]] void fetch_from_nothing(const Context& context, const MicroOp& op,
+                                          LaneMask lanes) {
+  log::warning_once(
+      "a kernel fetched from a texture that does not exist or is not bound; as on hardware, it "
+      "gets zeros");
+  WarpTexels zeros{};
+  write_results(context, op, lanes, zeros);
 }
 
 void run_fetch(Context& context, const MicroOp& op, LaneMask mask) {
-  const Results results = std::bit_cast<Fetch>(op.mode).results;
-  const u32 count = results == Results::kPairs ? 2 : 4;
-  TexelReader reader(context, op);
+  const u64* handles = context.lanes<u64>(op.source(0));
+  const u64* samplers = context.lanes<u64>(op.source(1));
   u32 passes = 0;
-  const LaneMask one_by_one = fetch_for_warp(context, op, mask, reader, passes) ? 0 : mask;
-  for (const u32 lane : SetBits(one_by_one)) {
-    Texel texel = fetch_for_lane(context, op, lane, reader, passes);
-    if (results != Results::kWords) {
-      for (u32& value : texel) value = kHalf.encode(from_stored<f32>(value));
+  for (LaneMask rest = mask; rest != 0;) {
+    const LaneMask lanes = lanes_like_first(samplers, lanes_like_first(handles, rest));
+    if (const Descriptor* texture = find_image(context, handles[std::countr_zero(lanes)])) {
+      passes = std::max(passes, fetch_from(context, op, *texture, lanes));
+    } else {
+      fetch_from_nothing(context, op, lanes);
     }
-    if (results == Results::kPairs) texel = {texel[0] | texel[1] << 16, texel[2] | texel[3] << 16};
-    for (u32 i = 0; i < count; ++i) write_lane(context, op.result(i), lane, texel[i]);
+    rest &= ~lanes;
   }
+  const u32 count = result_words(std::bit_cast<Fetch>(op.mode).results);
   // No memory here is sparse, so every texel is resident.
   if (op.result_count > count) context.set_predicate(op.result(count), kAllLanes, mask);
   if (context.trace != nullptr) context.trace->records.back().passes += passes;
@@ -159,8 +194,8 @@ std::optional<Semantics> bind_fetch(const Modifiers& modifiers) {
   if (by_index && (fetch.method != Method::kByIndex || fetch.geometry >= Geometry::kCube))
     return std::nullopt;
 
-  std::vector<Slot> slots{result(Type::kUnsigned, fetch.results == Results::kPairs ? 2 : 4),
-                          kSecondResult, source(Type::kWide), source(Type::kWide)};
+  std::vector<Slot> slots{result(Type::kUnsigned, result_words(fetch.results)), kSecondResult,
+                          source(Type::kWide), source(Type::kWide)};
   for (u32 i = 0; i < 4; ++i) {
     const bool is_whole = by_index || (i == 0 && is_layered(fetch.geometry));
     slots.push_back(source(is_whole ? Type::kSigned : Type::kFloat));
@@ -177,117 +212,11 @@ std::optional<Semantics> bind_fetch(const Modifiers& modifiers) {
                    .effect = Effect::kReadsConstants};
 }
 
-enum class Query : u8 {
-  kWidth,
-  kHeight,
-  kDepth,
-  kDataType,
-  kOrder,
-  kLayers,
-  kLevels,
-  kSamples,
-  kLayout,
-  // From here on, of a sampler.
-  kNormalised,
-  kUnnormalised,
-  kFilter,
-  kFirstAddressMode,
-};
-
-u32 answer(Query query, const Descriptor& descriptor, u32 level) {
-  if (level >= descriptor.levels) return 0;
-  const exec::Image image = descriptor.image.level(level);
-  // The layers take the place of the first dimension that is not used.
-  const bool has_rows = descriptor.dimensions == 1 && image.layers != 0;
-  switch (query) {
-    case Query::kWidth:
-      return image.width;
-    case Query::kHeight:
-      if (has_rows) return descriptor.layers();
-      return descriptor.dimensions == 1 && descriptor.kind == Descriptor::Kind::kSurface
-                 ? 0
-                 : image.height;
-    case Query::kDepth:
-      if (descriptor.is_cubemap) return image.layers == 6 ? 0 : descriptor.layers() / 6;
-      return has_rows ? 0 : descriptor.dimensions < 3 ? descriptor.layers() : image.depth;
-    case Query::kDataType:
-      return descriptor.channel_data_type;
-    case Query::kOrder:
-      return descriptor.channel_order;
-    case Query::kLayers:
-      return descriptor.layers();
-    case Query::kLevels:
-      return descriptor.levels > 1 ? descriptor.levels : 0;
-    case Query::kLayout:
-      return descriptor.is_buffer || descriptor.is_pitched ? 1 : 0;
-    default:
-      return 0;
-  }
-}
-
-u32 answer(Query query, const exec::Sampler& sampler) {
-  if (query < Query::kFilter) return sampler.is_normalised == (query == Query::kNormalised) ? 1 : 0;
-  if (query == Query::kFilter) return static_cast<u32>(sampler.filter);
-  return static_cast<u32>(
-      sampler.address_modes[static_cast<u32>(query) - static_cast<u32>(Query::kFirstAddressMode)]);
-}
-
-void run_query(Context& context, const MicroOp& op, LaneMask mask) {
-  const auto query = static_cast<Query>(op.mode);
-  for (const u32 lane : SetBits(mask)) {
-    const u64 handle = Reader<u64>(context, op, 0)[lane];
-    const u32 level = op.source_count > 1 ? Reader<u32>(context, op, 1)[lane] : 0;
-    write_lane(context, op.result(), lane,
-               query >= Query::kNormalised
-                   ? answer(query, sampler_of(context, op, lane, handle))
-                   : answer(query, descriptor_of(context, op, lane, handle), level));
-  }
-}
-
-Semantics bind_query(const Modifiers& modifiers) {
-  Semantics semantics{
-      .handlers = exec::scalar(run_query),
-      .slots = {result(Type::kUnsigned), source(Type::kWide)},
-      .cost = Unit::kConstant,
-      .mode = modifiers.choice({"width", "height", "depth", "channel_data_type", "channel_order",
-                                "array_size", "num_mipmap_levels", "num_samples", "memory_layout",
-                                "normalized_coords", "force_unnormalized_coords", "filter_mode",
-                                "addr_mode_0", "addr_mode_1", "addr_mode_2"}),
-      .effect = Effect::kReadsConstants};
-  if (modifiers.has("level")) semantics.slots.push_back(source(Type::kSigned));
-  return semantics;
-}
-
-void run_type_test(Context& context, const MicroOp& op, LaneMask mask) {
-  for (const u32 lane : SetBits(mask)) {
-    const Descriptor* found = find_descriptor(context, Reader<u64>(context, op, 0)[lane]);
-    write_lane(context, op.result(), lane,
-               found != nullptr && found->is_reference && static_cast<u32>(found->kind) == op.mode);
-  }
-}
-
 const Family kTexture{[](Table& table) {
   const std::string fetch = "tex{.base|.level|.grad}(.1d|.2d|.3d|.a1d|.a2d|.cube|.acube)";
   table.add(fetch + ".v4(.u32|.s32|.f16|.f32)(.s32|.f32)", bind_fetch);
   table.add(fetch + ".v2.f16x2(.s32|.f32)", bind_fetch);
   table.add("tld4(.r|.g|.b|.a)(.2d|.a2d|.cube|.acube).v4(.u32|.s32|.f32).f32", bind_fetch);
-  table.add(
-      "txq(.width|.height|.depth|.channel_data_type|.channel_order|.array_size|.num_mipmap_levels|"
-      ".num_samples|.normalized_coords|.force_unnormalized_coords|.filter_mode|.addr_mode_0|"
-      ".addr_mode_1|.addr_mode_2).b32",
-      bind_query);
-  table.add("txq.level(.width|.height|.depth).b32", bind_query);
-  table.add(
-      "suq(.width|.height|.depth|.channel_data_type|.channel_order|.array_size|.memory_layout).b32",
-      bind_query);
-  table.add("istypep(.texref|.samplerref|.surfref)", [](const Modifiers& modifiers) {
-    return Semantics{.handlers = exec::scalar(run_type_test),
-                     .slots = {result(Type::kPredicate), source(Type::kWide)},
-                     .cost = {Unit::kInteger, 2},
-                     .mode = static_cast<u32>(Descriptor::Kind::kTexture) +
-                             modifiers.choice({"texref", "samplerref", "surfref"}),
-                     .effect = Effect::kReadsConstants};
-  });
 }};
 
 }  // namespace

@@ -2,6 +2,8 @@
 // time.
 #include <unistd.h>
 
+#include <mutex>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "config/gpu.h"
@@ -35,7 +37,7 @@ class Trace : public Observer {
  public:
   explicit Trace(const Setup& setup)
       : file_(setup.settings.trace_file, setup.config[kSize].count), memory_(setup.memory) {
-    needs_profiles = true;
+    needs_profiles = allows_threads = true;
     file_.name_process(process_, fmt::format("Host: {}", program_invocation_short_name));
     file_.flush();
   }
@@ -67,9 +69,9 @@ class Trace : public Observer {
   }
 
   void on_residency(const exec::Block& block, Cycle start, Cycle end) override {
-    std::vector<Stay>& stays = stays_[&block.grid()];
-    if (stays.size() < kMostBlocksOfKernel) {
-      stays.push_back({block.id(), block.sm(), start, end});
+    if (block.index() < kMostBlocksOfKernel) {
+      const std::scoped_lock lock(stays_mutex_);
+      stays_[&block.grid()].push_back({block.id(), block.index(), block.sm(), start, end});
     } else {
       log::warning_once(
           fmt::format("the trace has only the first {} blocks of a kernel", kMostBlocksOfKernel));
@@ -88,6 +90,7 @@ class Trace : public Observer {
                     grid.estimate ? R"(,"estimated":true)" : ""));
     if (grid.profile && has_room(kRoomForCounters, "counters"))
       add_counters(grid, queue, of_stream);
+    const std::scoped_lock lock(stays_mutex_);
     add_blocks(name.substr(0, std::min<std::size_t>(name.find('('), 40)), stays_[&grid],
                queue.device);
     stays_.erase(&grid);
@@ -102,6 +105,7 @@ class Trace : public Observer {
  private:
   struct Stay {
     Dim3 block;
+    u64 index;
     u32 sm;
     Cycle start;
     Cycle end;
@@ -157,7 +161,8 @@ class Trace : public Observer {
   }
 
   void add_blocks(std::string_view name, std::vector<Stay>& stays, const device::Device& device) {
-    std::ranges::stable_sort(stays, {}, &Stay::start);
+    std::ranges::sort(stays, {},
+                      [](const Stay& stay) { return std::pair(stay.start, stay.index); });
     for (const Stay& stay : stays) {
       if (!has_room(kRoomForBlocks, "blocks")) return;
       const Time start = device.frequency().time_at(stay.start);
@@ -203,6 +208,7 @@ class Trace : public Observer {
   ApiNames api_names_;
   std::set<u64> processes_;
   std::map<std::pair<u64, u64>, Time> ends_;  // of each track's last slice
+  std::mutex stays_mutex_;
   std::map<const exec::Grid*, std::vector<Stay>> stays_;
   std::string transfer_;
   u64 transfer_bytes_ = 0;

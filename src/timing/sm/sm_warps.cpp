@@ -12,8 +12,8 @@ void Sm::launch(ResidentGrid& resident, Cycle at) {
   exec::Grid& grid = *resident.grid;
   arrivals_.push_back({&resident, grid.blocks_started++, at});
   next_event_ = {};
-  if (grid.launch.cluster.volume() > 1 || grid.observer != nullptr || config::has_plugins())
-    start_arrivals();
+  const bool is_watched = grid.observer != nullptr && !grid.observer->allows_threads;
+  if (grid.launch.cluster.volume() > 1 || is_watched || config::has_plugins()) start_arrivals();
 }
 
 void Sm::start_arrivals() {
