@@ -44,7 +44,8 @@ endfunction()
 optimise("isa" "${hot_optimisation};-fno-jump-tables")
 optimise("exec" "${hot_optimisation};-fno-jump-tables;-fno-tree-slp-vectorize")
 optimise("timing" "${hot_optimisation};-fno-jump-tables;-fstrict-aliasing;-fno-tree-slp-vectorize")
-optimise("base|config|device|observe|report" ${cold_optimisation})
+# The rest is optimised less, which shortens the build.
+optimise("base|config|device|observe/trace|report" ${cold_optimisation})
 optimise("captures|correlate|sweep" ${idle_optimisation})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -5,7 +5,20 @@
 namespace warpsim::observe {
 namespace {
 
-constexpr std::string_view kOutOfBounds = "out of bounds";
+bool is_within(const Allocations::Entry* entry, u64 address) {
+  return entry != nullptr && !entry->is_heap && entry->holds(address, 1);
+}
+
+std::string place_of(const exec::Grid& grid, const Reach& reach, const Allocations::Entry* entry) {
+  if (reach.space == Space::kShared) return shared_place(grid, reach.address);
+  if (reach.space == Space::kLocal) {
+    const u32 size = grid.kernel().functions[0].stack_bytes;
+    return fmt::format("{} the thread's stack ({} bytes)", position_in(reach.address, 0, size),
+                       size);
+  }
+  return entry != nullptr ? entry->place_of(reach.address)
+                          : "which is near no allocation; is it the host's?";
+}
 
 bool is_in_shared_variable(const exec::Grid& grid, const Reach& reach) {
   const exec::Kernel& kernel = grid.kernel();
@@ -45,25 +58,28 @@ class MemorySanitizer : public Observer {
 
   void on_access(const Context& context, const MicroOp& op, const exec::Access& access,
                  LaneMask lanes, const Lanes<u64>& addresses) override {
+    if (const auto reach = WarpReach::of(context, op, access, lanes, addresses)) {
+      const Reach& whole = reach->whole;
+      Allocations::Entry* entry =
+          whole.space == Space::kGlobal ? allocations_.near(whole.address) : nullptr;
+      if (is_in_bounds(context, whole, entry) &&
+          uninitialised_.access_cleanly(context, *reach, lanes, addresses, entry))
+        return;
+    }
     for (const u32 lane : SetBits(lanes)) on_range(context, op, access, lane, addresses[lane]);
   }
 
   void on_range(const Context& context, const MicroOp& op, const exec::Access& access, u32 lane,
                 u64 address) override {
     const Reach reach = Reach::of(context, op, access, lane, address);
-    if (reach.bytes == 0) return;
-    const Site site = Site::of(context, op, lane);
-    Allocations::Entry* entry = nullptr;
-    bool is_good = false;
-    if (reach.space == Space::kGlobal) {
-      entry = allocations_.near(reach.address);
-      is_good = check_global(site, reach, entry);
-    } else if (reach.space == Space::kShared) {
-      is_good = check_shared(site, reach);
-    } else if (reach.space == Space::kLocal) {
-      is_good = check_local(context, site, reach);
+    if (reach.bytes == 0 || reach.space == Space::kParameter) return;
+    Allocations::Entry* entry =
+        reach.space == Space::kGlobal ? allocations_.near(reach.address) : nullptr;
+    if (is_in_bounds(context, reach, entry)) {
+      uninitialised_.access(context, op, lane, reach, entry);
+    } else {
+      report(Site::of(context, op, lane), reach, entry);
     }
-    if (is_good) uninitialised_.access(context, op, lane, reach, entry);
   }
 
   void on_kernel_end(const exec::Grid& grid, const Queue& /*queue*/) override {
@@ -72,41 +88,27 @@ class MemorySanitizer : public Observer {
   bool on_exit() override { return verdict_.conclude("memory"); }
 
  private:
-  bool check_global(const Site& site, const Reach& reach, const Allocations::Entry* entry) {
-    const bool is_inside = entry != nullptr && !entry->is_heap && entry->holds(reach.address, 1);
-    if (is_inside && !entry->is_freed &&
-        (entry->holds(reach.address, reach.bytes) ||
-         (entry->allocation.kind == device::MemoryKind::kMapped &&
-          memory_.reach(reach.address) >= reach.bytes)))
-      return true;
-    verdict_.add(is_inside && entry->is_freed ? "use after free" : kOutOfBounds, site, [&] {
-      return fmt::format("{}, {}", reach.text(),
-                         entry != nullptr ? entry->place_of(reach.address)
-                                          : "which is near no allocation; is it the host's?");
-    });
-    return false;
-  }
-
-  bool check_shared(const Site& site, const Reach& reach) {
-    const exec::Grid& grid = site.block->grid();
-    if (is_in_shared_variable(grid, reach)) return true;
-    if (is_in_reserved_shared(grid.kernel(), reach)) return false;
-    verdict_.add(kOutOfBounds, site,
-                 [&] { return reach.text() + ", " + shared_place(grid, reach.address); });
-    return false;
-  }
-
-  // With calls or `alloca`, the simulator's own check of the whole stack must do.
-  bool check_local(const Context& context, const Site& site, const Reach& reach) {
+  [[nodiscard]] bool is_in_bounds(const Context& context, const Reach& reach,
+                                  const Allocations::Entry* entry) const {
+    if (reach.space == Space::kShared) return is_in_shared_variable(*context.grid, reach);
+    if (reach.space == Space::kGlobal) {
+      return is_within(entry, reach.address) && !entry->is_freed &&
+             (entry->holds(reach.address, reach.bytes) ||
+              (entry->allocation.kind == device::MemoryKind::kMapped &&
+               memory_.reach(reach.address) >= reach.bytes));
+    }
+    // With calls or `alloca`, the simulator's own check of the whole stack must do.
     const std::vector<exec::Function>& functions = context.grid->kernel().functions;
-    const u32 size = functions[0].stack_bytes;
-    if (functions.size() > 1 || context.warp->dynamic_stack || reach.address + reach.bytes <= size)
-      return true;
-    verdict_.add(kOutOfBounds, site, [&] {
-      return fmt::format("{}, {} the thread's stack ({} bytes)", reach.text(),
-                         position_in(reach.address, 0, size), size);
-    });
-    return false;
+    return reach.space == Space::kParameter || functions.size() > 1 ||
+           context.warp->dynamic_stack || reach.address + reach.bytes <= functions[0].stack_bytes;
+  }
+
+  void report(const Site& site, const Reach& reach, const Allocations::Entry* entry) {
+    const exec::Grid& grid = site.block->grid();
+    if (reach.space == Space::kShared && is_in_reserved_shared(grid.kernel(), reach)) return;
+    const bool was_freed = is_within(entry, reach.address) && entry->is_freed;
+    verdict_.add(was_freed ? "use after free" : "out of bounds", site,
+                 [&] { return fmt::format("{}, {}", reach.text(), place_of(grid, reach, entry)); });
   }
 
   const device::AddressSpace& memory_;

@@ -14,13 +14,6 @@ void merge(std::array<u32, kWarpSize>& into, const std::array<u32, kWarpSize>& f
 
 }  // namespace
 
-bool Order::precedes(u32 earlier_thread, u32 time, u32 thread) const {
-  const WarpState& warp = warps_[thread / kWarpSize];
-  if (earlier_thread == thread || time < warp.warps[earlier_thread / kWarpSize]) return true;
-  return earlier_thread / kWarpSize == thread / kWarpSize && !warp.lanes.empty() &&
-         time < warp.lanes[thread % kWarpSize][earlier_thread % kWarpSize];
-}
-
 void Order::join_lanes(u32 warp, exec::LaneMask lanes, bool are_all) {
   WarpState& state = warps_[warp];
   ++state.now;

@@ -15,7 +15,15 @@ class Order {
 
   // The time of what the warp does now.
   [[nodiscard]] u32 now(u32 warp) const { return warps_[warp].now; }
-  [[nodiscard]] bool precedes(u32 earlier_thread, u32 time, u32 thread) const;
+  [[nodiscard]] bool precedes(u32 earlier_thread, u32 time, u32 thread) const {
+    using exec::kWarpSize;
+    const WarpState& warp = warps_[thread / kWarpSize];
+    if (earlier_thread == thread || time < warp.warps[earlier_thread / kWarpSize]) return true;
+    return earlier_thread / kWarpSize == thread / kWarpSize && !warp.lanes.empty() &&
+           time < warp.lanes[thread % kWarpSize][earlier_thread % kWarpSize];
+  }
+  // Whether its lanes have only ever met all together, so that they all know the same.
+  [[nodiscard]] bool is_undivided(u32 warp) const { return warps_[warp].lanes.empty(); }
 
   void join_lanes(u32 warp, exec::LaneMask lanes, bool are_all);
   // Both are masks of warps.

@@ -41,12 +41,23 @@ using History = std::array<Touch, 4>;
 // What a store leaves in the word at `offset` of its lane's access.
 u32 stored_word(const Context& context, const MicroOp& op, u32 lane, u32 bytes, u32 offset) {
   const u32 size = bytes / (op.source_count - 1);
+  if (size == kWordBytes) return value_of(context, op.source(1 + offset / size), lane);
   u32 word = 0;
   for (u32 byte = offset; byte < std::min(bytes, offset + kWordBytes); ++byte) {
-    word = word << 8 |
-           static_cast<u8>(value_of(context, op.source(1 + byte / size), lane) >> byte % size * 8);
+    const u64 value = value_of(context, op.source(1 + byte / size), lane) >> byte % size * 8;
+    word |= u32{static_cast<u8>(value)} << (byte - offset) * 8;
   }
   return word;
+}
+
+// Those within a run of lanes at one address. Where the whole run reads, any race with one of them
+// is also a race with its first or its last.
+LaneMask repeating_lanes(LaneMask lanes, const Lanes<u64>& addresses) {
+  LaneMask as_before = 0;
+  for (u32 lane = 1; lane < kWarpSize; ++lane)
+    as_before |= LaneMask{addresses[lane] == addresses[lane - 1]} << lane;
+  as_before &= lanes & lanes << 1;
+  return as_before & as_before >> 1;
 }
 
 class RaceSanitizer : public Observer {
@@ -66,9 +77,15 @@ class RaceSanitizer : public Observer {
     const u32 warp = context.warp->index();
     state.meetings.note_access(context, op, lanes);
     if (access.space != Space::kShared && access.space != Space::kGeneric) return;
+    const std::optional<WarpReach> alike = WarpReach::of(context, op, access, lanes, addresses);
+    LaneMask telling = alike && alike->whole.space != Space::kShared ? 0 : lanes;
+    if (access.intent == exec::Intent::kRead && state.order.is_undivided(warp))
+      telling &= ~repeating_lanes(lanes, addresses);
+    if (telling != 0) state.words.resize(divide_up(context.shared_bytes, kWordBytes));
     std::vector<u64> flags;
-    for (const u32 lane : SetBits(lanes)) {
-      const Reach reach = Reach::of(context, op, access, lane, addresses[lane]);
+    for (const u32 lane : SetBits(telling)) {
+      const Reach reach = alike ? alike->at(addresses[lane])
+                                : Reach::of(context, op, access, lane, addresses[lane]);
       if (reach.space != Space::kShared || reach.is_in_other_block ||
           reach.address + reach.bytes > context.shared_bytes)
         continue;
@@ -126,7 +143,6 @@ class RaceSanitizer : public Observer {
 
   void touch(BlockState& state, const Context& context, const MicroOp& op, u32 lane,
              const Reach& reach) {
-    state.words.resize(divide_up(context.shared_bytes, kWordBytes));
     const Site site = Site::of(context, op, lane);
     Touch touch{.time = state.order.now(context.warp->index()),
                 .op = op.index,

@@ -6,6 +6,16 @@ namespace warpsim::observe {
 
 using exec::Unit;
 
+namespace {
+
+// `cp.async` may read less than it writes.
+bool has_own_size(const MicroOp& op, Unit unit, Action action) {
+  return (unit == Unit::kCopy || unit == Unit::kCopyPastL1) && action == Action::kRead &&
+         op.source(3).width == exec::Width::kWord;
+}
+
+}  // namespace
+
 Reach Reach::of(const Context& context, const MicroOp& op, const exec::Access& access, u32 lane,
                 u64 address) {
   Reach reach{address, access.bytes, access.space};
@@ -30,11 +40,22 @@ Reach Reach::of(const Context& context, const MicroOp& op, const exec::Access& a
       reach.address &= exec::kOffsetMask;
     }
   }
-  // `cp.async` may read less than it writes.
-  if ((unit == Unit::kCopy || unit == Unit::kCopyPastL1) && reach.action == Action::kRead &&
-      op.source(3).width == exec::Width::kWord)
+  if (has_own_size(op, unit, reach.action))
     reach.bytes = std::min<u64>(reach.bytes, value_of(context, op.source(3), lane));
   return reach;
+}
+
+std::optional<WarpReach> WarpReach::of(const Context& context, const MicroOp& op,
+                                       const exec::Access& access, LaneMask lanes,
+                                       const Lanes<u64>& addresses) {
+  const exec::Bounds bounds =
+      exec::run_vectorised<exec::Bounds::of>(context.grid->kernel().simd, addresses, lanes);
+  // Each block's shared memory, and so each window, starts at such a multiple.
+  if (lanes == 0 || (bounds.lowest ^ bounds.highest) > exec::kOffsetMask) return std::nullopt;
+  Reach whole = Reach::of(context, op, access, std::countr_zero(lanes), bounds.lowest);
+  if (has_own_size(op, unit_of(context, op), whole.action)) return std::nullopt;
+  whole.bytes += bounds.highest - bounds.lowest;
+  return WarpReach{whole, access.bytes, whole.address - bounds.lowest};
 }
 
 std::string Reach::text() const {

@@ -1,6 +1,8 @@
 // What a lane's access reaches, in the terms that the sanitizers share.
 #pragma once
 
+#include <optional>
+
 #include "exec/access.h"
 #include "exec/block.h"
 
@@ -27,6 +29,24 @@ struct Reach {
 
   // "write of 4 bytes at shared address 0x400"
   [[nodiscard]] std::string text() const;
+};
+
+// An access whose lanes differ only in their addresses, which all lie in one space and block.
+struct WarpReach {
+  static std::optional<WarpReach> of(const Context& context, const MicroOp& op,
+                                     const exec::Access& access, LaneMask lanes,
+                                     const Lanes<u64>& addresses);
+
+  [[nodiscard]] Reach at(u64 address) const {
+    Reach reach = whole;
+    reach.address = address + displacement;
+    reach.bytes = lane_bytes;
+    return reach;
+  }
+
+  Reach whole;  // from the lowest byte to the highest
+  u32 lane_bytes;
+  u64 displacement;  // from an address as the program has it
 };
 
 // Of its machine instructions, the one that reaches memory or else the first; an add if none.

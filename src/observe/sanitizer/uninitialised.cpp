@@ -55,12 +55,41 @@ void Uninitialised::execute(const Context& context, const MicroOp& op, LaneMask 
   if (lanes != 0) registers.execute(context, op, lanes);
 }
 
+Written* Uninitialised::written_in(BlockState& state, Space space, Allocations::Entry* entry) {
+  if (space == Space::kShared) return &state.shared;
+  return entry != nullptr && entry->written ? &*entry->written : nullptr;
+}
+
+bool Uninitialised::access_cleanly(const Context& context, const WarpReach& reach, LaneMask lanes,
+                                   const Lanes<u64>& addresses, Allocations::Entry* entry) {
+  const Reach& whole = reach.whole;
+  if (whole.is_in_other_block) return true;
+  BlockState& state = state_of(context);
+  if (!state.stored.empty() ||
+      (whole.action != Action::kRead && !state.warps[context.warp->index()].is_empty()))
+    return false;
+  Written* written = written_in(state, whole.space, entry);
+  if (written == nullptr) return true;
+  const u64 start = entry != nullptr ? entry->allocation.address : 0;
+  constexpr u32 kShortRange = 2048;
+  if (whole.bytes <= kShortRange && written->has_all(whole.address - start, whole.bytes))
+    return true;
+  for (const u32 lane : SetBits(lanes)) {
+    const u64 offset = addresses[lane] + reach.displacement - start;
+    if (whole.action == Action::kWrite) {
+      written->set(offset, reach.lane_bytes);
+    } else if (!written->has_all(offset, reach.lane_bytes)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 void Uninitialised::access(const Context& context, const MicroOp& op, u32 lane, const Reach& reach,
                            Allocations::Entry* entry) {
   if (reach.is_in_other_block) return;
   BlockState& state = state_of(context);
-  Written* written = reach.space == Space::kShared ? &state.shared : nullptr;
-  if (entry != nullptr && entry->written) written = &*entry->written;
+  Written* written = written_in(state, reach.space, entry);
   const u64 offset = reach.address - (entry != nullptr ? entry->allocation.address : 0);
 
   if (reach.action != Action::kWrite && reach.bytes <= kWidest) {

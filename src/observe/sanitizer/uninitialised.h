@@ -18,6 +18,9 @@ class Uninitialised {
   // For one that is within bounds. `entry` is its allocation, in global memory.
   void access(const Context& context, const MicroOp& op, u32 lane, const Reach& reach,
               Allocations::Entry* entry);
+  // The same for a whole warp. Returns false, having done nothing, if garbage may take part.
+  bool access_cleanly(const Context& context, const WarpReach& reach, LaneMask lanes,
+                      const Lanes<u64>& addresses, Allocations::Entry* entry);
 
  private:
   struct BlockState {
@@ -28,6 +31,8 @@ class Uninitialised {
   };
 
   BlockState& state_of(const Context& context);
+  // Null where writes are not tracked.
+  static Written* written_in(BlockState& state, Space space, Allocations::Entry* entry);
   void load(const Context& context, const MicroOp& op, u32 lane, const Reach& reach, u32 missing);
   void store(const Context& context, const MicroOp& op, u32 lane, const Reach& reach);
   void report(const Origin& origin, std::string_view use = {}, u32 op_of_use = 0);

@@ -5,7 +5,7 @@
 #include <memory>
 #include <new>
 
-#include "base/types.h"
+#include "exec/memory/pieces.h"
 
 namespace warpsim::observe {
 
@@ -23,16 +23,26 @@ class Written {
     return ~bits & ((u64{1} << bytes) - 1);
   }
 
+  [[nodiscard]] bool has_all(u64 offset, u64 bytes) const {
+    u64 missing = 0;
+    for_each_word(offset, bytes, [&](u64 word, u64 bits) { missing |= bits & ~words_[word]; });
+    return missing == 0;
+  }
+
   void set(u64 offset, u64 bytes) {
-    for (const u64 end = offset + bytes; offset < end; offset = (offset / 64 + 1) * 64) {
-      const u64 count = std::min(end - offset, 64 - offset % 64);
-      words_[offset / 64] |= ~u64{0} >> (64 - count) << offset % 64;
-    }
+    for_each_word(offset, bytes, [this](u64 word, u64 bits) { words_[word] |= bits; });
   }
 
   void clear(u64 offset) { words_[offset / 64] &= ~(u64{1} << offset % 64); }
 
  private:
+  template <class Visit>
+  static void for_each_word(u64 offset, u64 bytes, Visit visit) {
+    exec::for_each_piece(offset, bytes, 64, [&](u64 done, u32 count) {
+      visit((offset + done) / 64, ~u64{0} >> (64 - count) << (offset + done) % 64);
+    });
+  }
+
   struct Free {
     void operator()(u64* words) const { std::free(words); }
   };

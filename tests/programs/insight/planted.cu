@@ -64,6 +64,12 @@ KERNEL(unwritten_shared) {
   if (T % 32 == 0) out[T] = value;
 }
 
+KERNEL(unwritten_lane) {
+  __shared__ int tile[kThreads];
+  if (T != 9) tile[T] = in[T];
+  __syncthreads();
+  out[T] = tile[T ^ 1];  // unwritten_lane
+}
 KERNEL(no_barrier) {
   __shared__ int tile[kThreads];
   tile[T] = in[T];
@@ -80,6 +86,15 @@ KERNEL(within_warp) {
   __shared__ int tile[kThreads];
   tile[T] = in[T];
   out[T] = tile[T ^ 1];  // within_warp
+}
+// All read one word, and the one that writes it is in the midst of them.
+KERNEL(broadcast) {
+  __shared__ int word;
+  if (T == 0) word = 0;
+  __syncthreads();
+  if (T >= 32) return;
+  out[T] = word;
+  if (T == 9) word = in[T];  // broadcast
 }
 KERNEL(all_write) {
   __shared__ int winner;
@@ -173,6 +188,7 @@ int main(int, char** argv) {
                CASE(unwritten_branch), CASE(unwritten_bins),
                CASE(unwritten_shared), CASE(no_barrier),
                CASE(overwritten),      CASE(within_warp),
+               CASE(broadcast),        CASE(unwritten_lane),
                CASE(all_write),        CASE(half_barrier),
                CASE(two_barriers),     CASE(half_shuffle),
                CASE(not_in_mask),      CASE(sound_early_return),
