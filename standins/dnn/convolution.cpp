@@ -84,7 +84,7 @@ class Runner {
         x_(job.x, 1, groups_),
         w_(job.w, 0, groups_),
         y_(job.y, 1, groups_),
-        is_depthwise_(is_depthwise(groups_, x_.sizes[1], y_.sizes[1])),
+        is_depthwise_(is_depthwise(x_.sizes[1], y_.sizes[1])),
         window_{{-job.padding[0], -job.padding[1], -job.padding[2]}, job.steps, job.dilations} {
     for (int axis = 0; axis < kSpace && job.flips_filter; ++axis)
       thin_out(w_, axis, w_.size_along(axis) - 1, -1, w_.size_along(axis));

@@ -50,9 +50,7 @@ struct Plan {
 };
 
 // Whether a convolution's groups are so narrow that tiles would be nearly empty.
-constexpr bool is_depthwise(Index groups, Index inputs, Index outputs) {
-  return groups > 1 && inputs * outputs <= 8;
-}
+constexpr bool is_depthwise(Index inputs, Index outputs) { return inputs * outputs <= 8; }
 
 // The groups that one thread of the direct engine takes.
 int groups_per_thread(const Product& product);
