@@ -73,11 +73,12 @@ tensor-workloads: all
 	$(NINJA) tensor_workloads
 
 bench: workloads tensor-workloads
-	$(NINJA) allocation_meter gemm_time iterative_programs microbenchmarks opencl_speed repeat_launches
+	$(NINJA) allocation_meter gemm_time interface_programs iterative_programs microbenchmarks opencl_speed repeat_launches
 	scripts/build_reference.sh $(BUILD)/reference
 	python3 -B bench/speed.py
 	python3 -B bench/scaling.py
 	python3 -B bench/input_sizes.py
+	python3 -B bench/interfaces.py
 	python3 -B bench/opencl.py
 	python3 -B bench/pytorch.py
 	python3 -B bench/sampling.py

@@ -35,7 +35,15 @@ target_link_libraries(repeat_launches PRIVATE ${CMAKE_DL_LIBS})
 cuda_programs(gemm_time SOURCES libraries/gemm_time.cu FLAGS -lcublas)
 
 # Without a run path, so that the system's loader can give it other platforms.
-add_executable(opencl_speed opencl_speed.cpp)
-set_target_properties(opencl_speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/programs" SKIP_BUILD_RPATH ON)
-target_include_directories(opencl_speed SYSTEM PRIVATE "${OPENCL_HEADERS}")
-target_link_libraries(opencl_speed PRIVATE OpenCL)
+foreach(source IN ITEMS opencl_speed.cpp interfaces/opencl_calls.cpp)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/programs" SKIP_BUILD_RPATH ON)
+  target_include_directories(${name} SYSTEM PRIVATE "${OPENCL_HEADERS}")
+  target_link_libraries(${name} PRIVATE OpenCL)
+endforeach()
+
+file(GLOB interfaces CONFIGURE_DEPENDS interfaces/*.cu)
+cuda_programs(interface_programs SOURCES ${interfaces}
+  FLAGS -arch=sm_90 --extended-lambda -Xlinker --as-needed -lcuda -lcublas -lcudnn -lcufft -lcurand)
+add_dependencies(interface_programs opencl_calls)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,12 +74,13 @@ def run(
     threads: int = 1,
     *,
     counts: bool = True,
+    options: Sequence[str] = (),
     warpsim: Path = WARPSIM,
 ) -> Run:
     """Ends the benchmark unless the program prints PASS. Without `counts` it has no statistics."""
     with tempfile.NamedTemporaryFile("r") as stats:
         command = [str(warpsim), "run", "--gpu", "h100", "--threads", str(threads), "--quiet"]
-        command += [*MODES[mode], *(["--stats", stats.name] if counts else [])]
+        command += [*MODES[mode], *options, *(["--stats", stats.name] if counts else [])]
         command += ["--", str(PROGRAMS / program), *arguments]
         measured, verdict = measure(command)
         if verdict != f"{program}: PASS\n":
