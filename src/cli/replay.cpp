@@ -16,7 +16,8 @@ namespace warpsim::cli {
 namespace {
 
 constexpr const char* kChild = "replay-launches";
-constexpr const char* kHasMoved = "WARPSIM_REPLAY_HAS_MOVED";
+constexpr const char* kMoves = "WARPSIM_REPLAY_MOVES";  // a letter for each
+constexpr std::size_t kMostMoves = 15;
 
 std::vector<std::string> child_command(const std::string& folder) {
   return {installation_root() / "bin" / "warpsim", kChild, "--", folder};
@@ -46,14 +47,17 @@ void replay(const Arguments& arguments) {
 }
 
 // Linux puts a process's mappings in another part of the address space if its stack has no limit.
-// The program itself moves only if addresses are random.
+// The program and its stack move only if addresses are random, and may then be in the way by
+// chance.
 [[noreturn]] void start_again_elsewhere(const std::string& folder) {
   personality(PER_LINUX);
   rlimit stack{};
   getrlimit(RLIMIT_STACK, &stack);
   stack.rlim_cur = stack.rlim_cur == stack.rlim_max ? 8 * kMiB : stack.rlim_max;
-  if (std::getenv(kHasMoved) == nullptr && setrlimit(RLIMIT_STACK, &stack) == 0) {
-    set_variable(kHasMoved, "1");
+  const char* known = std::getenv(kMoves);
+  const std::string moves = known != nullptr ? known : "";
+  if (moves.size() < kMostMoves && setrlimit(RLIMIT_STACK, &stack) == 0) {
+    set_variable(kMoves, moves + "x");
     const std::vector<std::string> command = child_command(folder);
     execv(command[0].c_str(), argument_vector(command).data());
   }
