@@ -22,6 +22,8 @@ struct Bounds {
       const u64 address = addresses[lane] & is_in;
       bounds = bounds.with({address | ~is_in, address, address});
     }
+    // A copy, since the caller's object could overlap the addresses, and the loop would not
+    // vectorise.
     return {bounds.lowest, bounds.highest, bounds.bits};
   }
   [[nodiscard]] Bounds with(Bounds other) const {

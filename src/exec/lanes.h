@@ -57,4 +57,14 @@ inline void blend(T* __restrict to, const T* __restrict from, LaneMask mask) {
     to[lane] ^= (to[lane] ^ from[lane]) & ones_if_in<T>(mask, lane);
 }
 
+// The lanes that take no part get the value of the first that does.
+template <class T>
+Lanes<T> filled(const Lanes<T>& values, LaneMask lanes) {
+  const T first = values[std::countr_zero(lanes)];
+  Lanes<T> all;
+  for (u32 lane = 0; lane < kWarpSize; ++lane)
+    all[lane] = first ^ ((values[lane] ^ first) & ones_if_in<T>(lanes, lane));
+  return all;
+}
+
 }  // namespace warpsim::exec

@@ -7,16 +7,6 @@
 namespace warpsim::exec {
 namespace {
 
-// The lanes that take no part get the value of the first that does.
-template <class T>
-Lanes<T> filled(const Lanes<T>& values, LaneMask lanes) {
-  const T first = values[std::countr_zero(lanes)];
-  Lanes<T> all;
-  for (u32 lane = 0; lane < kWarpSize; ++lane)
-    all[lane] = first ^ ((values[lane] ^ first) & ones_if_in<T>(lanes, lane));
-  return all;
-}
-
 // How many lanes lie in another `unit` than the lane before. The first does.
 template <class T>
 u32 count_steps(const Lanes<T>& values, T unit) {

@@ -42,11 +42,9 @@ bool resolve_places(Context& context, const MicroOp& op, LaneMask mask, exec::Ac
   Lanes<u64> addresses;
   std::copy(places.offsets.begin(), places.offsets.end(), addresses.begin());
   if (exec::resolve(context, op, access, mask, addresses).must_retry) return false;
-  const u64 first = addresses[std::countr_zero(mask)];
+  const Lanes<u64> all = exec::filled(addresses, mask);
   const u64 base = exec::address_of(places.base);
-  for (u32 lane = 0; lane < kWarpSize; ++lane)
-    places.offsets[lane] =
-        (first ^ ((addresses[lane] ^ first) & exec::ones_if_in<u64>(mask, lane))) - base;
+  for (u32 lane = 0; lane < kWarpSize; ++lane) places.offsets[lane] = all[lane] - base;
   places.is_uniform = false;
   return true;
 }

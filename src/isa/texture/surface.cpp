@@ -103,7 +103,7 @@ void locate_all(Context& context, const MicroOp& op, LaneMask mask, u32 bytes, T
     const LaneMask lanes = lanes_like_first(targets.addresses.data(), mask);
     const Descriptor& surface = descriptor_of(context, op, first, targets.addresses[first]);
     for (u32 lane = 0; lane < kWarpSize; ++lane)
-      targets.surfaces[lane] = (mask & kLaneBit[lane]) != 0 ? &surface : targets.surfaces[lane];
+      targets.surfaces[lane] = (lanes & kLaneBit[lane]) != 0 ? &surface : targets.surfaces[lane];
     locate_in(context, op, surface.image, bytes != 0 ? bytes : surface.image.format.bytes(), lanes,
               targets);
     mask &= ~lanes;
