@@ -88,6 +88,8 @@ bench: workloads tensor-workloads
 	python3 -B bench/accuracy.py
 	python3 -B bench/warm_launches.py
 	python3 -B bench/library_times.py
+	python3 -B bench/links.py
+	python3 -B bench/power.py
 
 clean:
 	rm -rf $(BUILD) bin include lib

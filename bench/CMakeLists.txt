@@ -30,7 +30,7 @@ target_link_libraries(allocation_meter PRIVATE ${CMAKE_DL_LIBS})
 add_library(repeat_launches MODULE repeat_launches.cpp)
 set_target_properties(repeat_launches PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/programs")
 target_include_directories(repeat_launches SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(repeat_launches PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(repeat_launches PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 
 cuda_programs(gemm_time SOURCES libraries/gemm_time.cu FLAGS -lcublas)
 

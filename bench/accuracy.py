@@ -18,8 +18,8 @@ VERSIONS = [
     ("histogram_global", "histogram_shared"),
     ("spmv_thread_per_row", "spmv_warp_per_row"),
 ]
-# These time the host, or describe the GPU.
-NOT_COMPARED = {"device", "launch"}
+# These time the host, describe the GPU, or run for seconds. links.py and power.py compare their own.
+NOT_COMPARED = {"clocks", "device", "launch", "links", "translation"}
 
 
 def warpsim(command: str, *arguments: str) -> str:
@@ -66,6 +66,7 @@ def simulate_microbenchmark(name: str) -> dict[str, str]:
 def compare_microbenchmarks() -> None:
     measured = figures_of((CALIBRATE / "measured" / "h100.txt").read_text())
     names = sorted({source.stem for source in CALIBRATE.glob("*.cu")} - NOT_COMPARED)
+    names = [name for name in names if not name.startswith("power")]
     print("\nMicrobenchmarks that are more than 5% from the H100's figure")
     errors = []
     with ThreadPoolExecutor(2) as pool:

@@ -31,13 +31,13 @@ def print_errors(
     title: str, references: list[str], rows: Iterable[tuple[str, list[float]]]
 ) -> None:
     """Each row has a name, and then the simulated value followed by each reference's."""
-    print(f"\n{title}\n{'':32}{'simulated':>10}" + "".join(f"{name:>20}" for name in references))
+    print(f"\n{title}\n{'':42}{'simulated':>10}" + "".join(f"{name:>20}" for name in references))
     errors = []
     for name, (simulated, *measured) in rows:
         errors.append([abs(simulated / value - 1) for value in measured])
         cells = "".join(f"{value:11.6g}{simulated / value - 1:+9.1%}" for value in measured)
-        print(f"{name:32}{simulated:10.6g}{cells}", flush=True)
+        print(f"{name:42}{simulated:10.6g}{cells}", flush=True)
     columns = list(zip(*errors, strict=True))
-    print(f"{f'mean error of {len(errors)}':42}", end="")
+    print(f"{f'mean error of {len(errors)}':52}", end="")
     print("".join(f"{statistics.mean(column):20.1%}" for column in columns))
-    print(f"{'largest':42}" + "".join(f"{max(column):20.1%}" for column in columns))
+    print(f"{'largest':52}" + "".join(f"{max(column):20.1%}" for column in columns))

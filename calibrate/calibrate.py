@@ -10,8 +10,10 @@ import re
 import sys
 from pathlib import Path
 
+import energies
 import keys
 import measurements
+from figures import Figures
 from measurements import CalibrationError
 
 
@@ -51,6 +53,8 @@ def calibrate(arguments: argparse.Namespace) -> None:
     if arguments.figures:
         arguments.figures.write_text(measurements.text_of(figures))
     arguments.output.write_text(keys.config_text(figures))
+    if not energies.are_measured(Figures(figures)):
+        print(f"Warning: {energies.MISSING}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterator
 
+import energies
+import link_keys
+from figures import KIB, Figures, Setting, dram_channels, has_hbm, size_text, whole
 from measurements import CalibrationError, Measurements
 
-# A key, its value and its origin.
-Setting = tuple[str, object, str]
-
-KIB = 1024
 LOOP = 0.3  # cycles that the loop around a chain adds to each of its links
 FENCE_LOOP = 20  # cycles of the store and the loop around a fence
 PIPES = ["fp32", "fp64", "fp16", "integer", "multiply", "multiply_wide", "special", "constant"]
@@ -17,35 +16,6 @@ DRAM_TIMES = {"t_rcd": 14, "t_rp": 14, "t_rc": 47, "t_cl": 14, "t_turnaround": 2
 CONSTANT_MISS = 66  # the default of constant.group_latency
 # The defaults of dram.refresh_ns and dram.refresh_interval_ns.
 REFRESH_NS, REFRESH_INTERVAL_NS = 260, 1950
-
-
-class Figures:
-    def __init__(self, measurements: Measurements) -> None:
-        self.measurements = measurements
-
-    def __contains__(self, name: str) -> bool:
-        return name in self.measurements
-
-    def text(self, name: str) -> str:
-        if name not in self:
-            raise CalibrationError(f"the figure {name} is missing")
-        return self.measurements[name][0]
-
-    def __getitem__(self, name: str) -> float:
-        try:
-            return float(self.text(name))
-        except ValueError as error:
-            raise CalibrationError(f"{name} is not a number: {self.text(name)}") from error
-
-
-def whole(value: float, least: int = 1) -> int:
-    return max(round(value), least)
-
-
-def size_text(size: float) -> str:
-    count = round(size)
-    unit = next((unit for unit in (3, 2, 1) if count >= KIB and count % KIB**unit == 0), 0)
-    return f"{count // KIB**unit}{['B', 'KiB', 'MiB', 'GiB'][unit]}"
 
 
 def l1_size(f: Figures) -> int:
@@ -61,6 +31,17 @@ def reported(f: Figures) -> Iterator[Setting]:
         yield name, size_text(f[name]), "the CUDA runtime"
     origin = "the next 32 KiB above shared.size and L1's least, as published"
     yield "l1.size", size_text(l1_size(f)), origin
+
+
+def clocks(f: Figures) -> Iterator[Setting]:
+    yield "sm.reference_mhz", f.text("sm.clock_mhz"), "the clock at which all this was measured"
+    if (
+        "clock.with_products" in f
+        and f["clock.with_products"] < 0.98 * f["clock.with_double_products"]
+    ):
+        yield "sm.tensor_clock_mhz", whole(f["clock.with_products"]), "clock.with_products"
+        origin = "clock.longest_steady_pause"
+        yield "sm.tensor_clock_hold", whole(f[origin]), origin
 
 
 def register_banks(f: Figures) -> Iterator[Setting]:
@@ -171,9 +152,9 @@ def l2(f: Figures) -> Iterator[Setting]:
 
 
 def dram(f: Figures) -> Iterator[Setting]:
-    is_stacked = f["dram.bus_bits"] >= 1024
+    is_stacked = has_hbm(f)
     origin = "typical of HBM" if is_stacked else "typical of GDDR"
-    channels = whole(f["dram.bus_bits"] / (64 if is_stacked else 16))
+    channels = dram_channels(f)
     yield "dram.channels", channels, origin
     yield "dram.banks", 64 if is_stacked else 16, origin
     yield "dram.row_size", "1KiB" if is_stacked else "2KiB", origin
@@ -247,11 +228,15 @@ def launches(f: Figures) -> Iterator[Setting]:
     yield "link.gb_per_second", rate, "host.copy_64MiB_pinned"
 
 
+PARTS = [reported, clocks, cores, caches, interconnect, l2, dram, launches]
+PARTS += [link_keys.settings, energies.settings]
+
+
 def config_text(measurements: Measurements) -> str:
     figures = Figures(measurements)
     sections: dict[str, list[str]] = {}
     try:
-        for part in (reported, cores, caches, interconnect, l2, dram, launches):
+        for part in PARTS:
             for key, value, origin in part(figures):
                 section, name = key.split(".")
                 sections.setdefault(section, []).append(f"{f'{name} = {value}':30}  # {origin}\n")
@@ -260,4 +245,6 @@ def config_text(measurements: Measurements) -> str:
     kind = "in the simulator" if figures["simulated"] else "on hardware"
     text = f"# {figures.text('device.name')}, measured {kind} by `warpsim calibrate`.\n"
     text += "# Beside each value is its origin. Keys that are left out have their defaults.\n"
+    if not energies.are_measured(figures):
+        text += f"# Missing: {energies.MISSING}.\n"
     return text + "".join(f"\n[{name}]\n{''.join(lines)}" for name, lines in sections.items())

@@ -12,9 +12,13 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PROGRAMS = ["pipes", "operands", "shared", "control", "scheduler", "textures", "l1", "widths", "l2"]
 PROGRAMS += ["dram", "interference", "merging", "blocks", "launch", "sequences", "overlap"]
-PROGRAMS += ["hints"]
-AMPERE_PROGRAMS = ["tensor"]
+PROGRAMS += ["hints", "links", "translation"]
+AMPERE_PROGRAMS = ["tensor", "clocks"]
 HOPPER_PROGRAMS = ["hopper", "tma", "warpgroup"]
+
+# Each of their figures takes a second of the GPU's time, which is too long for a simulator.
+POWER_PROGRAMS = ["power_cores", "power_memory"]
+AMPERE_POWER_PROGRAMS = ["power_tensor"]
 
 # Each figure's value and unit, by name.
 Measurements = dict[str, tuple[str, str]]
@@ -97,6 +101,8 @@ def measure(allows_simulated: bool) -> Measurements:
         target = figures["device.compute_capability"][0].replace(".", "").replace("90", "90a")
         names = PROGRAMS + (AMPERE_PROGRAMS if target != "75" else [])
         names += HOPPER_PROGRAMS if target == "90a" else []
+        if not is_simulated:
+            names = POWER_PROGRAMS + (AMPERE_POWER_PROGRAMS if target != "75" else []) + names
         programs = list(pool.map(lambda each: build(each, folder, target), names))
         for program in programs:
             print(f"Measuring {Path(program).name}", file=sys.stderr)

@@ -11,7 +11,7 @@ add_flex_bison_dependency(scanner grammar)
 
 # What a plug-in is built with: the headers in include/, and the CMake package in lib/cmake/.
 file(GLOB_RECURSE plugin_headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.h)
-list(FILTER plugin_headers INCLUDE REGEX "^(base|config|device|exec|ptx|warpsim)/|^timing/([^/]*|engine/port.h)$")
+list(FILTER plugin_headers INCLUDE REGEX "^(base|config|device|exec|links|power|ptx|warpsim)/|^timing/([^/]*|engine/port.h)$")
 add_custom_command(OUTPUT "${generated}/base/plugin_stamp.h" DEPENDS ${plugin_headers} ../cmake/StageHeaders.cmake VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}" "-DTARGET=${WARPSIM_ROOT}/include"
           "-DHEADERS=${plugin_headers}" "-DSTAMP=${generated}/base/plugin_stamp.h" -DVERSION=${PROJECT_VERSION}
@@ -45,7 +45,7 @@ optimise("isa" "${hot_optimisation};-fno-jump-tables")
 optimise("exec" "${hot_optimisation};-fno-jump-tables;-fno-tree-slp-vectorize")
 optimise("timing" "${hot_optimisation};-fno-jump-tables;-fstrict-aliasing;-fno-tree-slp-vectorize")
 # The rest is optimised less, which shortens the build.
-optimise("base|config|device|observe/trace|report" ${cold_optimisation})
+optimise("base|config|device|links|observe/trace|power|report" ${cold_optimisation})
 optimise("captures|correlate|sweep" ${idle_optimisation})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

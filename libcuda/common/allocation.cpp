@@ -11,7 +11,8 @@ void allocate(Call& call, void** pointer, size_t bytes, device::MemoryKind kind,
                                    .kind = kind,
                                    .device = call.device().index(),
                                    .flags = flags,
-                                   .owner = call.context().id};
+                                   .owner = call.context().id,
+                                   .access = device::Access::kIfPeer};
   if (bytes != 0) *pointer = exec::host_pointer(call.system.memory().allocate(request));
 }
 

@@ -52,7 +52,7 @@ const Allocation* allocation_of(Call& call, const Place& place) {
 }  // namespace
 
 device::Command command_for(Call& call, device::Device& device, const Copy& request,
-                            bool source_may_change) {
+                            device::Afterwards host) {
   const cudaMemcpyKind kind = request.kind;
   require(static_cast<u32>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   if (request.extent.is_empty()) return {};
@@ -70,8 +70,7 @@ device::Command command_for(Call& call, device::Device& device, const Copy& requ
   };
   const Region to = check(request.to, cudaMemcpyHostToDevice);
   const Region from = check(request.from, cudaMemcpyDeviceToHost);
-  return device::copy_command(device, call.system.memory(), to, from, request.extent,
-                              source_may_change);
+  return device::copy_command(device, call.system.memory(), to, from, request.extent, host);
 }
 
 device::Command command_for(Call& call, device::Device& device, const Fill& request) {
@@ -105,8 +104,9 @@ void copy(Call& call, const Copy& request, Manner manner) {
   const bool waits = is_always_synchronous ||
                      (!manner.is_async && (source == nullptr || is_synchronous(call, *target) ||
                                            is_synchronous(call, *source)));
-  const auto command = submit(
-      call, stream, command_for(call, stream->device(), request, source == nullptr && !waits));
+  using enum device::Afterwards;
+  const device::Afterwards host = waits ? kWaits : source == nullptr ? kChangesSource : kGoesOn;
+  const auto command = submit(call, stream, command_for(call, stream->device(), request, host));
   if (waits) call.wait(command, stream->device());
 }
 

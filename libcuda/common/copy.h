@@ -59,7 +59,7 @@ void fill(Call& call, const Fill& request, Manner manner);
 
 // Both throw for a request that is wrong.
 device::Command command_for(Call& call, device::Device& device, const Copy& request,
-                            bool source_may_change = false);
+                            device::Afterwards host = device::Afterwards::kGoesOn);
 device::Command command_for(Call& call, device::Device& device, const Fill& request);
 
 }  // namespace warpsim::cuda

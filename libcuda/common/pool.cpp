@@ -46,7 +46,15 @@ Home home_of(Call& call, cudaMemLocation location, cudaMemAllocationType type) {
   }
 }
 
-u64 allocate(Call& call, const cudaMemPoolProps& properties, u64 bytes,
+links::GpuSet accessors_of(const Pool& pool) {
+  links::GpuSet accessors = 0;
+  for (const auto& [device, flags] : pool.access)
+    accessors |= flags != cudaMemAccessFlagsProtNone ? links::set_of(device) : 0;
+  return accessors;
+}
+
+// Its own device can reach it besides the `accessors`.
+u64 allocate(Call& call, const cudaMemPoolProps& properties, u64 bytes, links::GpuSet accessors,
              bool is_paid_by_owner = false) {
   const bool is_on_device = properties.location.type == cudaMemLocationTypeDevice;
   const device::Allocation request{
@@ -56,7 +64,9 @@ u64 allocate(Call& call, const cudaMemPoolProps& properties, u64 bytes,
                                                                    : MemoryKind::kPinned,
       .device = is_on_device ? static_cast<u32>(properties.location.id) : call.device().index(),
       .survives_reset = true,
-      .is_paid_by_owner = is_paid_by_owner};
+      .is_paid_by_owner = is_paid_by_owner,
+      .access = device::Access::kIfListed,
+      .accessors = accessors | (is_on_device ? links::set_of(properties.location.id) : 0)};
   device::AddressSpace& memory = call.system.memory();
   // The hardware would use again what is about to be freed.
   if (bytes > memory.free_bytes(request.device) && !state().being_freed.empty())
@@ -149,6 +159,12 @@ cudaMemPool_t pool_of(u64 address) {
   return found == state().pool_at.end() ? nullptr : found->second->handle;
 }
 
+void apply_access(Call& call, const Pool& pool) {
+  for (const auto& [address, owner] : state().pool_at) {
+    if (owner.get() == &pool) call.system.memory().set_accessors(address, accessors_of(pool));
+  }
+}
+
 void trim_pools() {
   Pools::all().for_each([](const auto& pool) { pool->usage.trim_to(pool->release_threshold); });
 }
@@ -175,7 +191,12 @@ GraphMemory::GraphMemory(Call& call, const cudaMemAllocNodeParams& request)
   parameters_.accessDescs = access_.data();
   require(request.bytesize <= call.device().config()[gpu::kDramSize].count,
           cudaErrorMemoryAllocation);
-  const u64 address = allocate(call, request.poolProps, request.bytesize,
+  links::GpuSet accessors = 0;
+  for (const auto& [location, flags] : access_) {
+    if (location.type == cudaMemLocationTypeDevice && flags != cudaMemAccessFlagsProtNone)
+      accessors |= links::set_of(static_cast<int>(call.system.device(location.id).index()));
+  }
+  const u64 address = allocate(call, request.poolProps, request.bytesize, accessors,
                                request.bytesize >= exec::PageTable::kPageBytes);
   parameters_.dptr = exec::host_pointer(address);
   state().graph_memory_at[address] = this;
@@ -210,7 +231,7 @@ u64 allocate_async(Call& call, const std::shared_ptr<Pool>& pool, u64 bytes, Str
   forbid_unsafe_call();
   const u64 most = round_up(pool->properties.maxSize, kReservationStep);
   require(most == 0 || bytes <= most - pool->usage.used.current, cudaErrorMemoryAllocation);
-  const u64 address = allocate(call, pool->properties, bytes);
+  const u64 address = allocate(call, pool->properties, bytes, accessors_of(*pool));
   pool->usage.add(bytes);
   state().pool_at[address] = pool;
   return address;

@@ -46,6 +46,8 @@ void set_current_pool(Call& call, cudaMemLocation location, cudaMemAllocationTyp
                       const std::shared_ptr<Pool>& pool);
 // Null for memory from no pool.
 cudaMemPool_t pool_of(u64 address);
+// A change of a pool's `access` also holds for what has been allocated from it.
+void apply_access(Call& call, const Pool& pool);
 // When the host has waited, pools give back what is above their thresholds.
 void trim_pools();
 

@@ -118,19 +118,26 @@ void set_access(Call& call, u64 start, std::map<int, CUmemAccess_flags> access) 
   Mapping& mapping = layout().mappings.at(start);
   std::erase_if(access, [](const auto& entry) { return entry.second == CUmemAccess_flags{}; });
   if (mapping.access.empty() && !access.empty()) {
-    call.system.memory().allocate({.address = start,
-                                   .bytes = mapping.bytes,
-                                   .kind = device::MemoryKind::kMapped,
-                                   .device = Backings::all()[mapping.backing].device(),
-                                   .survives_reset = true});
+    call.system.memory().allocate(
+        {.address = start,
+         .bytes = mapping.bytes,
+         .kind = device::MemoryKind::kMapped,
+         .device = Backings::all()[mapping.backing].device(),
+         .survives_reset = true,
+         .is_backed_by_host = !Backings::all()[mapping.backing].is_on_device(),
+         .access = device::Access::kIfListed});
   } else if (!mapping.access.empty() && access.empty()) {
     call.system.memory().release(start);
   }
   const auto may_write = [](const auto& entry) {
     return entry.second == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
   };
-  if (!access.empty())
+  if (!access.empty()) {
+    links::GpuSet accessors = 0;
+    for (const auto& [device, flags] : access) accessors |= links::set_of(device);
     call.system.memory().set_read_only(start, std::ranges::none_of(access, may_write));
+    call.system.memory().set_accessors(start, accessors);
+  }
   mapping.access = std::move(access);
 }
 

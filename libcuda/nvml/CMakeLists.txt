@@ -1,4 +1,4 @@
-target_sources(warpsim-cuda PRIVATE nvml.cpp)
+target_sources(warpsim-cuda PRIVATE call.cpp nvml.cpp power.cpp)
 
 # Not every toolkit has NVML's header or its stub, so the names of version 13.0 are listed here.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS functions.txt)

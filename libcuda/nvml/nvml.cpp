@@ -1,112 +1,25 @@
 // NVML, as far as programs use it to list devices and memory.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <cstdio>
-#include <deque>
-#include <mutex>
-#include <span>
 
-#include "base/log.h"
 #include "base/text.h"
 #include "common/attributes.h"
 #include "common/bus_id.h"
 #include "config/gpu.h"
-#include "config/plugins.h"
-#include "config/reader.h"
-#include "nvml/types.h"
+#include "nvml/call.h"
 
 namespace warpsim::nvml {
 namespace {
-
-using device::Device;
 
 // The first release of NVIDIA's driver for CUDA 13.0.
 constexpr std::string_view kDriverVersion = "580.65.06";
 constexpr u32 kNvidiaVendor = 0x10DE;
 
-// Devices that only describe themselves. Programs ask NVML so as not to start CUDA before they
-// fork, so it must not start the simulator either.
-struct Machine {
-  Machine() {
-    config::load_plugins(settings.plugins);
-    for (const config::Config& config : config::read_gpus(settings.gpus, settings.overrides)) {
-      for (u32 i = 0; i < config[gpu::kCount]; ++i)
-        devices.emplace_back(devices.size(), config, settings, no_memory, no_workers);
-    }
-  }
-
-  const config::Settings settings = config::Settings::from_environment();
-  device::AddressSpace no_memory{{}};
-  Workers no_workers{1};
-  std::deque<Device> devices;
-};
-
-std::mutex mutex;
-u32 users = 0;
-
-std::deque<Device>& devices() {
-  static auto* const machine = new Machine;
-  return machine->devices;
-}
-
-void require(bool holds, Result otherwise = Result::kInvalidArgument) {
-  if (!holds) throw otherwise;
-}
-
-template <class T>
-T& output(T* pointer) {
-  require(pointer != nullptr);
-  return *pointer;
-}
-
 void output_text(char* buffer, u32 size, std::string_view text) {
   require(buffer != nullptr);
   require(text.size() < size, Result::kInsufficientSize);
   buffer[text.copy(buffer, size)] = '\0';
-}
-
-template <class Body>
-Result call(Body body, bool needs_start = true) noexcept {
-  try {
-    const std::scoped_lock lock(mutex);
-    require(users != 0 || !needs_start, Result::kUninitialised);
-    body();
-    return Result::kSuccess;
-  } catch (Result result) {
-    return result;
-  } catch (const std::exception& error) {
-    log::error_once(error.what());
-    return Result::kUnknown;
-  }
-}
-
-template <class Predicate>
-const Device* find(Predicate predicate, Result otherwise) {
-  const auto found = std::ranges::find_if(devices(), predicate);
-  require(found != devices().end(), otherwise);
-  return &*found;
-}
-
-// A device's address is its handle.
-template <class Body>
-Result about(const Device* handle, Body body) {
-  return call([&] {
-    body(*find([=](const Device& device) { return &device == handle; }, Result::kInvalidArgument));
-  });
-}
-
-template <class T>
-Result answer(const Device* handle, T* value, std::type_identity_t<T> (*of)(const Device&)) {
-  return about(handle, [=](const Device& device) { output(value) = of(device); });
-}
-
-std::string uuid_text(const Device& device) {
-  const cudaUUID_t uuid = cuda::uuid_of(device);
-  const std::span bytes(reinterpret_cast<const u8*>(uuid.bytes), sizeof uuid.bytes);
-  const auto part = [&](u32 start, u32 size) { return fmt::join(bytes.subspan(start, size), ""); };
-  return fmt::format("GPU-{:02x}-{:02x}-{:02x}-{:02x}-{:02x}", part(0, 4), part(4, 2), part(6, 2),
-                     part(8, 2), part(10, 6));
 }
 
 Pci pci_of(const Device& device) {
@@ -121,12 +34,9 @@ Pci pci_of(const Device& device) {
 Memory memory_of(const Device& device) {
   const u64 total = device.config()[gpu::kDramSize].count;
   u64 free = total;
-  if (device::System* system = device::System::if_started()) {
-    const device::Scheduler::Lock lock(system->scheduler());
-    for (u32 i = 0; i < system->device_count(); ++i) {
-      if (uuid_text(system->device(i)) == uuid_text(device)) free = system->memory().free_bytes(i);
-    }
-  }
+  if_in_use(device, [&](device::System& system, const Device& running) {
+    free = system.memory().free_bytes(running.index());
+  });
   return {total, free, total - free};
 }
 
@@ -296,7 +206,7 @@ Result nvmlDeviceGetMaxClockInfo(const Device* handle, Clock clock, u32* megaher
                [=](const Device& device) { output(megahertz) = megahertz_of(device, clock); });
 }
 
-// Simulated clocks never slow down.
+// A real card does not report the short dips for its tensor cores either.
 Result nvmlDeviceGetClockInfo(const Device* handle, Clock clock, u32* megahertz) {
   return nvmlDeviceGetMaxClockInfo(handle, clock, megahertz);
 }

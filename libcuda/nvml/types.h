@@ -33,6 +33,28 @@ struct DetailedMemory {
   u64 used;
 };
 
+// One of the values that nvmlDeviceGetFieldValues is asked for.
+struct Field {
+  enum class Id : u32 {
+    kEnergy = 83,
+    kMeanPower = 185,
+    kPresentPower,
+    kLeastLimit,
+    kGreatestLimit,
+    kDefaultLimit,
+    kPresentLimit,
+  };
+  enum class Type : u32 { kUnsigned = 1, kUnsignedLongLong = 3 };
+
+  Id id;
+  u32 scope;  // for power, 0 is the GPU
+  s64 microseconds_since_1970;
+  s64 latency;
+  Type type;
+  Result result;
+  u64 value;
+};
+
 struct Pci {
   char short_id[16];
   u32 domain;

@@ -83,7 +83,9 @@ class Batch {
   void add(const Copy& request, cudaMemcpySrcAccessOrder order) {
     require(order >= cudaMemcpySrcAccessOrderStream && order <= cudaMemcpySrcAccessOrderAny);
     commands_.push_back(command_for(call_, stream_->device(), request,
-                                    order == cudaMemcpySrcAccessOrderDuringApiCall));
+                                    order == cudaMemcpySrcAccessOrderDuringApiCall
+                                        ? device::Afterwards::kChangesSource
+                                        : device::Afterwards::kGoesOn));
   }
 
   void queue() {

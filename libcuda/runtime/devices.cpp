@@ -260,6 +260,7 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
     require(flags == 0);
     require(&call.system.device(peer) != &call.device(), cudaErrorPeerAccessUnsupported);
     require(call.state().peers.insert(peer).second, cudaErrorPeerAccessAlreadyEnabled);
+    call.system.memory().set_peer_access(call.device().index(), peer, true);
   });
 }
 
@@ -267,6 +268,9 @@ cudaError_t cudaDeviceDisablePeerAccess(int peer) {
   return call([=](Call& call) {
     require(call.state().peers.erase(call.system.device(peer).index()) != 0,
             cudaErrorPeerAccessNotEnabled);
+    // Kernels that were launched with the access keep it.
+    call.system.scheduler().wait(call.system.scheduler().end_of(call.device()));
+    call.system.memory().set_peer_access(call.device().index(), peer, false);
   });
 }
 

@@ -1,15 +1,18 @@
-// Advice on managed memory, and prefetches. Such memory never moves here, so they are only checked
-// and remembered.
+// Advice on managed memory, and prefetches. They are remembered here for the program's questions,
+// page by page, and passed on to the model of where such memory is.
 #include <boost/icl/split_interval_map.hpp>
 #include <set>
 
 #include "common/capture.h"
+#include "device/transfer_time.h"
+#include "links/fabric.h"
 #include "runtime/call.h"
 
 namespace warpsim::cudart {
 namespace {
 
 constexpr u64 kPage = 4 * kKiB;
+static_assert(cudaCpuDeviceId == links::kHost);
 
 struct Location {
   cudaMemLocationType type = cudaMemLocationTypeInvalid;
@@ -111,9 +114,22 @@ void answer(const Advice& advice, cudaMemRangeAttribute attribute, void* data, s
   values[0] = answers.at(attribute);
 }
 
-void prefetch(Call& call, const void* pointer, size_t bytes, cudaMemLocation location) {
+void prefetch(Call& call, const std::shared_ptr<Stream>& stream, const void* pointer, size_t bytes,
+              cudaMemLocation location) {
+  forbid_capture(*stream);
   const Location target = checked(call, location, cudaErrorInvalidDevice);
   for (Advice* advice : advice_for(call, pointer, bytes)) advice->last_prefetch = target;
+  submit(call, stream, device::prefetch_command(exec::address_of(pointer), bytes, target.device()));
+}
+
+// `device` counts only for the kinds that name one.
+void follow(links::ManagedChunk& chunk, cudaMemoryAdvise kind, links::Node device) {
+  if (kind == cudaMemAdviseSetReadMostly) chunk.is_read_mostly = true;
+  if (kind == cudaMemAdviseUnsetReadMostly) chunk.is_read_mostly = false;
+  if (kind == cudaMemAdviseSetPreferredLocation) chunk.preferred = static_cast<s8>(device);
+  if (kind == cudaMemAdviseUnsetPreferredLocation) chunk.preferred.reset();
+  if (kind == cudaMemAdviseSetAccessedBy) chunk.accessed_by |= links::set_of(device);
+  if (kind == cudaMemAdviseUnsetAccessedBy) chunk.accessed_by &= ~links::set_of(device);
 }
 
 std::shared_ptr<Stream> stream_for_batch(Call& call, cudaStream_t handle, size_t count, u64 flags) {
@@ -145,6 +161,11 @@ cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise ki
         advice->accessed_by.erase(checked(call, location).device());
       }
     }
+    const links::Node device =
+        location.type == cudaMemLocationTypeDevice ? location.id : links::kHost;
+    call.system.memory().fabric->managed.advise(
+        exec::address_of(pointer), bytes,
+        [=](links::ManagedChunk& chunk) { follow(chunk, kind, device); });
   });
 }
 
@@ -167,8 +188,7 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocat
   return call([=](Call& call) {
     const std::shared_ptr<Stream> stream = call.stream(handle);
     require(flags == 0);
-    submit(call, stream, {});
-    prefetch(call, pointer, bytes, location);
+    prefetch(call, stream, pointer, bytes, location);
   });
 }
 
@@ -183,10 +203,9 @@ cudaError_t cudaMemPrefetchBatchAsync(void** pointers, size_t* sizes, size_t cou
             list_of(starts, location_count)[0] == 0);
     for (size_t i = 0, place = 0; i < count; ++i) {
       if (place + 1 < location_count && starts[place + 1] == i) ++place;
-      prefetch(call, list_of(pointers, count)[i], list_of(sizes, count)[i],
+      prefetch(call, stream, list_of(pointers, count)[i], list_of(sizes, count)[i],
                list_of(locations, location_count)[place]);
     }
-    submit(call, stream, {});
   });
 }
 

@@ -165,6 +165,7 @@ cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaMemAccessDesc* 
                   access.flags == cudaMemAccessFlagsProtReadWrite,
               cudaErrorInvalidDevice);
       pool.access[access.location.id] = access.flags;
+      apply_access(call, pool);
     }
   });
 }

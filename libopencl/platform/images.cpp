@@ -128,8 +128,9 @@ cl_mem make_image(Call& call, const std::shared_ptr<Memory>& image, const cl_ima
   const Region own{layout.address, layout.row_pitch, layout.slice_pitch};
   image->host_pitches = image->host_pointer != nullptr ? given : own;
   if (host != nullptr) {
-    const device::Command copy = device::copy_command(image->context->home(), call.system.memory(),
-                                                      own, given, whole, false);
+    const device::Command copy =
+        device::copy_command(image->context->home(), call.system.memory(), own, given, whole,
+                             device::Afterwards::kWaits);
     std::get<device::Transfer>(copy.work).perform();
   }
   return image->hand_out();

@@ -125,7 +125,8 @@ std::shared_ptr<Memory> use_image(Enqueuing& command, cl_mem handle) {
 
 void add_copy(Enqueuing& command, Region to, Region from, Extent extent) {
   if (to.address != from.address && !extent.is_empty())
-    command.add(device::copy_command(command.device(), command.memory(), to, from, extent, false));
+    command.add(device::copy_command(command.device(), command.memory(), to, from, extent,
+                                     device::Afterwards::kGoesOn));
 }
 
 void add_fill(Enqueuing& command, u64 address, u64 bytes, const void* pattern, u64 pattern_bytes) {

@@ -46,8 +46,7 @@ void Config::set(std::string_view name, std::string_view text, const std::string
 void Config::check(const std::string& source) const {
   std::vector<std::string> missing;
   for (const Key* key : enrolled<Key>()) {
-    if (key->index >= entries_.size() || entries_[key->index].key == nullptr)
-      missing.emplace_back(key->name);
+    if (!has(*key)) missing.emplace_back(key->name);
   }
   if (!missing.empty()) {
     std::ranges::sort(missing);

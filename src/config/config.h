@@ -34,6 +34,9 @@ class Config {
   const T& operator[](const Option<T>& option) const {
     return std::get<T>(entries_.at(option.index).value);
   }
+  [[nodiscard]] bool has(const Key& key) const {
+    return key.index < entries_.size() && entries_[key.index].key != nullptr;
+  }
   [[nodiscard]] const Value& value_of(const std::string& name) const;
   // Those with a value, in no particular order.
   [[nodiscard]] auto unsorted_entries() const {

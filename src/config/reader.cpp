@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "config/clocks.h"
 #include "config/file.h"
 #include "config/gpgpusim/translate.h"
 
@@ -72,6 +73,7 @@ class Reader {
       }
     }
     open_files_.pop_back();
+    gpu::settle_reference_clock(config_, file.string());
   }
 
  private:

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "links/fabric.h"
 
 namespace warpsim::device {
 namespace {
@@ -55,6 +56,18 @@ void AddressSpace::unreserve(u64 address) {
   if (mapping.file >= 0) close(mapping.file);
 }
 
+void AddressSpace::map(u64 address, u64 bytes, MemoryKind kind) {
+  pages_.map(address, bytes);
+  if (kind == MemoryKind::kManaged && follows_managed)
+    fabric->managed.add(address, bytes, pages_.translate_page(address) / kPage);
+  refresh_views(address, bytes);
+}
+
+void AddressSpace::unmap(u64 address, u64 bytes) {
+  pages_.unmap(address, bytes);
+  refresh_views(address, bytes);
+}
+
 u64 AddressSpace::map_pages(u64 bytes, const Allocation& purpose) {
   const u64 address = reserve(bytes);
   try {
@@ -63,13 +76,15 @@ u64 AddressSpace::map_pages(u64 bytes, const Allocation& purpose) {
     unreserve(address);
     throw;
   }
-  pages_.map(address, bytes);
+  map(address, bytes, purpose.kind);
   return address;
 }
 
 void AddressSpace::unmap_pages(u64 address, const Allocation& purpose) {
   const u64 bytes = mappings_.at(address).bytes;
-  pages_.unmap(address, bytes);
+  if (purpose.kind == MemoryKind::kManaged && follows_managed)
+    fabric->managed.remove(address, bytes);
+  unmap(address, bytes);
   unreserve(address);
   if (purpose.is_charged()) free_bytes_[purpose.device] += bytes;
 }
@@ -79,7 +94,7 @@ u64 AddressSpace::place_apart(const Allocation& request) {
   if (request.is_charged()) charge(request.device, round_up(request.bytes, kAlignment));
   const u64 bytes = round_up(request.bytes, kPage) + 2 * kPage;
   const u64 start = reserve(bytes);
-  pages_.map(start, bytes);
+  map(start, bytes, request.kind);
   return start + kPage;
 }
 
@@ -87,9 +102,11 @@ void AddressSpace::release_apart(const Allocation& allocation) {
   if (allocation.is_charged())
     free_bytes_[allocation.device] += round_up(allocation.bytes, kAlignment);
   const u64 start = quarantine_.emplace_back(allocation.address - kPage);
+  if (allocation.kind == MemoryKind::kManaged && follows_managed)
+    fabric->managed.remove(start, mappings_.at(start).bytes);
   madvise(exec::host_pointer(start), mappings_.at(start).bytes, MADV_DONTNEED);
   if (quarantine_.size() <= kLongestQuarantine) return;
-  pages_.unmap(quarantine_.front(), mappings_.at(quarantine_.front()).bytes);
+  unmap(quarantine_.front(), mappings_.at(quarantine_.front()).bytes);
   unreserve(quarantine_.front());
   quarantine_.pop_front();
 }
@@ -126,12 +143,19 @@ AddressSpace::SharedPages AddressSpace::share(u64 address) {
 u64 AddressSpace::adopt(int file, u64 bytes, u32 device) {
   const u64 address = reserve(bytes);
   back_with(address, file);
-  return allocate({address, bytes, MemoryKind::kMapped, device, 0, true});
+  return allocate({.address = address,
+                   .bytes = bytes,
+                   .kind = MemoryKind::kMapped,
+                   .device = device,
+                   .survives_reset = true,
+                   .access = Access::kIfListed,
+                   .accessors = ~links::GpuSet{0}});
 }
 
 bool AddressSpace::is_private(u64 address) const {
   const MemoryKind kind = find(address)->kind;
   return kind != MemoryKind::kMapped && kind != MemoryKind::kRegistered &&
+         (kind != MemoryKind::kManaged || !follows_managed) &&
          std::prev(mappings_.upper_bound(address))->second.file < 0;
 }
 
@@ -177,6 +201,7 @@ u64 AddressSpace::allocate(Allocation request) {
     ++host_allocations_;
     pages_.mark_as_host(request.address, request.bytes);
   }
+  tell_fabric(request);
   if (observer != nullptr) observer->on_allocate(request);
   return request.address;
 }
@@ -185,6 +210,7 @@ void AddressSpace::set_read_only(u64 address, bool is_read_only) {
   Allocation& allocation = allocations_.at(address);
   allocation.is_read_only = is_read_only;
   pages_.describe(address, allocation.bytes, allocation.id, !is_read_only);
+  refresh_views(address, allocation.bytes);
 }
 
 void AddressSpace::release(u64 address) {
@@ -192,7 +218,7 @@ void AddressSpace::release(u64 address) {
   if (!allocation.is_on_device()) --host_allocations_;
   if (observer != nullptr) observer->on_release(allocation);
   if (allocation.kind == MemoryKind::kRegistered || allocation.kind == MemoryKind::kMapped) {
-    pages_.unmap(address, allocation.bytes);
+    unmap(address, allocation.bytes);
     if (mappings_.contains(address)) unreserve(address);
   } else if (keeps_apart) {
     release_apart(allocation);
@@ -207,6 +233,7 @@ void AddressSpace::release(u64 address) {
 }
 
 void AddressSpace::release_all(u32 device) {
+  for (u32 peer = 0; peer < peers_.size(); ++peer) set_peer_access(device, peer, false);
   for (auto next = allocations_.begin(); next != allocations_.end();) {
     const Allocation& allocation = next++->second;
     if (allocation.device == device && !allocation.survives_reset) release(allocation.address);
@@ -240,12 +267,14 @@ u64 AddressSpace::reach(u64 address) const {
 
 void AddressSpace::restore_pages(u64 address, u64 bytes, u64 physical, bool is_host) {
   pages_.map_at(address, bytes, physical, is_host);
+  refresh_views(address, bytes);
   restored_[address] = bytes;
 }
 
 void AddressSpace::restore(const Allocation& allocation) {
   allocations_[allocation.address] = allocation;
   set_read_only(allocation.address, allocation.is_read_only);
+  tell_fabric(allocation);
   if (observer != nullptr) observer->on_allocate(allocation);
 }
 
@@ -253,7 +282,7 @@ void AddressSpace::forget_restored() {
   for (const auto& [address, allocation] : std::exchange(allocations_, {})) {
     if (observer != nullptr) observer->on_release(allocation);
   }
-  for (const auto& [address, bytes] : std::exchange(restored_, {})) pages_.unmap(address, bytes);
+  for (const auto& [address, bytes] : std::exchange(restored_, {})) unmap(address, bytes);
 }
 
 std::vector<const Allocation*> AddressSpace::overlapping(u64 address, u64 bytes) const {

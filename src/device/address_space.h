@@ -6,9 +6,11 @@
 #include <map>
 #include <vector>
 
+#include "device/peer_views.h"
 #include "device/range_allocator.h"
 #include "exec/memory/page_table.h"
 #include "exec/observer.h"
+#include "links/node.h"
 
 namespace warpsim::device {
 
@@ -22,6 +24,13 @@ enum class MemoryKind : u8 {
   kHeapBlock,   // from a kernel's `malloc`; only observers see these
 };
 
+// Which other GPUs can reach a GPU's memory.
+enum class Access : u8 {
+  kAsTheirOwn,  // The API moves it to where it is used, as OpenCL does.
+  kIfPeer,      // those that have enabled peer access
+  kIfListed,    // those among its `accessors`
+};
+
 struct Allocation {
   u64 address = 0;
   u64 bytes = 0;
@@ -33,8 +42,13 @@ struct Allocation {
   u64 id = 0;     // never used twice
   bool is_read_only = false;
   bool has_synchronous_copies = false;  // the API's
-  bool is_paid_by_owner = false;  // of whole pages: with `charge`, for as long as it is in use
+  bool is_paid_by_owner = false;   // of whole pages: with `charge`, for as long as it is in use
+  bool is_backed_by_host = false;  // of kMapped
+  Access access = Access::kAsTheirOwn;
+  links::GpuSet accessors = 0;
 
+  // It stays in its device's memory, whichever GPU uses it.
+  [[nodiscard]] bool is_tied() const { return is_on_device() && access != Access::kAsTheirOwn; }
   [[nodiscard]] bool is_on_device() const { return kind <= MemoryKind::kInternal; }
   [[nodiscard]] bool is_charged() const { return is_on_device() && !is_paid_by_owner; }
   [[nodiscard]] bool is_on_host() const { return kind >= MemoryKind::kPinned; }
@@ -43,7 +57,11 @@ struct Allocation {
 class AddressSpace {
  public:
   // The memory of each device.
-  explicit AddressSpace(std::vector<u64> capacities) : free_bytes_(std::move(capacities)) {}
+  explicit AddressSpace(std::vector<u64> capacities, links::Fabric* fabric = nullptr)
+      : fabric(fabric),
+        views_(pages_, capacities.size()),
+        peers_(capacities.size()),
+        free_bytes_(std::move(capacities)) {}
   AddressSpace(const AddressSpace&) = delete;
   ~AddressSpace();
 
@@ -66,7 +84,7 @@ class AddressSpace {
   // Maps such a file as one kMapped allocation, and takes it over. Both throw.
   u64 adopt(int file, u64 bytes, u32 device);
   // Some memory is, or may become, another process's too.
-  void note_other_processes() { pages_.is_shared_between_processes = true; }
+  void note_other_processes();
   // Whether only this range reaches these bytes.
   [[nodiscard]] bool is_private(u64 address) const;
 
@@ -81,6 +99,12 @@ class AddressSpace {
     allocations_.at(address).has_synchronous_copies = is_set;
   }
   void set_read_only(u64 address, bool is_read_only);
+  void set_accessors(u64 address, links::GpuSet accessors);
+  // Whether `device` can reach what `peer` has allocated with Access::kIfPeer.
+  void set_peer_access(u32 device, u32 peer, bool is_enabled);
+  [[nodiscard]] bool may_access(u32 device, const Allocation& allocation) const {
+    return (accessors_of(allocation) >> device & 1) != 0;
+  }
 
   // The allocation that holds this byte, or null.
   [[nodiscard]] const Allocation* find(u64 address) const;
@@ -92,11 +116,16 @@ class AddressSpace {
   [[nodiscard]] bool has_host_memory() const { return host_allocations_ != 0; }
   [[nodiscard]] u64 free_bytes(u32 device) const { return free_bytes_[device]; }
   [[nodiscard]] const exec::PageTable& pages() const { return pages_; }
+  // What one GPU can reach of them.
+  [[nodiscard]] const exec::PageTable& pages_of(u32 device) const { return views_.of(device); }
 
   // For the sanitizer: each allocation lies far from all others, between pages that are nobody's,
   // and a freed one's addresses are not soon used again.
   bool keeps_apart = false;
   observe::Observer* observer = nullptr;
+  links::Fabric* const fabric;   // or null
+  bool follows_managed = false;  // The fabric keeps track of where such memory is.
+  bool hides_faults = false;     // It does not, though launches are timed.
 
  private:
   // Whole pages from the host.
@@ -111,12 +140,19 @@ class AddressSpace {
   void back_with(u64 address, int file);
   u64 map_pages(u64 bytes, const Allocation& purpose);
   void unmap_pages(u64 address, const Allocation& purpose);
+  void map(u64 address, u64 bytes, MemoryKind kind);
+  void unmap(u64 address, u64 bytes);
+  void refresh_views(u64 address, u64 bytes);
+  void tell_fabric(const Allocation& allocation);
+  [[nodiscard]] links::GpuSet accessors_of(const Allocation& allocation) const;
   void register_host(const Allocation& request);
   [[nodiscard]] u64 slack() const;
   u64 place_apart(const Allocation& request);
   void release_apart(const Allocation& allocation);
 
   exec::PageTable pages_;
+  PeerViews views_;
+  std::vector<links::GpuSet> peers_;  // by device: those that have enabled access to it
   std::vector<u64> free_bytes_;
   std::map<u64, Allocation> allocations_;
   u64 allocations_made_ = 0;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "exec/grid.h"
+#include "links/node.h"
 
 namespace warpsim::device {
 
@@ -45,11 +46,19 @@ struct Transfer {
     u32 pattern = 0;
   };
 
-  std::function<void()> perform;
+  struct Way {
+    links::Node from;
+    links::Node to;
+    bool via_host;
+  };
+
+  std::function<void()> perform{};
   Time duration{};  // with none, it needs no copy engine
   bool writes_to_host = false;
   bool is_within_device = false;  // The front end then adds to its duration when it starts.
   Traffic traffic{};
+  std::optional<Way> way{};                  // if it takes a link
+  std::optional<links::Node> prefetch_to{};  // It only moves the managed memory of its traffic.
 };
 
 // It is made on the helper thread, without the lock.

@@ -34,30 +34,40 @@ Device::Device(u32 index, config::Config config, const config::Settings& setting
       index_(index),
       config_(std::move(config)),
       settings_(settings),
+      clocks_(config_),
       frequency_(config_),
       memory_(memory),
       workers_(workers) {}
 
 exec::Engine& Device::engine() {
   if (engine_) return *engine_;
+  const exec::PageTable& pages = memory_.pages_of(index_);
   if (settings_.functional)
-    return *(engine_ =
-                 std::make_unique<exec::FunctionalEngine>(config_, memory_.pages(), workers_));
-  const timing::Gpu::Options timing{.cold_caches = settings_.cold_caches, .simd = simd()};
+    return *(engine_ = std::make_unique<exec::FunctionalEngine>(config_, pages, workers_));
+  const timing::Gpu::Options timing{
+      .cold_caches = settings_.cold_caches,
+      .simd = simd(),
+      .frequency = &frequency_,
+      .attachment = {memory_.fabric, static_cast<links::Node>(index_)}};
   try {
     if (settings_.samples || settings_.timed_launches.is_set()) {
       engine_ = std::make_unique<sampling::MixedEngine>(
-          config_, memory_.pages(), workers_,
+          config_, pages, workers_,
           sampling::MixedEngine::Options{timing, settings_.samples,
                                          std::bind_front(sharing_of, std::cref(memory_))});
     } else {
-      engine_ = std::make_unique<timing::Gpu>(config_, memory_.pages(), workers_, timing);
+      engine_ = std::make_unique<timing::Gpu>(config_, pages, workers_, timing);
     }
   } catch (...) {
     // A policy or a probe has refused to start, which is a wrong setting like any other.
     end_failed_run(config::current_error().what());
   }
   return *engine_;
+}
+
+EnergyMeter* Device::energy_meter() {
+  if (settings_.functional) return nullptr;
+  return energy_meter_ ? &*energy_meter_ : &energy_meter_.emplace(config_);
 }
 
 std::shared_ptr<Context> Device::create_context() {
@@ -93,7 +103,10 @@ void Device::unload(const void* key) {
 
 void Device::note_write(u64 address, u64 bytes) {
   const u64 physical = memory_.pages().translate_page(address);
-  if (physical != 0) engine().host_wrote(physical, bytes);
+  const Allocation* allocation = memory_.find(address);
+  if (physical != 0 && allocation != nullptr &&
+      (!allocation->is_tied() || allocation->device == index_))
+    engine().host_wrote(physical, bytes);
 }
 
 }  // namespace warpsim::device

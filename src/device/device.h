@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "base/workers.h"
+#include "config/clocks.h"
 #include "config/settings.h"
 #include "device/context.h"
+#include "device/energy_meter.h"
 #include "exec/engine.h"
 
 namespace warpsim::device {
@@ -21,7 +23,12 @@ class Device {
 
   [[nodiscard]] u32 index() const { return index_; }
   [[nodiscard]] const config::Config& config() const { return config_; }
+  [[nodiscard]] const gpu::Clocks& clocks() const { return clocks_; }
   [[nodiscard]] const exec::Frequency& frequency() const { return frequency_; }
+  exec::Frequency& frequency() { return frequency_; }
+  [[nodiscard]] bool is_functional() const { return settings_.functional; }
+  // Null in functional mode, which has no energy.
+  EnergyMeter* energy_meter();
   [[nodiscard]] const AddressSpace& memory() const { return memory_; }
   [[nodiscard]] exec::Simd simd() const { return exec::choose_simd(settings_.simd); }
   exec::Engine& engine();
@@ -61,11 +68,13 @@ class Device {
   const u32 index_;
   const config::Config config_;
   const config::Settings& settings_;
-  const exec::Frequency frequency_;
+  const gpu::Clocks clocks_;
+  exec::Frequency frequency_;
   AddressSpace& memory_;
   Workers& workers_;
 
   std::unique_ptr<exec::Engine> engine_;
+  std::optional<EnergyMeter> energy_meter_;
   std::vector<std::shared_ptr<Context>> contexts_;
   std::shared_ptr<Context> common_context_;
   std::map<const void*, Module::Shared> modules_;

@@ -24,13 +24,18 @@ const Option<Cycles> kCopyCycles{
 const Option<Cycles> kEventCycles{"launch.event_cycles", "2400", kRange,
                                   "For which an event that keeps the time holds up its stream"};
 
-Cycles gap_before(const Command& command, const config::Config& config) {
-  return config[command.follows_in_graph ? kGraphGap : kStreamGap];
+// The front end does not follow the SM clock.
+Cycles cycles_of(const Option<Cycles>& key, const Device& device) {
+  return device.clocks().fixed(device.config()[key]);
+}
+
+Cycles gap_before(const Command& command, const Device& device) {
+  return cycles_of(command.follows_in_graph ? kGraphGap : kStreamGap, device);
 }
 
 // What is left of the overhead once the command has waited for those before it.
 Cycles overhead_left(const Command& command, const Device& device, Cycles gap) {
-  const Cycles whole = device.config()[exec::kLaunchCycles];
+  const Cycles whole = cycles_of(exec::kLaunchCycles, device);
   if (device.isolates_launches()) return whole;
   const exec::Frequency& frequency = device.frequency();
   const Cycles waited = frequency.cycle_at(command.earliest) - frequency.cycle_at(command.sent);
@@ -41,24 +46,20 @@ Cycles overhead_left(const Command& command, const Device& device, Cycles gap) {
 
 Cycles overhead_of(const Command& launch, const Device& device) {
   const bool is_dependent = launch.grid()->prerequisite != nullptr;
-  return overhead_left(launch, device,
-                       is_dependent ? Cycles{} : gap_before(launch, device.config()));
+  return overhead_left(launch, device, is_dependent ? Cycles{} : gap_before(launch, device));
 }
 
 // A kernel does a copy within the GPU (calibrate/sequences.cu).
 Time overhead_of(const Transfer& transfer, const Command& command, const Device& device) {
   if (!transfer.is_within_device) return {};
-  const config::Config& config = device.config();
-  const Cycles cycles =
-      transfer.traffic.from == 0
-          ? overhead_left(command, device, config[kFillGap])
-          : overhead_left(command, device, gap_before(command, config)) + config[kCopyCycles];
-  return device.frequency().time_at(Cycle{} + cycles);
+  return device.frequency().time_of(
+      transfer.traffic.from == 0 ? overhead_left(command, device, cycles_of(kFillGap, device))
+                                 : overhead_left(command, device, gap_before(command, device)) +
+                                       cycles_of(kCopyCycles, device));
 }
 
 Time duration_of(const Mark& mark, const Device& device) {
-  return device.frequency().time_at(Cycle{} +
-                                    (mark.is_stamped ? device.config()[kEventCycles] : Cycles{}));
+  return device.frequency().time_of(mark.is_stamped ? cycles_of(kEventCycles, device) : Cycles{});
 }
 
 }  // namespace warpsim::device

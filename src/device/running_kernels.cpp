@@ -5,8 +5,16 @@
 #include "device/activity.h"
 #include "device/capturer.h"
 #include "device/front_end.h"
+#include "links/fabric.h"
+#include "power/limiter.h"
 
 namespace warpsim::device {
+namespace {
+
+// About the latency of a signal from one GPU to another.
+constexpr Time kMostLead = std::chrono::microseconds(1);
+
+}  // namespace
 
 std::set<Device*> RunningKernels::devices() const {
   std::set<Device*> devices;
@@ -17,12 +25,14 @@ std::set<Device*> RunningKernels::devices() const {
 void RunningKernels::start(Command& command, Stream& stream) {
   exec::Grid& grid = *command.grid();
   grid.start = stream.device.frequency().cycle_at(command.earliest);
+  grid.origin = {grid.start, stream.device.frequency().time_at(grid.start)};
   grid.overhead = overhead_of(command, stream.device);
   grid.observer = observer_;
   grid.launch.ranges = std::move(command.marking.ranges);
   const bool is_chosen =
       policy_.chooses(grid.kernel().symbol, grid.launch, command.marking.is_profiled);
   grid.is_timed = is_chosen && !policy_.is_functional();
+  stream.device.memory().fabric->managed.look_at_host();
   if (is_chosen && capturer_ != nullptr) capturer_->watch(grid);
   reporter_.kernel_starts(grid, observer_ != nullptr && observer_->needs_profiles);
   stream.device.engine().submit(grid);
@@ -39,8 +49,13 @@ bool RunningKernels::step(Time until) {
   };
   const Running& furthest_behind = *std::ranges::min_element(running_, {}, clock);
   Device& device = furthest_behind.stream->device;
-  const Cycle limit = until == kForever ? kNever : device.frequency().cycle_at(until);
+  Cycle limit = until == kForever ? kNever : device.frequency().cycle_at(until);
   if (device.engine().now() >= limit) return false;
+  // GPUs that run together may signal each other, so none gets far ahead.
+  for (const Running& other : running_) {
+    if (!other.is_on(device) && !device.is_functional())
+      limit = std::min(limit, device.frequency().cycle_at(clock(other) + kMostLead));
+  }
 
   const Cycle check = reporter_.next_check(device.engine().now());
   const std::vector<exec::Grid*> ended = run(device, std::min(limit, check));
@@ -72,17 +87,62 @@ std::vector<exec::Grid*> RunningKernels::run(Device& device, Cycle until) {
 void RunningKernels::finish(exec::Grid& grid) {
   const auto found =
       std::ranges::find(running_, &grid, [](const Running& r) { return r.command->grid(); });
-  const auto [command, stream] = *found;
+  Command* const command = found->command;
+  const Stream* const stream = found->stream;
   running_.erase(found);
   Device& device = stream->device;
+  account(grid, device);
   if (capturer_ != nullptr) capturer_->save(grid, device);
   reporter_.kernel_ended(grid,
                          {device.index(), stream->id, device.config(), device.fault.has_value()});
   if (observer_ != nullptr) observer_->on_kernel_end(grid, {device, stream->id});
   last_end_ = command->end = device.frequency().time_at(grid.end);
-  tell_listener(*command, *stream, last_end_ - device.frequency().time_at(grid.start));
+  if (EnergyMeter* meter = device.energy_meter())
+    meter->add(last_end_ - grid.duration, last_end_, grid.energy.dynamic_joules());
+  tell_listener(*command, *stream, grid.duration);
   command->state = Command::State::kDone;
   command->work = Mark{};
+}
+
+void RunningKernels::account(exec::Grid& grid, Device& device) {
+  grid.duration = device.frequency().time_between(grid.start, grid.end);
+  const EnergyMeter* meter = device.energy_meter();
+  if (meter == nullptr || !grid.is_timed) return;
+  grid.energy = meter->model.energy_of(grid.counts, grid.toggles, grid.duration);
+  const double others = joules_of_others(grid, device, *meter);
+  if (const std::optional<power::Throttling> throttling = power::keep_limit(
+          grid.energy, grid.duration, grid.counts[exec::kLoweredCycles], device.config())) {
+    device.frequency().delay(grid.end, throttling->delay);
+    grid.duration += throttling->delay;
+    grid.throttled_mhz = throttling->megahertz;
+  }
+  grid.energy.parts.push_back({kOtherWork, Domain::kBoard, others});
+}
+
+// To gauge a running kernel is slow, so that is done again only when it is a quarter older.
+double RunningKernels::joules_of_others(const exec::Grid& grid, Device& device,
+                                        const EnergyMeter& meter) {
+  const exec::Frequency& frequency = device.frequency();
+  double joules = meter.dynamic_joules(frequency.time_at(grid.start), frequency.time_at(grid.end));
+  for (Running& running : running_) {
+    const exec::Grid& other = *running.command->grid();
+    const Cycle began = other.start + other.overhead;
+    if (&other == &grid || !running.is_on(device) || !other.is_timed || other.blocks_started == 0 ||
+        began >= grid.end)
+      continue;
+    const Cycle seen_until = std::max({grid.end, other.end, device.engine().now()});
+    const Time age = frequency.time_between(began, other.end > began ? other.end : seen_until);
+    if (age * 4 > running.gauged_after * 5) {
+      running.gauged_after = age;
+      running.watts = meter.model.energy_of(device.engine().counts_so_far(other), other.toggles, {})
+                          .dynamic_joules() /
+                      seconds_of(age);
+    }
+    const Cycle until = other.end > began ? std::min(other.end, grid.end) : grid.end;
+    const Cycle from = std::max(began, grid.start);
+    if (until > from) joules += running.watts * seconds_of(frequency.time_between(from, until));
+  }
+  return joules;
 }
 
 void RunningKernels::check_limits(Device& device) {
@@ -92,7 +152,7 @@ void RunningKernels::check_limits(Device& device) {
     grids.push_back(
         {*running.command->grid(), {device.index(), running.stream->id, device.config(), false}});
   }
-  reporter_.check_limits(device.engine(), grids);
+  reporter_.check_limits(device.engine(), grids, [&](exec::Grid& grid) { account(grid, device); });
 }
 
 }  // namespace warpsim::device

@@ -35,6 +35,9 @@ class RunningKernels {
   struct Running {
     Command* command;
     Stream* stream;
+    // Its own mean power, from when it had run for so long.
+    Time gauged_after{};
+    double watts = 0;
 
     [[nodiscard]] bool is_on(const Device& device) const { return &stream->device == &device; }
   };
@@ -42,6 +45,9 @@ class RunningKernels {
   // Returns the grids that have ended.
   std::vector<exec::Grid*> run(Device& device, Cycle until);
   void finish(exec::Grid& grid);
+  // Gives a grid that has its end and its counts its duration and its energy.
+  void account(exec::Grid& grid, Device& device);
+  double joules_of_others(const exec::Grid& grid, Device& device, const EnergyMeter& meter);
   void check_limits(Device& device);
 
   LaunchPolicy& policy_;

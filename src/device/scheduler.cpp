@@ -6,6 +6,8 @@
 
 #include "device/front_end.h"
 #include "device/ranges.h"
+#include "device/transfer_time.h"
+#include "links/fabric.h"
 
 namespace warpsim::device {
 namespace {
@@ -56,7 +58,8 @@ Scheduler::Lock::~Lock() {
 
 Scheduler::Scheduler(const config::Config& host, const AddressSpace& memory, LaunchPolicy& policy,
                      report::Reporter& reporter, observe::Observer* observer, Capturer* capturer)
-    : policy_(policy),
+    : fabric_(*memory.fabric),
+      policy_(policy),
       reporter_(reporter),
       observer_(observer),
       clock_(host),
@@ -84,12 +87,11 @@ std::shared_ptr<const Command> Scheduler::submit(const std::shared_ptr<Stream>& 
   if (stream->pending.size() >= kQueueDepth) wait(stream->pending.front());
   streams_.add_implicit_waits(*stream, request);
   request.after.push_back(stream->device.gate);
+  // A launch reaches the GPU only at the end of its call (link.empty_kernel of calibrate/links.cu).
+  const bool is_launch = request.is<KernelRun>();
+  if (is_launch) clock_.charge_launch();
   request.earliest = clock_.now();
-  if (request.is<KernelRun>()) {
-    clock_.charge_launch();
-  } else {
-    clock_.charge_call();
-  }
+  if (!is_launch) clock_.charge_call();
   std::shared_ptr<const Command> command = spawn(stream, std::move(request));
   catch_up();
   return command;
@@ -192,6 +194,7 @@ void Scheduler::start_ready_commands() {
     return has_started;
   });
   if (streams_.is_idle()) silence_.note_idle();
+  if (kernels_.is_empty()) fabric_.managed.hand_to_host();
 }
 
 // The stream's first command is a running kernel. Those behind it that may start early go to the
@@ -271,14 +274,10 @@ bool Scheduler::start(KernelRun& /*run*/, Command& command, Stream& stream) {
 
 bool Scheduler::start(Transfer& transfer, Command& command, Stream& stream) {
   transfer.duration += overhead_of(transfer, command, stream.device);
-  const bool needs_engine = transfer.duration != Time{};
-  Time& engine_free = *std::ranges::min_element(stream.device.copy_engines_free);
-  if (needs_engine) engine_free = std::max(engine_free, command.earliest) + transfer.duration;
-  end_at(command, needs_engine ? engine_free : command.earliest);
-  // What it holds goes now, since events may keep the command for long.
-  std::exchange(transfer.perform, nullptr)();
-  if (transfer.traffic.bytes != 0) tell_listener(command, stream, transfer.duration);
-  if (observer_ != nullptr && needs_engine)
+  end_at(command, run_transfer(transfer, command.earliest, stream.device));
+  if (transfer.traffic.bytes != 0 && !transfer.prefetch_to)
+    tell_listener(command, stream, transfer.duration);
+  if (observer_ != nullptr && transfer.duration != Time{})
     observer_->on_transfer({stream.device, stream.id}, command.end - transfer.duration,
                            command.end);
   return true;

@@ -87,6 +87,7 @@ class Scheduler {
   void start_helper();
   void help();
 
+  links::Fabric& fabric_;
   const LaunchPolicy& policy_;
   report::Reporter& reporter_;
   observe::Observer* const observer_;  // or null

@@ -13,6 +13,7 @@
 #include "device/bypass.h"
 #include "device/capturer.h"
 #include "device/observers.h"
+#include "links/fabric.h"
 #include "lower/lower.h"
 #include "report/limits.h"
 
@@ -80,7 +81,9 @@ System::System(const config::Settings& settings) : System(settings, read_devices
 
 System::System(const config::Settings& settings, const std::vector<config::Config>& configs)
     : settings_(settings.with(configs[0])),
-      memory_(capacities_of(configs)),
+      fabric_(std::make_unique<links::Fabric>(
+          configs, [this](links::Node gpu) { return memory_.free_bytes(gpu); })),
+      memory_(capacities_of(configs), fabric_.get()),
       observer_(observe::make_observer({settings_, configs[0], memory_})),
       launch_policy_(settings_),
       capturer_(settings_.capture_folder.empty()
@@ -92,6 +95,9 @@ System::System(const config::Settings& settings, const std::vector<config::Confi
   if (settings_.samples) settings_.samples = can_sample(settings_, configs[0], observer_.get());
   memory_.observer = observer_.get();
   memory_.keeps_apart = settings_.observes("memory");
+  // A profiler brings managed memory to the GPU before it times a launch.
+  memory_.follows_managed = !settings_.functional && !settings_.cold_caches;
+  memory_.hides_faults = !settings_.functional && settings_.cold_caches;
   for (const config::Config& config : configs)
     devices_.emplace_back(devices_.size(), config, settings_, memory_, workers_);
 }

@@ -35,6 +35,7 @@ class System {
   System(const config::Settings& settings, const std::vector<config::Config>& configs);
 
   config::Settings settings_;
+  const std::unique_ptr<links::Fabric> fabric_;
   AddressSpace memory_;
   const std::unique_ptr<observe::Observer> observer_;  // or null
   LaunchPolicy launch_policy_;

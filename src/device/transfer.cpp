@@ -6,15 +6,10 @@
 #include <utility>
 
 #include "base/log.h"
-#include "config/gpu.h"
+#include "device/transfer_time.h"
 
 namespace warpsim::device {
 namespace {
-
-const config::Option<u32> kLatency{
-    "link.latency_ns", "7000", {1, 1e9}, "What the smallest copy to or from the host takes, in ns"};
-const config::Option<double> kBandwidth{
-    "link.gb_per_second", "43", {0.001, 1e6}, "Between the host and the GPU, each way"};
 
 u128 span_of(Region region, Extent extent) {
   return u128{extent.depth - 1} * region.slice_pitch + u128{extent.height - 1} * region.pitch +
@@ -72,15 +67,6 @@ class Operand {
   u64 id_;
 };
 
-Time duration_of(const Device& device, u64 bytes, bool crosses_link) {
-  const config::Config& config = device.config();
-  const double dram_per_ns = config[gpu::kDramClock] / 1000 * 2 * config[gpu::kDramBusBits] / 8;
-  const std::chrono::duration<double, std::nano> moving(
-      static_cast<double>(bytes) / (crosses_link ? config[kBandwidth] : dram_per_ns));
-  const Time latency = std::chrono::nanoseconds(crosses_link ? config[kLatency] : 0);
-  return latency + std::chrono::duration_cast<Time>(moving);
-}
-
 void copy_rows(Region to, Region from, Extent extent) {
   for (u64 row = 0; row < extent.height * extent.depth; ++row)
     std::memmove(start_of(to, extent, row), start_of(from, extent, row), extent.width);
@@ -115,21 +101,20 @@ void repeat(std::span<const std::byte> pattern, std::byte* start, u64 bytes) {
 }  // namespace
 
 Command copy_command(Device& device, const AddressSpace& memory, Region to, Region from,
-                     Extent extent, bool source_may_change) {
+                     Extent extent, Afterwards host) {
   const bool to_device = check_target(memory, to, extent);
-  const bool within_device = check(memory, from, extent) && to_device;
+  check(memory, from, extent);
   const u64 bytes = bytes_in(extent);
   Transfer transfer{.traffic = {to.address, from.address, bytes}};
+  plan_transfer(transfer, device, host == Afterwards::kWaits);
   std::shared_ptr<std::vector<std::byte>> staged;
-  if (source_may_change) {
+  if (host == Afterwards::kChangesSource) {
     staged = std::make_shared<std::vector<std::byte>>(bytes);
     const Region packed{exec::address_of(staged->data()), extent.width,
                         extent.width * extent.height};
     copy_rows(packed, std::exchange(from, packed), extent);
   }
-  transfer.duration = duration_of(device, within_device ? 2 * bytes : bytes, !within_device);
   transfer.writes_to_host = !to_device;
-  transfer.is_within_device = within_device;
   const Operand target(memory, to.address);
   const Operand source(memory, from.address);
   transfer.perform = [=, &device, &memory, keep = std::move(staged)] {
@@ -148,8 +133,7 @@ Command fill_command(Device& device, const AddressSpace& memory, Region to,
   const bool is_zero = on_device && std::ranges::count(pattern, std::byte{}) == std::ssize(pattern);
   Transfer transfer{.traffic = {to.address, 0, bytes_in(extent)}};
   std::memcpy(&transfer.traffic.pattern, pattern.data(), std::min(pattern.size(), sizeof(u32)));
-  transfer.duration = duration_of(device, bytes_in(extent), !on_device);
-  transfer.is_within_device = on_device;
+  plan_transfer(transfer, device, false);
   const Operand target(memory, to.address);
   transfer.perform = [=, &device, &memory, kept = std::vector(pattern.begin(), pattern.end())] {
     if (!target.is_still_there(device)) return;

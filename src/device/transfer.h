@@ -23,9 +23,15 @@ struct Extent {
   [[nodiscard]] bool is_empty() const { return width == 0 || height == 0 || depth == 0; }
 };
 
-// With `source_may_change`, the bytes are taken now, not when the command runs.
+// What the host does after it has asked for a copy.
+enum class Afterwards : u8 {
+  kWaits,
+  kGoesOn,
+  kChangesSource,  // It may, so the bytes are taken now and not when the command runs.
+};
+
 Command copy_command(Device& device, const AddressSpace& memory, Region to, Region from,
-                     Extent extent, bool source_may_change);
+                     Extent extent, Afterwards host);
 
 // The width is a multiple of the pattern's length.
 Command fill_command(Device& device, const AddressSpace& memory, Region to,

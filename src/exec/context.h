@@ -22,7 +22,9 @@ class AddressSink;
 class Block;
 class CausalClock;
 class Completions;
+class Frequency;
 class Grid;
+class ToggleMeter;
 class Warp;
 
 // How a running warp learns the time; each mode has its own.
@@ -30,7 +32,7 @@ class Clock {
  public:
   virtual ~Clock() = default;
   [[nodiscard]] virtual Cycle now(const Warp& warp) const = 0;
-  [[nodiscard]] virtual Time time_at(Cycle cycle) const = 0;
+  [[nodiscard]] virtual const Frequency& frequency() const = 0;
 };
 
 // What a handler asks of the interpreter.
@@ -85,6 +87,7 @@ struct Context {
   Trace* trace = nullptr;
   const AddressSink* addresses = nullptr;
   StoreLog* log = nullptr;
+  ToggleMeter* toggles = nullptr;  // while the running warp is in the sample
 
   // Left by warps that have finished, and still warm in the host's caches.
   HugeVector<RegisterFile> spare_registers;

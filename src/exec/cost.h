@@ -125,6 +125,8 @@ constexpr std::size_t kQueueCount = 4;
 
 // What a product on the tensor cores sums in. Some GPUs are slower at the wide types.
 enum class TensorSums : u8 { kNarrow, kSingle, kDouble };
+// What it multiplies, which decides its energy. kByte is also for narrower types.
+enum class TensorFactors : u8 { kHalf, kTf32, kByte, kDouble };
 
 class Cost {
  public:
@@ -142,6 +144,8 @@ class Cost {
   [[nodiscard]] Cost then(const Cost& rest) const {
     Cost cost = on(rest.queue_, rest.work_);
     cost.sums = rest.sums;
+    cost.factors = rest.factors;
+    cost.right_factor = rest.right_factor;
     cost.is_smallest_shape = rest.is_smallest_shape;
     for (const Part& part : rest.parts()) cost = cost.with(part);
     return cost;
@@ -166,8 +170,16 @@ class Cost {
     return total;
   }
 
-  // For kTensor.
+  [[nodiscard]] u32 count_of(Unit unit) const {
+    u32 total = 0;
+    for (const Part& part : parts()) total += part.unit == unit ? part.count : 0;
+    return total;
+  }
+
+  // For kTensor and kWarpgroup.
   TensorSums sums = TensorSums::kNarrow;
+  TensorFactors factors = TensorFactors::kHalf;
+  u8 right_factor = 0;  // the source at which it starts, after those of the left one
   bool is_smallest_shape = false;
 
  private:

@@ -3,24 +3,12 @@
 
 #include <vector>
 
+#include "exec/frequency.h"
 #include "exec/grid.h"
 
 namespace warpsim::exec {
 
 extern const config::Option<Cycles> kLaunchCycles;
-
-// Converts between a device's cycles and the time that all devices share.
-class Frequency {
- public:
-  explicit Frequency(const config::Config& config);
-
-  [[nodiscard]] Time time_at(Cycle cycle) const;
-  // The first cycle that is not before `time`.
-  [[nodiscard]] Cycle cycle_at(Time time) const;
-
- private:
-  s64 kilohertz_;
-};
 
 class Block;
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "config/gpu.h"
+#include "config/clocks.h"
 
 namespace warpsim::exec {
 
@@ -13,6 +13,8 @@ const Counter kPtxInstructions{"ptx_warp_instructions", "warp instructions",
                                "Instructions of the PTX, as written, that a warp executed"};
 const Counter kPtxThreadInstructions{"ptx_thread_instructions", "thread instructions",
                                      "Instructions of the PTX, times the lanes that came to them"};
+const Counter kLoweredCycles{"clock.lowered_cycles", "cycles",
+                             "In which the use of tensor cores kept the SM clock down"};
 
 namespace {
 
@@ -39,7 +41,7 @@ Grid::Grid(Launch launched, const config::Config& config)
                               shared_bytes - kernel().shared_gaps, launch.carve_out)),
       wave_blocks(u64{config[gpu::kSms]} * std::max(occupancy.blocks_per_sm, 1U)),
       blocks_to_run(launch.grid.volume()),
-      overhead(config[kLaunchCycles]),
+      overhead(gpu::Clocks(config).fixed(config[kLaunchCycles])),
       constants_(divide_up<std::size_t>(kernel().constant_bytes, sizeof(Lanes<u32>))),
       thread_ids_(3 * std::size_t{occupancy.per_block.warps}) {
   for (const auto& [constant, offset] : kernel().constants)
@@ -65,6 +67,7 @@ void Grid::set_id(u64 id) {
 void Grid::rewind() {
   blocks_started = blocks_finished = 0;
   forming.reset();
+  end = {};
   counts = {};
   messages.clear();
   fault.reset();

@@ -9,12 +9,14 @@
 #include <vector>
 
 #include "base/counter.h"
+#include "base/energy_breakdown.h"
 #include "base/error.h"
 #include "base/host_job.h"
 #include "exec/kernel.h"
 #include "exec/observer.h"
 #include "exec/occupancy.h"
 #include "exec/profile.h"
+#include "exec/toggles.h"
 
 namespace warpsim::exec {
 
@@ -60,6 +62,7 @@ struct Message {
 
 extern const Counter kPtxInstructions;
 extern const Counter kPtxThreadInstructions;
+extern const Counter kLoweredCycles;
 
 // For each kind of part, such as "sm", each counter's value at each of those parts.
 using PartCounts = std::map<std::string_view, std::map<std::string_view, std::vector<u64>>>;
@@ -108,6 +111,7 @@ class Grid {
   u64 blocks_finished = 0;
   std::shared_ptr<Cluster> forming;  // while only some of its blocks have started
 
+  std::pair<Cycle, Time> origin;  // one moment before it runs, by both clocks
   Cycle start;
   Cycles overhead;  // from its start until its first block is on its way
   // With programmatic dependent launch, the running grid before it in its stream. The engine holds
@@ -117,11 +121,15 @@ class Grid {
   Milestones milestones;
   Counts counts;
   PartCounts parts;  // empty unless the config asks for it
+  ToggleCounts toggles;
+  Time duration{};         // from its start to its end
+  EnergyBreakdown energy;  // of the whole board in that time; empty unless it is timed
   std::vector<Message> messages;
   std::mutex services;  // guards the messages and the heap among host threads
   std::optional<Error> fault;
   double host_seconds = 0;
-  double host_divisible_seconds = 0;  // what more host threads could have saved
+  double host_divisible_seconds = 0;    // what more host threads could have saved
+  std::optional<double> throttled_mhz;  // what the power limit held the tensor cores' clock to
   bool is_timed = true;
   std::optional<Estimate> estimate;
   bool is_computed_on_host = false;

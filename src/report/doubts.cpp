@@ -19,7 +19,8 @@ struct Cause {
 // The host's link is some fifty times slower than DRAM, so a small share of the traffic matters.
 constexpr Cause kCauses[] = {
     {"host_sectors", true, 0.01,
-     "of its traffic is to pinned or managed memory, which is timed as device memory"},
+     "of its traffic is to the host's memory or waits for page faults, whose speed differs from "
+     "one host to the next"},
     {"ignored_hints", false, 0.1, "of its accesses have a cache hint that the model ignores"},
     {"spills", false, 0.1, "of its accesses are register spills, whose number is an estimate"},
     {"texture_fetches", false, 0.1,

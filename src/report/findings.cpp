@@ -68,6 +68,7 @@ class Diagnosis {
   }
 
   std::vector<Finding> all() {
+    if (is_bound_beyond_gpu()) return sorted();
     const double idle = too_few_blocks();
     // Each of these returns the share of the memory traffic that it explains.
     const double explained = std::min(1.0, uncoalesced("load") + uncoalesced("store") + atomics());
@@ -75,6 +76,7 @@ class Diagnosis {
     local_memory();
     divergence();
     launch_overhead();
+    page_walks();
     if (loads_[0].share >= kSaturated * running_) {
       saturated(loads_[0], loads_[0].kind == Kind::kCompute ? 0
                            : loads_[0].kind == Kind::kL1    ? std::max(explained, conflicts)
@@ -82,6 +84,11 @@ class Diagnosis {
     } else {
       latency(std::max({explained, conflicts, idle}));
     }
+    return sorted();
+  }
+
+ private:
+  std::vector<Finding> sorted() {
     std::ranges::stable_sort(findings_, std::greater(), &Finding::share);
     const auto small = std::find_if(findings_.begin() + 1, findings_.end(),
                                     [](const Finding& each) { return each.share < kLeastShare; });
@@ -89,7 +96,51 @@ class Diagnosis {
     return findings_;
   }
 
- private:
+  // Page faults and links. Where one of them takes most of the time, nothing in the GPU matters.
+  bool is_bound_beyond_gpu() {
+    const Blame traffic = by({"load_sectors", "store_sectors", "atomic_sectors"});
+    const double faulting = std::min(1.0, ratio(m_.count("managed.fault_cycles"), m_.cycles));
+    if (faulting > 0) {
+      const double evicted = m_.count("managed.evicted_bytes");
+      add({"page_faults", faulting, "page faults on managed memory",
+           fmt::format("the driver serves {:.0f} for {} of the time, and moves {:.1f} MB{}",
+                       m_.count("managed.faults"), percent(faulting),
+                       m_.count("managed.migrated_bytes") / 1e6,
+                       evicted > 0
+                           ? fmt::format(" in and {:.1f} MB out of the full GPU", evicted / 1e6)
+                           : ""),
+           evicted > 0
+               ? "Work on as much at a time as the GPU holds, and prefetch the next part."
+               : "Bring the data over with cudaMemPrefetchAsync before the launch, and keep "
+                 "the host away from it between launches."},
+          traffic);
+    }
+    // Without a saturated link, the warps' waits go to it as its share of all memory's latency.
+    const double waiting =
+        memory_bound_ * (1 - faulting) *
+        std::min(1.0, ratio(m_.count("memory.far_cycles"), m_.count("memory.read_cycles")));
+    const auto link =
+        std::ranges::find_if(loads_, [](const Load& load) { return load.kind >= Kind::kHostLink; });
+    if (link != loads_.end() && link->share >= kSaturated * running_) {
+      saturated(*link, 0);
+      if (ratio(m_.count("l1.load_excess_sectors"), m_.count("l1.load_sectors")) >= 0.3 ||
+          ratio(m_.count("l1.store_excess_sectors"), m_.count("l1.store_sectors")) >= 0.3)
+        findings_.back().advice +=
+            " Its accesses are not coalesced, which wastes most of the link.";
+      return true;
+    }
+    if (link != loads_.end()) {
+      add({link->kind == Kind::kNvlink ? "nvlink_latency" : "host_link_latency",
+           std::max(waiting, link->share),
+           link->kind == Kind::kNvlink ? "the latency of NVLink"
+                                       : "the latency of the link to the host",
+           fmt::format("warps wait for memory beyond it, and it is {} busy", percent(link->share)),
+           "Copy the data to this GPU first, or have more accesses under way at once."},
+          traffic);
+    }
+    return std::ranges::any_of(findings_, [](const Finding& each) { return each.share > 0.5; });
+  }
+
   [[nodiscard]] double share_of(Kind kind) const {
     return std::ranges::find(loads_, kind, &Load::kind)->share;
   }
@@ -214,6 +265,16 @@ class Diagnosis {
         });
   }
 
+  void page_walks() {
+    const double share = ratio(m_.count("tlb.walk_cycles"), m_.count("memory.read_cycles"));
+    if (share < 0.25) return;
+    add({"page_walks", std::min(1.0, share) * memory_bound_, "misses in the TLBs",
+         percent(ratio(m_.count("tlb.walks"), m_.count("interconnect.requests"))) +
+             " of the requests wait for the page table",
+         "Work on a smaller range of addresses at a time."},
+        by({"load_sectors", "store_sectors", "atomic_sectors"}));
+  }
+
   void launch_overhead() {
     if (m_.overhead() < 0.25) return;
     add({"launch_overhead", m_.overhead(), "the cost of launching",
@@ -231,10 +292,23 @@ class Diagnosis {
       case Kind::kDram:
         return add({"dram_bandwidth", share, "DRAM bandwidth",
                     fmt::format("it moves {:.0f} GB/s, {}",
-                                ratio(m_.dram_bytes(), m_.microseconds()) / 1000, busy),
+                                ratio(m_.dram_bytes(), m_.microseconds) / 1000, busy),
                     "Only fewer bytes will help: use smaller types, or merge kernels so that data "
                     "is used again while it is on the chip."},
                    traffic);
+      case Kind::kHostLink:
+      case Kind::kNvlink: {
+        const bool is_nvlink = load.kind == Kind::kNvlink;
+        const std::string link = is_nvlink ? "nvlink" : "link";
+        const double bytes = std::max(m_.count(link + ".in_bytes"), m_.count(link + ".out_bytes"));
+        return add(
+            {is_nvlink ? "nvlink_bandwidth" : "host_link_bandwidth", share,
+             is_nvlink ? "NVLink's bandwidth" : "the link to the host",
+             fmt::format("it moves {:.0f} GB/s, {}", ratio(bytes, m_.microseconds) / 1000, busy),
+             "Let each byte cross only once, and keep what is used again in this GPU's "
+             "memory."},
+            traffic);
+      }
       case Kind::kL2:
       case Kind::kLink:
         return add({"l2_bandwidth", share, "the bandwidth of L2",
@@ -292,6 +366,10 @@ class Diagnosis {
 }  // namespace
 
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+std::string energy_text(double joules) {
+  return joules < 1 ? fmt::format("{:.3f} mJ", 1000 * joules) : fmt::format("{:.3f} J", joules);
+}
 
 std::vector<Finding> findings_of(const Measures& measures) { return Diagnosis(measures).all(); }
 

@@ -19,5 +19,7 @@ struct Finding {
 std::vector<Finding> findings_of(const Measures& measures);
 
 std::string percent(double share);
+// With its unit.
+std::string energy_text(double joules);
 
 }  // namespace warpsim::report

@@ -46,20 +46,20 @@ LaunchTable::Row& LaunchTable::Row::operator+=(const Row& other) {
   microseconds += other.microseconds;
   estimated_launches += other.estimated_launches;
   uncertainty += other.uncertainty;
+  joules += other.joules;
   return *this;
 }
 
 void LaunchTable::add(const exec::Grid& grid, const config::Config& config) {
-  const double microseconds =
-      static_cast<double>((grid.end - grid.start).count) / config[gpu::kSmClock];
   const Row launch{
       1,
       grid.is_timed ? 1U : 0U,
       grid.counts[exec::kPtxInstructions],
-      grid.is_timed ? microseconds : 0,
+      grid.is_timed ? 1e6 * seconds_of(grid.duration) : 0,
       grid.estimate ? 1U : 0U,
       grid.estimate ? static_cast<double>(grid.estimate->uncertainty.count) / config[gpu::kSmClock]
-                    : 0};
+                    : 0,
+      grid.energy.joules_alone()};
   rows_[grid.kernel().symbol] += launch;
   total_ += launch;
 }
@@ -100,9 +100,11 @@ std::string LaunchTable::text() const {
       others += rows[i].second;
     }
   }
-  return others.launches == 0
-             ? text
-             : text + line_of(others, fmt::format("({} more)", rows.size() - kMostRows));
+  if (others.launches != 0)
+    text += line_of(others, fmt::format("({} more)", rows.size() - kMostRows));
+  if (total_.timed_launches == 0) return text;
+  return text + fmt::format("\n  energy: {} at {:.0f} W", energy_text(total_.joules),
+                            ratio(1e6 * total_.joules, total_.microseconds));
 }
 
 }  // namespace warpsim::report

@@ -29,6 +29,7 @@ class LaunchTable {
     double microseconds = 0;
     u64 estimated_launches = 0;
     double uncertainty = 0;  // in microseconds
+    double joules = 0;       // without that of other work
 
     Row& operator+=(const Row& other);
   };

@@ -2,6 +2,7 @@
 
 #include "exec/least_passes.h"
 #include "exec/trace.h"
+#include "report/line_energy.h"
 #include "timing/stall.h"
 
 namespace warpsim::report {
@@ -22,6 +23,7 @@ constexpr LineCounter kCounters[] = {
     {"shared_passes", "passes", "Over the banks of shared memory"},
     {"shared_conflicts", "passes", "Of those, beyond one for each word that a lane moves"},
     {"shared_atomic_conflicts", "passes", "Of the conflicts, those of atomics"},
+    {"picojoules", "pJ", "Its share of the dynamic energy of each part that it used"},
     {"awaited", "warp cycles",
      "Of `stall.global_memory` on any line, what waited for this line's result; the nearest "
      "load before that writes an operand gets it"}};
@@ -75,9 +77,11 @@ void count_operations(const exec::MicroOp& op, const exec::Cost& cost, const exe
 
 std::span<const LineCounter> line_counters() { return kCounters; }
 
-LineCounts LineCounts::of(const exec::Kernel& kernel, const exec::Profile& profile) {
+LineCounts LineCounts::of(const exec::Grid& grid) {
   LineCounts all;
-  const std::vector<exec::OpCounts> merged = profile.merged();
+  const exec::Kernel& kernel = grid.kernel();
+  const std::vector<exec::OpCounts> merged = grid.profile->merged();
+  const std::vector<double> picojoules = energy_by_op(grid, merged);
   for (const exec::MicroOp& op : kernel.ops) {
     const exec::OpCounts& counts = merged[op.index];
     const exec::MicroOpInfo& info = kernel.infos[op.index];
@@ -85,6 +89,7 @@ LineCounts LineCounts::of(const exec::Kernel& kernel, const exec::Profile& profi
       if (value != 0) all.by_line[info.ptx_line][name] += value;
     };
     add("issued", counts.issued);
+    add("picojoules", std::llround(picojoules[op.index]));
     if (op.flow < exec::Flow::kBranch) {
       add("executions", counts.executions);
       add("lanes", counts.lanes);

@@ -5,8 +5,7 @@
 #include <span>
 #include <string>
 
-#include "exec/kernel.h"
-#include "exec/profile.h"
+#include "exec/grid.h"
 
 namespace warpsim::report {
 
@@ -32,7 +31,8 @@ struct LineCounts {
   // Floating-point operations by pipe; a fused multiply-add is two.
   std::map<std::string_view, u64> operations;
 
-  static LineCounts of(const exec::Kernel& kernel, const exec::Profile& profile);
+  // The grid must have a profile.
+  static LineCounts of(const exec::Grid& grid);
 };
 
 }  // namespace warpsim::report

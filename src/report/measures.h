@@ -3,13 +3,14 @@
 
 #include <vector>
 
+#include "config/clocks.h"
 #include "report/line_counts.h"
 
 namespace warpsim::report {
 
 // A part of the GPU, and how busy it was.
 struct Load {
-  enum class Kind : u8 { kCompute, kL1, kLink, kL2, kDram };
+  enum class Kind : u8 { kCompute, kL1, kLink, kL2, kDram, kHostLink, kNvlink };
 
   std::string_view name;
   Kind kind;
@@ -30,6 +31,9 @@ struct Measures {
   Numbers counters;
   double launches = 0;
   double cycles = 0;
+  double microseconds = 0;
+  double throttled_launches = 0;
+  Numbers energy;  // in joules, by part
   // These are of the longest launch.
   double blocks = 0;
   double threads = 0;  // of a block
@@ -40,11 +44,15 @@ struct Measures {
 
   [[nodiscard]] double count(std::string_view name) const { return number_of(counters, name); }
   [[nodiscard]] double setting(std::string_view key) const { return number_of(config, key); }
-  [[nodiscard]] double microseconds() const;
+  [[nodiscard]] gpu::Clocks clocks() const;
+  [[nodiscard]] double joules() const;
+  [[nodiscard]] double watts() const;
   [[nodiscard]] double sms() const;
   [[nodiscard]] double dram_bytes() const;
   [[nodiscard]] double l2_sectors() const;
+  // These two are for a cycle of the mean length.
   [[nodiscard]] double peak_dram_bytes_per_cycle() const;
+  [[nodiscard]] double l2_clocks_per_cycle() const;
   // The share of the time that launching took.
   [[nodiscard]] double overhead() const;
   // The share of warp slots that held a warp, and the most that could have.
@@ -56,6 +64,10 @@ struct Measures {
   // Each reason that occurs, without its `stall.`, and its share of the warps' cycles; the greatest
   // first.
   [[nodiscard]] std::vector<std::pair<std::string, double>> stalls() const;
+  // Likewise each part and its share of the energy.
+  [[nodiscard]] std::vector<std::pair<std::string, double>> energy_shares() const;
+  // What a reader of the energy should know; mostly nothing.
+  [[nodiscard]] std::string energy_remark() const;
 };
 
 // 0 if the whole is.

@@ -15,6 +15,7 @@ constexpr std::size_t kMostWarnings = 20;
 void add_numbers(Numbers& sums, const Json& object) {
   for (const auto& [name, value] : object.items()) {
     if (value.is_number()) sums[name] += value.get<double>();
+    if (value.is_boolean()) sums[name] += value.get<bool>() ? 1 : 0;
   }
 }
 
@@ -121,9 +122,14 @@ class Reader {
     if (cycles < 0) return;
     ++measures.launches;
     measures.cycles += cycles;
+    measures.microseconds +=
+        record.value("microseconds", ratio(cycles, measures.setting(gpu::kSmClock.name)));
+    measures.throttled_launches += record.contains("throttled_mhz") ? 1 : 0;
     kernel.estimated_launches += record.value("estimated", false) ? 1 : 0;
     kernel.uncertain_cycles += record.value("cycles_uncertainty", 0.0);
     add_numbers(measures.counters, record.at("counters"));
+    add_numbers(measures.energy, record.value("energy_parts", Json::object()));
+    kernel.dynamic_joules += record.value("dynamic_joules", 0.0);
     if (!record.contains("code_id")) return;
     Json& code = codes_[{record.at("run"), record["code_id"]}];
     if (record.contains("code")) code = record["code"];
@@ -167,7 +173,7 @@ Recording Recording::read(const std::string& path) {
   if (recording.kernels.empty()) reader.warn("no kernel ran to its end");
   std::ranges::for_each(recording.kernels, finish);
   std::ranges::stable_sort(recording.kernels, std::greater(), [](const RecordedKernel& kernel) {
-    return std::pair(kernel.measures.microseconds(), kernel.ptx_instructions);
+    return std::pair(kernel.measures.microseconds, kernel.ptx_instructions);
   });
   return recording;
 }

@@ -14,6 +14,7 @@ struct RecordedKernel {
   Measures measures;  // of the timed launches
   u64 launches = 0;
   double ptx_instructions = 0;
+  double dynamic_joules = 0;
   u64 estimated_launches = 0;
   double uncertain_cycles = 0;  // of those
   Json longest;                 // a launch's record

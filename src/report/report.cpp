@@ -29,6 +29,17 @@ void add_listing(Json& data, const RecordedKernel& kernel) {
     data["lines"][std::to_string(number)] = spot.counts;
 }
 
+void add_energy(Json& data, const RecordedKernel& kernel) {
+  const Measures& measures = kernel.measures;
+  data["joules"] = measures.joules();
+  data["dynamic_joules"] = kernel.dynamic_joules;
+  data["watts"] = measures.watts();
+  data["energy_remark"] = measures.energy_remark();
+  data["energy"] = Json::array();
+  for (const auto& [name, share] : measures.energy_shares())
+    data["energy"].push_back({{"name", name}, {"share", share}});
+}
+
 Json data_of(const RecordedKernel& kernel, const std::vector<Finding>& findings) {
   const Measures& measures = kernel.measures;
   Json data{{"name", kernel.name},
@@ -41,12 +52,14 @@ Json data_of(const RecordedKernel& kernel, const std::vector<Finding>& findings)
   if (measures.launches == 0) return data;
 
   data["cycles"] = measures.cycles;
-  data["time"] = measures.microseconds();
+  data["time"] = measures.microseconds;
   data["counters"] = measures.counters;
   data["config"] = measures.config;
   data["occupancy"] = measures.occupancy();
   data["most_occupancy"] = measures.most_occupancy();
   data["dram_peak"] = measures.peak_dram_bytes_per_cycle();
+  data["l2_clock"] = measures.l2_clocks_per_cycle();
+  if (!measures.energy.empty()) add_energy(data, kernel);
   data["stalls"] = Json::array();
   for (const auto& [name, share] : measures.stalls())
     data["stalls"].push_back({{"name", name}, {"share", share}});
@@ -93,9 +106,11 @@ Json data_of(const Recording& recording, std::string& text) {
   Json kernels = Json::array();
   std::multimap<double, std::string, std::greater<>> by_cost;
   double time = 0;
+  double joules = 0;
   u64 launches = 0;
   for (const RecordedKernel& kernel : recording.kernels) {
-    time += kernel.measures.microseconds();
+    time += kernel.measures.microseconds;
+    joules += kernel.measures.joules() - number_of(kernel.measures.energy, kOtherWork);
     launches += kernel.launches;
     if (kernels.size() == kMostKernels) continue;
     std::vector<Finding> findings;
@@ -104,7 +119,7 @@ Json data_of(const Recording& recording, std::string& text) {
     if (kernels.size() <= kMostListings && !kernel.code.is_null())
       add_listing(kernels.back(), kernel);
     for (const Finding& finding : findings)
-      by_cost.emplace(finding.share * kernel.measures.microseconds(), text_of(kernel, finding));
+      by_cost.emplace(finding.share * kernel.measures.microseconds, text_of(kernel, finding));
   }
   std::size_t printed = 0;
   for (const auto& [cost, finding] : by_cost) {
@@ -115,6 +130,7 @@ Json data_of(const Recording& recording, std::string& text) {
           {"config", recording.run["config"]},
           {"warnings", recording.warnings},
           {"time", time},
+          {"joules", joules},
           {"launches", launches},
           {"kernel_count", recording.kernels.size()},
           {"kernels", kernels}};

@@ -130,7 +130,8 @@ Cycle Reporter::next_check(Cycle now) const {
   return now + state_->limits.stride(state_->cycles_at_check);
 }
 
-void Reporter::check_limits(const exec::Engine& engine, const std::vector<Unfinished>& grids) {
+void Reporter::check_limits(const exec::Engine& engine, const std::vector<Unfinished>& grids,
+                            const std::function<void(exec::Grid&)>& account) {
   State& state = *state_;
   if (!state.totals) return;
   const Sums& done = state.totals->sums();
@@ -150,6 +151,7 @@ void Reporter::check_limits(const exec::Engine& engine, const std::vector<Unfini
     if (grid.start >= engine.now()) continue;
     grid.counts = engine.counts_so_far(grid);
     grid.end = engine.now();
+    account(grid);
     report(grid, place, Statistics::Ending::kStopped);
   }
   if (state.statistics) state.statistics->add_limit(*limit);

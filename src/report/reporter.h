@@ -32,7 +32,9 @@ class Reporter {
   // How far an engine may run before check_limits(); kNever if the run has no limits.
   [[nodiscard]] Cycle next_check(Cycle now) const;
   // At a limit, reports what the engine's grids have done and ends the process with status 1.
-  void check_limits(const exec::Engine& engine, const std::vector<Unfinished>& grids);
+  // `account` gives each of them its duration and its energy.
+  void check_limits(const exec::Engine& engine, const std::vector<Unfinished>& grids,
+                    const std::function<void(exec::Grid&)>& account);
 
  private:
   struct State;

@@ -14,6 +14,7 @@
 #include "report/doubts.h"
 #include "report/line_counts.h"
 #include "report/listing.h"
+#include "report/measures.h"
 
 namespace warpsim::report {
 namespace {
@@ -56,6 +57,16 @@ Json json_of(const Counts& counts) {
   values.reserve(kSorted->size());
   for (const Counter* counter : *kSorted) values.emplace_back(counter->name, counts[*counter]);
   return values;
+}
+
+// A plug-in's part may have both static and dynamic energy.
+Json json_of(const EnergyBreakdown& energy) {
+  Json parts = Json::object();
+  for (const EnergyBreakdown::Part& part : energy.parts) {
+    const std::string name(part.name);
+    parts[name] = parts.value(name, 0.0) + part.joules;
+  }
+  return parts;
 }
 
 Json command_line() {
@@ -102,7 +113,7 @@ Json json_of(const Listing& listing) {
 
 void add_profile(Json& record, const exec::Grid& grid) {
   const exec::Kernel& kernel = grid.kernel();
-  const LineCounts counts = LineCounts::of(kernel, *grid.profile);
+  const LineCounts counts = LineCounts::of(grid);
   std::map<u32, const exec::MicroOpInfo*> origins;
   for (const exec::MicroOpInfo& info : kernel.infos) origins.emplace(info.ptx_line, &info);
   Json lines = Json::array();
@@ -170,6 +181,9 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
       Json{{"mode", is_timed ? "timing" : "functional"},
            {"start_cycle", grid.start.number},
            {"cycles", if_timed((grid.end - grid.start).count)},
+           {"microseconds", if_timed(1e6 * seconds_of(grid.duration))},
+           {"energy_joules", if_timed(grid.energy.joules())},
+           {"power_watts", if_timed(ratio(grid.energy.joules(), seconds_of(grid.duration)))},
            {"estimated", grid.estimate.has_value()},
            {"host_seconds", grid.host_seconds},
            {"host_divisible_seconds", grid.host_divisible_seconds},
@@ -186,11 +200,16 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
     record["cycles_uncertainty"] = grid.estimate->uncertainty.count;
     record["estimated_from"] = grid.estimate->source;
   }
+  if (grid.throttled_mhz) record["throttled_mhz"] = std::round(*grid.throttled_mhz);
   if (grid.is_computed_on_host) record["computed_on_host"] = true;
   record["ranges"] = grid.launch.ranges;
   if (!grid.launch.compiler.empty()) record["compiler"] = grid.launch.compiler;
   if (const std::string library = library_of(grid.kernel().symbol); !library.empty())
     record["library"] = library;
+  if (is_timed) {
+    record["dynamic_joules"] = grid.energy.dynamic_joules();
+    record["energy_parts"] = json_of(grid.energy);
+  }
   record["counters"] = is_timed ? json_of(grid.counts) : Json::object();
   for (const Doubt& doubt :
        doubts_of([&grid](std::string_view name) { return grid.counts.named(name); }))

@@ -17,12 +17,16 @@ std::string text_of(Dim3 size) {
 Measures measures_of(const exec::Grid& grid, const config::Config& config) {
   Measures measures{.launches = 1,
                     .cycles = static_cast<double>((grid.end - grid.start).count),
+                    .microseconds = 1e6 * seconds_of(grid.duration),
+                    .throttled_launches = grid.throttled_mhz ? 1.0 : 0.0,
                     .blocks = static_cast<double>(grid.launch.grid.volume()),
                     .threads = static_cast<double>(grid.launch.block.volume()),
                     .blocks_per_sm = static_cast<double>(grid.occupancy.blocks_per_sm),
                     .limiter = std::string(grid.occupancy.limiter)};
   for (const Counter* counter : enrolled<Counter>())
     measures.counters.emplace(counter->name, grid.counts[*counter]);
+  for (const EnergyBreakdown::Part& part : grid.energy.parts)
+    measures.energy[std::string(part.name)] += part.joules;
   for (const config::Config::Entry& entry : config.unsorted_entries()) {
     std::visit(
         [&measures, key = entry.key->name]<class T>(const T& value) {
@@ -50,14 +54,14 @@ std::string main_loads(const Measures& measures) {
   }
   return fmt::format("{}; L1 {}, L2 {}, DRAM {} ({:.0f} GB/s)", joined(pipes, ", "),
                      levels[Load::Kind::kL1], levels[Load::Kind::kL2], levels[Load::Kind::kDram],
-                     ratio(measures.dram_bytes(), measures.microseconds()) / 1000);
+                     ratio(measures.dram_bytes(), measures.microseconds) / 1000);
 }
 
-std::string main_stalls(const Measures& measures) {
+std::string first_three(std::vector<std::pair<std::string, double>> shares) {
   std::vector<std::string> parts;
-  for (auto [reason, share] : measures.stalls()) {
-    std::ranges::replace(reason, '_', ' ');
-    if (parts.size() < 3) parts.push_back(fmt::format("{} {}", reason, percent(share)));
+  for (auto& [name, share] : shares) {
+    std::ranges::replace(name, '_', ' ');
+    if (parts.size() < 3) parts.push_back(fmt::format("{} {}", name, percent(share)));
   }
   return parts.empty() ? "none" : joined(parts, ", ");
 }
@@ -70,6 +74,10 @@ std::string short_name(const std::string& symbol) {
   return name.size() <= kLongest ? name : name.substr(0, kLongest) + "...";
 }
 
+std::string bottleneck_of(const exec::Grid& grid, const config::Config& config) {
+  return findings_of(measures_of(grid, config))[0].title;
+}
+
 std::string summary(const exec::Grid& grid, const config::Config& config, bool is_timed) {
   const std::string launch = fmt::format("{} <<<{}, {}>>>", short_name(grid.kernel().symbol),
                                          text_of(grid.launch.grid), text_of(grid.launch.block));
@@ -80,14 +88,18 @@ std::string summary(const exec::Grid& grid, const config::Config& config, bool i
 
   const Measures measures = measures_of(grid, config);
   const Finding bottleneck = findings_of(measures)[0];
+  const std::string remark = measures.energy_remark();
   std::string text = fmt::format(
       "{}: {:.0f} cycles ({:.2f} us)\n"
       "  occupancy {} (at most {}, limited by {}); stalls: {}\n"
       "  busy: {}\n"
+      "  energy: {} at {:.0f} W; {}{}\n"
       "  bottleneck: {}: {}",
-      launch, measures.cycles, measures.microseconds(), percent(measures.occupancy()),
-      percent(measures.most_occupancy()), measures.limiter, main_stalls(measures),
-      main_loads(measures), bottleneck.title, bottleneck.evidence);
+      launch, measures.cycles, measures.microseconds, percent(measures.occupancy()),
+      percent(measures.most_occupancy()), measures.limiter, first_three(measures.stalls()),
+      main_loads(measures), energy_text(measures.joules()), measures.watts(),
+      first_three(measures.energy_shares()), remark.empty() ? "" : " (" + remark + ")",
+      bottleneck.title, bottleneck.evidence);
   if (const std::optional<exec::Estimate>& estimate = grid.estimate) {
     text +=
         fmt::format("\n  estimated from {}, give or take {} cycles",

@@ -10,13 +10,14 @@ Sums Sums::of(const exec::Grid& grid, const config::Config& config) {
   Sums sums{.blocks_started = grid.blocks_started,
             .blocks_finished = grid.blocks_finished,
             .counts = grid.counts};
-  sums.add_cycles((grid.end - grid.start).count, config);
+  sums.add_cycles((grid.end - grid.start).count, grid, config);
   return sums;
 }
 
-void Sums::add_cycles(u64 more, const config::Config& config) {
+void Sums::add_cycles(u64 more, const exec::Grid& grid, const config::Config& config) {
   cycles += more;
-  seconds += static_cast<double>(more) / config[gpu::kSmClock] / 1e6;
+  seconds += static_cast<double>(more) * seconds_of(grid.duration) /
+             static_cast<double>(std::max<s64>((grid.end - grid.start).count, 1));
   warp_slot_cycles +=
       static_cast<double>(more) * config[gpu::kSms] * config[gpu::kThreadsPerSm] / exec::kWarpSize;
 }
@@ -35,7 +36,7 @@ void Totals::add(const exec::Grid& grid, const Place& place) {
   std::vector<Span>& spans = busy_[place.device];
   // Grids that end within one window of the model may come in either order.
   Span span{grid.start, spans.empty() ? grid.end : std::max(grid.end, spans.back().end)};
-  sums_.add_cycles(new_cycles(place.device, span.start, span.end), place.config);
+  sums_.add_cycles(new_cycles(place.device, span.start, span.end), grid, place.config);
   for (; !spans.empty() && spans.back().end >= span.start; spans.pop_back())
     span.start = std::min(span.start, spans.back().start);
   spans.push_back(span);

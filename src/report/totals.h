@@ -17,7 +17,8 @@ struct Sums {
   Counts counts;
 
   static Sums of(const exec::Grid& grid, const config::Config& config);
-  void add_cycles(u64 more, const config::Config& config);
+  // They are as long as the grid's.
+  void add_cycles(u64 more, const exec::Grid& grid, const config::Config& config);
 };
 
 class Totals {

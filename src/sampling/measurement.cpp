@@ -35,6 +35,7 @@ Measurement Measurement::of(const exec::Grid& timed) {
                          last_allowing - origin, last_block_end - origin},
           .counts = timed.counts,
           .parts = timed.parts,
+          .toggles = timed.toggles,
           .profile = timed.profile ? timed.profile->scaled(1, Cycles{} - origin) : nullptr};
 }
 
@@ -43,12 +44,18 @@ void Measurement::lengthen(Cycles more) {
   if (2 * milestones.last_allowing.number > length.count)
     milestones.last_allowing = milestones.last_allowing + more;
   milestones.last_block_end = milestones.last_block_end + more;
+  // The clock is down for as large a share of the longer run.
+  scale_count(counts[exec::kLoweredCycles],
+              static_cast<double>((length + more).count) /
+                  static_cast<double>(std::max<s64>(length.count, 1)));
   length = length + more;
 }
 
 void Measurement::scale_counts(double factor) {
   if (factor == 1) return;
+  const u64 lowered = counts[exec::kLoweredCycles];
   counts = counts.scaled(factor);
+  counts[exec::kLoweredCycles] = lowered;
   if (profile) profile = profile->scaled(factor, {});
   for (auto& [kind, lists] : parts) {
     for (auto& [name, list] : lists) {
@@ -66,6 +73,7 @@ void Measurement::lend_counts(exec::Grid& grid) const {
   }
   grid.counts[kOverhead] = grid.overhead.count;
   grid.parts = parts;
+  grid.toggles = toggles;
   if (grid.profile)
     grid.profile = profile ? profile->scaled(1, grid.start + grid.overhead - Cycle{}) : nullptr;
 }

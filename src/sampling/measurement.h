@@ -22,6 +22,7 @@ struct Measurement {
   exec::Milestones milestones;
   Counts counts;
   exec::PartCounts parts;
+  exec::ToggleCounts toggles;
   std::shared_ptr<const exec::Profile> profile;  // or null
   bool is_estimate = false;
 };

@@ -4,15 +4,28 @@
 #include <cmath>
 
 #include "config/gpu.h"
+#include "links/fabric.h"
 
 namespace warpsim::sampling {
+namespace {
+
+// Experiments and estimates take the cycle model's time apart from the device's.
+timing::Gpu::Options for_cycle_model(const MixedEngine::Options& options) {
+  timing::Gpu::Options timing = options.timing;
+  if (options.samples) timing.frequency = nullptr;
+  return timing;
+}
+
+}  // namespace
 
 MixedEngine::MixedEngine(const config::Config& config, const exec::PageTable& pages,
                          Workers& workers, const Options& options)
     : config_(config),
       pages_(pages),
+      frequency_(options.timing.frequency),
+      attachment_(options.timing.attachment),
       functional_(config, pages, workers),
-      gpu_(config, pages, workers, options.timing),
+      gpu_(config, pages, workers, for_cycle_model(options)),
       history_(config, gpu_, options.timing.cold_caches) {
   if (options.samples) sampler_.emplace(config, pages, workers, gpu_, history_, options.sharing);
 }
@@ -135,6 +148,7 @@ void MixedEngine::finish(exec::Grid& grid) {
     finish_untimed(*entry);
   } else if (sampler_) {
     finish_sampled(*entry);
+    lower_clock(grid);
     sampler_->note_end(grid);
   }
   entries_.erase(entry);
@@ -157,6 +171,10 @@ void MixedEngine::finish_untimed(Entry& entry) {
   const Cycles moving{std::llround(bytes / gpu::dram_bytes_per_cycle(config_))};
   grid.end = std::max(grid.end, grid.start + grid.overhead + moving) + gpu_.miss_latency() * 2;
   if (entry.prerequisite) grid.end = std::max(grid.end, entry.prerequisite->wait_ends);
+  for (const exec::Footprint::Chunk& chunk : entry.survey->footprint.chunks()) {
+    if (gpu_.is_far(chunk.address, chunk.written != 0))
+      attachment_.fabric->managed.claim(attachment_.gpu, chunk.address, 1, chunk.written != 0);
+  }
   grid.survey = nullptr;
   spare_surveys_.push_back(std::move(entry.survey));
 }
@@ -176,6 +194,14 @@ void MixedEngine::finish_sampled(Entry& entry) {
     grid.estimate = {measurement->uncertainty + unknown, measurement->launch};
   }
   if (was_timed_alone) Sampler::learn(entry.verdict, grid.overhead, std::move(*measurement));
+}
+
+// The dip is taken to come at the end of the launch.
+void MixedEngine::lower_clock(exec::Grid& grid) {
+  u64& lowered = grid.counts[exec::kLoweredCycles];
+  lowered = std::min<u64>(lowered, (grid.end - grid.start).count);
+  if (frequency_ != nullptr)
+    frequency_->dip(grid.end - Cycles{static_cast<s64>(lowered)}, grid.end);
 }
 
 std::vector<exec::Grid*> MixedEngine::abandon(Cycle at) {

@@ -57,10 +57,13 @@ class MixedEngine : public exec::Engine {
   void finish(exec::Grid& grid);
   void finish_untimed(Entry& entry);
   void finish_sampled(Entry& entry);
+  void lower_clock(exec::Grid& grid);
   std::vector<exec::Grid*> abandon(Cycle at);
 
   const config::Config& config_;
   const exec::PageTable& pages_;
+  exec::Frequency* const frequency_;  // or null
+  const links::Attachment attachment_;
   exec::FunctionalEngine functional_;
   timing::Gpu gpu_;
   CacheHistory history_;

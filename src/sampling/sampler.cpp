@@ -23,6 +23,7 @@ Sampler::Sampler(const config::Config& config, const exec::PageTable& pages, Wor
     : config_(config),
       pages_(pages),
       workers_(workers),
+      gpu_(gpu),
       history_(history),
       sharing_(std::move(sharing)),
       tolerance_(config[kTolerance]),
@@ -72,6 +73,14 @@ Sampler::Verdict Sampler::consider(exec::Grid& grid) {
   return verdict;
 }
 
+// A link or a page fault makes a launch unlike any that its behaviour would match.
+bool Sampler::reaches_far() const {
+  return std::ranges::any_of(survey_.footprint.chunks(),
+                             [this](const exec::Footprint::Chunk& chunk) {
+                               return gpu_.is_far(chunk.address, chunk.written != 0);
+                             });
+}
+
 // The host computes even the launches that are timed, so that equal calls give equal bits.
 bool Sampler::consider_job(exec::Grid& grid, Verdict& verdict) {
   if (!grid.launch.host_routine) return false;
@@ -81,7 +90,8 @@ bool Sampler::consider_job(exec::Grid& grid, Verdict& verdict) {
   const auto is_seen_by_host = [this](const exec::Footprint::Chunk& chunk) {
     return chunk.written != 0 && sharing_(chunk.address) == Sharing::kHostAtAnyTime;
   };
-  if (!job || std::ranges::any_of(survey_.footprint.chunks(), is_seen_by_host)) return false;
+  if (!job || std::ranges::any_of(survey_.footprint.chunks(), is_seen_by_host) || reaches_far())
+    return false;
 
   const std::vector<Use> uses = uses_of(survey_.footprint, pages_);
   Behaviour behaviour = Behaviour::of(grid, survey_, uses, history_.add(uses));
@@ -105,6 +115,11 @@ void Sampler::consider_trial(exec::Grid& grid, Verdict& verdict) {
   if (!verdict.shape->can_be_tried) return;
 
   const std::vector<Use> uses = uses_of(survey_.footprint, pages_);
+  if (reaches_far()) {
+    history_.add(uses);
+    survey_.footprint.exchange();
+    return grid.rewind();
+  }
   const Behaviour& behaviour =
       verdict.behaviour.emplace(Behaviour::of(grid, survey_, uses, history_.add(uses)));
   verdict.measurement = verdict.shape->likes.estimate(behaviour, grid.overhead, so_far_);

@@ -51,12 +51,15 @@ class Sampler {
 
   std::shared_ptr<Shape> shape_of(const exec::Grid& grid);
   // Returns false if the host cannot compute the launch.
+  // Of the launch that `survey_` holds.
+  [[nodiscard]] bool reaches_far() const;
   bool consider_job(exec::Grid& grid, Verdict& verdict);
   void consider_trial(exec::Grid& grid, Verdict& verdict);
 
   const config::Config& config_;
   const exec::PageTable& pages_;
   Workers& workers_;
+  const timing::Gpu& gpu_;
   CacheHistory& history_;
   const SharingOf sharing_;
   const double tolerance_;

@@ -8,7 +8,7 @@ LaunchTable::LaunchTable(Row keys) {
   const std::vector<std::string> counts = count_names();
   keys.insert(keys.end(), {"status", "launch", "kernel", counts[0], "microseconds"});
   keys.insert(keys.end(), counts.begin() + 1, counts.end());
-  keys.insert(keys.end(), {"note", "point"});
+  keys.insert(keys.end(), {"energy_joules", "power_watts", "note", "point"});
   columns_ = keys.size();
   text_ = csv_line(keys);
 }
@@ -27,10 +27,12 @@ void LaunchTable::add(Row values, const PointFolder& point, const Outcome& outco
     row.insert(row.end(), {std::to_string(launch.number), launch.kernel});
     for (const std::optional<u64>& count : launch.counts)
       row.push_back(count ? std::to_string(*count) : "");
-    const std::optional<u64> cycles = launch.cycles();
-    row.insert(
-        row.end() - std::ssize(launch.counts) + 1,
-        cycles ? fmt::format("{:.3f}", static_cast<double>(*cycles) / launch.clock_mhz) : "");
+    row.insert(row.end() - std::ssize(launch.counts) + 1,
+               launch.cycles() ? fmt::format("{:.3f}", launch.microseconds()) : "");
+    if (launch.joules && launch.microseconds() > 0) {
+      row.insert(row.end(), {fmt::format("{:.9f}", *launch.joules),
+                             fmt::format("{:.1f}", 1e6 * *launch.joules / launch.microseconds())});
+    }
     end_row(row, launch.was_stopped ? "stopped at " + outcome.detail : "");
   }
 }

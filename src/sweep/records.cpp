@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/counter.h"
+#include "base/energy_breakdown.h"
 
 namespace warpsim::sweep {
 namespace {
@@ -29,6 +30,14 @@ Launch launch_of(const Json& record, const Process& process,
     const Json count = (record.contains(name) ? record : record.at("counters")).value(name, Json());
     launch.counts.push_back(count.is_null() ? std::nullopt : std::optional(count.get<u64>()));
   }
+  if (!record.contains("energy_parts")) return launch;
+  const double joules = record.at("energy_joules");
+  launch.joules = joules;
+  launch.dynamic_joules = record.at("dynamic_joules");
+  launch.static_joules =
+      joules - launch.dynamic_joules - record["energy_parts"].value(std::string(kOtherWork), 0.0);
+  if (const double microseconds = record.at("microseconds"); microseconds > 0)
+    launch.clock_mhz = record.at("cycles").get<double>() / microseconds;
   return launch;
 }
 

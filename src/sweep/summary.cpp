@@ -20,13 +20,15 @@ struct Column {
 };
 
 constexpr std::string_view kSpeedup = "speedup";
-constexpr std::array<Column, 7> kColumns{{{"cycles", 0},
+constexpr std::array<Column, 9> kColumns{{{"cycles", 0},
                                           {"microseconds", 3},
                                           {kSpeedup, 6},
                                           {"ipc", 6},
                                           {"warp_ipc", 6},
                                           {"l1_hit_rate", 6},
-                                          {"l2_hit_rate", 6}}};
+                                          {"l2_hit_rate", 6},
+                                          {"energy_joules", 9},
+                                          {"power_watts", 1}}};
 
 // Of one program, or of the mean, at one point.
 struct Line {

@@ -39,8 +39,10 @@ std::vector<Number> sums_of(const std::vector<const Launch*>& launches) {
   return sums;
 }
 
-// Cycles that kernels share on a device count once, as in the totals of `warpsim run`.
-void add_time(std::vector<const Launch*> timed, Number& cycles, Number& microseconds) {
+// Cycles that kernels share on a device count once, as in the totals of `warpsim run`. So does the
+// board's static energy in them.
+void add_time(std::vector<const Launch*> timed, Number& cycles, Number& microseconds,
+              Number& joules) {
   std::ranges::sort(timed, {}, &Launch::start_cycle);
   std::map<std::pair<u64, u64>, u64> busy_until;
   for (const Launch* launch : timed) {
@@ -50,6 +52,9 @@ void add_time(std::vector<const Launch*> timed, Number& cycles, Number& microsec
     const auto more = static_cast<double>(until - start);
     add(cycles, more);
     add(microseconds, more / launch->clock_mhz);
+    if (!launch->joules) continue;
+    const auto all = static_cast<double>(std::max<u64>(launch->cycles().value_or(0), 1));
+    add(joules, launch->dynamic_joules + launch->static_joules * more / all);
   }
 }
 
@@ -60,6 +65,7 @@ const std::vector<std::string>& measure_names() {
     const std::vector<std::string> counts = count_names();
     std::vector<std::string> names{counts[0], "microseconds"};
     for (const Ratio& ratio : kRatios) names.emplace_back(ratio.name);
+    names.insert(names.end(), {"energy_joules", "power_watts"});
     names.insert(names.end(), counts.begin() + 1, counts.end());
     return names;
   }();
@@ -78,7 +84,10 @@ Totals Totals::of(const std::vector<Launch>& launches, bool was_limited) {
   // A launch that is not timed has instructions too, which must not count towards the IPC.
   std::vector<Number> of_timed = sums_of(timed);
   Number& cycles = of_timed[place_of("cycles")];
-  add_time(timed, cycles, totals.measures[place_of("microseconds")]);
+  Number& microseconds = totals.measures[place_of("microseconds")];
+  Number& joules = totals.measures[place_of("energy_joules")];
+  add_time(timed, cycles, microseconds, joules);
+  totals.measures[place_of("power_watts")] = quotient(joules, quotient(microseconds, 1e6));
   totals.measures[place_of("cycles")] = cycles;
   for (const Ratio& ratio : kRatios) {
     totals.measures[place_of(ratio.name)] =

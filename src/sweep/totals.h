@@ -13,7 +13,7 @@ namespace warpsim::sweep {
 // Nothing where a value does not exist, such as the hit rate of a cache that nothing read.
 using Number = std::optional<double>;
 
-// `cycles`, `microseconds`, the ratios, and then every counter.
+// `cycles`, `microseconds`, the ratios, energy and power, and then every counter.
 const std::vector<std::string>& measure_names();
 
 struct Totals {

@@ -38,7 +38,8 @@ struct Request {
 struct TimedRequest {
   Cycle at;
   Request request;
-  u16 bytes = 0;  // what it takes on the wires
+  u16 bytes = 0;               // what it takes on the wires
+  bool is_translated = false;  // It comes back from a page fault.
 };
 
 // Every request gets one, if only to give its sender room for the next.

@@ -4,6 +4,9 @@
 #include <utility>
 
 #include "base/plugin_stamp.h"
+#include "config/gpu.h"
+#include "links/page_policies.h"
+#include "power/energy.h"
 #include "timing/address_hash.h"
 #include "timing/block_dispatcher.h"
 #include "timing/cache_bypass.h"

@@ -1,5 +1,6 @@
 # As the CMake package builds a plug-in, but in this tree, so that the linters see these files too.
-foreach(source IN ITEMS programs/plugins/faulty.cpp ../examples/plugins/ccws.cpp ../examples/plugins/fair_dram.cpp
+foreach(source IN ITEMS programs/plugins/extra_energy.cpp programs/plugins/faulty.cpp
+                        ../examples/plugins/ccws.cpp ../examples/plugins/fair_dram.cpp
                         ../examples/plugins/pc_bypass.cpp ../examples/plugins/sm_partition.cpp
                         ../examples/plugins/stride_prefetcher.cpp)
   get_filename_component(name "${source}" NAME_WE)

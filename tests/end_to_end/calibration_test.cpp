@@ -28,6 +28,14 @@ TEST_F(Calibration, TakesFiguresFromBeforeItMeasuredOperandsAndSequences) {
               HasSubstr("latency_spread = 0"));
 }
 
+TEST_F(Calibration, WritesTheRestWithoutAnEnergyCounterAndSaysWhatIsMissing) {
+  const Outcome outcome = run(R"(grep -v '^power' "$ROOT/calibrate/measured/h100.txt" >fewer
+      warpsim calibrate --from fewer -o mine && warpsim config --gpu mine)");
+  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("measured = false"), HasSubstr("slices = 80")));
+  for (const std::string& text : {outcome.err, read("mine")})
+    EXPECT_THAT(text, HasSubstr("NVML's energy counter could not be read"));
+}
+
 TEST_F(Calibration, NamesAMissingFigureAndKeepsTheOldFile) {
   write("mine", "[sm]");
   const Outcome outcome = run(R"(grep -v ^l1.latency "$ROOT/calibrate/measured/h100.txt" >fewer

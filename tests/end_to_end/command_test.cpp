@@ -32,12 +32,11 @@ class Command : public testing::Test, public Scratch {
 TEST_F(Command, TheLibraryPathAloneIsEnough) {
   const Outcome outcome = run(R"(cd "$ROOT"; LD_LIBRARY_PATH=./lib "$PROGRAMS/report")");
   EXPECT_EQ(outcome.out, kOnH100);
-  EXPECT_THAT(
-      outcome.err,
-      testing::MatchesRegex(
-          "warpsim: demo::fill.int., int. <<<4, 64>>>: [0-9]+ cycles[^\n]*\n"
-          "  occupancy [^\n]*stalls[^\n]*\n  busy: [^\n]*\n  bottleneck: too few blocks[^\n]*\n"
-          "  less certain: [^\n]*managed memory[^\n]*\n"));
+  EXPECT_THAT(outcome.err, testing::MatchesRegex(
+                               "warpsim: demo::fill.int., int. <<<4, 64>>>: [0-9]+ cycles[^\n]*\n"
+                               "  occupancy [^\n]*stalls[^\n]*\n  busy: [^\n]*\n  energy: [^\n]*\n"
+                               "  bottleneck: page faults[^\n]*\n"
+                               "  less certain: [^\n]*page faults[^\n]*\n"));
 }
 
 TEST_F(Command, ManyLaunchesEndInATable) {

@@ -100,6 +100,7 @@ int main() {
   cublasHandle_t blas;
   if (cudaMallocManaged(&x, 64) || cublasCreate(&blas)) return 1;
   x[0] = 6, x[4] = 7;
+  cudaMemset(x + 8, 0, 4);  // It spares the product a page fault, which would have to be timed.
   cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, x, 1, x + 4, 1, &zero, x + 8, 1);
   cudaDeviceSynchronize();
   printf("%g", x[8]);)" + statements +

@@ -14,7 +14,9 @@ class Sequences : public testing::Test, public Scratch {
   // With this clock, a cycle is a nanosecond. The host sends its launches at once.
   [[nodiscard]] int cycles(const std::string& arguments, const std::string& options = "") const {
     const Outcome outcome = run(fmt::format(
-        "rm -f s; warpsim run --quiet --stats s --set sm.clock_mhz=1000 --set host.launch_ns=1 "
+        "rm -f s; warpsim run --quiet --stats s --set sm.clock_mhz=1000 --set "
+        "sm.reference_mhz=1000 "
+        "--set host.launch_ns=1 "
         "--set launch.overhead=4000 --set launch.stream_gap=3000 --set launch.graph_gap=1000 "
         "{} -- $PROGRAMS/launch_sequences {}",
         options, arguments));

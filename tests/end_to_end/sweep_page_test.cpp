@@ -46,6 +46,24 @@ TEST_F(SweepPage, HeavyHasBarsByProgramThatAgreeWithTheSummary) {
                   "true", "At l2.size = 1MiB. Baseline: sm.count = 4.", "1 1 1"));
 }
 
+TEST_F(SweepPage, HeavyPlotsTimeAgainstEnergyWhenAClockVaries) {
+  run("warpsim sweep --out out --vary sm.clock_mhz=500,1000,2000 -- \"$PROGRAMS/nbody\" small");
+  std::vector<double> joules;
+  for (const std::string& text : column("energy_joules", "out/summary.csv"))
+    joules.push_back(std::stod(text));
+  EXPECT_THAT(
+      browse(R"(
+      console.log(saved("title")[0].textContent);
+      console.log(savedTexts("values"));
+      const [a, b, c] = placesOfMarks();
+      console.log(((b - a) / (c - a)).toFixed(2), textsOutsideTheFigure());
+      choose({ "by-energy": false });
+      console.log(saved("title")[0].textContent);)"),
+      ElementsAre("Time (µs) against Energy (J)", "500|1000|2000",
+                  fmt::format("{:.2f} 0", (joules.at(1) - joules[0]) / (joules.at(2) - joules[0])),
+                  "Time (µs) against sm.clock_mhz"));
+}
+
 TEST_F(SweepPage, HeavyPlacesSizesByTheirValueAndNamesInTheirOrder) {
   run("warpsim sweep --gpu t4 --out out --vary l2.size=1MiB,64KiB,256KiB --vary device.name=1,2 "
       "./app");

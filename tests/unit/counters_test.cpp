@@ -35,6 +35,11 @@ const std::vector<Case> kCases{
       {"lsu.global_instructions", 1},
       {"interconnect.requests", 1},
       {"memory.reads", 1}}},
+    // DRAM's clock is the SMs' here.
+    {"OneRowStaysOpen",
+     "ld.volatile.global.u32 %r1, [%out];",
+     {{"dram.awake_cycles", 100}},
+     {.overrides = {"dram.row_idle=100", "dram.clock_mhz=1980"}}},
     // 32 lines for the data of 4 sectors, and four tags in a pass.
     {"ScatteredLoad",
      strided(132) + "ld.global.u32 %r1, [%rd1]; st.global.u32 [%out], %r1;",
@@ -148,6 +153,10 @@ const std::vector<Step> kSteps{
     {"pipe.tensor",
      "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%r1, %r2}, {%r1, %r1}, {%r1}, {%r1, %r1};",
      3},
+    {"tensor.work",
+     "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%r1, %r2}, {%r1, %r1}, {%r1}, {%r1, %r1};",
+     1},
+    {"sm.active_cycles", kMad, 4},
     {"pipe.uniform",
      "mov.u32 %r2, %ctaid.x; add.u32 %r4, %r4, %r2; xor.b32 %r4, %r4, 5; add.u32 %r1, %r1, %r4;",
      2},
@@ -173,7 +182,9 @@ TEST(Counters, GrowWithEachInstructionAsWorkedByHand) {
 
 TEST(Counters, EachHasACase) {
   // The other counters are in the tests of their parts, and in those of plug-ins.
-  std::string others = read_file(SOURCE_FOLDER "/tests/end_to_end/plugins_test.cpp");
+  std::string others;
+  for (const std::string name : {"plugins", "links", "power"})
+    others += read_file(SOURCE_FOLDER "/tests/end_to_end/" + name + "_test.cpp");
   for (const auto& file : std::filesystem::directory_iterator(SOURCE_FOLDER "/tests/unit/timing"))
     others += read_file(file);
   std::set<std::string> tested;

@@ -49,7 +49,8 @@ Simulation::Result Simulation::run(const std::string& body) const {
   return {{data, data + words},
           (running.end - running.start).count,
           running.counts,
-          running.fault ? running.fault->what() : ""};
+          running.fault ? running.fault->what() : "",
+          running.toggles};
 }
 
 std::string lowered(const std::string& body, const std::string& last_pass) {

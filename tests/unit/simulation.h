@@ -33,6 +33,7 @@ struct Simulation {
     s64 cycles = 0;
     Counts counts;
     std::string fault;
+    exec::ToggleCounts toggles{};
 
     bool operator==(const Result&) const = default;
   };

@@ -11,6 +11,7 @@ void sizes(Translation& to) {
   to.set("sm.count", clusters.real(1) * cores.real(1), {clusters, cores});
   const Setting clock = to.use("-gpgpu_clock_domains", "CORE");
   to.set("sm.clock_mhz", clock.positive_real(), {clock});
+  to.set("sm.reference_mhz", clock.positive_real(), {clock});
   const Setting warp = to.use("-gpgpu_shader_core_pipeline", "WARP_SIZE");
   if (warp.number() != 32) warp.refuse("warps of 32 threads");
   const Setting threads = to.use("-gpgpu_shader_core_pipeline", "THREADS");

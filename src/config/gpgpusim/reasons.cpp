@@ -64,7 +64,8 @@ constexpr Reason kReasons[] = {
     {"mem_addr_mapping|mem_address_mask|bnk_indexing", "the model's own hash chooses the bank"},
 
     {"capability|occupancy_sm_number", "the compute capability chooses the PTX"},
-    {"power|wattch|dvfs|hw_perf|steady_state|gated|gating", "there is no power model"},
+    {"power|wattch|dvfs|hw_perf|steady_state|gated|gating",
+     "the power model has keys of its own, power.*"},
     {"checkpoint_|resume_", "there are no checkpoints"},
     {"ptxplus", "there is no PTXPlus"},
     {"cdp_", "a kernel cannot launch another"},

@@ -49,7 +49,7 @@ class alignas(64) ClusterRunner : private Clock, private Completions {
 
  private:
   [[nodiscard]] Cycle now(const Warp& warp) const override;
-  [[nodiscard]] Time time_at(Cycle cycle) const override { return frequency_.time_at(cycle); }
+  [[nodiscard]] const Frequency& frequency() const override { return frequency_; }
 
   void send(const Signal& signal) override { signal.deliver(); }
   void send_after_copies(const Warp& /*warp*/, const Signal& signal) override { send(signal); }

@@ -44,6 +44,20 @@ void PageTable::unmap(u64 address, u64 bytes) {
   for (u64 at = address; at < address + bytes; at += kPageBytes) entry(at) = {};
 }
 
+void PageTable::mirror_page(const PageTable& whole, u64 address, bool is_visible) {
+  const Page* page = is_visible ? whole.page_of(address) : nullptr;
+  if (page == nullptr && page_of(address) == nullptr) return;
+  entry(address) = page == nullptr
+                       ? Page{}
+                       : Page{page->physical, page->allocation, page->is_writable,
+                              page->parts ? std::make_unique<Page::Parts>(*page->parts) : nullptr};
+}
+
+void PageTable::mirror_rest(const PageTable& whole) {
+  ranges_ = whole.ranges_;
+  is_shared_between_processes = whole.is_shared_between_processes;
+}
+
 void PageTable::mark_as_host(u64 address, u64 bytes) {
   if (bytes == 0) return;
   host_pages_.resize(next_physical_);
@@ -64,7 +78,7 @@ void PageTable::describe(u64 address, u64 bytes, u64 number, bool is_writable) {
     page.allocation = bit;
     page.is_writable = is_writable;
     if (bytes >= kPageBytes) continue;
-    if (!page.parts) page.parts = std::make_unique<decltype(page.parts)::element_type>();
+    if (!page.parts) page.parts = std::make_unique<Page::Parts>();
     std::fill_n(&(*page.parts)[address % kPageBytes / kGranuleBytes],
                 divide_up(bytes, kGranuleBytes), bit);
   }

@@ -51,6 +51,10 @@ class PageTable {
   // For an allocation within what is mapped.
   void describe(u64 address, u64 bytes, u64 number, bool is_writable);
 
+  // These make it a copy of `whole`: one page, which it may lack instead, and all but the pages.
+  void mirror_page(const PageTable& whole, u64 address, bool is_visible);
+  void mirror_rest(const PageTable& whole);
+
   // For pinned and managed memory, once it is mapped.
   void mark_as_host(u64 address, u64 bytes);
   [[nodiscard]] bool is_host(u64 physical) const {
@@ -90,6 +94,8 @@ class PageTable {
 
  private:
   struct Page {
+    using Parts = std::array<u8, kPageBytes / kGranuleBytes>;
+
     [[nodiscard]] u8 allocation_at(u64 address) const {
       return parts ? (*parts)[address % kPageBytes / kGranuleBytes] : allocation;
     }
@@ -101,7 +107,7 @@ class PageTable {
     u32 physical = 0;
     u8 allocation = 0;  // its bit
     bool is_writable = true;
-    std::unique_ptr<std::array<u8, kPageBytes / kGranuleBytes>> parts{};  // the same, by granule
+    std::unique_ptr<Parts> parts{};  // the bit, by granule
   };
   using Leaf = std::array<Page, kFanOut>;
 

@@ -34,6 +34,15 @@ void run_rounded(Context& context, const MicroOp& op, LaneMask mask) {
   std::fesetround(FE_TONEAREST);
 }
 
+void tell_before(Context& context, const MicroOp& op, LaneMask mask) {
+  if (context.observer != nullptr) context.observer->on_execute(context, op, mask);
+}
+
+void tell_after(Context& context, const MicroOp& op, LaneMask mask) {
+  if (context.toggles != nullptr && context.request <= Request::kPause)
+    context.toggles->note(context, op, mask);
+}
+
 }  // namespace
 
 void Warp::start(Block& block, u32 index, LaneMask lanes) {
@@ -97,7 +106,7 @@ Stop Warp::run(Context& context, bool at_issue) {
   const bool is_traced = context.trace != nullptr;
   if (is_traced && update_generation != context.log->generation()) awaited_registers.clear();
   Stop stop = Stop::kNone;
-  if (context.observer == nullptr) {
+  if (context.observer == nullptr && context.toggles == nullptr) {
     stop = is_traced ? interpret<true, false>(context, at_issue)
                      : interpret<false, false>(context, at_issue);
   } else {
@@ -135,9 +144,11 @@ u32 Warp::advance(Context& context, const MicroOp* ops, u32 first, LaneMask acti
     end = std::find_if(op, end, [&](const MicroOp& each) { return needs_awaited(context, each); });
   if (op == end) return first;
   do {
-    if constexpr (kObserved)
-      context.observer->on_execute(context, *op, context.enabled_lanes(*op, active));
+    const MicroOp& one = *op;
+    const LaneMask mask = kObserved ? context.enabled_lanes(one, active) : 0;
+    if constexpr (kObserved) tell_before(context, one, mask);
     op = run_straight<kTraced>(context, op, kObserved ? op + 1 : end, active, executed_);
+    if constexpr (kObserved) tell_after(context, one, mask);
   } while (kObserved && op != end && context.request == Request::kNone);
   executed_.add(op->ptx_count_before - ops[first].ptx_count_before, active);
   // A micro-op that makes a request is counted when that is settled.
@@ -166,8 +177,11 @@ Stop Warp::interpret(Context& context, bool at_issue) {
       if (kTraced && is_ordered(op.flow) && !at_issue) return Stop::kOrdered;
       const LaneMask mask = context.enabled_lanes(op, active);
       if constexpr (kTraced) context.trace->records.append() = {at, mask};
-      if constexpr (kObserved) context.observer->on_execute(context, op, mask);
+      if constexpr (kObserved) tell_before(context, op, mask);
       stop = step(context, op, mask);
+      // Lanes that wait for others have no results yet.
+      if constexpr (kObserved)
+        tell_after(context, op, group.state == LaneGroup::State::kWaiting ? 0 : mask);
       if (context.request == Request::kNone) count(op, active, mask);
     }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "exec/frequency.h"
+
 namespace warpsim::isa {
 
 Semantics ordering(exec::Handler handler, Flow flow, std::vector<Slot> slots) {
@@ -29,9 +31,9 @@ u32 record_await(Context& context, const MicroOp& op) {
 }
 
 Cycles cycles_of(const Context& context, u32 nanoseconds) {
-  constexpr Cycle kMany{1'000'000};
-  return {Time(std::chrono::nanoseconds(nanoseconds)) * kMany.number /
-          context.clock->time_at(kMany)};
+  constexpr Cycles kMany{1'000'000};
+  return {Time(std::chrono::nanoseconds(nanoseconds)) * kMany.count /
+          context.clock->frequency().time_of(kMany)};
 }
 
 u64 read_lane(const Context& context, const MicroOp& op, u32 source, u32 lane) {

@@ -1,5 +1,6 @@
 // Special registers. Each is a row whose opcode is the register's name.
 #include "exec/block.h"
+#include "exec/frequency.h"
 #include "isa/lanewise.h"
 
 namespace warpsim::isa {
@@ -120,8 +121,12 @@ void define_places(Table& table) {
 
 u64 cycle(const Context& context) { return context.clock->now(*context.warp).number; }
 
+// An engine's clock may not know of the dips before the launch, which other engines had.
 u64 nanoseconds(const Context& context) {
-  return context.clock->time_at(context.clock->now(*context.warp)) / std::chrono::nanoseconds(1);
+  const exec::Frequency& frequency = context.clock->frequency();
+  const auto [cycle, time] = context.grid->origin;
+  return (time + frequency.time_at(context.clock->now(*context.warp)) - frequency.time_at(cycle)) /
+         std::chrono::nanoseconds(1);
 }
 
 void define_clocks(Table& table) {

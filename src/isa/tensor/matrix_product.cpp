@@ -18,6 +18,10 @@ Cost native_cost(u32 products, Element input, Element sum) {
   cost.sums = sum == Element::kF64   ? exec::TensorSums::kDouble
               : sum == Element::kF32 ? exec::TensorSums::kSingle
                                      : exec::TensorSums::kNarrow;
+  cost.factors = input == Element::kF64    ? exec::TensorFactors::kDouble
+                 : input == Element::kTf32 ? exec::TensorFactors::kTf32
+                 : bits_of(input) == 16    ? exec::TensorFactors::kHalf
+                                           : exec::TensorFactors::kByte;
   return cost;
 }
 
@@ -78,8 +82,11 @@ Semantics multiply_accumulate(const Modifiers& modifiers, Interface interface) {
     if (a.element == Element::kF16 || a.element == Element::kBf16)
       semantics.handlers = usual_product(a.element);
   }
-  if (is_eight_bit(a.element))
+  semantics.cost.right_factor = count(a);
+  if (is_eight_bit(a.element)) {
     semantics.cost_on_ada = std::exchange(semantics.cost, eight_bit_cost(products, a, b));
+    semantics.cost.right_factor = count(a);
+  }
   if (is_sparse) semantics.slots.insert(semantics.slots.end(), 2, source(Type::kUnsigned));
   return std::move(semantics).rounded(modifiers.rounding());
 }

@@ -105,6 +105,8 @@ Semantics bind(const Modifiers& modifiers) {
                       .mode = std::bit_cast<u32>(variant),
                       .flow = Flow::kAligned,
                       .effect = Effect::kUsesLanes};
+  semantics.cost.factors = exec::TensorFactors::kByte;
+  semantics.cost.right_factor = 4;
   // A GeForce slows sums in single precision, but not those with scales.
   semantics.cost.sums =
       variant.sums_halves || blocks != 0 ? exec::TensorSums::kNarrow : exec::TensorSums::kSingle;

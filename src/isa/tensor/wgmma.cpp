@@ -230,6 +230,10 @@ void multiply(Context& context, const MicroOp& op, LaneMask mask) {
   }
   for (u32 i = 0; i < op.result_count; ++i)
     write_lanes<u32>(context, op.result(i), mask, [&](u32 lane) { return scratch.sums[i][lane]; });
+  if (context.toggles != nullptr) [[unlikely]] {
+    context.toggles->note_factors(context.grid->kernel().infos[op.index].cost,
+                                  scratch.left[0].data(), scratch.right[0].data());
+  }
 }
 
 // A pass over the banks moves a tile, and the group's warps share those of B.
@@ -243,7 +247,8 @@ u32 passes_of(const MicroOp& op) {
 template <u32 kWidth>
 struct Multiply {
   static void run(Context& context, const MicroOp& op, LaneMask mask) {
-    if (!context.grid->skips_products) multiply<kWidth>(context, op, mask);
+    if (!context.grid->skips_products || context.toggles != nullptr)
+      multiply<kWidth>(context, op, mask);
     if (context.trace != nullptr) context.trace->records.back().passes = passes_of(op);
   }
 };
@@ -274,9 +279,13 @@ std::optional<Semantics> bind(const Modifiers& modifiers, bool has_left_in_regis
   slots.push_back(source(Type::kPredicate));
   if (types->signs != 0) slots.insert(slots.end(), 2, number);
   if (variant.can_transpose()) slots.insert(slots.end(), has_left_in_registers ? 1 : 2, number);
+  Cost cost = Cost(Unit::kWarpgroup).on(Queue::kWarpgroup, n / 4);
+  cost.factors = types->k == 8    ? exec::TensorFactors::kTf32
+                 : types->k == 16 ? exec::TensorFactors::kHalf
+                                  : exec::TensorFactors::kByte;
   return Semantics{.handlers = by_width<Multiply>(),
                    .slots = std::move(slots),
-                   .cost = Cost(Unit::kWarpgroup).on(Queue::kWarpgroup, n / 4),
+                   .cost = cost,
                    .mode = std::bit_cast<u32>(variant),
                    .flow = Flow::kAligned,
                    .effect = Effect::kOrders};

@@ -12,6 +12,7 @@
 #include "exec/block.h"
 #include "observe/trace/api_names.h"
 #include "observe/trace/trace_file.h"
+#include "report/summary.h"
 
 namespace warpsim::observe {
 namespace {
@@ -64,8 +65,13 @@ class Trace : public Observer {
   }
 
   void on_transfer(const Queue& queue, Time start, Time end) override {
-    add_to_stream(queue, "transfer", transfer_, start, end,
-                  fmt::format(R"("bytes":{})", std::exchange(transfer_bytes_, 0)));
+    const u64 bytes = std::exchange(transfer_bytes_, 0);
+    // Only a prefetch writes nothing.
+    if (bytes == 0) {
+      add_to_stream(queue, "transfer", "prefetch of managed memory", start, end, {});
+    } else {
+      add_to_stream(queue, "transfer", transfer_, start, end, fmt::format(R"("bytes":{})", bytes));
+    }
   }
 
   void on_residency(const exec::Block& block, Cycle start, Cycle end) override {
@@ -84,9 +90,10 @@ class Trace : public Observer {
     const exec::Frequency& clock = queue.device.frequency();
     const std::string of_stream = add_to_stream(
         queue, "kernel", name, clock.time_at(grid.start), clock.time_at(grid.end),
-        fmt::format(R"("launch":{},"grid":{},"block":{},"cycles":{},"registers":{}{})",
+        fmt::format(R"("launch":{},"grid":{},"block":{},"cycles":{},"registers":{}{}{})",
                     grid.launch.id, json_of(grid.launch.grid), json_of(grid.launch.block),
                     (grid.end - grid.start).count, grid.kernel().registers_per_thread,
+                    timed_arguments(grid, queue.device),
                     grid.estimate ? R"(,"estimated":true)" : ""));
     if (grid.profile && has_room(kRoomForCounters, "counters"))
       add_counters(grid, queue, of_stream);
@@ -103,6 +110,31 @@ class Trace : public Observer {
   }
 
  private:
+  static std::string timed_arguments(const exec::Grid& grid, const device::Device& device) {
+    if (!grid.is_timed || grid.duration == Time{}) return {};
+    return fmt::format(R"(,"energy_joules":{:.6g},"power_watts":{:.1f},"bottleneck":"{}")",
+                       grid.energy.joules(), grid.energy.joules() / seconds_of(grid.duration),
+                       report::bottleneck_of(grid, device.config()));
+  }
+
+  // Each domain's dynamic energy is spread as the work that the samples show of it.
+  static double watts_between(const exec::Profile::Sample& from, const exec::Profile::Sample& to,
+                              double seconds, const exec::Grid& grid) {
+    using Sample = exec::Profile::Sample;
+    const Sample& last = grid.profile->samples().back();
+    double watts = 0;
+    for (const EnergyBreakdown::Part& part : grid.energy.parts) {
+      const u64 Sample::*work = part.domain == Domain::kDram ? &Sample::dram_bytes
+                                : part.domain == Domain::kSm ? &Sample::issued
+                                                             : &Sample::l2_sectors;
+      watts += part.is_dynamic && last.*work != 0
+                   ? part.joules * static_cast<double>(to.*work - from.*work) /
+                         static_cast<double>(last.*work) / seconds
+                   : part.joules / seconds_of(grid.duration);
+    }
+    return watts;
+  }
+
   struct Stay {
     Dim3 block;
     u64 index;
@@ -176,9 +208,9 @@ class Trace : public Observer {
 
   void add_counters(const exec::Grid& grid, const Queue& queue, const std::string& of_stream) {
     const exec::Frequency& clock = queue.device.frequency();
-    const auto add = [&](Cycle at, const std::array<double, 4>& values) {
+    const auto add = [&](Cycle at, const std::array<double, 5>& values) {
       static constexpr const char* kNames[] = {"resident blocks", "instructions a cycle", "L2 GB/s",
-                                               "DRAM GB/s"};
+                                               "DRAM GB/s", "watts"};
       for (std::size_t i = 0; i < values.size(); ++i) {
         file_.add_count(process_of(queue.device, false), kNames[i] + of_stream, clock.time_at(at),
                         values[i]);
@@ -197,7 +229,8 @@ class Trace : public Observer {
           {static_cast<double>(from.blocks),
            more(&exec::Profile::Sample::issued) / static_cast<double>((to.at - from.at).count),
            more(&exec::Profile::Sample::l2_sectors) * exec::kSectorBytes / span.count(),
-           more(&exec::Profile::Sample::dram_bytes) / span.count()});
+           more(&exec::Profile::Sample::dram_bytes) / span.count(),
+           watts_between(from, to, 1e-9 * span.count(), grid)});
     }
     add(grid.end, {});
   }

@@ -27,7 +27,9 @@ function scaled(value, units) {
 }
 const duration = (microseconds) => scaled(microseconds, ["µs", "ms", "s"]);
 const size = (bytes) => scaled(bytes, ["B", "kB", "MB", "GB", "TB"]);
+const energy = (joules) => scaled(1e6 * joules, ["µJ", "mJ", "J", "kJ"]);
 const words = (name) => name.replaceAll("_", " ");
+const megahertz = (kernel) => ratio(kernel.cycles, kernel.time);
 const note = (text) => html("p", { class: "note" }, text);
 const card = (title, remark, ...children) =>
   html("section", { class: "card" }, html("h2", null, title, remark && html("small", null, remark)), children);
@@ -76,11 +78,20 @@ function stallCard(kernel) {
   return card("Why warps wait", "share of their cycles", shareBars("Stall reasons", [...rows, issuing]));
 }
 
+function energyCard(kernel) {
+  if (!kernel.energy) return null;
+  const isStatic = (part) => ["constant", "static", "other_work"].includes(part.name);
+  const rows = kernel.energy.filter((part) => part.share >= 0.005).slice(0, 9)
+    .map((part) => ({ ...part, colour: isStatic(part) ? GREY : PURPLE, help: energy(part.share * kernel.joules) }));
+  return card("Where the energy goes", "share of the whole board's", shareBars("Energy by part", rows),
+    kernel.energy_remark && note(`${capitalised(kernel.energy_remark)}.`));
+}
+
 // Of the pipe that does most of the kernel's arithmetic; without any, of thread instructions.
 function rooflineCard(kernel) {
   const config = kernel.config;
   const [pipe, done] = Object.entries(kernel.operations).sort((a, b) => b[1] - a[1])[0] ?? [];
-  const gigahertz = config["sm.clock_mhz"] / 1000;
+  const gigahertz = megahertz(kernel) / 1000;
   const issues = config["sm.count"] * config["sm.sub_cores"] * gigahertz;
   const each = { fp32: 64, fp64: 64, fp16: 128, tensor: 2048 }[pipe];
   const interval = Math.min(config[`pipe.${pipe}_interval`] ?? 1, (pipe === "tensor" && config["warpgroup.interval"]) || Infinity);
@@ -90,7 +101,7 @@ function rooflineCard(kernel) {
   const rate = ratio(operations, kernel.time * 1000);
   const levels = [
     { name: "DRAM", colour: BLUE, bytes: dramBytes(kernel), width: kernel.dram_peak * gigahertz },
-    { name: "L2", colour: PURPLE, bytes: l2Bytes(kernel), width: config["l2.slices"] * config["l2.read_width"] * config["l2.clock_ratio"] * gigahertz },
+    { name: "L2", colour: PURPLE, bytes: l2Bytes(kernel), width: config["l2.slices"] * config["l2.read_width"] * kernel.l2_clock * gigahertz },
   ].filter((level) => level.width > 0);
   const used = levels.filter((level) => level.bytes > 0);
   const remark = done ? pipe.replace("fp", "FP") : "of instructions; no floating point";
@@ -129,7 +140,7 @@ function timeCard(kernel) {
   const config = kernel.config;
   const series = (label, colour, valueOf) => ({
     label, borderColor: colour, backgroundColor: colour, borderWidth: 1.6, pointRadius: 0, clip: 3,
-    data: samples.slice(1).map((to, i) => ({ x: to[0] / config["sm.clock_mhz"], y: Math.min(1, valueOf(samples[i], to)) })),
+    data: samples.slice(1).map((to, i) => ({ x: to[0] / megahertz(kernel), y: Math.min(1, valueOf(samples[i], to)) })),
   });
   const rate = (column, most) => (from, to) => ratio(to[column] - from[column], (to[0] - from[0]) * most);
   const l2Share = kernel.loads.find((load) => load.name === "L2").share;

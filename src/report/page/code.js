@@ -52,6 +52,7 @@ function codeCard(kernel) {
   };
   const row = (key, number, text, counts, isSource) => {
     const share = ratio(timeOn(counts ?? {}), time);
+    const energyShare = ratio(counts?.picojoules ?? 0, totals.picojoules);
     const pick = () => choose(key, isSource ? undefined : number);
     return html("tr", counts && {
       "data-key": key, "data-ptx": isSource ? "" : number, "data-time": share, tabindex: 0,
@@ -59,12 +60,15 @@ function codeCard(kernel) {
       onclick: pick, onkeydown: (event) => { if (event.key === "Enter") pick(); },
     },
     html("td", { class: "heat", style: `--share: ${100 * share}%` }, share >= 0.005 && percent(share)),
+    html("td", { class: "energy" }, energyShare >= 0.005 && percent(energyShare)),
     html("td", { class: "line" }, number),
     html("td", { class: "text" }, text, counts && badgesOf(counts, totals, isSource)));
   };
   const pane = (id, name, rows) => html("div", { class: "pane", id }, html("table", null,
-    html("tr", null, html("th", { class: "number" }, "time"), html("th", { class: "number" }, "line"), html("th", null, name)), rows));
-  const heading = (text) => html("tr", { class: "file" }, html("td", { colspan: 3 }, text));
+    html("tr", null, html("th", { class: "number" }, "time"),
+      html("th", { class: "number", title: kernel.energy ? `share of the dynamic energy, ${energy(kernel.dynamic_joules)}` : "" }, "energy"),
+      html("th", { class: "number" }, "line"), html("th", null, name)), rows));
+  const heading = (text) => html("tr", { class: "file" }, html("td", { colspan: 4 }, text));
 
   const hasText = kernel.code.files.some((file) => file.lines.length > 0);
   const sourceRows = kernel.code.files.map((file, index) => [

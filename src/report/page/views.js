@@ -35,15 +35,17 @@ function overview() {
     run.warnings.map((text) => html("div", { class: "warning" }, capitalised(text))),
     html("div", { class: "tiles" },
       tile("Time in kernels", run.time > 0 ? duration(run.time) : "not timed", run.time > 0 ? "summed over the launches" : "run without --functional for times"),
+      run.joules > 0 && tile("Energy", energy(run.joules), `at ${whole(1e6 * run.joules / run.time)} W`),
       tile("Launches", whole(run.launches), `of ${plural(run.kernel_count, "kernel")}`),
       tile("GPU", `${config["sm.count"]} SMs`, `at ${config["sm.clock_mhz"]} MHz`)),
     findings.length > 0 && card("Findings", "the most costly first, by a rough estimate",
       findings.slice(0, MOST_FINDINGS).map(({ kernel, finding }) => findingRow(kernel, finding, true))),
     card("Kernels", run.kernel_count > run.kernels.length && `the longest ${run.kernels.length}`,
-      table(["Name", ">Launches", ">Time", "Share", ">Occupancy", ">PTX instructions", "Bottleneck"], run.kernels.map((kernel) => [
+      table(["Name", ">Launches", ">Time", "Share", ">Energy", ">Occupancy", ">PTX instructions", "Bottleneck"], run.kernels.map((kernel) => [
         cell([link(kernel.name, () => show(kernel)), kernel.library && html("small", null, ` stand-in for ${kernel.library}`)]),
         cell(whole(kernel.launches), "number"),
         cell(isTimed(kernel) && duration(kernel.time), "number"), cell(isTimed(kernel) && meter(kernel.time / run.time)),
+        cell(kernel.energy && energy(kernel.joules), "number"),
         cell(isTimed(kernel) && percent(kernel.occupancy), "number"), cell(whole(kernel.instructions), "number"), cell(kernel.findings[0]?.title)]))),
   ];
 }
@@ -60,12 +62,13 @@ function kernelView(kernel, code) {
     heading,
     html("div", { class: "tiles" },
       tile("Time", duration(kernel.time), `${whole(kernel.cycles)} cycles`),
+      kernel.energy && tile("Energy", energy(kernel.joules), `at ${whole(kernel.watts)} W`),
       tile("Busiest part", percent(kernel.loads[0].share), kernel.loads[0].name),
-      tile("DRAM", `${whole(ratio(dramBytes(kernel), kernel.time * 1000))} GB/s`, `of ${whole(kernel.dram_peak * kernel.config["sm.clock_mhz"] / 1000)}`),
+      tile("DRAM", `${whole(ratio(dramBytes(kernel), kernel.time * 1000))} GB/s`, `of ${whole(kernel.dram_peak * megahertz(kernel) / 1000)}`),
       tile("Occupancy", percent(kernel.occupancy), `of at most ${percent(kernel.most_occupancy)}`),
       tile("Active threads", ratio(countOf(kernel, "issued_thread_instructions"), issued).toFixed(1), "of 32 in an instruction")),
     card("Findings", "with a rough share of the kernel's time", kernel.findings.map((finding) => findingRow(kernel, finding, false))),
-    html("div", { class: "charts" }, [loadCard, stallCard, memoryCard, rooflineCard, timeCard, occupancyCard].map((make) => make(kernel))),
+    html("div", { class: "charts" }, [loadCard, stallCard, memoryCard, rooflineCard, timeCard, occupancyCard, energyCard].map((make) => make(kernel))),
     code?.element,
     html("details", { class: "card" }, html("summary", null, "All counters"),
       table(["Counter", ">Value", "Unit", "Meaning"], Object.entries(kernel.counters).map(([name, value]) => [
@@ -75,6 +78,8 @@ function kernelView(kernel, code) {
 
 const COMPARED = [
   ["time", (kernel) => kernel.time, duration],
+  ["energy", (kernel) => kernel.joules, energy],
+  ["power", (kernel) => kernel.watts, (watts) => `${whole(watts)} W`],
   ["launches", (kernel) => kernel.launches, whole],
   ["PTX instructions", (kernel) => kernel.instructions, whole],
   ["occupancy", (kernel) => kernel.occupancy, percent],

@@ -3,12 +3,14 @@
 const TITLES = new Map([
   [SPEEDUP, "Speed-up"], ["cycles", "Cycles"], ["microseconds", "Time (µs)"], ["ipc", "IPC"],
   ["warp_ipc", "Warp IPC"], ["l1_hit_rate", "L1 hit rate"], ["l2_hit_rate", "L2 hit rate"],
+  [ENERGY, "Energy (J)"], ["power_watts", "Power (W)"],
 ]);
 const MEASURES = [SPEEDUP, ...data.measures];
 const RESULTS = data.programs.flatMap((program) => program.points);
 const KERNELS = distinct(RESULTS.flatMap((result) => result.kernels.map(({ name }) => name)));
 const HAS_BASELINE = data.baseline.some((place) => place !== null);
 const HAS_SEVERAL = data.programs.length > 1;
+const has = (measure) => RESULTS.some(({ totals }) => totals.measures[data.measures.indexOf(measure)] !== null);
 // The choice of axis that follows the keys.
 const BY_PROGRAM = data.keys.length;
 
@@ -40,7 +42,10 @@ function chosenView() {
   const axis = element("axis").selectedIndex;
   const numbers = data.axes[axis]?.numbers.length > 0 ? data.axes[axis].numbers : null;
   const isNormalised = measure !== SPEEDUP && element("normalised").checked;
+  const allowsEnergyAxis = numbers !== null && has(ENERGY);
   return {
+    allowsEnergyAxis,
+    isByEnergy: allowsEnergyAxis && element("by-energy").checked,
     measure,
     axis,
     numbers,
@@ -58,7 +63,8 @@ function chosenView() {
 function showControls(view) {
   const show = (id, isShown) => { element(id).parentElement.hidden = !isShown; };
   show("normalised", view.measure !== SPEEDUP);
-  show("logarithmic-x", view.allowsLogarithmicX);
+  show("by-energy", view.allowsEnergyAxis);
+  show("logarithmic-x", view.allowsLogarithmicX && !view.isByEnergy);
   show("program", HAS_SEVERAL && view.axis !== BY_PROGRAM);
   data.keys.forEach((_, key) => show(`shown-${key}`, key !== view.axis));
   element("baseline").hidden = !view.isRelative;
@@ -69,8 +75,10 @@ const shownPoints = ({ shown }) => [...POINTS.keys()].filter((point) => POINTS[p
 
 function titleOf({ measure, isNormalised }) {
   const title = TITLES.get(measure) ?? measure;
-  return isNormalised ? `${title.replace(" (µs)", "")}, normalised` : title;
+  return isNormalised ? `${title.replace(/ \(.*/, "")}, normalised` : title;
 }
+
+const energyView = (view) => ({ ...view, measure: ENERGY, isNormalised: view.isRelative });
 
 // A series for each combination of what is neither on the axis nor fixed.
 function seriesOf(view) {
@@ -83,7 +91,9 @@ function seriesOf(view) {
       const parts = [...(namesSubject ? [one.name] : []), ...keys.map((key) => valueAt(key, POINTS[point][key]))];
       const label = parts.join(", ");
       if (!all.has(label)) all.set(label, { label, readings: [] });
-      all.get(label).readings.push(one.read(point, view));
+      const reading = one.read(point, view);
+      if (view.isByEnergy) reading.x = one.read(point, energyView(view)).value;
+      all.get(label).readings.push(reading.x === null ? { value: null } : reading);
     }
   }
   const legendTitle = [...(namesSubject ? ["program"] : []), ...keys.map((key) => data.keys[key])].join(", ");
@@ -91,8 +101,8 @@ function seriesOf(view) {
 }
 
 // What a reader of the saved figure could not otherwise know.
-function notesOf({ subject, kernel, shown, baseline, isRelative }) {
-  const notes = [];
+function notesOf({ subject, kernel, shown, baseline, isRelative, isByEnergy, axis }) {
+  const notes = isByEnergy ? [`Beside each point: ${data.keys[axis]}.`] : [];
   if (HAS_SEVERAL && subject) notes.push(subject.program ? `Program: ${subject.name}.` : `Geometric mean of ${data.programs.length} programs.`);
   if (kernel !== undefined) notes.push(`Kernel: ${shortened(kernel, 400)}.`);
   if (settings(shown).length > 0) notes.push(`At ${settings(shown).join(", ")}.`);
@@ -109,7 +119,8 @@ function showFigure(view) {
     labels: isByProgram ? SUBJECTS.map(({ name }) => name) : data.axes[view.axis].values,
     numbers: view.numbers,
     endsWithMean: isByProgram,
-    xTitle: isByProgram ? "Program" : data.keys[view.axis],
+    hasOwnXs: view.isByEnergy,
+    xTitle: isByProgram ? "Program" : view.isByEnergy ? titleOf(energyView(view)) : data.keys[view.axis],
     yTitle: titleOf(view),
     notes: notesOf(view),
     isRelative: view.isRelative,
@@ -135,7 +146,9 @@ function showTable(view) {
   const columns = usual.map((measure) => ({ ...view, measure, isNormalised: false }));
   if (view.isNormalised || !usual.includes(view.measure)) columns.push(view);
   const number = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
-  const cell = ({ value, isPartial }) => (value === null ? "–" : number.format(value) + (isPartial ? "*" : ""));
+  const small = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+  const cell = ({ value, isPartial }, { measure }) =>
+    (value === null ? "–" : (measure === ENERGY ? small : number).format(value) + (isPartial ? "*" : ""));
   const table = element("table");
   const addRow = (tag, texts) => {
     const row = table.appendChild(document.createElement("tr"));
@@ -147,7 +160,7 @@ function showTable(view) {
   for (const subject of SUBJECTS) {
     for (const point of shownPoints(view)) {
       const values = POINTS[point].map((place, key) => valueAt(key, place));
-      const row = addRow("td", [subject.name, ...values, ...columns.map((column) => cell(subject.read(point, column))), statusOf(subject, point)]);
+      const row = addRow("td", [subject.name, ...values, ...columns.map((column) => cell(subject.read(point, column), column)), statusOf(subject, point)]);
       row.classList.toggle("mean", !subject.program);
       row.classList.toggle("missing", !(subject.program ? [subject.program] : data.programs).every(({ points }) => hasResult(points[point])));
     }
@@ -161,15 +174,19 @@ function draw() {
   showTable(view);
 }
 
-const isTimed = RESULTS.some(({ totals }) => totals.measures[data.measures.indexOf("cycles")] !== null);
 const lengths = data.axes.map(({ values }) => values.length);
+const firstAxis = HAS_SEVERAL ? BY_PROGRAM : lengths.indexOf(Math.max(...lengths));
+// Cycles say little when the clock varies.
+const isClock = (key) => key?.endsWith("clock_mhz") ?? false;
+const firstMeasure = !has("cycles") ? "ptx_warp_instructions" : HAS_BASELINE ? SPEEDUP : data.keys.some(isClock) ? "microseconds" : "cycles";
+element("by-energy").checked = isClock(data.keys[firstAxis]);
 element("title").textContent = document.title = `Sweep: ${data.title}`;
 element("summary").textContent =
   `${RESULTS.filter(hasResult).length} of ${RESULTS.length} points have results. ` +
   "Each value is a total over the launches, as in summary.csv; results.csv has them one by one.";
-offer(element("measure"), MEASURES, MEASURES.indexOf(!isTimed ? "ptx_warp_instructions" : HAS_BASELINE ? SPEEDUP : "cycles"));
+offer(element("measure"), MEASURES, MEASURES.indexOf(firstMeasure));
 offer(element("kernel"), ["all kernels", ...KERNELS], 0);
-offer(element("axis"), [...data.keys, ...(HAS_SEVERAL ? ["program"] : [])], HAS_SEVERAL ? BY_PROGRAM : lengths.indexOf(Math.max(...lengths)));
+offer(element("axis"), [...data.keys, ...(HAS_SEVERAL ? ["program"] : [])], firstAxis);
 offer(element("program"), ["all", ...SUBJECTS.map(({ name }) => name)], SUBJECTS.length);
 offerValues("baseline", "the point's own", HAS_BASELINE ? data.baseline : lengths.map(() => 0));
 offerValues("shown", "all", []);

@@ -151,13 +151,15 @@ function drawBars(parent, { series, labels, endsWithMean, isLogarithmic }, frame
   }));
 }
 
-function drawLines(parent, { series, labels, isLogarithmic }, frame, xs, y) {
-  const fromLeft = [...xs.keys()].sort((a, b) => xs[a] - xs[b]);
+// `xsOf(series)` gives the place of each of its readings.
+function drawLines(parent, { series, labels, numbers, isLogarithmic, hasOwnXs }, frame, xsOf, y) {
+  const inOrder = [...numbers.keys()].sort((a, b) => numbers[a] - numbers[b]);
   series.forEach((one, i) => {
+    const xs = xsOf(one);
     const line = add(parent, "path", { fill: "none", ...lineStyle(i) });
     let path = "";
     let pen = "M";
-    for (const place of fromLeft) {
+    for (const place of inOrder) {
       const { value, isPartial } = one.readings[place];
       const sign = signFor(value, isLogarithmic);
       if (sign) {
@@ -166,6 +168,7 @@ function drawLines(parent, { series, labels, isLogarithmic }, frame, xs, y) {
         path += `${pen}${rounded(xs[place])} ${rounded(y(value))}`;
         describe(drawMark(parent, i, xs[place], y(value)), one, labels[place], value);
         if (isPartial) write(parent, "*", xs[place] + 4, y(value), "middle");
+        if (hasOwnXs) write(parent, labels[place], xs[place], y(value) + LINE, "middle").setAttribute("fill", colourOf(i));
       }
       pen = sign ? "M" : "L";
     }
@@ -177,6 +180,16 @@ function horizontalPlaces({ labels, numbers, isLogarithmicX }, { left, right }) 
   if (!numbers) return labels.map((_, i) => left + (i + 0.5) * (right - left) / labels.length);
   const inset = Math.max(8, widest(labels) / 2);
   return numbers.map(scale(Math.min(...numbers), Math.max(...numbers), left + inset, right - inset, isLogarithmicX));
+}
+
+// The marks of an axis that just holds the readings' own `x`.
+function ownAxis({ series, xTitle }) {
+  const values = series.flatMap(({ readings }) => readings.map(({ x }) => x)).filter((x) => x > 0);
+  const [least, most] = values.length > 0 ? [Math.min(...values), Math.max(...values)] : [0, 1];
+  const step = linearTicks(Math.max(most - least, most / 100))[1];
+  const first = Math.floor(least / step);
+  const numbers = Array.from({ length: Math.floor(most / step) - first + 2 }, (_, i) => (first + i) * step);
+  return { numbers, labels: numbers.map(tickLabel), xTitle };
 }
 
 // Returns where it ends. Labels turn if they must, and those that would still collide are left out.
@@ -204,6 +217,7 @@ function drawHorizontalAxis(svg, { labels, numbers, xTitle }, frame, xs) {
 
 // `series` have a `label`, and a reading for each of `labels`. With `numbers`, one for each label,
 // the figure has lines on a numeric axis. Without, it has bars, since nothing lies between two policies.
+// With `hasOwnXs`, each reading stands at its `x`, and has its label beside it.
 function drawFigure(figure) {
   const { width, series, yTitle } = figure;
   const svg = add(null, "svg", { role: "img", "font-family": FONT, "font-size": FONT_SIZE });
@@ -224,8 +238,17 @@ function drawFigure(figure) {
     write(axis, tickLabel(tick), left - 3, y(tick) + 3, "end");
   }
 
-  const xs = horizontalPlaces(figure, frame);
-  (figure.numbers ? drawLines : drawBars)(add(svg, "g", { class: "values" }), figure, frame, xs, y);
+  const horizontal = figure.hasOwnXs ? ownAxis(figure) : figure;
+  const xs = horizontalPlaces(horizontal, frame);
+  const values = add(svg, "g", { class: "values" });
+  if (figure.hasOwnXs) {
+    const x = scale(horizontal.numbers[0], horizontal.numbers.at(-1), xs[0], xs.at(-1));
+    drawLines(values, figure, frame, ({ readings }) => readings.map((reading) => x(reading.x ?? horizontal.numbers[0])), y);
+  } else if (figure.numbers) {
+    drawLines(values, figure, frame, () => xs, y);
+  } else {
+    drawBars(values, figure, frame, xs, y);
+  }
   if (figure.isRelative) rule(svg, left, y(1), frame.right, y(1), { "stroke-dasharray": "3 2" });
   add(svg, "rect", { x: left, y: top, width: frame.right - left, height: PLOT_HEIGHT, fill: "none", stroke: "#000", "stroke-width": 0.5 });
 
@@ -233,7 +256,7 @@ function drawFigure(figure) {
   const notes = [...figure.notes];
   if (readings.some(({ value }) => value === null)) notes.push("× No value.");
   if (readings.some(({ value, isPartial }) => value !== null && isPartial)) notes.push("* From a partial run.");
-  let height = drawHorizontalAxis(svg, figure, frame, xs);
+  let height = drawHorizontalAxis(svg, horizontal, frame, xs);
   const footer = add(svg, "g", { class: "notes" });
   const room = width - 2 * MARGIN;
   const paragraphs = notes.length > 1 && widthOf(notes.join(" ")) <= room ? [notes.join(" ")] : notes;

@@ -1,6 +1,7 @@
 // The numbers: measures, baselines and means. A point is known by its place in each program's list.
 "use strict";
 const SPEEDUP = "speedup";
+const ENERGY = "energy_joules";
 const distinct = (values) => [...new Set(values)];
 const hasResult = (result) => result.status === "ok" || result.status === "limit";
 const quotient = (part, whole) => (part !== null && whole > 0 ? part / whole : null);

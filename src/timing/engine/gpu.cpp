@@ -4,6 +4,7 @@
 
 #include "config/gpu.h"
 #include "config/plugins.h"
+#include "links/fabric.h"
 
 namespace warpsim::timing {
 namespace {
@@ -19,19 +20,23 @@ const Counter kOverhead{
 Gpu::Gpu(const config::Config& config, const exec::PageTable& pages, Workers& workers,
          Options options)
     : config_(config),
+      pages_(pages),
       options_(options),
-      sms_(make_sms(config, options.simd)),
-      memory_(config, terminals(), workers),
+      governor_(config, options.frequency),
+      traffic_(pages),
+      sms_(make_sms()),
+      memory_(config, terminals(), workers, {options.attachment, pages, governor_.frequency()}),
       block_scheduler_(config, sm_sites()),
       dependents_(config),
       stepper_(sms_, block_scheduler_, std::bind_front(&Gpu::launch_block, this), pages, workers,
                options.steps_in_reverse),
       collector_(block_scheduler_.site, memory_.gpc_sites, memory_.slice_sites,
-                 memory_.channel_sites) {}
+                 memory_.channel_sites, memory_.link_site()) {}
 
-std::vector<std::unique_ptr<Sm>> Gpu::make_sms(const config::Config& config, exec::Simd simd) {
-  std::vector<std::unique_ptr<Sm>> sms(config[gpu::kSms]);
-  for (u32 i = 0; i < sms.size(); ++i) sms[i] = std::make_unique<Sm>(config, i, simd);
+std::vector<std::unique_ptr<Sm>> Gpu::make_sms() const {
+  std::vector<std::unique_ptr<Sm>> sms(config_[gpu::kSms]);
+  for (u32 i = 0; i < sms.size(); ++i)
+    sms[i] = std::make_unique<Sm>(config_, i, options_.simd, governor_.frequency());
   return sms;
 }
 
@@ -71,6 +76,11 @@ void Gpu::submit(exec::Grid& grid) {
   while (std::ranges::count(residents_, slot, &ResidentGrid::slot) != 0) ++slot;
   const Program& program = program_of(grid);
   grid.start = std::max(grid.start, now_ - grid.overhead);
+  if (residents_.empty()) {
+    follow_clock(grid.start + grid.overhead);
+    traffic_.restart();
+    memory_.restart_tlbs();
+  }
   if (options_.cold_caches) keep_plugin_error([&] { memory_.flush(grid.start); });
   memory_.set_aside(grid.launch.persistence);
   memory_.open_account(slot);
@@ -119,6 +129,13 @@ void Gpu::warm(u64 line, Warmth warmth) {
   keep_plugin_error([&] { memory_.warm(line, warmth); });
 }
 
+// Only memory that the program has registered lies outside whole pages.
+bool Gpu::is_far(u64 address, bool writes) const {
+  const auto [fabric, gpu] = options_.attachment;
+  const u64 physical = pages_.translate_page(address);
+  return fabric != nullptr && (physical == 0 || fabric->homes.is_far(gpu, physical, writes));
+}
+
 exec::Survey::Sides Gpu::sides() const {
   exec::Survey::Sides all;
   for (u32 sm = 0; const u32 members : exec::sms_by_group(config_)) {
@@ -139,6 +156,7 @@ Counts Gpu::counts_so_far(const exec::Grid& grid) const {
   if (resident == residents_.end()) return grid.counts;
   Counts counts = collector_.total(resident->slot);
   for (const std::unique_ptr<Sm>& sm : sms_) sm->count_so_far(resident->slot, counts);
+  counts[exec::kLoweredCycles] = lowered_between(grid.start, std::max(grid.start, now_)).count;
   return counts;
 }
 
@@ -184,7 +202,16 @@ std::vector<exec::Grid*> Gpu::run_windows(Cycle until) {
   return {};
 }
 
+void Gpu::follow_clock(Cycle now) {
+  if (const gpu::Clocks* clocks = governor_.change_at(now)) memory_.set_clocks(*clocks);
+}
+
+Cycles Gpu::lowered_between(Cycle start, Cycle end) const {
+  return governor_.frequency().lowered_before(end) - governor_.frequency().lowered_before(start);
+}
+
 u32 Gpu::run_window(Cycle start) {
+  follow_clock(start);
   now_ = start + memory_.round_trip();
   memory_.deliver(start);
   stepper_.run(start, now_, std::ranges::any_of(residents_, [](const ResidentGrid& resident) {
@@ -198,14 +225,22 @@ u32 Gpu::run_window(Cycle start) {
   }
   // Plain stores that race have no order to keep but that of the SMs.
   storing_.clear();
+  Cycle products_end;
   for (const u32 index : active) {
     if (sms_[index]->log.has_stores()) storing_.push_back(&sms_[index]->log);
+    products_end = std::max(products_end, sms_[index]->products_end());
   }
+  if (products_end >= start) governor_.note_products(now_, products_end);
+  traffic_.choose(active, [this](u32 sm) { return std::span(sms_[sm]->outbox()); });
   const auto commit = [this](u32 part) {
     for (const exec::StoreLog* log : storing_) log->commit_stores(part);
   };
   memory_.send(start, active, {storing_.empty() ? 0 : exec::StoreLog::kParts, commit});
   memory_.serve(start, {2, [this](u32 task) { task == 0 ? apply_updates() : stepper_.finish(); }});
+  traffic_.measure([this](GridSlot slot) {
+    const auto resident = std::ranges::find(residents_, slot, &ResidentGrid::slot);
+    return resident == residents_.end() ? nullptr : &resident->grid->toggles;
+  });
   return active.size();
 }
 
@@ -270,10 +305,14 @@ std::vector<exec::Grid*> Gpu::take_finished() {
     }
     for (const std::unique_ptr<Sm>& sm : sms_) sm->finish_grid(resident.slot);
     block_scheduler_.site.count(kOverhead, resident.slot, grid.overhead.count);
+    block_scheduler_.site.count(exec::kLoweredCycles, resident.slot,
+                                lowered_between(grid.start, grid.end).count);
     collector_.collect(resident.slot, grid);
     finished.push_back(&grid);
     return true;
   });
+  if (residents_.empty())
+    governor_.note_idle(std::ranges::max(finished, {}, &exec::Grid::end)->end);
   return finished;
 }
 

@@ -14,6 +14,8 @@
 #include "timing/engine/memory_system.h"
 #include "timing/engine/sm_stepper.h"
 #include "timing/statistics/collector.h"
+#include "timing/statistics/traffic_sampler.h"
+#include "timing/system/clock_governor.h"
 #include "timing/system/dependent_launches.h"
 
 namespace warpsim::timing {
@@ -25,6 +27,8 @@ class Gpu : public exec::Engine {
     // The order must not matter; tests use this to show it.
     bool steps_in_reverse = false;
     exec::Simd simd = exec::choose_simd({});
+    exec::Frequency* frequency = nullptr;  // learns of the clock's dips
+    links::Attachment attachment{};
   };
 
   Gpu(const config::Config& config, const exec::PageTable& pages, Workers& workers,
@@ -41,12 +45,14 @@ class Gpu : public exec::Engine {
   void warm(u64 line, Warmth warmth);
   // The grid ends after so many blocks, which must be more than have started.
   void cut_short(exec::Grid& grid, u64 blocks);
+  // Whether an access near this address of the program's would cross a link or fault.
+  [[nodiscard]] bool is_far(u64 address, bool writes) const;
   [[nodiscard]] exec::Survey::Sides sides() const;
   [[nodiscard]] const DependentLaunches& dependents() const { return dependents_; }
   [[nodiscard]] Cycles miss_latency() const { return memory_.miss_latency(); }
 
  private:
-  static std::vector<std::unique_ptr<Sm>> make_sms(const config::Config& config, exec::Simd simd);
+  [[nodiscard]] std::vector<std::unique_ptr<Sm>> make_sms() const;
   std::vector<MemorySystem::Terminal> terminals();
   std::vector<SmSite*> sm_sites();
   template <class Action>
@@ -61,15 +67,20 @@ class Gpu : public exec::Engine {
   void launch_block(u32 sm, GridSlot slot, Cycle at);
   void apply_updates();
   void take_samples();
+  void follow_clock(Cycle now);
+  [[nodiscard]] Cycles lowered_between(Cycle start, Cycle end) const;
   [[nodiscard]] const Sm::Fault* first_fault() const;
   std::vector<exec::Grid*> take_finished();
   // Ends all grids. Without a culprit, the oldest gets the error.
   std::vector<exec::Grid*> abandon(exec::Grid* culprit, const Error& error);
 
   const config::Config& config_;
+  const exec::PageTable& pages_;
   const Options options_;
 
   Cycle now_;
+  ClockGovernor governor_;
+  TrafficSampler traffic_;
   observe::Observer* observer_ = nullptr;  // the same for all grids
   std::vector<std::unique_ptr<Sm>> sms_;
   std::vector<const exec::StoreLog*> storing_;

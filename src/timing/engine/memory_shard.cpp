@@ -27,6 +27,11 @@ Cycles MemoryShard::miss_penalty() const {
          Cycles{2 * slices_[0]->partition_latency().count * far_partitions / map_.partitions};
 }
 
+void MemoryShard::set_clocks(const gpu::Clocks& clocks) {
+  for (const auto& slice : slices_) slice->set_clocks(clocks);
+  for (const auto& controller : controllers_) controller->set_clocks(clocks);
+}
+
 void MemoryShard::flush(Cycle start) {
   for (const auto& slice : slices_) slice->flush();
   for (const auto& controller : controllers_) controller->reset(start);

@@ -38,6 +38,7 @@ class alignas(64) MemoryShard : private L2Slice::Links {
   // What a miss adds on average, when nothing else is under way.
   [[nodiscard]] Cycles miss_penalty() const;
 
+  void set_clocks(const gpu::Clocks& clocks);
   void flush(Cycle start);
   void set_aside(const exec::Persistence& persistence);
   // `own_line` counts the lines of this shard alone.

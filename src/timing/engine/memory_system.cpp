@@ -2,22 +2,25 @@
 
 #include "config/gpu.h"
 #include "exec/occupancy.h"
+#include "links/fabric.h"
 
 namespace warpsim::timing {
 
 MemorySystem::MemorySystem(const config::Config& config, const std::vector<Terminal>& sms,
-                           Workers& workers)
+                           Workers& workers, const Outside& outside)
     : map_(config),
       capacity_(config[gpu::kL2Size].count),
       workers_(workers),
       first_sms_(exec::first_sms_of_groups(config)),
-      crossbar_(config, map_) {
+      crossbar_(config, map_),
+      fabric_(outside.attachment.fabric),
+      far_(config, outside.attachment, outside.pages, outside.frequency) {
   for (const auto [outbox, inbox] : sms) {
     outboxes_.push_back(outbox);
     inboxes_.push_back(inbox);
   }
   while (gpcs_.size() < crossbar_.gpcs()) {
-    gpcs_.push_back(std::make_unique<Gpc>(config, gpcs_.size(), crossbar_));
+    gpcs_.push_back(std::make_unique<Gpc>(config, gpcs_.size(), crossbar_, outside.attachment));
     gpc_sites.push_back(&gpcs_.back()->site);
   }
   while (shards_.size() < map_.shards) {
@@ -25,11 +28,22 @@ MemorySystem::MemorySystem(const config::Config& config, const std::vector<Termi
     std::ranges::copy(shards_.back()->slice_sites(), std::back_inserter(slice_sites));
     std::ranges::copy(shards_.back()->channel_sites(), std::back_inserter(channel_sites));
   }
-  round_trip_ = crossbar_.latency() * 2 + shards_[0]->hit_latency();
+  find_round_trip();
+}
+
+void MemorySystem::find_round_trip() {
+  round_trip_ = crossbar_.latency() + shards_[0]->hit_latency() + crossbar_.return_latency();
+}
+
+void MemorySystem::set_clocks(const gpu::Clocks& clocks) {
+  crossbar_.set_clocks(clocks);
+  for (const auto& gpc : gpcs_) gpc->set_clocks(clocks);
+  for (const auto& shard : shards_) shard->set_clocks(clocks);
+  find_round_trip();
 }
 
 Cycle MemorySystem::next_event() const {
-  Cycle next = kNever;
+  Cycle next = far_.next_event();
   for (const auto& gpc : gpcs_) next = std::min(next, gpc->next_event());
   for (const auto& shard : shards_)
     next = std::min({next, shard->next_event(), shard->first_response});
@@ -37,6 +51,10 @@ Cycle MemorySystem::next_event() const {
 }
 
 void MemorySystem::deliver(Cycle start) {
+  far_.drain(start + round_trip_, [&](const FarAccesses::Outcome& outcome) {
+    gpcs_[crossbar_.attachment_of(outcome.request.sender).gpc]->take_back(
+        start, std::max(outcome.at, start), outcome.request, outcome.is_answered);
+  });
   busy_.clear();
   for (u32 index = 0; index < shards_.size(); ++index) {
     if (std::exchange(shards_[index]->first_response, kNever) != kNever) busy_.push_back(index);
@@ -62,6 +80,23 @@ void MemorySystem::send(Cycle start, std::span<const u32> senders, const ExtraTa
     }
     gpcs_[gpc]->send(start + round_trip_);
   });
+  pass_on_far_requests(start + round_trip_);
+}
+
+void MemorySystem::pass_on_far_requests(Cycle end) {
+  far_requests_.clear();
+  for (const auto& gpc : gpcs_) {
+    if (gpc->far_requests.empty()) continue;
+    std::ranges::copy(gpc->far_requests, std::back_inserter(far_requests_));
+    gpc->far_requests.clear();
+  }
+  if (far_requests_.empty()) return;
+  std::ranges::stable_sort(far_requests_, {}, &TimedRequest::at);
+  far_.take(far_requests_, end, mean_round_trip());
+}
+
+void MemorySystem::restart_tlbs() {
+  for (const auto& gpc : gpcs_) gpc->tlbs.restart(fabric_ == nullptr ? 0 : fabric_->homes.bytes());
 }
 
 void MemorySystem::serve(Cycle start, const ExtraTasks& extra) {

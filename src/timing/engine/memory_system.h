@@ -7,6 +7,7 @@
 #include "base/workers.h"
 #include "timing/engine/memory_shard.h"
 #include "timing/memory/gpc.h"
+#include "timing/system/far_accesses.h"
 
 namespace warpsim::timing {
 
@@ -24,7 +25,15 @@ class MemorySystem {
     std::function<void(u32)> work{};
   };
 
-  MemorySystem(const config::Config& config, const std::vector<Terminal>& sms, Workers& workers);
+  // What lies beyond the GPU's own memory.
+  struct Outside {
+    links::Attachment attachment;
+    const exec::PageTable& pages;
+    const exec::Frequency& frequency;
+  };
+
+  MemorySystem(const config::Config& config, const std::vector<Terminal>& sms, Workers& workers,
+               const Outside& outside);
 
   // The round trip of a hit in L2. No request can be answered sooner.
   [[nodiscard]] Cycles round_trip() const { return round_trip_; }
@@ -50,21 +59,30 @@ class MemorySystem {
   // Does all that follows from the window's requests.
   void serve(Cycle start, const ExtraTasks& extra);
 
+  // For a launch on an idle GPU.
+  void restart_tlbs();
   void open_account(GridSlot grid);
   // When the grid's last request was answered; kNever while one is under way.
   [[nodiscard]] Cycle last_answer(GridSlot grid) const;
 
+  // Between windows, when the SM clock has changed.
+  void set_clocks(const gpu::Clocks& clocks);
   void flush(Cycle start);
   void set_aside(const exec::Persistence& persistence);
   // Leaves the lines in L2, as a copy from the host does.
   void preload(u64 physical, u64 bytes);
   void warm(u64 line, Warmth warmth);
 
+  Site& link_site() { return far_.site; }
+
   std::vector<GpcSite*> gpc_sites;
   std::vector<SliceSite*> slice_sites;
   std::vector<DramSite*> channel_sites;
 
  private:
+  void find_round_trip();
+  void pass_on_far_requests(Cycle end);
+
   const AddressMap map_;
   const u64 capacity_;
   Workers& workers_;
@@ -76,7 +94,10 @@ class MemorySystem {
   Crossbar crossbar_;
   std::vector<std::unique_ptr<Gpc>> gpcs_;
   std::vector<std::unique_ptr<MemoryShard>> shards_;
-  std::vector<u32> busy_;  // the shards that take part in the step at hand
+  std::vector<u32> busy_;              // the shards that take part in the step at hand
+  const links::Fabric* const fabric_;  // or null
+  FarAccesses far_;
+  std::vector<TimedRequest> far_requests_;
 
   // What each step took the last time, to judge whether it is worth waking threads for.
   Workers::Seconds delivering_{};

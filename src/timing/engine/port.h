@@ -39,8 +39,12 @@ class Ticks {
 // What a link carries in a cycle.
 class Bandwidth {
  public:
-  explicit Bandwidth(Bytes width)
-      : ticks_per_byte_(divide_up(u64{Ticks::kPerCycle} << kFractionBits, width.count)) {}
+  Bandwidth() = default;
+  // The link carries `width` in each clock of its own, which lasts so many SM cycles.
+  explicit Bandwidth(Bytes width, double clock = 1)
+      : ticks_per_byte_(static_cast<u64>(
+            clock *
+            static_cast<double>(divide_up(u64{Ticks::kPerCycle} << kFractionBits, width.count)))) {}
 
   [[nodiscard]] Ticks time_of(u32 bytes) const {
     constexpr u64 kHalf = u64{1} << (kFractionBits - 1);
@@ -50,7 +54,7 @@ class Bandwidth {
  private:
   static constexpr u32 kFractionBits = 32;
 
-  u64 ticks_per_byte_;  // in fixed point
+  u64 ticks_per_byte_ = 0;  // in fixed point
 };
 
 class Port {

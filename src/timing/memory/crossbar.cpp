@@ -28,6 +28,12 @@ const Option<Bytes> kAtomicSize{
     {1, 1024},
     "What a reduction of one word takes on the wires, with its operation"};
 
+// An SM's port keeps the pace of the slower of the two clocks.
+double port_clock(const config::Config& config) {
+  const gpu::Clocks clocks(config);
+  return std::max(1.0, clocks.sm / clocks.interconnect);
+}
+
 }  // namespace
 
 const Counter CrossbarPort::kRequests{"interconnect.requests", "requests", "Sent by the SMs to L2"};
@@ -36,13 +42,13 @@ const Counter CrossbarPort::kWaits{"interconnect.sm_wait_cycles", "request cycle
 
 CrossbarPort::CrossbarPort(SmSite& site)
     : site_(site),
-      request_width_(site.config[kRequestWidth]),
-      response_width_(site.config[kResponseWidth]),
+      request_width_(site.config[kRequestWidth], port_clock(site.config)),
+      response_width_(site.config[kResponseWidth], port_clock(site.config)),
       read_size_(site.config[kReadSize].count),
       atomic_size_(site.config[kAtomicSize].count) {}
 
 Crossbar::Crossbar(const config::Config& config, const AddressMap& map)
-    : map_(map), latency_(config[kLatency]), spread_(config[kSpread]) {
+    : config_(config), map_(map), latency_(gpu::Clocks(config).of_interconnect(config[kLatency])) {
   const std::vector<u32> sizes = exec::sms_by_group(config);
   for (const u32 size : sizes) {
     for (u32 member = 0; member < size; ++member) {
@@ -54,11 +60,19 @@ Crossbar::Crossbar(const config::Config& config, const AddressMap& map)
   }
   requests_.resize(std::size_t{gpcs_} * map.shards);
   responses_.resize(requests_.size());
+  set_clocks(gpu::Clocks(config));
+}
+
+// L2 has run ahead of the SMs by the latency of the way there, so only the way back can change.
+void Crossbar::set_clocks(const gpu::Clocks& clocks) {
+  return_latency_ = std::max(clocks.of_interconnect(config_[kLatency]) * 2 - latency_, Cycles{1});
+  spread_ = clocks.of_interconnect(config_[kSpread]);
   // The slices lie evenly between the nearest and the furthest, in another order for each GPC.
+  detours_.clear();
   for (u32 gpc = 0; gpc < gpcs_; ++gpc) {
-    for (u32 shard = 0; shard < map.shards; ++shard) {
-      const s64 rank = (shard + scatter(gpc, map.shards)) % map.shards;
-      detours_.push_back({spread_.count * (2 * rank + 1) / (2 * map.shards)});
+    for (u32 shard = 0; shard < map_.shards; ++shard) {
+      const s64 rank = (shard + scatter(gpc, map_.shards)) % map_.shards;
+      detours_.push_back({spread_.count * (2 * rank + 1) / (2 * map_.shards)});
     }
   }
 }

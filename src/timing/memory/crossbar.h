@@ -6,6 +6,7 @@
 
 #include "base/append_list.h"
 #include "base/host_prefetch.h"
+#include "config/clocks.h"
 #include "timing/engine/port.h"
 #include "timing/memory/address_map.h"
 #include "timing/memory/sectors.h"
@@ -74,12 +75,25 @@ inline void CrossbarPort::send(Cycle now, const Request& request, u32 ticket, u8
   sent.request.ticket = ticket;
   sent.request.access.sectors = sectors;
   sent.bytes = bytes;
+  sent.is_translated = false;
   host_prefetch_end(outbox);
   ++in_flight_;
   Counts& counts = site_.counts(request.grid);
   ++counts[kRequests];
   counts[kWaits] += (sent.at - now).count;
   if (site_.request_sent.is_heard()) site_.request_sent.tell(sent);
+}
+
+// Fills in all but its cycle.
+inline void describe_answer(const Request& request, Response& response) {
+  const bool has_data = (request.kind == RequestKind::kRead && !request.stays_in_l2) ||
+                        request.kind == RequestKind::kAtomic;
+  response.line = request.access.line;
+  response.shareable = has_data && request.kind == RequestKind::kRead ? request.access.sectors : 0;
+  response.ticket = request.ticket;
+  response.sectors = has_data ? std::popcount(request.access.sectors) : 0;
+  response.grid = request.grid;
+  response.sm = request.sender;
 }
 
 // It has a queue for each pair of a GPC and a shard in each direction, so that host threads can
@@ -99,7 +113,11 @@ class Crossbar {
 
   Crossbar(const config::Config& config, const AddressMap& map);
 
+  void set_clocks(const gpu::Clocks& clocks);
+
+  // On the way to L2, and on the way back.
   [[nodiscard]] Cycles latency() const { return latency_; }
+  [[nodiscard]] Cycles return_latency() const { return return_latency_; }
   [[nodiscard]] Cycles spread() const { return spread_; }
   [[nodiscard]] u32 gpcs() const { return gpcs_; }
   [[nodiscard]] Attachment attachment_of(u32 sm) const { return attachments_[sm]; }
@@ -116,20 +134,12 @@ class Crossbar {
   }
   // The response to a request leaves its slice at `now`. Returns when it reaches the GPC.
   Cycle answer(u32 shard, Cycle now, const Request& request) {
-    const bool has_data = (request.kind == RequestKind::kRead && !request.stays_in_l2) ||
-                          request.kind == RequestKind::kAtomic;
     const u32 gpc = attachments_[request.sender].gpc;
     AppendList<Response>& queue = responses(shard, gpc);
     Response& response = queue.append();
-    const Cycle arrival = now + latency_ + detours_[gpc * map_.shards + shard];
+    const Cycle arrival = now + return_latency_ + detours_[gpc * map_.shards + shard];
     response.at = arrival;
-    response.line = request.access.line;
-    response.shareable =
-        has_data && request.kind == RequestKind::kRead ? request.access.sectors : 0;
-    response.ticket = request.ticket;
-    response.sectors = has_data ? std::popcount(request.access.sectors) : 0;
-    response.grid = request.grid;
-    response.sm = request.sender;
+    describe_answer(request, response);
     host_prefetch_end(queue);
     return arrival;
   }
@@ -139,9 +149,11 @@ class Crossbar {
   AppendList<Response>& responses(u32 shard, u32 gpc) { return responses_[shard * gpcs_ + gpc]; }
 
  private:
+  const config::Config& config_;
   const AddressMap& map_;
   const Cycles latency_;
-  const Cycles spread_;
+  Cycles return_latency_;
+  Cycles spread_;
   u32 gpcs_ = 0;
   std::vector<Attachment> attachments_;  // by SM
   std::vector<Cycles> detours_;          // there and back, by GPC and shard

@@ -82,14 +82,8 @@ const Counter kReads{"dram.reads", "requests", "Reads that a slice of L2 waited 
 const Counter kReadCycles{"dram.read_cycles", "request cycles",
                           "From their arrival at the controller until L2 had their data"};
 const Counter kActivates{"dram.activates", "rows", "Opened for reads"};
-
-Ticks from_clocks(const config::Config& config, double clocks) {
-  return Ticks::of(clocks * config[gpu::kSmClock] / config[gpu::kDramClock]);
-}
-
-u32 from_ns(const config::Config& config, u32 ns) {
-  return static_cast<u32>(ns * config[gpu::kSmClock] / 1000);
-}
+const Counter kAwake{"dram.awake_cycles", "channel cycles",
+                     "Within dram.row_idle of an access, so that some row was open"};
 
 double clocks_per_sector(const config::Config& config) {
   const double bits_per_clock = 2.0 * config[gpu::kDramBusBits] / config[kDramChannels];
@@ -116,18 +110,26 @@ DramController::DramController(const config::Config& config, u32 index)
       burst_sectors_(config[kBurst].count / exec::kSectorBytes),
       queue_depth_(config[kQueueDepth]),
       write_batch_(config[kWriteBatch]),
-      sector_time_(from_clocks(config, clocks_per_sector(config))),
-      activate_(from_clocks(config, config[kActivate])),
-      precharge_(from_clocks(config, config[kPrecharge])),
-      row_cycle_(from_clocks(config, config[kRowCycle])),
-      activate_interval_(from_clocks(config, config[kActivateInterval])),
-      turnaround_(from_clocks(config, config[kTurnaround])),
-      row_idle_(from_clocks(config, config[kRowIdle])),
-      read_latency_(from_clocks(config, config[kColumnLatency]) +
-                    Ticks::of(config[kControllerLatency])),
-      refresh_time_(from_ns(config, config[kRefreshTime])),
-      refresh_interval_(from_ns(config, config[kRefreshInterval])),
-      banks_(config[kDramBanks]) {}
+      banks_(config[kDramBanks]) {
+  set_clocks(gpu::Clocks(config));
+}
+
+void DramController::set_clocks(const gpu::Clocks& clocks) {
+  const config::Config& config = site.config;
+  const auto from_clocks = [&](double count) { return Ticks::of(count * clocks.sm / clocks.dram); };
+  const auto from_ns = [&](u32 ns) { return static_cast<u32>(ns * clocks.sm / 1000); };
+  sector_time_ = from_clocks(clocks_per_sector(config));
+  activate_ = from_clocks(config[kActivate]);
+  precharge_ = from_clocks(config[kPrecharge]);
+  row_cycle_ = from_clocks(config[kRowCycle]);
+  activate_interval_ = from_clocks(config[kActivateInterval]);
+  turnaround_ = from_clocks(config[kTurnaround]);
+  row_idle_ = from_clocks(config[kRowIdle]);
+  read_latency_ =
+      from_clocks(config[kColumnLatency]) + Ticks::of(clocks.fixed(config[kControllerLatency]));
+  refresh_time_ = from_ns(config[kRefreshTime]);
+  refresh_interval_ = from_ns(config[kRefreshInterval]);
+}
 
 void DramController::start() {
   scheduler_ = {site.config[kScheduler], {site.config, site}};
@@ -136,6 +138,7 @@ void DramController::start() {
 
 void DramController::reset(Cycle start) {
   refresh_origin_ = start;
+  awake_until_ = {};
   std::ranges::fill(banks_, DramBank{});
   writes_ = {};
   is_writing_ = false;
@@ -217,8 +220,10 @@ DramController::Served DramController::serve(Cycle cycle) {
   bank.can_reopen = std::max(bank.can_reopen, bus_free_ + precharge_);
 
   const Cycle done = (bus_free_ + read_latency_).cycle() + rest_of_refresh(access.bank);
+  Counts& counts = site.counts(access.grid);
+  const Cycle asleep = std::max((now + row_idle_).cycle(), awake_until_);
+  counts[kAwake] += (asleep - std::max(cycle, std::exchange(awake_until_, asleep))).count;
   if (access.ticket != kNoEntry) {
-    Counts& counts = site.counts(access.grid);
     ++counts[kReads];
     counts[kReadCycles] += (done - access.arrival).count;
     counts[kActivates] += opens_row ? 1 : 0;

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "config/clocks.h"
 #include "timing/dram_scheduler.h"
 #include "timing/engine/pool.h"
 
@@ -23,6 +24,7 @@ class DramController {
   DramController(const config::Config& config, u32 index);
   // Makes the scheduler and attaches the probes. Call it once the site knows its slices.
   void start();
+  void set_clocks(const gpu::Clocks& clocks);
 
   // `line` counts the lines of this channel alone.
   void read(Cycle now, const Request& request, u32 line, u32 slice);
@@ -78,16 +80,16 @@ class DramController {
   const u32 burst_sectors_;
   const u32 queue_depth_;
   const u32 write_batch_;
-  const Ticks sector_time_;
-  const Ticks activate_;
-  const Ticks precharge_;
-  const Ticks row_cycle_;
-  const Ticks activate_interval_;
-  const Ticks turnaround_;
-  const Ticks row_idle_;
-  const Ticks read_latency_;
-  const u32 refresh_time_;  // in SM cycles
-  const u32 refresh_interval_;
+  Ticks sector_time_;
+  Ticks activate_;
+  Ticks precharge_;
+  Ticks row_cycle_;
+  Ticks activate_interval_;
+  Ticks turnaround_;
+  Ticks row_idle_;
+  Ticks read_latency_;
+  u32 refresh_time_ = 0;  // in SM cycles
+  u32 refresh_interval_ = 0;
   Cycle refresh_origin_;
 
   config::Chosen<DramScheduler> scheduler_;
@@ -99,6 +101,7 @@ class DramController {
   u32 reads_left_ = 0;   // before the next
   Ticks bus_free_;
   Ticks next_activate_;
+  Cycle awake_until_;
 };
 
 }  // namespace warpsim::timing

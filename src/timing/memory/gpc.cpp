@@ -1,5 +1,7 @@
 #include "timing/memory/gpc.h"
 
+#include "exec/occupancy.h"
+#include "links/fabric.h"
 #include "timing/memory/l2_slice.h"
 
 namespace warpsim::timing {
@@ -22,14 +24,21 @@ const Counter kShared{"gpc.shared_sectors", "sectors",
 
 }  // namespace
 
-Gpc::Gpc(const config::Config& config, u32 index, Crossbar& crossbar)
+Gpc::Gpc(const config::Config& config, u32 index, Crossbar& crossbar, links::Attachment attachment)
     : site(config, index),
+      tlbs(site, exec::first_sms_of_groups(config)[index], exec::sms_by_group(config)[index]),
       crossbar_(crossbar),
-      request_width_(config[kRequestWidth]),
-      response_width_(config[kResponseWidth]),
-      most_joined_(config[kCoalescedReads] - 1),
-      join_time_(config[kL2Latency]) {
+      attachment_(attachment),
+      most_joined_(config[kCoalescedReads] - 1) {
+  set_clocks(gpu::Clocks(config));
   Probe::attach_all(site);
+}
+
+void Gpc::set_clocks(const gpu::Clocks& clocks) {
+  const double clock = clocks.sm / clocks.interconnect;
+  request_width_ = Bandwidth(site.config[kRequestWidth], clock);
+  response_width_ = Bandwidth(site.config[kResponseWidth], clock);
+  join_time_ = clocks.of_l2(site.config[kL2Latency]);
 }
 
 void Gpc::take_requests(Cycle start, std::span<const TimedRequest> requests) {
@@ -45,6 +54,25 @@ void Gpc::take_responses(Cycle start, std::span<const Response> responses) {
   for (const Response& response : responses) incoming_.add(response.at, response);
 }
 
+void Gpc::take_back(Cycle start, Cycle at, const Request& request, bool is_answered) {
+  if (is_answered) {
+    Response response{at};
+    describe_answer(request, response);
+    return take_responses(start, {&response, 1});
+  }
+  outgoing_.skip_to(start);
+  outgoing_.add(at, {at, request, exec::kSectorBytes, true});
+}
+
+// A prefetch into L2 never faults, and brings nothing that is elsewhere.
+inline bool Gpc::is_far(const Request& request) const {
+  return attachment_.fabric != nullptr &&
+         attachment_.fabric->homes.is_far(attachment_.gpu,
+                                          u64{request.access.line} * exec::kLineBytes,
+                                          request.kind != RequestKind::kRead) &&
+         !request.stays_in_l2;
+}
+
 void Gpc::send(Cycle end) {
   outgoing_.drain(end, [this](Cycle now, const TimedRequest& timed) {
     site.now = now;
@@ -52,7 +80,10 @@ void Gpc::send(Cycle end) {
     site.count(kRequestWaits, timed.request.grid, (sent - now).count);
     if (site.request_passed.is_heard())
       site.request_passed.tell({sent, timed.request, timed.bytes});
-    crossbar_.send(sent, site.index, timed.request);
+    const Cycle translated = tlbs.can_miss() ? tlbs.translate(sent, timed.request) : sent;
+    if (is_far(timed.request) && !timed.is_translated) [[unlikely]]
+      return far_requests.push_back({translated, timed.request});
+    crossbar_.send(translated, site.index, timed.request);
   });
 }
 

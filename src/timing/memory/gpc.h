@@ -6,8 +6,10 @@
 #include <span>
 #include <vector>
 
+#include "links/node.h"
 #include "timing/engine/calendar.h"
 #include "timing/memory/crossbar.h"
+#include "timing/memory/tlb.h"
 
 namespace warpsim::timing {
 
@@ -19,13 +21,19 @@ class alignas(64) Gpc : public InHugePages {
     Cycle last_answer;
   };
 
-  Gpc(const config::Config& config, u32 index, Crossbar& crossbar);
+  Gpc(const config::Config& config, u32 index, Crossbar& crossbar,
+      links::Attachment attachment = {});
+
+  void set_clocks(const gpu::Clocks& clocks);
 
   // These take what comes at `start` or later.
   void take_requests(Cycle start, std::span<const TimedRequest> requests);
   void take_responses(Cycle start, std::span<const Response> responses);
 
-  // Passes the requests of the cycles before `end` on to the crossbar.
+  // One of `far_requests` goes to L2 after all, or has its answer.
+  void take_back(Cycle start, Cycle at, const Request& request, bool is_answered);
+
+  // Passes the requests of the cycles before `end` on to the crossbar, or to `far_requests`.
   void send(Cycle end);
   // Adds the responses that arrive before `end` to their SM's inbox, in order.
   void deliver(Cycle end, std::span<AppendList<Response>* const> inboxes);
@@ -38,6 +46,8 @@ class alignas(64) Gpc : public InHugePages {
   Account& account(GridSlot grid) { return accounts_[grid]; }
 
   GpcSite site;
+  Tlbs tlbs;
+  std::vector<TimedRequest> far_requests;  // The engine empties it after each window.
 
  private:
   // A line that has its turn at the port, and that more SMs can still take.
@@ -50,11 +60,14 @@ class alignas(64) Gpc : public InHugePages {
 
   Cycle take_turn(const Response& response);
 
+  [[nodiscard]] bool is_far(const Request& request) const;
+
   Crossbar& crossbar_;
-  const Bandwidth request_width_;
-  const Bandwidth response_width_;
+  const links::Attachment attachment_;
+  Bandwidth request_width_;
+  Bandwidth response_width_;
   const u8 most_joined_;
-  const Cycles join_time_;
+  Cycles join_time_;
 
   Port out_;
   Port in_;

@@ -36,8 +36,6 @@ const Option<std::string> kWriteAllocate{
     write_misses};
 const Option<u32> kMshrs{
     "l2.mshrs", "0", {0, 65536}, "Reads of DRAM that a slice can have under way; 0 for no limit"};
-const Option<double> kClockRatio{
-    "l2.clock_ratio", "1", {0.05, 20}, "The L2 clock over the SM clock"};
 const Option<Cycles> kPartitionLatency{
     "l2.partition_latency", "95", {1, 10000}, "Cycles between partitions, each way"};
 const Option<Bytes> kReadWidth{
@@ -94,9 +92,6 @@ L2Slice::L2Slice(const config::Config& config, u32 number, u32 index, Links& lin
     : site(config, index),
       links_(links),
       number_(number),
-      latency_(config[kL2Latency]),
-      partition_latency_(config[kPartitionLatency]),
-      clock_(1 / config[kClockRatio]),
       read_sectors_per_clock_(config[kReadWidth].count / kSectorBytes),
       write_sectors_per_clock_(config[kWriteWidth].count / kSectorBytes),
       atomic_bytes_per_clock_(config[kAtomicWidth].count),
@@ -109,11 +104,20 @@ L2Slice::L2Slice(const config::Config& config, u32 number, u32 index, Links& lin
       is_perfect_(config[kPerfect]),
       writes_through_(config[kWritePolicy] == "write_through" && !is_perfect_),
       write_miss_(static_cast<WriteMiss>(kWriteAllocate.index_of(config[kWriteAllocate]))),
-      coalescer_interval_(Ticks::of(clock_ / config[kCoalescerRate])),
-      coherence_time_(Ticks::of(clock_ * config[kCoherenceClocks])),
-      link_sector_time_(Ticks::of(clock_ * kSectorBytes / config[kLinkWidth].count)),
       most_dirty_(divide_up(config[kWays] * config[kDirtyPercent], 100)),
-      mshr_(config[kMshrs], 0) {}
+      mshr_(config[kMshrs], 0) {
+  set_clocks(gpu::Clocks(config));
+}
+
+void L2Slice::set_clocks(const gpu::Clocks& clocks) {
+  const config::Config& config = site.config;
+  latency_ = clocks.of_l2(config[kL2Latency]);
+  partition_latency_ = clocks.of_l2(config[kPartitionLatency]);
+  clock_ = clocks.sm / clocks.l2;
+  coalescer_interval_ = Ticks::of(clock_ / config[kCoalescerRate]);
+  coherence_time_ = Ticks::of(clock_ * config[kCoherenceClocks]);
+  link_sector_time_ = Ticks::of(clock_ * kSectorBytes / config[kLinkWidth].count);
+}
 
 void L2Slice::start() {
   const config::Config& config = site.config;

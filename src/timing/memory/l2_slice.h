@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "config/clocks.h"
 #include "timing/cache_bypass.h"
 #include "timing/engine/port.h"
 #include "timing/memory/address_map.h"
@@ -45,10 +46,11 @@ class L2Slice : public InHugePages {
     virtual void remind_of_mshr(Cycle at, u32 slice) = 0;
   };
 
-  // These two are in l2_options.cpp. `number` counts within the shard, and `index` within the GPU.
+  // These three are in l2_options.cpp. `number` counts within the shard, and `index` in the GPU.
   L2Slice(const config::Config& config, u32 number, u32 index, Links& links);
   // Makes the policies and attaches the probes. Call it once the site knows its channels.
   void start();
+  void set_clocks(const gpu::Clocks& clocks);
 
   // A request has come from an SM of this slice's partition, in the GPC `gpc`.
   void receive(Cycle now, const Request& request, const Place& place, u16 gpc);
@@ -132,9 +134,9 @@ class L2Slice : public InHugePages {
 
   Links& links_;
   const u32 number_;
-  const Cycles latency_;
-  const Cycles partition_latency_;
-  const double clock_;  // in SM cycles
+  Cycles latency_;
+  Cycles partition_latency_;
+  double clock_ = 0;  // in SM cycles
   const u32 read_sectors_per_clock_;
   const u32 write_sectors_per_clock_;
   const u32 atomic_bytes_per_clock_;
@@ -147,9 +149,9 @@ class L2Slice : public InHugePages {
   const bool is_perfect_;
   const bool writes_through_;
   const WriteMiss write_miss_;
-  const Ticks coalescer_interval_;
-  const Ticks coherence_time_;
-  const Ticks link_sector_time_;
+  Ticks coalescer_interval_;
+  Ticks coherence_time_;
+  Ticks link_sector_time_;
   const u32 most_dirty_;  // of a set's lines
 
   Port port_;    // the tags and the data

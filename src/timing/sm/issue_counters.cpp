@@ -16,6 +16,10 @@ const Counter kWarpCycles{"warp_cycles", "warp cycles",
                           "Cycles of residency, over all warps: their issues and their stalls",
                           "smsp__warps_active.sum"};
 
+const Counter kTensorWork{"tensor.work", "units",
+                          "Of 1,024 multiply-adds of halves, or of what takes as long in another "
+                          "type; in double precision, of 64"};
+
 constexpr std::string_view kPipeUnit = "sub-core cycles";
 const Counter kPipeCycles[kPipeCount] = {
     {"pipe.fp32", kPipeUnit, "The single-precision pipe was busy",
@@ -68,6 +72,7 @@ void IssueCounters::add_to(Counts& counts, GridSlot slot) const {
   counts[kActiveLanes] += tally.lanes;
   counts[kRegisterReads] += tally.register_reads;
   counts[kRegisterWrites] += tally.register_writes;
+  counts[kTensorWork] += tally.tensor_work;
   for (std::size_t i = 0; i < kStallCount; ++i)
     counts[counter_of(static_cast<Stall>(i))] += tally.stalls[i];
   u64& not_selected = counts[counter_of(Stall::kNotSelected)] += tally.ready_cycles;

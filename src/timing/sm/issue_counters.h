@@ -22,6 +22,7 @@ struct alignas(64) IssueTally : InHugePages {
   std::array<s64, kStallCount> stalls{};     // until warps were ready, and after their end
   std::array<s64, kPipeCount> pipe_waits{};  // of `ready_cycles`, those in which the pipe was busy
   std::array<u64, kPipeCount> pipe_cycles{};
+  u64 tensor_work = 0;
 
   exec::Profile* profile = nullptr;
   observe::Observer* observer = nullptr;  // if it watches issues

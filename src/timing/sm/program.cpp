@@ -349,7 +349,8 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
     timed.has_hints = timed.hints != exec::CacheHints{};
     timed.doubt = kernel.infos[op.index].doubt;
     timed.queue = cost.queue();
-    timed.work = cost.work();
+    timed.work = cost.work() + cost.count_of(Unit::kTensor);
+    timed.lowers_clock = cost.factors != exec::TensorFactors::kDouble;
     ops_.push_back(timed);
   }
 }

@@ -70,7 +70,7 @@ struct alignas(64) TimedOp {
   u32 chain = 0;            // from its first instruction to its result, at least
   u16 code_line = 0;        // of the instruction cache
   u16 texture_latency = 0;  // beyond a load's
-  u16 work = 0;             // as exec::Cost has them
+  u16 work = 0;             // for the tensor core, in units of exec::Unit::kTensor
   exec::Queue queue = exec::Queue::kCopies;
   u8 parameter_line = 0;        // of the constant cache, if it may be the first to read that
   u8 words = 1;                 // that a load brings to each lane
@@ -82,6 +82,7 @@ struct alignas(64) TimedOp {
   exec::CacheHints hints{};
   exec::Doubt doubt = exec::Doubt::kNone;
   bool has_hints = false;
+  bool lowers_clock = false;  // if it has work
 };
 
 class Program {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "config/plugins.h"
-#include "timing/sm/doubts.h"
 
 namespace warpsim::timing {
 namespace {
@@ -31,7 +30,7 @@ const Option<double> kWarpInterval{
 
 }  // namespace
 
-Sm::Sm(const config::Config& config, u32 index, exec::Simd simd)
+Sm::Sm(const config::Config& config, u32 index, exec::Simd simd, const exec::Frequency& frequency)
     : issue_loop_(issue_loop_for(simd)),
       guard_latency_(config[kGuardLatency]),
       branch_latency_(config[kBranchLatency]),
@@ -40,7 +39,7 @@ Sm::Sm(const config::Config& config, u32 index, exec::Simd simd)
       fence_latency_(config[kFenceLatency]),
       drain_latency_(config[kDrainLatency]),
       warp_launch_interval_(Ticks::of(config[kWarpInterval])),
-      frequency_(config),
+      frequency_(frequency),
       site_(config, index),
       counters_(site_),
       lsu_(site_),
@@ -59,6 +58,7 @@ void Sm::advance(const Stretch& stretch, exec::Context& context) {
   context.completions = this;
   context.addresses = &lsu_.coalescer;
   context.log = &log;
+  context.toggles = nullptr;
   try {
     if (!fault) run_cycles(stretch);
   } catch (...) {
@@ -174,8 +174,6 @@ void Sm::start(const exec::Warp& warp, exec::Transfer transfer) {
   ++slot.loads_under_way;
   AccessHints hints = hints_of(slot, slot.trace.records.back());
   hints.named.fetch = transfer.fetch;
-  if (reaches_host(*context_->pages, transfer.lines))
-    count_host_access(site_.counts(slot.grid), transfer.lines);
   async_.start_bulk_copy(now(), {.transfer = std::move(transfer),
                                  .pc = slot.pc(),
                                  .warp = slot.id,

@@ -25,7 +25,8 @@ class alignas(64) Sm : public InHugePages,
   // The engine reads these and the inbox of every SM in every window, so they come first, in one
   // line of the host's cache.
   Cycle next_event_ = kNever;
-  Cycle window_end_;  // of the last window in which it ran
+  Cycle window_end_;        // of the last window in which it ran
+  Cycle products_end_{-1};  // of the work on its tensor cores that lowers the clock
 
  public:
   // A block has left.
@@ -52,7 +53,7 @@ class alignas(64) Sm : public InHugePages,
     Cycles block_latency;
   };
 
-  Sm(const config::Config& config, u32 index, exec::Simd simd);
+  Sm(const config::Config& config, u32 index, exec::Simd simd, const exec::Frequency& frequency);
   Sm(const Sm&) = delete;
 
   // The grid's next block starts at `at`.
@@ -67,6 +68,7 @@ class alignas(64) Sm : public InHugePages,
     return inbox.empty() ? next_event_ : std::min(next_event_, inbox[0].at);
   }
   [[nodiscard]] bool has_run_in(Cycle window_end) const { return window_end_ == window_end; }
+  [[nodiscard]] Cycle products_end() const { return products_end_; }
   [[nodiscard]] Cycles least_signal_latency() const { return barriers_.least_remote_latency(); }
   // Takes a signal from another SM, for a cycle that this one has not reached.
   void post(Cycle at, const exec::Signal& signal);
@@ -113,6 +115,12 @@ class alignas(64) Sm : public InHugePages,
 
   [[nodiscard]] Cycle now() const { return site_.now; }
 
+  // The warp has given its tensor core work that lasts until `end`.
+  void note_product(const WarpSlot& warp, Cycle end) {
+    warp.tally->tensor_work += warp.op->work;
+    if (warp.op->lowers_clock) products_end_ = std::max(products_end_, end);
+  }
+
   // In sm.cpp: the SM's cycles, and what it offers to `exec` and to plug-ins.
   void run_cycles(const Stretch& stretch);
   void host_prefetch_warps(Cycle end);
@@ -122,7 +130,7 @@ class alignas(64) Sm : public InHugePages,
   }
   void ring_alarms();
   [[nodiscard]] Cycle now(const exec::Warp& /*warp*/) const override { return now(); }
-  [[nodiscard]] Time time_at(Cycle cycle) const override { return frequency_.time_at(cycle); }
+  [[nodiscard]] const exec::Frequency& frequency() const override { return frequency_; }
   void send(const exec::Signal& signal) override { barriers_.send(now(), signal); }
   void send_after_copies(const exec::Warp& warp, const exec::Signal& signal) override {
     async_.send_after_copies(now(), warp.slot, signal);
@@ -163,6 +171,7 @@ class alignas(64) Sm : public InHugePages,
   // In sm_units.cpp: `exec` runs the warp on, and the units do what is not plain arithmetic.
   bool refill(WarpSlot& warp, Wait earliest);
   void execute(WarpSlot& warp, bool at_issue);
+  [[gnu::noinline]] exec::Stop run_sampled(WarpSlot& warp, bool at_issue);
   bool can_complete(WarpSlot& warp, const Step& step);
   Wait finish_op(WarpSlot& warp, const Step& step);
   Wait issue_control(WarpSlot& warp, const Step& step, const exec::Record& record);
@@ -184,7 +193,7 @@ class alignas(64) Sm : public InHugePages,
   const Cycles fence_latency_;
   const Cycles drain_latency_;
   const Ticks warp_launch_interval_;
-  const exec::Frequency frequency_;
+  const exec::Frequency& frequency_;
 
   Cycle stretch_end_;
   const Response* response_ = nullptr;  // the next of the inbox
@@ -203,6 +212,7 @@ class alignas(64) Sm : public InHugePages,
   AsyncUnit async_;
   std::vector<TensorCore> tensor_cores_;  // by sub-core
 
+  Cycle awake_until_;  // as far as that has been counted
   Port launch_port_;
   exec::SmResources freed_;          // that the block scheduler does not know of yet
   std::optional<u32> shared_bytes_;  // that the blocks have taken from L1

@@ -83,6 +83,8 @@ bool Sm::issue(WarpSlot& warp, SubCore& sub_core, Cycle now) {
   } else {
     IssueCounters::count_completion(warp, step);
     Wait next = step.stall_after(now);
+    if (op.work != 0 && step.way == Step::Way::kArithmetic) [[unlikely]]
+      note_product(warp, now);
     if (step.way == Step::Way::kArithmetic) {
       ++warp.buffer.record;
       warp.scoreboard.set_results(op.dependences, warp.take_results(step, now));

@@ -56,10 +56,21 @@ void Sm::execute(WarpSlot& warp, bool at_issue) {
   exec::Trace& trace = warp.trace;
   trace.clear();
   context_->trace = &trace;
-  warp.stop = warp.warp->run(*context_, at_issue);
+  warp.stop = exec::ToggleMeter::samples(warp.number, warp.warp->executed().by_warps)
+                  ? run_sampled(warp, at_issue)
+                  : warp.warp->run(*context_, at_issue);
   warp.buffer.load(trace);
   warp.next_op = warp.warp->next_op();
   warp.executed_in = window_end_;
+}
+
+Stop Sm::run_sampled(WarpSlot& warp, bool at_issue) {
+  exec::ToggleMeter meter;
+  context_->toggles = &meter;
+  const Stop stop = warp.warp->run(*context_, at_issue);
+  context_->toggles = nullptr;
+  warp.block->grid->grid->toggles.add_atomically(meter.counts);
+  return stop;
 }
 
 // Runs an ordered micro-op, now that its cycle has come. If the warp cannot issue after all, it is
@@ -164,6 +175,7 @@ Wait Sm::issue_control(WarpSlot& warp, const Step& step, const Record& record) {
     async_.work_of(warp.id, op.queue).add(ready);
     sub_cores_[warp.sub_core].registers.share_until(tensor_cores_[warp.sub_core].free_at());
     IssueCounters::count_pipe(warp, Pipe::kTensor, busy);
+    note_product(warp, tensor_cores_[warp.sub_core].free_at());
   } else if (step.unit == Unit::kCommit) {
     async_.commit(now(), warp.id, op.queue);
   } else if (step.unit == Unit::kAwait) {
@@ -254,8 +266,6 @@ LoadStoreUnit::Outcome Sm::send_to_lsu(WarpSlot& warp, const Step& step, const R
       .kind = warp.op->access_kind,
       .hints = hints ? &*hints : nullptr};
   if (warp.op->doubt != exec::Doubt::kNone) count_doubt(site_.counts(warp.grid), warp.op->doubt);
-  if (reaches_host(*context_->pages, access.lines))
-    count_host_access(site_.counts(warp.grid), access.lines);
   LoadStoreUnit::Outcome outcome = lsu_.issue(now(), warp.sub_core, access);
   if (record.passes > 1 && access.lines.empty()) {
     lsu_.shared.count_conflicts(warp.grid, record.passes, warp.op->conflict_free_passes);

@@ -5,6 +5,12 @@
 #include "timing/sm/sm.h"
 
 namespace warpsim::timing {
+namespace {
+
+const Counter kAwake{"sm.active_cycles", "SM cycles", "In which an SM held a block",
+                     "sm__cycles_active.sum"};
+
+}  // namespace
 
 // The block scheduler runs on one host thread, so the SM sets the block up when it next runs. It
 // does so at once where others could tell: the blocks of a cluster, observers and plug-ins.
@@ -86,6 +92,7 @@ void Sm::start_warp(ResidentBlock& block, u32 index, const Fetched& fetched, Iss
   warp.sub_core = sub_core;
   warp.slot = slot;
   warp.index = index;
+  warp.number = block.block.index() * block.warps_left + index;
   warp.grid = block.grid->slot;
   warp.block = &block;
   warp.warp = &block.block.warp(index);
@@ -210,6 +217,13 @@ void Sm::retire(WarpSlot& warp) {
   ++freed_.warps;
   freed_.registers += needs.registers / needs.warps;
   if (--block.warps_left != 0) return;
+  // Blocks end in any order, so this counts from the start of the oldest.
+  Cycle since = block.start;
+  for (const std::unique_ptr<ResidentBlock>& other : blocks_)
+    since = std::min(since, other->warps_left != 0 ? other->start : kNever);
+  since = std::max(since, awake_until_);
+  awake_until_ = std::max(since, block.end);
+  site_.count(kAwake, warp.grid, (awake_until_ - since).count);
   ++freed_.blocks;
   freed_.shared_bytes += needs.shared_bytes;
 

@@ -101,6 +101,7 @@ struct alignas(64) WarpSlot {
   ResidentBlock* block = nullptr;
   exec::Trace trace;
 
+  u64 number = 0;              // within the grid
   u32 next_op = 0;             // the micro-op after the buffer
   u32 writes_under_way = 0;    // They may outlive the warp.
   Cycle executed_in;           // the end of the window in which `exec` last ran it

@@ -49,13 +49,15 @@ std::vector<Site*> as_sites(std::span<AnySite* const> sites) {
 }  // namespace
 
 Collector::Collector(GpuSite& gpu, std::span<GpcSite* const> gpcs,
-                     std::span<SliceSite* const> slices, std::span<DramSite* const> channels)
+                     std::span<SliceSite* const> slices, std::span<DramSite* const> channels,
+                     Site& links)
     : lists_parts_(gpu.config[kParts]),
       kinds_{{"block_scheduler", {&gpu}},
              {"sm", as_sites<SmSite>(gpu.sms)},
              {"gpc", as_sites(gpcs)},
              {"l2_slice", as_sites(slices)},
-             {"dram_channel", as_sites(channels)}},
+             {"dram_channel", as_sites(channels)},
+             {"links", {&links}}},
       memory_sites_(as_sites(slices)) {
   memory_sites_.insert(memory_sites_.end(), channels.begin(), channels.end());
   if (!lists_parts_) return;

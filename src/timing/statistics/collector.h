@@ -9,7 +9,7 @@ namespace warpsim::timing {
 class Collector {
  public:
   Collector(GpuSite& gpu, std::span<GpcSite* const> gpcs, std::span<SliceSite* const> slices,
-            std::span<DramSite* const> channels);
+            std::span<DramSite* const> channels, Site& links);
 
   // A new grid has got this slot.
   void forget(GridSlot slot);

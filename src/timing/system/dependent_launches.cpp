@@ -1,5 +1,7 @@
 #include "timing/system/dependent_launches.h"
 
+#include "config/clocks.h"
+
 namespace warpsim::timing {
 namespace {
 
@@ -18,7 +20,8 @@ const config::Option<Cycles> kWaitLatency{
 }  // namespace
 
 DependentLaunches::DependentLaunches(const config::Config& config)
-    : start_latency_(config[kStartLatency]), wait_latency_(config[kWaitLatency]) {}
+    : start_latency_(gpu::Clocks(config).fixed(config[kStartLatency])),
+      wait_latency_(gpu::Clocks(config).fixed(config[kWaitLatency])) {}
 
 bool DependentLaunches::try_release(ResidentGrid& dependent, Cycle now) const {
   const ResidentGrid& prerequisite = *dependent.prerequisite;

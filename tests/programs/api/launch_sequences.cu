@@ -24,6 +24,8 @@ int main(int argc, char** argv) {
   int* spare;
   CHECK(cudaMalloc(&spare, 2 * sizeof *spare));
   int* values[] = {shared_array<int>(kCount), shared_array<int>(kCount)};
+  // A fill takes managed memory to the GPU, so that no launch has page faults.
+  for (int* each : values) CHECK(cudaMemset(each, 0, kCount * sizeof *each));
   cudaStream_t stream;
   CHECK(cudaStreamCreate(&stream));
   cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};

@@ -66,6 +66,13 @@ const config::Policy<Replacement> kFarWay{"far_way", std::type_identity<FarWay>(
 const config::Policy<BlockDispatcher> kFirstSm{"first_sm", std::type_identity<OneSm<0>>()};
 const config::Policy<BlockDispatcher> kFarSm{"far_sm", std::type_identity<OneSm<5000>>()};
 const config::Policy<BlockDispatcher> kRefusing{"no_sm", std::type_identity<OneSm<kNoSm>>()};
+
+class NoPage : public links::PageEviction {
+ public:
+  explicit NoPage(const Setup& /*setup*/) {}
+  std::size_t victim(std::span<const links::PageInfo> pages) override { return pages.size(); }
+};
+const config::Policy<links::PageEviction> kNoPage{"no_page", std::type_identity<NoPage>()};
 const config::Policy<DramScheduler> kPastTheEnd{"past_the_end", std::type_identity<PastTheEnd>()};
 const config::Policy<AddressHash> kFarUnit{"far_unit", std::type_identity<FarUnit>()};
 const config::Policy<Prefetcher> kNoSectors{"no_sectors", std::type_identity<NoSectors>()};

@@ -94,7 +94,7 @@ int main(int argc, char** argv) {
        [&] {
          unsigned* flag = shared_array<unsigned>(1);
          await<<<1, 1>>>(flag, data);
-         cudaStreamQuery(nullptr);
+         repeat(100, [](int) { cudaStreamQuery(nullptr); });
          *flag = 1;
        }},
       {"ranges", [&] {

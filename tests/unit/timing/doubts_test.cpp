@@ -49,21 +49,6 @@ TEST(Doubts, SpillsAreCountedAndArraysAreNot) {
   EXPECT_THAT(kinds_in(counts), ElementsAre("spills"));
 }
 
-TEST(Doubts, HostMemoryIsToldFromTheDevices) {
-  constexpr u64 kPage = exec::PageTable::kPageBytes;
-  const auto pages = std::make_unique<exec::PageTable>();
-  pages->map(kPage, 4 * kPage);
-  pages->mark_as_host(2 * kPage, kPage + 1);
-  for (const u64 page : {1, 2, 3, 4}) {
-    const std::array lines{
-        exec::LineAccess{static_cast<u32>(pages->translate(page * kPage, 1) / 128)}};
-    EXPECT_EQ(timing::reaches_host(*pages, lines), page == 2 || page == 3);
-  }
-  Counts counts;
-  timing::count_host_access(counts, std::array{exec::LineAccess{1, 0b0111}});
-  EXPECT_EQ(counts.named("uncertain.host_sectors"), 3);
-}
-
 TEST(Doubts, OnlyAMaterialShareIsTold) {
   for (const double fetches : {9, 10}) {
     const auto count = [fetches](std::string_view name) -> double {

@@ -416,7 +416,9 @@ class MemorySystemTest : public testing::Test {
   AppendList<timing::TimedRequest> outbox_;
   AppendList<timing::Response> inbox_;
   Workers workers_{1};
-  timing::MemorySystem memory_{config_, {{&outbox_, &inbox_}}, workers_};
+  const std::unique_ptr<exec::PageTable> pages_ = std::make_unique<exec::PageTable>();
+  const exec::Frequency frequency_{config_};
+  timing::MemorySystem memory_{config_, {{&outbox_, &inbox_}}, workers_, {{}, *pages_, frequency_}};
   Cycle now_;
 };
 
