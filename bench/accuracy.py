@@ -18,7 +18,7 @@ VERSIONS = [
     ("histogram_global", "histogram_shared"),
     ("spmv_thread_per_row", "spmv_warp_per_row"),
 ]
-# These time the host, describe the GPU, or run for seconds. links.py and power.py compare their own.
+# These time the host, describe the GPU, or run for seconds, as do those of power.
 NOT_COMPARED = {"clocks", "device", "launch", "links", "translation"}
 
 

@@ -1,4 +1,4 @@
-"""Works out the power keys. Each load's energy, less that of the parts known by then, is one key."""
+"""Works out the power keys. A load's energy, less that of the parts known by then, is one key."""
 
 import math
 from collections.abc import Iterator

@@ -1,5 +1,7 @@
 // An ordinary CUDA program: two ways to transpose a matrix. The simulator shows why one is slow.
 #include <cstdio>
+#include <numeric>
+#include <vector>
 
 constexpr int kSize = 1024;
 constexpr int kTile = 32;
@@ -22,22 +24,27 @@ __global__ void tiled(const float* in, float* out) {
 }
 
 int main() {
+  constexpr size_t kBytes = kSize * kSize * sizeof(float);
   float* matrix = nullptr;
   float* turned = nullptr;
   float* back = nullptr;
   for (float** each : {&matrix, &turned, &back}) {
-    if (cudaMallocManaged(each, kSize * kSize * sizeof(float)) != cudaSuccess) return 1;
+    if (cudaMalloc(each, kBytes) != cudaSuccess) return 1;
   }
-  for (int i = 0; i < kSize * kSize; ++i) matrix[i] = static_cast<float>(i);
+  std::vector<float> original(kSize * kSize);
+  std::iota(original.begin(), original.end(), 0.0F);
+  cudaMemcpy(matrix, original.data(), kBytes, cudaMemcpyHostToDevice);
 
   const dim3 grid(kSize / kTile, kSize / kTile);
   const dim3 block(kTile, kTile);
   direct<<<grid, block>>>(matrix, turned);
   tiled<<<grid, block>>>(turned, back);
-  if (cudaDeviceSynchronize() != cudaSuccess) return 1;
 
-  int wrong = turned[1] == matrix[kSize] ? 0 : 1;
-  for (int i = 0; i < kSize * kSize; ++i) wrong += back[i] != matrix[i] ? 1 : 0;
-  std::printf("%s\n", wrong == 0 ? "Both transposes are right." : "The result is wrong.");
-  return wrong == 0 ? 0 : 1;
+  float second = 0;
+  std::vector<float> result(original.size());
+  cudaMemcpy(&second, turned + 1, sizeof second, cudaMemcpyDeviceToHost);
+  if (cudaMemcpy(result.data(), back, kBytes, cudaMemcpyDeviceToHost) != cudaSuccess) return 1;
+  const bool is_right = second == original[kSize] && result == original;
+  std::printf("%s\n", is_right ? "Both transposes are right." : "The result is wrong.");
+  return is_right ? 0 : 1;
 }

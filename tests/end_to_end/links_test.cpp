@@ -46,8 +46,9 @@ TEST_F(Links, WithColdCachesManagedMemoryIsOnTheGpuAsUnderAProfiler) {
 
 TEST_F(Links, EachLatencyAndIntervalOfALinkCounts) {
   const auto microseconds = [this](const std::string& scene, const std::string& setting) {
+    const std::string options = kTwoGpus + "--set " + setting;
     double sum = 0;
-    for (const Json& kernel : simulate("far_memory " + scene, kTwoGpus + "--set " + setting))
+    for (const Json& kernel : simulate("far_memory " + scene, options))
       sum += kernel["microseconds"].get<double>();
     return sum;
   };

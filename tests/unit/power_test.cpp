@@ -80,7 +80,7 @@ exec::ToggleCounts toggles_of(const std::string& seed, u32 threads = 1) {
 TEST(Toggles, HalfTheBitsOfRandomOperandsToggleAndNoneOfZeros) {
   const exec::ToggleCounts random = toggles_of("%t");
   // Half of the instructions are multiplies, with four operands of 32 lanes.
-  EXPECT_NEAR(random.mean(Toggles::kMultiply, Toggles::kInstructions), 4 * 32 * 16 / 2, 120);
+  EXPECT_NEAR(random.mean(Toggles::kMultiply, Toggles::kInstructions), 4 * 32 * 16 / 2.0, 120);
   EXPECT_LT(
       toggles_of("%nsmid; and.b32 %r1, %r1, 0").mean(Toggles::kMultiply, Toggles::kInstructions),
       40);
