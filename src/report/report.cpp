@@ -53,7 +53,10 @@ Json data_of(const RecordedKernel& kernel, const std::vector<Finding>& findings)
 
   data["cycles"] = measures.cycles;
   data["time"] = measures.microseconds;
-  data["counters"] = measures.counters;
+  // The page takes a missing counter for 0.
+  Numbers counters = measures.counters;
+  std::erase_if(counters, [](const auto& counter) { return counter.second == 0; });
+  data["counters"] = counters;
   data["config"] = measures.config;
   data["occupancy"] = measures.occupancy();
   data["most_occupancy"] = measures.most_occupancy();

@@ -22,5 +22,5 @@
   console.log(`its PTX is marked: ${all("#ptx .chosen").some((row) => row.textContent.includes("st.global"))}`);
   enter(one("#run"), "selectedIndex", 1, "change");
   one("#show-overview").click();
-  console.log(`other run: ${all(".tiles b")[2].textContent}`);
+  console.log(`other run: ${all(".tiles b")[3].textContent}`);
 }

@@ -70,7 +70,7 @@ function kernelView(kernel, code) {
     card("Findings", "with a rough share of the kernel's time", kernel.findings.map((finding) => findingRow(kernel, finding, false))),
     html("div", { class: "charts" }, [loadCard, stallCard, memoryCard, rooflineCard, timeCard, occupancyCard, energyCard].map((make) => make(kernel))),
     code?.element,
-    html("details", { class: "card" }, html("summary", null, "All counters"),
+    html("details", { class: "card" }, html("summary", null, "All counters that are not 0"),
       table(["Counter", ">Value", "Unit", "Meaning"], Object.entries(kernel.counters).map(([name, value]) => [
         cell(html("code", null, name)), cell(whole(value), "number"), cell(data.counters[name]?.unit), cell(data.counters[name]?.help)]))),
   ];
@@ -87,7 +87,7 @@ const COMPARED = [
   ["traffic to L2", (kernel) => kernel.counters && l2Bytes(kernel), size],
   ["L2 read hits", (kernel) => kernel.counters && ratio(countOf(kernel, "l2.read_hit_sectors"), countOf(kernel, "l2.read_sectors")), percent],
   ["traffic to DRAM", (kernel) => kernel.counters && dramBytes(kernel), size],
-  ["bank conflicts", (kernel) => kernel.counters?.["shared.conflicts"], whole],
+  ["bank conflicts", (kernel) => kernel.counters && countOf(kernel, "shared.conflicts"), whole],
   ["main stall", (kernel) => kernel.stalls?.[0], (stall) => `${words(stall.name)} ${percent(stall.share)}`],
   ["bottleneck", (kernel) => kernel.findings[0]?.title, String],
 ];
