@@ -81,6 +81,7 @@ void read_observers(Settings& settings) {
            "--sanitize (WARPSIM_SANITIZE) takes memory, race or memory,race, not '{}'", name);
     }
   }
+  if (!names.empty()) names.emplace_back("host_access");
   std::ranges::copy(split(variable("WARPSIM_OBSERVE"), ','), std::back_inserter(names));
   settings.trace_file = variable("WARPSIM_TRACE");
   if (!settings.trace_file.empty()) names.emplace_back("trace");

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "device/command_order.h"
 #include "exec/grid.h"
 #include "links/node.h"
 
@@ -91,6 +92,8 @@ struct Command {
   u32 cause = 0;                  // for a profiler: the call that asked for it
   Marking marking{};              // at that call
   bool follows_in_graph = false;  // it is a node of a graph, and not a first one
+
+  Precedence precedence{};        // what it follows, and then itself, if the order is kept
 
   State state = State::kWaiting;
   Time sent{};  // by the host

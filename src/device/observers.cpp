@@ -13,10 +13,12 @@ using exec::MicroOp;
 class Several : public Observer {
  public:
   explicit Several(const Setup& setup) {
-    allows_threads = true;
+    allows_threads = skips_instructions = true;
     for (const std::string& name : setup.settings.observers) {
-      const Observer& added = *all_.emplace_back(Plugin::make(name, setup));
+      Observer& added = *all_.emplace_back(Plugin::make(name, setup));
+      if (added.watches_execution) watchers_.push_back(&added);
       watches_execution |= added.watches_execution;
+      skips_instructions &= added.skips_instructions || !added.watches_execution;
       watches_issues |= added.watches_issues;
       needs_profiles |= added.needs_profiles;
       allows_threads &= added.allows_threads;
@@ -24,11 +26,17 @@ class Several : public Observer {
   }
 
   void on_call(Time start, Time end) override { tell(&Observer::on_call, start, end); }
+  void on_wake() override { tell(&Observer::on_wake); }
+  void on_rest(bool has_waited) override { tell(&Observer::on_rest, has_waited); }
   void on_allocate(const device::Allocation& allocation) override {
     tell(&Observer::on_allocate, allocation);
   }
   void on_release(const device::Allocation& allocation) override {
     tell(&Observer::on_release, allocation);
+  }
+  void on_command(const exec::Grid* grid, const Queue& queue,
+                  device::Precedence& precedence) override {
+    for (const auto& each : all_) each->on_command(grid, queue, precedence);
   }
   void on_write(const Write& write) override { tell(&Observer::on_write, write); }
   void on_transfer(const Queue& queue, Time start, Time end) override {
@@ -37,24 +45,42 @@ class Several : public Observer {
   void on_kernel_end(const exec::Grid& grid, const Queue& queue) override {
     tell(&Observer::on_kernel_end, grid, queue);
   }
-  void on_block_start(const exec::Block& block) override { tell(&Observer::on_block_start, block); }
-  void on_block_end(const exec::Block& block) override { tell(&Observer::on_block_end, block); }
+  void on_block_start(const exec::Block& block) override { show(&Observer::on_block_start, block); }
+  void on_block_end(const exec::Block& block) override { show(&Observer::on_block_end, block); }
   void on_execute(const Context& context, const MicroOp& op, LaneMask lanes) override {
-    tell(&Observer::on_execute, context, op, lanes);
+    show(&Observer::on_execute, context, op, lanes);
   }
   void on_access(const Context& context, const MicroOp& op, const exec::Access& access,
                  LaneMask lanes, const exec::Lanes<u64>& addresses) override {
-    tell(&Observer::on_access, context, op, access, lanes, addresses);
+    show(&Observer::on_access, context, op, access, lanes, addresses);
+  }
+  bool on_shared(const Context& context, const MicroOp& op, const exec::Access& access,
+                 LaneMask lanes, const u32* bases, u32 displacement) override {
+    return watchers_.size() == 1 &&
+           watchers_[0]->on_shared(context, op, access, lanes, bases, displacement);
   }
   void on_range(const Context& context, const MicroOp& op, const exec::Access& access, u32 lane,
                 u64 address) override {
-    tell(&Observer::on_range, context, op, access, lane, address);
+    show(&Observer::on_range, context, op, access, lane, address);
+  }
+  void on_bulk(const Context& context, const MicroOp& op, const BulkRange& range) override {
+    show(&Observer::on_bulk, context, op, range);
+  }
+  void on_matrix(const Context& context, const MicroOp& op, LaneMask rows,
+                 const exec::Lanes<u64>& offsets) override {
+    show(&Observer::on_matrix, context, op, rows, offsets);
+  }
+  void on_sync(const Context& context, const MicroOp& op, const Sync& sync) override {
+    show(&Observer::on_sync, context, op, sync);
+  }
+  void on_phase(const exec::Block& block, u32 offset) override {
+    show(&Observer::on_phase, block, offset);
   }
   void on_meet(const Context& context, const MicroOp& op, LaneMask lanes) override {
-    tell(&Observer::on_meet, context, op, lanes);
+    show(&Observer::on_meet, context, op, lanes);
   }
   void on_barrier(const exec::Block& block, u32 arrived, u32 waiting) override {
-    tell(&Observer::on_barrier, block, arrived, waiting);
+    show(&Observer::on_barrier, block, arrived, waiting);
   }
   void on_residency(const exec::Block& block, Cycle start, Cycle end) override {
     tell(&Observer::on_residency, block, start, end);
@@ -75,7 +101,14 @@ class Several : public Observer {
     for (const auto& each : all_) (each.get()->*event)(arguments...);
   }
 
+  // For the events of execution.
+  template <class Event, class... Arguments>
+  void show(Event event, const Arguments&... arguments) {
+    for (Observer* each : watchers_) (each->*event)(arguments...);
+  }
+
   std::vector<std::unique_ptr<Observer>> all_;
+  std::vector<Observer*> watchers_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "config/policy.h"
 #include "config/settings.h"
+#include "device/command_order.h"
 #include "exec/observer.h"
 
 namespace warpsim::observe {
@@ -14,6 +15,7 @@ struct Setup {
   const config::Settings& settings;
   const config::Config& config;  // of the first device; it lasts only for the constructor
   const device::AddressSpace& memory;
+  device::CommandOrder& order;
 };
 
 using Plugin = config::Policy<Observer>;

@@ -35,6 +35,8 @@ void RunningKernels::start(Command& command, Stream& stream) {
   stream.device.memory().fabric->managed.look_at_host();
   if (is_chosen && capturer_ != nullptr) capturer_->watch(grid);
   reporter_.kernel_starts(grid, observer_ != nullptr && observer_->needs_profiles);
+  if (observer_ != nullptr)
+    observer_->on_command(&grid, {stream.device, stream.id}, command.precedence);
   stream.device.engine().submit(grid);
   running_.push_back({&command, &stream});
   command.end = command.earliest;

@@ -43,6 +43,7 @@ Scheduler::Lock::Lock(Scheduler& scheduler) : scheduler_(scheduler) {
   std::fegetenv(&program_state_);
   std::fesetenv(FE_DFL_ENV);
   entered_ = scheduler_.clock_.now();
+  scheduler_.wake();
   listener_ = ActivityListener::current();
   if (listener_ != nullptr) present_cause = listener_->on_call_start();
 }
@@ -51,18 +52,22 @@ Scheduler::Lock::~Lock() {
   if (listener_ != nullptr) listener_->on_call_end(std::exchange(present_cause, 0));
   if (scheduler_.observer_ != nullptr)
     scheduler_.observer_->on_call(entered_, scheduler_.clock_.now());
+  scheduler_.rest();
   std::fesetenv(&program_state_);
   exec::clear_upper_halves();
   scheduler_.mutex_.unlock();
 }
 
 Scheduler::Scheduler(const config::Config& host, const AddressSpace& memory, LaunchPolicy& policy,
-                     report::Reporter& reporter, observe::Observer* observer, Capturer* capturer)
+                     report::Reporter& reporter, std::shared_ptr<CommandOrder> order,
+                     observe::Observer* observer, Capturer* capturer)
     : fabric_(*memory.fabric),
       policy_(policy),
       reporter_(reporter),
+      order_(std::move(order)),
       observer_(observer),
       clock_(host),
+      streams_(order_),
       kernels_(policy, reporter, observer, capturer),
       spins_(host),
       silence_(memory) {}
@@ -107,6 +112,7 @@ std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& s
         choosing_ != nullptr ? choosing_->marking : Marking{policy_.is_profiling, ranges::open()};
   // Only what comes through submit() has a time yet. The nodes of a graph are sent with it.
   command->sent = command->earliest == Time{} ? clock_.now() : command->earliest;
+  command->precedence.learn(order_->host);
   command->after.push_back(stream->last);
   std::erase(command->after, nullptr);
   if (exec::Grid* grid = command->grid()) grid->set_id(launches_++);
@@ -124,7 +130,7 @@ bool Scheduler::poll(const std::shared_ptr<const Command>& command) {
   if (is_done || kernels_.is_empty()) clock_.end_polling();
   if (!is_done && kernels_.is_empty() && command->state == State::kDone)
     clock_.skip_to(command->end);
-  if (is_done) reporter_.flush_output();
+  if (is_done) note_seen(command.get());
   return is_done;
 }
 
@@ -143,8 +149,25 @@ void Scheduler::wait(
       if (command->state != State::kDone && kernels_.is_empty()) changed_.wait_for(mutex_, 10ms);
     }
   }
+  wake();  // Another thread may have left meanwhile.
   clock_.charge_wait(command ? command->end : Time{});
+  note_seen(command.get());
+}
+
+// The host has found the command done.
+void Scheduler::note_seen(const Command* command) {
+  has_waited_ = true;
+  if (command != nullptr) order_->host.learn(command->precedence);
+  if (order_->is_kept && streams_.is_idle()) order_->note_idle();
   reporter_.flush_output();
+}
+
+void Scheduler::wake() {
+  if (observer_ != nullptr) observer_->on_wake();
+}
+
+void Scheduler::rest() {
+  if (observer_ != nullptr) observer_->on_rest(std::exchange(has_waited_, false));
 }
 
 std::shared_ptr<const Command> Scheduler::join(Device& device,
@@ -155,6 +178,7 @@ std::shared_ptr<const Command> Scheduler::join(Device& device,
 }
 
 std::shared_ptr<const Command> Scheduler::end_of(Device& device, const Context* context) {
+  order_->host.learn(order_->orphans);
   return join(device, streams_.last_commands(device, context));
 }
 
@@ -166,7 +190,14 @@ std::shared_ptr<const Command> Scheduler::end_of(const Stream& stream) {
   const auto rank = [](const auto& each) {
     return std::pair(each->state != State::kDone, each->end);
   };
-  return mark.after.empty() ? nullptr : std::ranges::max(mark.after, {}, rank);
+  if (mark.after.empty()) return nullptr;
+  std::shared_ptr<const Command> last = std::ranges::max(mark.after, {}, rank);
+  // It stands for the others too.
+  if (last->state == State::kDone && last->end <= clock_.now()) {
+    order_->host.learn(mark.precedence);
+    for (const auto& each : mark.after) order_->host.learn(each->precedence);
+  }
+  return last;
 }
 
 void Scheduler::catch_up() {
@@ -188,6 +219,7 @@ void Scheduler::let_others_in() {
 }
 
 void Scheduler::start_ready_commands() {
+  if (!streams_.is_idle()) wake();
   streams_.start_ready_commands([this](Stream& stream, Command& command) {
     const bool has_started = command.state == State::kWaiting && try_to_start(stream, command);
     if (command.state == State::kRunning && command.is<KernelRun>()) start_dependents(stream);
@@ -205,6 +237,7 @@ void Scheduler::start_dependents(Stream& stream) {
   const auto first = stream.pending.begin();
   const exec::Grid* before = (*first)->grid();
   Time earliest{};
+  Precedence precedence = (*first)->precedence;
   for (auto next = first + 1; next != stream.pending.end() && next - first <= kMostAhead; ++next) {
     Command& command = **next;
     const auto* mark = std::get_if<Mark>(&command.work);
@@ -214,14 +247,18 @@ void Scheduler::start_dependents(Stream& stream) {
       if (std::find(first, next, other) != next) continue;
       if (other->state != State::kDone) return;
       earliest = std::max(earliest, other->end);
+      precedence.learn(other->precedence);
     }
+    precedence.learn(command.precedence);
     if (run == nullptr) continue;
     if (command.state == State::kWaiting) {
       if (kernels_.is_full()) return;
       command.after.clear();
       command.earliest = std::max(command.earliest, earliest);
+      command.precedence = precedence;
       run->grid->prerequisite = before;
       kernels_.start(command, stream);
+      precedence = command.precedence;
     }
     before = run->grid.get();
   }
@@ -231,6 +268,7 @@ bool Scheduler::try_to_start(Stream& stream, Command& command) {
   for (; !command.after.empty(); command.after.pop_back()) {
     if (command.after.back()->state != State::kDone) return false;
     command.earliest = std::max(command.earliest, command.after.back()->end);
+    command.precedence.learn(command.after.back()->precedence);
   }
   if (command.is<KernelRun>() && kernels_.is_full()) return false;
   if (stream.device.fault) cancel(command);
@@ -244,6 +282,8 @@ bool Scheduler::start(Mark& mark, Command& command, Stream& stream) {
 
 bool Scheduler::start(Condition& condition, Command& command, Stream& /*stream*/) {
   if (!condition.holds()) return false;
+  // Any of them may have made it hold.
+  command.precedence = order_->everything();
   command.earliest = std::max({command.earliest, clock_.now(), kernels_.last_end()});
   command.work = Mark{};
   end_at(command, command.earliest);
@@ -251,8 +291,8 @@ bool Scheduler::start(Condition& condition, Command& command, Stream& /*stream*/
 }
 
 bool Scheduler::start(Choice& choice, Command& command, Stream& /*stream*/) {
-  const auto now =
-      std::make_shared<Command>(Command{.state = State::kDone, .end = command.earliest});
+  const auto now = std::make_shared<Command>(
+      Command{.precedence = command.precedence, .state = State::kDone, .end = command.earliest});
   choosing_ = &command;
   // A launch that the GPU refuses throws.
   const std::unique_ptr<Scheduler, void (*)(Scheduler*)> forgets(
@@ -273,6 +313,8 @@ bool Scheduler::start(KernelRun& /*run*/, Command& command, Stream& stream) {
 }
 
 bool Scheduler::start(Transfer& transfer, Command& command, Stream& stream) {
+  if (observer_ != nullptr)
+    observer_->on_command(nullptr, {stream.device, stream.id}, command.precedence);
   transfer.duration += overhead_of(transfer, command, stream.device);
   end_at(command, run_transfer(transfer, command.earliest, stream.device));
   if (transfer.traffic.bytes != 0 && !transfer.prefetch_to)
@@ -284,7 +326,7 @@ bool Scheduler::start(Transfer& transfer, Command& command, Stream& stream) {
 }
 
 bool Scheduler::start(HostCall& /*call*/, Command& command, Stream& /*stream*/) {
-  reporter_.flush_output();
+  note_seen(&command);
   host_calls_.push_back(&command);
   command.end = command.earliest;
   command.state = State::kRunning;
@@ -294,6 +336,7 @@ bool Scheduler::start(HostCall& /*call*/, Command& command, Stream& /*stream*/) 
 
 bool Scheduler::step(Time until) {
   ++steps_;
+  if (!kernels_.is_empty()) wake();
   if (!kernels_.step(until)) return false;
   start_ready_commands();
   return true;
@@ -309,6 +352,7 @@ void Scheduler::help() {
     if (!host_calls_.empty()) {
       Command& command = *host_calls_.front();
       host_calls_.pop_front();
+      rest();
       mutex_.unlock();
       std::get<HostCall>(command.work).call();
       mutex_.lock();
@@ -320,6 +364,7 @@ void Scheduler::help() {
       let_others_in();
     } else {
       steps_seen = steps_;
+      if (waiting_threads_ == 0) rest();
       if (changed_.wait_for(mutex_, silence_.limit()) != std::cv_status::timeout) steps_seen = 0;
       if (steps_seen == steps_) silence_.note_passed();
       start_ready_commands();

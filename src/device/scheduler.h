@@ -38,7 +38,8 @@ class Scheduler {
   };
 
   Scheduler(const config::Config& host, const AddressSpace& memory, LaunchPolicy& policy,
-            report::Reporter& reporter, observe::Observer* observer, Capturer* capturer);
+            report::Reporter& reporter, std::shared_ptr<CommandOrder> order,
+            observe::Observer* observer, Capturer* capturer);
   Scheduler(const Scheduler&) = delete;
   ~Scheduler();
 
@@ -68,6 +69,9 @@ class Scheduler {
  private:
   std::shared_ptr<const Command> join(Device& device,
                                       std::vector<std::shared_ptr<const Command>> marks);
+  void note_seen(const Command* command);
+  void wake();
+  void rest();
   void start_ready_commands();
   void start_dependents(Stream& stream);
   // These return false if the command has to wait.
@@ -90,6 +94,7 @@ class Scheduler {
   links::Fabric& fabric_;
   const LaunchPolicy& policy_;
   report::Reporter& reporter_;
+  const std::shared_ptr<CommandOrder> order_;
   observe::Observer* const observer_;  // or null
   HostClock clock_;
   StreamSet streams_;
@@ -98,6 +103,7 @@ class Scheduler {
   Silence silence_;
   u64 launches_ = 0;
   const Command* choosing_ = nullptr;  // while a Choice spawns its work
+  bool has_waited_ = false;            // since the last rest
 
   std::mutex mutex_;
   std::atomic<u32> contenders_ = 0;

@@ -13,8 +13,13 @@ using State = Command::State;
 std::shared_ptr<Stream> StreamSet::create(const Context& context, bool waits_for_default,
                                           int priority) {
   std::erase_if(all_, [](const std::weak_ptr<Stream>& stream) { return stream.expired(); });
-  auto stream = std::make_shared<Stream>(
-      Stream{context.device, &context, ++created_, waits_for_default, priority});
+  // Whatever waits for all streams has also waited for one that is gone.
+  const auto destroy = [order = order_](Stream* stream) {
+    if (order->is_kept && stream->last) order->orphans.learn(stream->last->precedence);
+    delete stream;
+  };
+  std::shared_ptr<Stream> stream(
+      new Stream{context.device, &context, ++created_, waits_for_default, priority}, destroy);
   all_.push_back(stream);
   return stream;
 }
@@ -24,6 +29,7 @@ void StreamSet::add_implicit_waits(const Stream& stream, Command& command) const
     if (stream.waits_for_default) command.after.push_back(stream.context->default_stream->last);
     return;
   }
+  command.precedence.learn(order_->orphans);
   for (const std::weak_ptr<Stream>& each : all_) {
     const std::shared_ptr<Stream> other = each.lock();
     if (other && other->waits_for_default && other->context == stream.context)

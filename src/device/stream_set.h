@@ -14,6 +14,8 @@ class StreamSet {
   // It gets a stream's first command until that is done, and returns whether it has started it.
   using TryToStart = std::function<bool(Stream&, Command&)>;
 
+  explicit StreamSet(std::shared_ptr<CommandOrder> order) : order_(std::move(order)) {}
+
   std::shared_ptr<Stream> create(const Context& context, bool waits_for_default, int priority);
 
   // The default stream and the ordinary ones wait for each other.
@@ -34,6 +36,7 @@ class StreamSet {
   bool advance(const std::shared_ptr<Stream>& stream, const TryToStart& try_to_start,
                bool& has_changed);
 
+  const std::shared_ptr<CommandOrder> order_;
   u64 created_ = 0;
   std::vector<std::weak_ptr<Stream>> all_;
   std::unordered_set<Stream*> busy_;             // with pending commands

@@ -84,14 +84,15 @@ System::System(const config::Settings& settings, const std::vector<config::Confi
       fabric_(std::make_unique<links::Fabric>(
           configs, [this](links::Node gpu) { return memory_.free_bytes(gpu); })),
       memory_(capacities_of(configs), fabric_.get()),
-      observer_(observe::make_observer({settings_, configs[0], memory_})),
+      observer_(observe::make_observer({settings_, configs[0], memory_, *order_})),
       launch_policy_(settings_),
       capturer_(settings_.capture_folder.empty()
                     ? nullptr
                     : std::make_unique<Capturer>(settings_.capture_folder)),
       reporter_(settings_, configs),
       workers_(thread_count(settings_, observer_.get())),
-      scheduler_(configs[0], memory_, launch_policy_, reporter_, observer_.get(), capturer_.get()) {
+      scheduler_(configs[0], memory_, launch_policy_, reporter_, order_, observer_.get(),
+                 capturer_.get()) {
   if (settings_.samples) settings_.samples = can_sample(settings_, configs[0], observer_.get());
   memory_.observer = observer_.get();
   memory_.keeps_apart = settings_.observes("memory");

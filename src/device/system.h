@@ -37,6 +37,8 @@ class System {
   config::Settings settings_;
   const std::unique_ptr<links::Fabric> fabric_;
   AddressSpace memory_;
+  // Streams share it, since the program may hold them for longer than the system lasts.
+  const std::shared_ptr<CommandOrder> order_ = std::make_shared<CommandOrder>();
   const std::unique_ptr<observe::Observer> observer_;  // or null
   LaunchPolicy launch_policy_;
   const std::unique_ptr<Capturer> capturer_;  // or null

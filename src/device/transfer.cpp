@@ -76,7 +76,7 @@ void tell_observer(const AddressSpace& memory, Region to, Region from, Extent ex
   if (memory.observer == nullptr) return;
   for (u64 row = 0; row < extent.height * extent.depth; ++row) {
     memory.observer->on_write({exec::address_of(start_of(to, extent, row)),
-                               exec::address_of(start_of(from, extent, row)), extent.width});
+                               exec::address_of(start_of(from, extent, row)), extent.width, true});
   }
 }
 

@@ -267,7 +267,28 @@ class Resolver {
 
 Resolved resolve_with(Resolver& resolver, LaneMask lanes) { return resolver.resolve(lanes); }
 
+template <class Offset>
+void show(const Context& context, const MicroOp& op, Access access, LaneMask lanes,
+          const Offset* bases, Offset displacement) {
+  Lanes<u64> addresses;
+  for (u32 lane = 0; lane < kWarpSize; ++lane) addresses[lane] = Offset{bases[lane] + displacement};
+  context.observer->on_access(context, op, access, lanes, addresses);
+}
+
 }  // namespace
+
+void show_access(const Context& context, const MicroOp& op, Access access, LaneMask lanes,
+                 const u32* bases, u32 displacement) {
+  if (context.observer->on_shared(context, op, access, lanes, bases, displacement)) return;
+  run_vectorised<show<u32>>(context.grid->kernel().simd, context, op, access, lanes, bases,
+                            displacement);
+}
+
+void show_access(const Context& context, const MicroOp& op, Access access, LaneMask lanes,
+                 const u64* bases, u64 displacement) {
+  run_vectorised<show<u64>>(context.grid->kernel().simd, context, op, access, lanes, bases,
+                            displacement);
+}
 
 Resolved resolve(Context& context, const MicroOp& op, Access access, LaneMask lanes,
                  Lanes<u64>& addresses) {

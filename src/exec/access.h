@@ -44,7 +44,18 @@ struct Resolved {
 [[gnu::noinline]] Resolved resolve(Context& context, const MicroOp& op, Access access,
                                    LaneMask lanes, Lanes<u64>& addresses);
 
-// The part of that for valid global addresses in timing mode. Returns false if the micro-op must be
+// Tells the observer of an access whose addresses are `bases` plus `displacement`.
+[[gnu::noinline]] void show_access(const Context& context, const MicroOp& op, Access access,
+                                   LaneMask lanes, const u32* bases, u32 displacement);
+[[gnu::noinline]] void show_access(const Context& context, const MicroOp& op, Access access,
+                                   LaneMask lanes, const u64* bases, u64 displacement);
+
+inline void show_sync(const Context& context, const MicroOp& op, const observe::Sync& sync) {
+  if (context.observer != nullptr) [[unlikely]]
+    context.observer->on_sync(context, op, sync);
+}
+
+// The part of resolve() for valid global addresses in timing mode. Returns false if the micro-op must be
 // tried again.
 [[gnu::noinline]] bool record_global(Context& context, Shape shape, Lanes<u64>& addresses,
                                      const Lanes<u64>& physical);

@@ -8,6 +8,15 @@
 
 namespace warpsim::exec {
 
+Dim3 block_id(Dim3 grid, Dim3 cluster, u64 index) {
+  const u64 rank = index % cluster.volume();
+  const Dim3 clusters{grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z};
+  const Dim3 outer = clusters.point(index / cluster.volume());
+  const Dim3 inner = rank == 0 ? Dim3{0, 0, 0} : cluster.point(rank);
+  return {outer.x * cluster.x + inner.x, outer.y * cluster.y + inner.y,
+          outer.z * cluster.z + inner.z};
+}
+
 void Block::start(Grid& grid, u32 sm, u64 index, std::shared_ptr<Cluster>& forming) {
   grid_ = &grid;
   sm_ = sm;
@@ -15,11 +24,7 @@ void Block::start(Grid& grid, u32 sm, u64 index, std::shared_ptr<Cluster>& formi
   index_ = index;
   if (grid.survey != nullptr) seat_ = grid.survey->seat_of(index, grid);
   rank_ = index % shape.volume();
-  const Dim3 blocks = grid.launch.grid;
-  const Dim3 clusters{blocks.x / shape.x, blocks.y / shape.y, blocks.z / shape.z};
-  const Dim3 outer = clusters.point(index / shape.volume());
-  const Dim3 inner = rank_ == 0 ? Dim3{0, 0, 0} : shape.point(rank_);
-  id_ = {outer.x * shape.x + inner.x, outer.y * shape.y + inner.y, outer.z * shape.z + inner.z};
+  id_ = block_id(grid.launch.grid, shape, index);
   const u32 threads = grid.launch.block.volume();
   const u32 count = divide_up(threads, kWarpSize);
   if (warps_.size() < count) warps_.resize(count);
@@ -108,7 +113,9 @@ bool Block::time_out(WarpMask warps) {
 }
 
 void Block::change_mbarrier(u32 offset, const Mbarrier::Change& change) {
-  if (reinterpret_cast<Mbarrier*>(shared_data_ + offset)->apply(change)) wake_suspended();
+  if (!reinterpret_cast<Mbarrier*>(shared_data_ + offset)->apply(change)) return;
+  if (observer_ != nullptr) observer_->on_phase(*this, offset);
+  wake_suspended();
 }
 
 void Block::arrive_in_cluster(Warp& warp, Completions& completions) {

@@ -13,6 +13,9 @@ namespace warpsim::exec {
 
 using WarpMask = u32;  // a bit for each warp of a block
 
+// The coordinates of the block that starts as number `index`. A cluster's blocks start together.
+Dim3 block_id(Dim3 grid, Dim3 cluster, u64 index);
+
 class Block {
  public:
   static constexpr u32 kBarriers = 16;

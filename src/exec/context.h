@@ -74,7 +74,7 @@ struct Context {
   const PageTable* pages = nullptr;
   const Clock* clock = nullptr;
   Completions* completions = nullptr;
-  // If it watches execution. Every access must then go through resolve().
+  // If it watches execution. An access that does not go through resolve() must call show_access().
   observe::Observer* observer = nullptr;
 
   // In functional mode only.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "exec/cache_hints.h"
+#include "exec/consistency.h"
 #include "exec/cost.h"
 #include "exec/simd.h"
 
@@ -88,6 +89,7 @@ struct MicroOpInfo {
   u32 source_line = 0;
   u8 access_bytes = 0;           // for each lane of a load, a store or an atomic
   bool is_within_block = false;  // it cannot reach the shared memory of another
+  Consistency consistency{};
   CacheHints hints{};
   Doubt doubt = Doubt::kNone;
   Handler access = nullptr;  // With a cache policy, the handler notes that and then calls this.

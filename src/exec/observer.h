@@ -2,15 +2,18 @@
 // needs no lock, unless it allows more. The plug-ins are in observe/, which nothing else includes.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "base/types.h"
+#include "exec/cost.h"
 #include "exec/lanes.h"
 
 namespace warpsim::device {
 class AddressSpace;
 struct Allocation;
 class Device;
+class Precedence;
 }  // namespace warpsim::device
 
 namespace warpsim::exec {
@@ -41,6 +44,37 @@ struct Write {
   u64 to = 0;
   u64 from = 0;  // 0 for a fill
   u64 bytes = 0;
+  bool is_queued = false;  // It belongs to the transfer that has started last.
+};
+
+// A step by which a warp orders its accesses with others, apart from barriers and atomics.
+struct Sync {
+  enum class Kind : u8 {
+    kFence,
+    kCommit,  // closes a group of `queue`
+    kAwait,   // all groups of `queue` are done, but for the newest `groups_left`
+    kClusterArrival,
+    kClusterWait,  // that has ended
+    // These are at the mbarrier of `rank` and `offset`.
+    kArrival,
+    kArrivalAfterCopies,
+    kPhaseSeen,
+  };
+
+  Kind kind = Kind::kFence;
+  exec::Queue queue = exec::Queue::kCopies;
+  u32 groups_left = 0;
+  u32 rank = 0;
+  u32 offset = 0;
+};
+
+// The side of one lane's bulk copy that is in shared memory.
+struct BulkRange {
+  u32 lane = 0;
+  u32 rank = 0;
+  u32 offset = 0;
+  u32 bytes = 0;
+  std::optional<u32> mbarrier{};  // With one it writes the range, and without one it reads it.
 };
 
 // One machine instruction of the cycle model.
@@ -62,8 +96,15 @@ class Observer {
 
   // The host. A call is one entry into the simulator.
   virtual void on_call(Time /*start*/, Time /*end*/) {}
+  // The simulator touches the GPUs' memory only from a wake to a rest. Either may repeat.
+  virtual void on_wake() {}
+  virtual void on_rest(bool /*has_waited*/) {}
   virtual void on_allocate(const device::Allocation& /*allocation*/) {}
   virtual void on_release(const device::Allocation& /*allocation*/) {}
+  // A kernel starts, or with no grid a transfer. `precedence` lasts until it ends, and is empty
+  // unless the observer has asked Setup::order to be kept.
+  virtual void on_command(const exec::Grid* /*grid*/, const Queue& /*queue*/,
+                          device::Precedence& /*precedence*/) {}
   // The rows of a transfer come first, and then the transfer.
   virtual void on_write(const Write& /*write*/) {}
   virtual void on_transfer(const Queue& /*queue*/, Time /*start*/, Time /*end*/) {}
@@ -78,13 +119,29 @@ class Observer {
   // Before any micro-op, with the lanes that its guard lets through.
   virtual void on_execute(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
                           exec::LaneMask /*lanes*/) {}
-  // Before a load, a store or an atomic is checked. The addresses are as the program has them.
+  // Before a load, a store or an atomic. The addresses are as the program has them, and may be bad.
   virtual void on_access(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
                          const exec::Access& /*access*/, exec::LaneMask /*lanes*/,
                          const exec::Lanes<u64>& /*addresses*/) {}
-  // The same for one lane's bulk copy or mbarrier, whose size can be any.
+  // Most accesses to the block's own shared memory come here first, since they are the most
+  // frequent. A lane is at its base plus `displacement`. Returns true to be spared on_access.
+  virtual bool on_shared(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
+                         const exec::Access& /*access*/, exec::LaneMask /*lanes*/,
+                         const u32* /*bases*/, u32 /*displacement*/) {
+    return false;
+  }
+  // As on_access, for one lane's bulk copy or mbarrier, whose size can be any.
   virtual void on_range(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
                         const exec::Access& /*access*/, u32 /*lane*/, u64 /*address*/) {}
+  virtual void on_bulk(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
+                       const BulkRange& /*range*/) {}
+  // The tensor core reads 16 bytes of shared memory at each of these offsets, for `wgmma`.
+  virtual void on_matrix(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
+                         exec::LaneMask /*rows*/, const exec::Lanes<u64>& /*offsets*/) {}
+  virtual void on_sync(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
+                       const Sync& /*sync*/) {}
+  // The mbarrier at this offset has ended a phase.
+  virtual void on_phase(const exec::Block& /*block*/, u32 /*offset*/) {}
   // Before a barrier, shuffle or vote, once all the lanes that will come are there.
   virtual void on_meet(const exec::Context& /*context*/, const exec::MicroOp& /*op*/,
                        exec::LaneMask /*lanes*/) {}
@@ -99,6 +156,7 @@ class Observer {
 
   // The frequent events cost time, so an observer asks for them in its constructor.
   bool watches_execution = false;
+  bool skips_instructions = false;  // Of execution, it can do without on_execute, the dearest.
   bool watches_issues = false;
   bool needs_profiles = false;  // Grid::profile
   // Events of execution, of the cycle model and of a kernel's heap may then come side by side, and

@@ -127,6 +127,7 @@ class Emitter {
          .index = static_cast<u32>(kernel_.ops.size())});
     exec::MicroOpInfo info = kernel_.infos.empty() ? exec::MicroOpInfo{} : kernel_.infos.back();
     info.cost = instruction.cost;
+    info.consistency = form.consistency;
     info.hints = form.hints;
     info.doubt = doubt_of(instruction);
     info.access_bytes = form.access_bytes;

@@ -1,5 +1,7 @@
 #include "lower/ir.h"
 
+#include "isa/memory/consistency.h"
+
 #include <algorithm>
 
 #include "isa/table.h"
@@ -58,7 +60,8 @@ const std::vector<Form>& Forms::find(const std::string& name) {
   const auto [entry, is_new] = known_.try_emplace(name);
   if (is_new) {
     for (isa::Match& match : isa::Table::instance().find(name)) {
-      entry->second.push_back({std::move(match.semantics), name, match.least_architecture});
+      entry->second.push_back(
+          {std::move(match.semantics), name, match.least_architecture, isa::consistency_of(name)});
     }
   }
   return entry->second;

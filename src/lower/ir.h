@@ -47,6 +47,7 @@ struct Value {
 struct Form : isa::Semantics {
   std::string name;
   u32 least_architecture = 0;
+  exec::Consistency consistency{};
 };
 
 struct Instruction {

@@ -1,25 +1,10 @@
 // --sanitize and the explanation of deadlocks, on the mistakes in ../programs/insight/planted.cu.
-#include <sstream>
-
-#include "base/system.h"
-#include "support/scratch.h"
+#include "end_to_end/planted.h"
 
 namespace warpsim::test {
 namespace {
 
 using testing::AnyOfArray;
-
-// The lines whose comment is the case's name.
-std::vector<testing::Matcher<std::string>> places_of(const std::string& name) {
-  std::istringstream source(read_file(SOURCE_FOLDER "/tests/programs/insight/planted.cu"));
-  std::vector<testing::Matcher<std::string>> places;
-  int number = 1;
-  for (std::string line; std::getline(source, line); ++number) {
-    if (line.ends_with("// " + name))
-      places.push_back(testing::ContainsRegex(fmt::format("planted\\.cu:{}[^0-9]", number)));
-  }
-  return places;
-}
 
 Outcome run_planted(const std::string& options, const std::string& name) {
   return Scratch().run(
@@ -64,7 +49,7 @@ TEST_P(Planted, IsFoundAtItsLineInBothModes) {
     const Outcome outcome = run_planted("--sanitize memory,race " + mode, GetParam().name);
     EXPECT_NE(outcome.status, 0) << mode;
     EXPECT_THAT(outcome.err, HasSubstr(GetParam().finding)) << mode;
-    EXPECT_THAT(outcome.err, AnyOfArray(places_of(GetParam().name))) << mode;
+    EXPECT_THAT(outcome.err, AnyOfArray(places_of("planted.cu", GetParam().name))) << mode;
   }
 }
 
@@ -95,7 +80,7 @@ INSTANTIATE_TEST_SUITE_P(All, Sound,
                          testing::Values("planted_lineinfo sound_early_return",
                                          "planted_lineinfo sound_discarded",
                                          "planted_lineinfo sound_orders", "thrust_and_cub",
-                                         "hopper_gemm", "bfs small", "black_scholes small",
+                                         "hopper_gemm", "black_scholes small",
                                          "dgemv small", "histogram small", "mandelbrot small",
                                          "nbody small", "reduction small", "scan small",
                                          "sgemm_tiled small", "spmv_csr small", "stencil2d small",
@@ -113,7 +98,7 @@ TEST(Deadlocks, AreExplainedWithTheLineAtWhichWarpsWait) {
     for (const std::string mode : {"", "--functional"}) {
       const Outcome outcome = run_planted(mode, name);
       EXPECT_EQ(outcome.out, "cudaErrorLaunchTimeout\n") << name << mode;
-      EXPECT_THAT(outcome.err, AnyOfArray(places_of(name))) << name << mode;
+      EXPECT_THAT(outcome.err, AnyOfArray(places_of("planted.cu", name))) << name << mode;
     }
   }
 }

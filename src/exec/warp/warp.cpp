@@ -106,7 +106,8 @@ Stop Warp::run(Context& context, bool at_issue) {
   const bool is_traced = context.trace != nullptr;
   if (is_traced && update_generation != context.log->generation()) awaited_registers.clear();
   Stop stop = Stop::kNone;
-  if (context.observer == nullptr && context.toggles == nullptr) {
+  if ((context.observer == nullptr || context.observer->skips_instructions) &&
+      context.toggles == nullptr) {
     stop = is_traced ? interpret<true, false>(context, at_issue)
                      : interpret<false, false>(context, at_issue);
   } else {

@@ -80,11 +80,11 @@ void sleep(Context& context, const MicroOp& op, LaneMask mask) {
   if (context.trace != nullptr) context.trace->sleep = cycles;
 }
 
-void fence_within_block(Context& context, const MicroOp& /*op*/, LaneMask /*mask*/) {
+void fence_within_block(Context& context, const MicroOp& op, LaneMask /*mask*/) {
   // It orders this host thread's accesses, and unlike a bare fence ThreadSanitizer knows it.
   static std::atomic<u32> fences;
   if (context.is_concurrent) ++fences;
-  exec::must_settle(context);
+  if (!exec::must_settle(context)) exec::show_sync(context, op, {Sync::Kind::kFence});
 }
 
 // Blocks of a cluster can signal through each other's shared memory at once. So all that this SM
@@ -131,14 +131,16 @@ void define_ordering(Table& table) {
             with_slots(fence, {address(Space::kGeneric), source(Type::kUnsigned)}));
 }
 
-void arrive_in_cluster(Context& context, const MicroOp& /*op*/, LaneMask /*mask*/) {
-  if (!exec::must_settle(context))
-    context.block->arrive_in_cluster(*context.warp, *context.completions);
+void arrive_in_cluster(Context& context, const MicroOp& op, LaneMask /*mask*/) {
+  if (exec::must_settle(context)) return;
+  context.block->arrive_in_cluster(*context.warp, *context.completions);
+  exec::show_sync(context, op, {Sync::Kind::kClusterArrival});
 }
 
-void wait_for_cluster(Context& context, const MicroOp& /*op*/, LaneMask /*mask*/) {
+void wait_for_cluster(Context& context, const MicroOp& op, LaneMask /*mask*/) {
   if (context.block->cluster_arrivals() < context.warp->cluster_arrivals)
-    context.block->suspend(*context.warp);
+    return context.block->suspend(*context.warp);
+  exec::show_sync(context, op, {Sync::Kind::kClusterWait});
 }
 
 void define_cluster_barrier(Table& table) {

@@ -26,6 +26,10 @@ constexpr u32 kMostFutileWaits = 4096;
 
 Mbarrier& state_at(const SharedPlace& place) { return *reinterpret_cast<Mbarrier*>(place.data); }
 
+void show(const Context& context, const MicroOp& op, Sync::Kind kind, const SharedPlace& place) {
+  exec::show_sync(context, op, {.kind = kind, .rank = place.rank, .offset = place.offset});
+}
+
 void initialise(Context& context, const MicroOp& op, LaneMask mask) {
   for (const u32 lane : SetBits(mask)) {
     const u32 count = Reader<u32>(context, op, 1)[lane] & Mbarrier::kMostArrivals;
@@ -51,6 +55,7 @@ void change(Context& context, const MicroOp& op, LaneMask mask) {
                                      : mode.has(kBytesCome) ? -count
                                                             : 0};
     if (mode.has(kDrops)) change.drops = change.arrivals;
+    show(context, op, Sync::Kind::kArrival, place);
     if (place.rank == context.block->rank()) {
       states[lane] = std::bit_cast<u64>(state_at(place));
       context.block->change_mbarrier(place.offset, change);
@@ -68,8 +73,10 @@ void arrive_after_copies(Context& context, const MicroOp& op, LaneMask mask) {
   for (const u32 lane : SetBits(mask)) {
     const SharedPlace place = locate_mbarrier(context, op, 0, lane);
     if (op.mode != 0) ++state_at(place).pending;
-    if (signals.empty() || signals.back().offset != place.offset)
+    if (signals.empty() || signals.back().offset != place.offset) {
       signals.push_back(signal_for(context, place, {}));
+      show(context, op, Sync::Kind::kArrivalAfterCopies, place);
+    }
     ++signals.back().change.arrivals;
   }
   for (const exec::Signal& signal : signals)
@@ -81,15 +88,19 @@ void test(Context& context, const MicroOp& op, LaneMask mask) {
   exec::Warp& warp = *context.warp;
   LaneMask ended = 0;
   u64 known_address = ~u64{0};
-  u32 current = 0;
+  SharedPlace place{};
+  bool is_shown = false;
   for (const u32 lane : SetBits(mask)) {
     if (const u64 address = read_lane(context, op, 0, lane); address != known_address) {
       known_address = address;
-      current = state_at(locate_mbarrier(context, op, 0, lane)).phase;
+      place = locate_mbarrier(context, op, 0, lane);
+      is_shown = false;
     }
     const u64 named = read_lane(context, op, 1, lane);
     const u32 phase = mode.has(kByParity) ? named % 2 : std::bit_cast<Mbarrier>(named).phase;
-    if (phase != current) ended |= kLaneBit[lane];
+    if (phase == state_at(place).phase) continue;
+    ended |= kLaneBit[lane];
+    if (!std::exchange(is_shown, true)) show(context, op, Sync::Kind::kPhaseSeen, place);
   }
   const bool has_timed_out = std::exchange(warp.has_timed_out, false);
   if (ended == 0 && mode.has(kMayWait) && !has_timed_out && !warp.has_other_lanes_to_run()) {

@@ -2,9 +2,25 @@
 
 #include <algorithm>
 
+#include "exec/access.h"
 #include "exec/frequency.h"
 
 namespace warpsim::isa {
+namespace {
+
+void show_in_queue(const Context& context, const MicroOp& op, Sync::Kind kind, u32 groups_left) {
+  if (context.observer == nullptr) return;
+  exec::show_sync(context, op,
+                  {kind, context.grid->kernel().infos[op.index].cost.queue(), groups_left});
+}
+
+void commit(Context& context, const MicroOp& op, LaneMask /*mask*/) { show_commit(context, op); }
+
+void await(Context& context, const MicroOp& op, LaneMask /*mask*/) {
+  show_await(context, op, record_await(context, op));
+}
+
+}  // namespace
 
 Semantics ordering(exec::Handler handler, Flow flow, std::vector<Slot> slots) {
   return {.handlers = exec::scalar(handler),
@@ -14,13 +30,11 @@ Semantics ordering(exec::Handler handler, Flow flow, std::vector<Slot> slots) {
 }
 
 Semantics committing(exec::Queue queue) {
-  return ordering([](Context&, const MicroOp&, LaneMask) {}, Flow::kNext)
-      .costing(Cost(Unit::kCommit).on(queue));
+  return ordering(commit, Flow::kNext).costing(Cost(Unit::kCommit).on(queue));
 }
 
 Semantics awaiting(exec::Queue queue) {
-  return ordering([](Context& context, const MicroOp& op, LaneMask) { record_await(context, op); },
-                  Flow::kNext, {source(Type::kUnsigned)})
+  return ordering(await, Flow::kNext, {source(Type::kUnsigned)})
       .costing(Cost(Unit::kAwait).on(queue));
 }
 
@@ -28,6 +42,14 @@ u32 record_await(Context& context, const MicroOp& op) {
   const u32 groups = std::min(Reader<u32>(context, op, 0)[0], 1000U);
   if (context.trace != nullptr) context.trace->records.back().leave_groups(groups);
   return groups;
+}
+
+void show_commit(const Context& context, const MicroOp& op) {
+  show_in_queue(context, op, Sync::Kind::kCommit, 0);
+}
+
+void show_await(const Context& context, const MicroOp& op, u32 groups_left) {
+  show_in_queue(context, op, Sync::Kind::kAwait, groups_left);
 }
 
 Cycles cycles_of(const Context& context, u32 nanoseconds) {

@@ -77,7 +77,9 @@ void copy_whole(Context& context, const MicroOp& op, LaneMask mask) {
   copy(context, whole, mask);
 }
 
-void record_await_all(Context& context, const MicroOp& /*op*/, LaneMask /*mask*/) {
+void record_await_all(Context& context, const MicroOp& op, LaneMask /*mask*/) {
+  show_commit(context, op);
+  show_await(context, op, 0);
   if (context.trace != nullptr) context.trace->records.back().leave_groups(exec::Record::kAllWork);
 }
 

@@ -56,7 +56,7 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
     BulkAccess access(context, op, lane, Kind::kLoad);
     std::vector<std::byte> data(operands.bytes);
     access.read(operands.global(1), data.data(), operands.bytes);
-    deliver_load(context, op, lane, access, to.rank, 3, operands.bytes,
+    deliver_load(context, op, access, {lane, to.rank, to.offset, operands.bytes}, 3, operands.bytes,
                  [&](std::byte* memory) { std::ranges::copy(data, memory + to.offset); });
   }
 }
@@ -68,7 +68,9 @@ void store(Context& context, const MicroOp& op, LaneMask mask) {
   for (const u32 lane : SetBits(storing_lanes(context, op, mask))) {
     const Operands operands(context, op, lane);
     BulkAccess access(context, op, lane, reduction.is_copy() ? Kind::kStore : Kind::kReduce);
-    reduction.apply(context, access, operands.global(0), operands.shared(1).data, operands.bytes);
+    const SharedPlace from = operands.shared(1);
+    show_bulk(context, op, {lane, from.rank, from.offset, operands.bytes});
+    reduction.apply(context, access, operands.global(0), from.data, operands.bytes);
     access.start(operands.bytes);
   }
 }
@@ -89,11 +91,12 @@ exec::Signal bytes_have_come(Context& context, const SharedPlace& mbarrier, u32 
 void copy_within_cluster(Context& context, const MicroOp& op, LaneMask mask) {
   for (const u32 lane : SetBits(mask)) {
     const Operands operands(context, op, lane);
-    std::bit_cast<Reduction>(op.mode).apply(operands.shared(0).data, operands.shared(1).data,
-                                            operands.bytes);
+    const SharedPlace to = operands.shared(0);
+    const SharedPlace mbarrier = locate_mbarrier(context, op, 3, lane);
+    show_bulk(context, op, {lane, to.rank, to.offset, operands.bytes, mbarrier.offset});
+    std::bit_cast<Reduction>(op.mode).apply(to.data, operands.shared(1).data, operands.bytes);
     BulkAccess(context, op, lane, Kind::kWithinCluster)
-        .start(operands.bytes,
-               {bytes_have_come(context, locate_mbarrier(context, op, 3, lane), operands.bytes)});
+        .start(operands.bytes, {bytes_have_come(context, mbarrier, operands.bytes)});
   }
 }
 
@@ -106,19 +109,24 @@ void store_and_tell(Context& context, const MicroOp& op, LaneMask mask) {
   for (const u32 lane : SetBits(mask)) {
     const SharedPlace to = exec::locate_shared(
         context, op, lane, address_of_lane(context, op, 0, lane), count * size, count * size);
+    const SharedPlace mbarrier = locate_mbarrier(context, op, 1 + count, lane);
+    show_bulk(context, op, {lane, to.rank, to.offset, count * size, mbarrier.offset});
     offsets[lane] = to.offset;
     for (u32 i = 0; i < count; ++i) {
       const u64 value = read_lane(context, op, 1 + i, lane);
       std::bit_cast<Reduction>(op.mode).apply(to.data + i * size,
                                               reinterpret_cast<const std::byte*>(&value), size);
     }
-    const SharedPlace mbarrier = locate_mbarrier(context, op, 1 + count, lane);
     if (signals.empty() || signals.back().rank != mbarrier.rank ||
         signals.back().offset != mbarrier.offset)
       signals.push_back(bytes_have_come(context, mbarrier, 0));
     signals.back().change.bytes -= count * size;
   }
-  for (const exec::Signal& signal : signals) context.completions->send(signal);
+  for (const exec::Signal& signal : signals) {
+    exec::show_sync(context, op,
+                    {.kind = Sync::Kind::kArrival, .rank = signal.rank, .offset = signal.offset});
+    context.completions->send(signal);
+  }
   if (context.trace == nullptr) return;
   context.addresses->shared(*context.trace, offsets, {mask, count * size});
   context.trace->records.back().is_remote = 1;
@@ -141,7 +149,7 @@ std::optional<Semantics> bind_store_and_tell(const Modifiers& modifiers) {
 }
 
 void wait_for_writes(Context& context, const MicroOp& op, LaneMask /*mask*/) {
-  if (!exec::must_settle(context)) record_await(context, op);
+  if (!exec::must_settle(context)) show_await(context, op, record_await(context, op));
 }
 
 const Family kBulkCopy{[](Table& table) {
@@ -216,14 +224,22 @@ LaneMask storing_lanes(const Context& context, const MicroOp& op, LaneMask mask)
   return kLaneBit[first];
 }
 
-void deliver_load(Context& context, const MicroOp& op, u32 lane, BulkAccess& access, u32 rank,
-                  u32 mbarrier_source, u32 bytes, const std::function<void(std::byte*)>& fill) {
+void show_bulk(const Context& context, const MicroOp& op, const observe::BulkRange& range) {
+  if (context.observer != nullptr) context.observer->on_bulk(context, op, range);
+}
+
+void deliver_load(Context& context, const MicroOp& op, BulkAccess& access,
+                  const observe::BulkRange& to, u32 mbarrier_source, u32 bytes,
+                  const std::function<void(std::byte*)>& fill) {
+  const u32 lane = to.lane;
   const bool is_multicast = (std::bit_cast<Reduction>(op.mode).flags & kMulticast) != 0;
-  const u16 ranks = is_multicast ? Reader<u32>(context, op, op.source_count - 1)[lane] : 1U << rank;
+  const u16 ranks =
+      is_multicast ? Reader<u32>(context, op, op.source_count - 1)[lane] : 1U << to.rank;
   SharedPlace mbarrier = locate_mbarrier(context, op, mbarrier_source, lane);
   std::vector<exec::Signal> signals;
   for (const u32 each : SetBits(ranks)) {
     fill(exec::locate_shared(context, op, lane, context.block->address_in(each, 0), 0, 1).data);
+    show_bulk(context, op, {lane, each, to.offset, to.bytes, mbarrier.offset});
     if (is_multicast) mbarrier.rank = each;
     signals.push_back(bytes_have_come(context, mbarrier, bytes));
   }

@@ -19,9 +19,12 @@ Semantics bulk_form(exec::Handler handler, const Modifiers& modifiers, std::vect
 // reductions are done for each lane, as an H100 shows.
 LaneMask storing_lanes(const Context& context, const MicroOp& op, LaneMask mask);
 
+void show_bulk(const Context& context, const MicroOp& op, const observe::BulkRange& range);
+
 // Calls `fill(memory)` for the shared memory of each block that a load is for, and starts the
 // transfer, which then tells their mbarriers of `bytes`.
-void deliver_load(Context& context, const MicroOp& op, u32 lane, exec::BulkAccess& access, u32 rank,
-                  u32 mbarrier_source, u32 bytes, const std::function<void(std::byte*)>& fill);
+void deliver_load(Context& context, const MicroOp& op, exec::BulkAccess& access,
+                  const observe::BulkRange& to, u32 mbarrier_source, u32 bytes,
+                  const std::function<void(std::byte*)>& fill);
 
 }  // namespace warpsim::isa

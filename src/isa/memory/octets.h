@@ -176,6 +176,7 @@ class OctetAccess {
     if (!places.find(context, op, registers) ||
         !places.locate(context, op, registers, exec::Intent::kRead))
       return false;
+    show(context, op, registers, exec::Intent::kRead);
     const u64 base = base_of(context);
     const std::array<S*, kCount> out = lanes_of(context, op.operands);
     if (places.is_uniform) {
@@ -205,6 +206,7 @@ class OctetAccess {
     if (!places.find(context, op, registers) || places.is_uniform ||
         !places.locate(context, op, registers, exec::Intent::kWrite))
       return context.request == exec::Request::kHold;
+    show(context, op, registers, exec::Intent::kWrite);
     const u64 base = base_of(context);
     const std::array<S*, kCount> in = lanes_of(context, op.operands + 1);
     const bool is_logged = Places::kIsGlobal && context.trace != nullptr;
@@ -223,8 +225,13 @@ class OctetAccess {
 
   // A vector that another host thread could see must move as one.
   static bool is_possible(const Context& context, const MicroOp& op) {
-    return context.observer == nullptr &&
-           (kCount == 1 || !Any::kIsGlobal || (!context.is_concurrent && op.flow == Flow::kNext));
+    return kCount == 1 || !Any::kIsGlobal || (!context.is_concurrent && op.flow == Flow::kNext);
+  }
+  static void show(const Context& context, const MicroOp& op, const Offset* registers,
+                   exec::Intent intent) {
+    if (context.observer != nullptr) [[unlikely]]
+      exec::show_access(context, op, {op.space, kBytes, intent}, kAllLanes, registers,
+                        op.immediate);
   }
   static u64 base_of(const Context& context) {
     return Any::kIsGlobal ? 0 : exec::address_of(context.shared);

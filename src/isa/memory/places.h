@@ -64,12 +64,13 @@ inline bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Acc
   u32 highest = 0;
   for (u32& offset : places.offsets) highest = std::max(highest, offset -= base);
   places.base = context.shared;
-  if (highest >= context.shared_bytes || ((highest | spread) & (access.bytes - 1)) != 0 ||
-      context.observer != nullptr) {
+  if (highest >= context.shared_bytes || ((highest | spread) & (access.bytes - 1)) != 0) {
     places.base = context.block->cluster_shared();
     for (u32& offset : places.offsets) offset += context.shared_base;
     return locate_each(context, op, mask, access, places);
   }
+  if (context.observer != nullptr)
+    exec::show_access(context, op, access, mask, places.offsets.data(), base);
   if (context.grid->survey != nullptr) exec::survey_banks(context, places.offsets, mask, false);
   if (context.trace != nullptr)
     context.addresses->shared(*context.trace, places.offsets, {mask, access.bytes});
@@ -102,8 +103,7 @@ inline bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Acc
   const bool writes = access.intent == exec::Intent::kWrite;
   if (writes && exec::must_hold(context, target)) return false;
   const bool is_traced = context.trace != nullptr;
-  if (!target.is_in_whole_page || spread >= kNear || context.observer != nullptr ||
-      ((first | spread) & (access.bytes - 1)) != 0 ||
+  if (!target.is_in_whole_page || spread >= kNear || ((first | spread) & (access.bytes - 1)) != 0 ||
       (is_traced && access.space == Space::kConstant))
     return locate_each(context, op, mask, access, places);
 
@@ -113,6 +113,8 @@ inline bool locate(Context& context, const MicroOp& op, LaneMask mask, exec::Acc
   if (!target.is_in_whole_page || (writes && !target.is_writable) ||
       (is_traced && (target.physical == 0 || !std::has_single_bit(target.allocation))))
     return locate_each(context, op, mask, access, places);
+  if (context.observer != nullptr)
+    context.observer->on_access(context, op, access, mask, places.offsets);
   if (!writes && access.space != Space::kConstant) exec::note_load(context, target.allocation);
   if (context.grid->survey != nullptr)
     exec::survey_lanes(context, places.offsets, mask, access.bytes, writes);

@@ -54,9 +54,10 @@ class Box {
             "a box must start at a multiple of 16 bytes");
     pitch_ = map.swizzle == 0 ? map.row_bytes() : std::max(map.row_bytes(), kGrain << map.swizzle);
     if (shared_source) {
-      place =
-          exec::locate_shared(context, op, lane, address_of_lane(context, op, *shared_source, lane),
-                              std::min<u64>(u64{map.rows()} * pitch_, 1 << 30), 128);
+      const u32 span = std::min<u64>(u64{map.rows()} * pitch_, 1 << 30);
+      place = exec::locate_shared(context, op, lane,
+                                  address_of_lane(context, op, *shared_source, lane), span, 128);
+      range = {lane, place.rank, place.offset, span};
     }
     const s64 size = map.element_bytes();
     inside_start = std::clamp<s64>(-corner[0], 0, map.box[0]) * size;
@@ -84,6 +85,7 @@ class Box {
   TensorMap map;
   TensorMap::Coordinates corner{};
   exec::SharedPlace place{};
+  observe::BulkRange range;  // from there on
   u32 inside_start = 0;  // of a row
   u32 inside_bytes = 0;
 
@@ -141,7 +143,7 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
       access.read(box.first_inside(*start), to, box.inside_bytes);
       if (map.element >= Element::kTf32) round_to_tf32(to, box.inside_bytes);
     });
-    deliver_load(context, op, lane, access, box.place.rank, mbarrier, box.bytes(),
+    deliver_load(context, op, access, box.range, mbarrier, box.bytes(),
                  [&](std::byte* memory) {
                    box.for_each_grain(
                        [&](u32 from, u32 to) { std::memcpy(memory + to, packed + from, kGrain); });
@@ -178,6 +180,7 @@ void store(Context& context, const MicroOp& op, LaneMask mask) {
     if (std::ranges::min(box.corner) < 0)
       context.fault(Status::kIllegalInstruction, op, lane,
                     "a box that is stored must not start before its tensor");
+    show_bulk(context, op, box.range);
     std::vector<u16> room = room_for(box, 0);
     auto* packed = reinterpret_cast<std::byte*>(room.data());
     const std::byte* memory = box.place.data - box.place.offset;

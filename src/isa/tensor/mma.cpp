@@ -12,8 +12,9 @@ namespace {
 constexpr u32 kTransposes = 1;
 
 // Checks rows in the block's own shared memory all at once. Returns false for any others.
-bool locate_shared(Context& context, const MicroOp& op, LaneMask lanes, Lanes<u64>& rows) {
-  if (op.space != Space::kShared || context.observer != nullptr) return false;
+bool locate_shared(Context& context, const MicroOp& op, exec::Access access, LaneMask lanes,
+                   Lanes<u64>& rows) {
+  if (op.space != Space::kShared) return false;
   const u32* bases = context.lanes<u32>(op.source());
   Lanes<u32> offsets{};
   u32 highest = 0;
@@ -26,6 +27,7 @@ bool locate_shared(Context& context, const MicroOp& op, LaneMask lanes, Lanes<u6
     rows[lane] = exec::address_of(context.shared) + offsets[lane];
   }
   if (all % kRowBytes != 0 || u64{highest} + kRowBytes > context.shared_bytes) return false;
+  if (context.observer != nullptr) exec::show_access(context, op, access, lanes, bases, op.immediate);
   if (context.grid->survey != nullptr) exec::survey_banks(context, offsets, lanes, false);
   if (context.trace != nullptr)
     context.addresses->shared(*context.trace, offsets, {lanes, kRowBytes});
@@ -38,10 +40,10 @@ void transfer(Context& context, const MicroOp& op, LaneMask mask) {
   const u32 tiles = kStores ? op.source_count - 1 : op.result_count;
   const auto lanes = static_cast<LaneMask>((u64{1} << 8 * tiles) - 1);
   Lanes<u64> rows;
-  if (!locate_shared(context, op, lanes, rows)) {
+  const exec::Access access{op.space, kRowBytes,
+                            kStores ? exec::Intent::kWrite : exec::Intent::kRead};
+  if (!locate_shared(context, op, access, lanes, rows)) {
     exec::load_addresses(context, op, rows);
-    const exec::Access access{op.space, kRowBytes,
-                              kStores ? exec::Intent::kWrite : exec::Intent::kRead};
     if (exec::resolve(context, op, access, lanes, rows).must_retry) return;
   }
   if constexpr (kStores) {

@@ -91,14 +91,9 @@ class SharedMatrix {
 
   // `across` counts 8 rows of A or columns of B, and `along` 16 bytes of k.
   void read(Context& context, const MicroOp& op, u32 across, u32 along, Tile& tile) const {
-    const u32 grains = 1 << swizzle_;  // in a row
-    u32 first =
-        start_ + across * stride_ + (along >> swizzle_) * leading_ + (along & (grains - 1)) * 16;
-    if (is_transposed_ && swizzle_ != 0)
-      first =
-          start_ + along * stride_ + (across >> swizzle_) * leading_ + (across & (grains - 1)) * 16;
+    const u32 first = start_of(across, along);
     gather_rows(tile.data(), [&](u32 row) {
-      const u32 offset = exec::swizzled(first + row * grains * 16, swizzle_, first_line_);
+      const u32 offset = offset_of(first, row);
       if (offset >= context.shared_bytes) [[unlikely]]
         refuse(context, op, offset);
       return context.shared + offset;
@@ -106,7 +101,25 @@ class SharedMatrix {
     if (is_transposed_) transpose(tile);
   }
 
+  // Shows the observer the tiles of one `across`, of which there are at most four.
+  [[gnu::noinline]] void show(const Context& context, const MicroOp& op, u32 across,
+                              u32 tiles) const {
+    Lanes<u64> offsets{};
+    for (u32 row = 0; row < 8 * tiles; ++row)
+      offsets[row] = offset_of(start_of(across, row / 8), row % 8);
+    context.observer->on_matrix(context, op, (u64{1} << 8 * tiles) - 1, offsets);
+  }
+
  private:
+  [[nodiscard]] u32 start_of(u32 across, u32 along) const {
+    if (is_transposed_ && swizzle_ != 0) std::swap(across, along);
+    const u32 grains = 1 << swizzle_;  // in a row
+    return start_ + across * stride_ + (along >> swizzle_) * leading_ + (along & (grains - 1)) * 16;
+  }
+  [[nodiscard]] u32 offset_of(u32 start, u32 row) const {
+    return exec::swizzled(start + (row * 16 << swizzle_), swizzle_, first_line_);
+  }
+
   [[noreturn, gnu::noinline]] static void refuse(const Context& context, const MicroOp& op,
                                                  u32 offset) {
     context.fault(Status::kIllegalAddress, op, 0,
@@ -195,6 +208,7 @@ void multiply(Context& context, const MicroOp& op, LaneMask mask) {
   const auto next_number = [&] { return read_lane(context, op, next++, 0); };
 
   Scratch scratch;
+  const u32 own = context.warp->index() % kWarpsInGroup;
   u64 left_descriptor = 0;
   if (variant.has_left_in_registers) {
     std::ranges::for_each(scratch.left, next_tile);
@@ -210,10 +224,16 @@ void multiply(Context& context, const MicroOp& op, LaneMask mask) {
   if (!variant.has_left_in_registers) {
     const SharedMatrix left(left_descriptor, variant.can_transpose() && next_number() != 0);
     for (u32 tile = 0; tile < kLeftTiles; ++tile)
-      left.read(context, op, context.warp->index() % kWarpsInGroup * 2 + tile % 2, tile / 2,
-                scratch.left[tile]);
+      left.read(context, op, own * 2 + tile % 2, tile / 2, scratch.left[tile]);
+    for (u32 half = 0; half < 2 && context.observer != nullptr; ++half)
+      left.show(context, op, own * 2 + half, kLeftTiles / 2);
   }
   const SharedMatrix right(right_descriptor, variant.can_transpose() && next_number() != 0);
+  // All four warps read all of it, so each shows a quarter.
+  for (u32 across = own;
+       context.observer != nullptr && across < op.result_count / variant.sums_per_tile();
+       across += kWarpsInGroup)
+    right.show(context, op, across, variant.right_tiles());
   for (u32 i = 0; negates && i < kLeftTiles * kWarpSize; ++i)
     scratch.left[i / kWarpSize][i % kWarpSize] ^= variant.about().signs;
 
@@ -291,8 +311,9 @@ std::optional<Semantics> bind(const Modifiers& modifiers, bool has_left_in_regis
                    .effect = Effect::kOrders};
 }
 
-void commit(Context& context, const MicroOp& /*op*/, LaneMask /*mask*/) {
+void commit(Context& context, const MicroOp& op, LaneMask /*mask*/) {
   ++context.warp->warpgroup_commits;
+  show_commit(context, op);
   context.block->wake_suspended();
 }
 
@@ -305,6 +326,7 @@ void wait(Context& context, const MicroOp& op, LaneMask /*mask*/) {
     if (block.warp(index).warpgroup_commits + unfinished < context.warp->warpgroup_commits)
       return block.suspend(*context.warp);
   }
+  show_await(context, op, unfinished);
 }
 
 const Family kWgmma{[](Table& table) {

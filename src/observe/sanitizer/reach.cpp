@@ -24,12 +24,8 @@ Reach Reach::of(const Context& context, const MicroOp& op, const exec::Access& a
     reach.action = unit == Unit::kAtomic ? Action::kUpdate : Action::kWrite;
 
   const u64 window = exec::window_of(address);
-  if (reach.space == Space::kGeneric || reach.space == Space::kConstant) {
-    reach.space = window == exec::kSharedWindow      ? Space::kShared
-                  : window == exec::kLocalWindow     ? Space::kLocal
-                  : window == exec::kParameterWindow ? Space::kParameter
-                                                     : Space::kGlobal;
-  }
+  if (reach.space == Space::kGeneric || reach.space == Space::kConstant)
+    reach.space = space_of(address);
   if (reach.space != Space::kGlobal) reach.address -= window;
 
   if (reach.space == Space::kShared) {

@@ -17,6 +17,15 @@ using exec::Space;
 
 enum class Action : u8 { kRead, kWrite, kUpdate };
 
+// Of a generic address.
+inline Space space_of(u64 address) {
+  const u64 window = exec::window_of(address);
+  return window == exec::kSharedWindow      ? Space::kShared
+         : window == exec::kLocalWindow     ? Space::kLocal
+         : window == exec::kParameterWindow ? Space::kParameter
+                                            : Space::kGlobal;
+}
+
 struct Reach {
   u64 address = 0;  // outside global memory, an offset
   u32 bytes = 0;

@@ -203,7 +203,7 @@ int main(int, char** argv) {
     const bool is_unwritten = name.rfind("unwritten", 0) == 0 && name != "unwritten_shared";
     if (!is_unwritten) CHECK(cudaMemcpy(in, out, 4 * kThreads, cudaMemcpyDeviceToDevice));
     if (name == "freed") CHECK(cudaFree(in));
-    kernel<<<2, kThreads>>>(in, out);
+    kernel<<<1, kThreads>>>(in, out);
     std::puts(cudaGetErrorName(cudaDeviceSynchronize()));
     return 0;
   }

@@ -25,6 +25,14 @@ class Meetings {
     bool is_for_block = false;  // it names no number of threads
   };
 
+  // Of a warp's lanes: a micro-op since their last barrier, or 0.
+  struct LastAccesses {
+    u32 of_all = 0;
+    LaneMask apart = 0;  // those that have one of their own
+    std::array<u32, exec::kWarpSize> by_lane{};
+  };
+
+  void set_last_access(u32 warp, LaneMask lanes, u32 op);
   void check_barrier(const Context& context, const MicroOp& op, LaneMask lanes);
   void check_absent(std::string_view kind, const Site& site, u32 warp, LaneMask absent);
   void check_same(const Site& site, const Site& other);
@@ -32,8 +40,8 @@ class Meetings {
 
   Verdict& verdict_;
   const exec::Block& block_;
-  std::vector<u32> last_access_;   // by thread: a micro-op since its last barrier, or 0
-  std::vector<Arrival> arrivals_;  // by warp
+  std::vector<LastAccesses> last_accesses_;  // both by warp
+  std::vector<Arrival> arrivals_;
   std::map<u32, std::vector<bool>> reachable_;
 };
 

@@ -1,4 +1,4 @@
-#include "observe/sanitizer/meetings.h"
+#include "observe/sanitizer/race/meetings.h"
 
 namespace warpsim::observe {
 namespace {
@@ -33,12 +33,22 @@ std::vector<bool> reachable_from(const exec::Kernel& kernel, u32 first) {
 Meetings::Meetings(Verdict& verdict, const exec::Block& block)
     : verdict_(verdict),
       block_(block),
-      last_access_(std::size_t{block.grid().occupancy.per_block.warps} * kWarpSize),
+      last_accesses_(block.grid().occupancy.per_block.warps),
       arrivals_(block.grid().occupancy.per_block.warps) {}
 
 void Meetings::note_access(const Context& context, const MicroOp& op, LaneMask lanes) {
-  for (const u32 lane : SetBits(lanes))
-    last_access_[context.warp->index() * kWarpSize + lane] = op.index;
+  set_last_access(context.warp->index(), lanes, op.index);
+}
+
+void Meetings::set_last_access(u32 warp, LaneMask lanes, u32 op) {
+  LastAccesses& last = last_accesses_[warp];
+  if (lanes == exec::kAllLanes) {
+    last.of_all = op;
+    last.apart = 0;
+    return;
+  }
+  last.apart |= lanes;
+  for (const u32 lane : SetBits(lanes)) last.by_lane[lane] = op;
 }
 
 void Meetings::meet(const Context& context, const MicroOp& op, LaneMask lanes) {
@@ -72,7 +82,7 @@ void Meetings::check_barrier(const Context& context, const MicroOp& op, LaneMask
       check_same(site, {&block_, warp * kWarpSize + std::countr_zero(other.lanes), other.op});
   }
   check_absent(kBarrier, site, warp, ~lanes);
-  for (const u32 each : SetBits(lanes)) last_access_[warp * kWarpSize + each] = 0;
+  set_last_access(warp, lanes, 0);
 }
 
 void Meetings::complete(u32 arrived) {
@@ -92,7 +102,9 @@ void Meetings::check_absent(std::string_view kind, const Site& site, u32 warp, L
   // In OpenCL, a work-item may not even return before a barrier.
   const bool is_strict = kind == kBarrier && !launch.compiler.empty();
   for (const u32 lane : SetBits(absent)) {
-    const Site other{&block_, warp * kWarpSize + lane, last_access_[warp * kWarpSize + lane]};
+    const LastAccesses& last = last_accesses_[warp];
+    const Site other{&block_, warp * kWarpSize + lane,
+                     (last.apart >> lane) % 2 != 0 ? last.by_lane[lane] : last.of_all};
     if (other.thread >= launch.block.volume()) return;
     const bool went_on = comes_after(other.op, site.op);
     if (!went_on && !is_strict) continue;
@@ -106,6 +118,7 @@ void Meetings::check_absent(std::string_view kind, const Site& site, u32 warp, L
 
 // The compiler may have copied one barrier of the source.
 void Meetings::check_same(const Site& site, const Site& other) {
+  if (site.op == other.op) return;
   const exec::MicroOpInfo& mine = block_.grid().kernel().infos[site.op];
   const exec::MicroOpInfo& theirs = block_.grid().kernel().infos[other.op];
   if (mine.ptx_line == theirs.ptx_line ||
