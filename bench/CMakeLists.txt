@@ -21,7 +21,10 @@ cuda_programs(tensor_workloads SOURCES tensor/cutlass_sm80.cu tensor/cutlass_sm9
 add_dependencies(tensor_workloads triton_cases standin_cases)
 
 file(GLOB microbenchmarks CONFIGURE_DEPENDS ../calibrate/*.cu)
+list(FILTER microbenchmarks EXCLUDE REGEX "/nested.cu$")
 cuda_programs(microbenchmarks SOURCES ${microbenchmarks} SUFFIX _micro FLAGS ${hopper})
+cuda_programs(nested_microbenchmark SOURCES ../calibrate/nested.cu SUFFIX _micro FLAGS ${hopper} -rdc=true)
+add_dependencies(microbenchmarks nested_microbenchmark)
 
 add_library(allocation_meter MODULE allocation_meter.cpp)
 set_target_properties(allocation_meter PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/programs")

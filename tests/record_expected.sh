@@ -13,6 +13,7 @@ trap 'rm -rf "$work"' EXIT
 record() {
   local source=$tests/programs/ptx/$1.cu target=90a libraries=(-lcuda) folder=$out
   [[ -f $source ]] || source=$tests/programs/api/$1.cu target=90
+  [[ -f $source ]] || source=$tests/programs/nested/$1.cu libraries=(-rdc=true)
   if [[ ! -f $source ]]; then
     source=$tests/programs/libraries/$1.cu folder=$out/libraries
     libraries=(-Xlinker --as-needed -lcublas -lcublasLt -lcudnn -lcufft -lcupti -lcurand)

@@ -214,6 +214,30 @@ int attribute_of(const device::Device& device, int attribute) {
   return fixed->second;
 }
 
+u64 limit_of(const device::Context& context, cudaLimit limit) {
+  constexpr int kSharedMemoryLimit = 7;  // only the driver has a name for it
+  const device::Device& device = context.device;
+  if (static_cast<int>(limit) == kSharedMemoryLimit)
+    return gpu::most_shared_per_block(device.config());
+  switch (limit) {
+    case cudaLimitStackSize:
+      return context.stack_bytes;
+    case cudaLimitPrintfFifoSize:
+      return context.printf_bytes;
+    case cudaLimitMallocHeapSize:
+      return context.heap.size();
+    case cudaLimitDevRuntimePendingLaunchCount:
+      return context.launch_pool.limit;
+    case cudaLimitMaxL2FetchGranularity:
+      return context.l2_fetch_bytes;
+    case cudaLimitPersistingL2CacheSize:
+      return context.persisting_bytes();
+    default:
+      throw Refusal{limit == cudaLimitDevRuntimeSyncDepth ? cudaErrorUnsupportedLimit
+                                                          : cudaErrorInvalidValue};
+  }
+}
+
 cudaUUID_t uuid_of(const device::Device& device) {
   cudaUUID_t uuid{};
   fmt::format("warpsim GPU {:04}", device.index()).copy(uuid.bytes, sizeof uuid.bytes);

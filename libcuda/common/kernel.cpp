@@ -5,7 +5,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "common/capture.h"
+#include "common/device_runtime.h"
 #include "common/registry.h"
+#include "config/gpu.h"
 
 namespace warpsim::cuda {
 namespace {
@@ -99,6 +101,7 @@ device::Command command_for(const KernelLaunch& launch) {
                                   demangled(launch.function.kernel->symbol), error.what()));
     throw;
   }
+  attach_device_runtime(*grid, *launch.context, launch.function);
   grid->launch.priority =
       attribute_in(launch.attributes, cudaLaunchAttributePriority, AttributeOwner::kLaunch)
           .priority;
@@ -108,6 +111,41 @@ device::Command command_for(const KernelLaunch& launch) {
                    AttributeOwner::kLaunch)
           .programmaticStreamSerializationAllowed != 0;
   return {.work = device::KernelRun{.grid = std::move(grid), .may_start_early = may_start_early}};
+}
+
+cudaFuncAttributes attributes_of(const device::Context& context, const device::Module::Function& function) {
+  cudaFuncAttributes out{};
+    const exec::Kernel& kernel = *function.kernel;
+    const bool is_fixed = kernel.required_cluster.volume() != 0;
+    const Dim3 cluster = is_fixed ? kernel.required_cluster : function.settings->cluster;
+    out.sharedSizeBytes = kernel.static_shared_bytes;
+    out.constSizeBytes = function.constant_bytes;
+    out.localSizeBytes = kernel.local_bytes;
+    out.maxThreadsPerBlock = static_cast<int>(context.device.most_threads(kernel));
+    out.numRegs = static_cast<int>(kernel.registers_per_thread);
+    out.ptxVersion = static_cast<int>(function.ptx_architecture);
+    out.binaryVersion = static_cast<int>(gpu::architecture(context.device.config()));
+    out.maxDynamicSharedSizeBytes = static_cast<int>(function.settings->most_dynamic_shared);
+    out.preferredShmemCarveout = function.settings->carve_out;
+    out.clusterDimMustBeSet = kernel.needs_cluster ? 1 : 0;
+    out.requiredClusterWidth = static_cast<int>(cluster.x);
+    out.requiredClusterHeight = static_cast<int>(cluster.y);
+    out.requiredClusterDepth = static_cast<int>(cluster.z);
+    out.clusterSchedulingPolicyPreference = function.settings->cluster_policy;
+    out.nonPortableClusterSizeAllowed = function.settings->allows_large_cluster ? 1 : 0;
+  return out;
+}
+
+exec::Occupancy occupancy_of(const device::Context& context, const device::Module::Function& function, int threads,
+                             size_t shared_bytes) {
+  require(threads > 0);
+  if (static_cast<u32>(threads) > gpu::kMostThreadsPerBlock ||
+      shared_bytes > function.settings->most_dynamic_shared)
+    return {};
+  return device::occupancy_of(context.device.config(), *function.kernel,
+                              {.block = {static_cast<u32>(threads)},
+                               .dynamic_shared_bytes = shared_bytes,
+                               .carve_out = context.carve_out_of(function)});
 }
 
 void launch(Call& call, const void* handle, const cudaLaunchConfig_t& how, void** arguments,

@@ -41,6 +41,14 @@ device::LaunchShape shape_of(const KernelLaunch& launch);
 // Throws, with a warning, if the GPU would refuse the launch.
 device::Command command_for(const KernelLaunch& launch);
 
+// For a kernel of this context.
+cudaFuncAttributes attributes_of(const device::Context& context,
+                                 const device::Module::Function& function);
+// Of no blocks, if the kernel could not be launched so.
+exec::Occupancy occupancy_of(const device::Context& context,
+                             const device::Module::Function& function, int threads,
+                             size_t shared_bytes);
+
 // Queues or captures it.
 void launch(Call& call, const void* handle, const cudaLaunchConfig_t& how, void** arguments,
             void** extra = nullptr);

@@ -10,8 +10,6 @@
 namespace warpsim::cudart {
 namespace {
 
-constexpr int kSharedMemoryLimit = 7;  // only the driver has a name for it
-
 void check_flags(unsigned flags) {
   const unsigned schedule = flags & cudaDeviceScheduleMask;
   require((flags & ~cudaDeviceMask) == 0 && (schedule & (schedule - 1)) == 0);
@@ -30,29 +28,6 @@ void report_atomics(unsigned* capabilities, const cudaAtomicOperation* operation
   }
 }
 
-u64 limit_of(const device::Context& context, cudaLimit limit) {
-  const device::Device& device = context.device;
-  if (static_cast<int>(limit) == kSharedMemoryLimit)
-    return gpu::most_shared_per_block(device.config());
-  switch (limit) {
-    case cudaLimitStackSize:
-      return context.stack_bytes;
-    case cudaLimitPrintfFifoSize:
-      return context.printf_bytes;
-    case cudaLimitMallocHeapSize:
-      return context.heap.size();
-    case cudaLimitDevRuntimePendingLaunchCount:
-      return context.pending_launches;
-    case cudaLimitMaxL2FetchGranularity:
-      return context.l2_fetch_bytes;
-    case cudaLimitPersistingL2CacheSize:
-      return context.persisting_bytes();
-    default:
-      throw Refusal{limit == cudaLimitDevRuntimeSyncDepth ? cudaErrorUnsupportedLimit
-                                                          : cudaErrorInvalidValue};
-  }
-}
-
 void set_limit(Call& call, cudaLimit limit, u64 value) {
   device::Context& context = call.state();
   forbid_unsafe_call();
@@ -68,7 +43,7 @@ void set_limit(Call& call, cudaLimit limit, u64 value) {
     require(!context.has_used_heap);
     context.heap.resize(value);
   } else if (limit == cudaLimitDevRuntimePendingLaunchCount) {
-    context.pending_launches = value;
+    context.launch_pool.limit = std::max(value, device::LaunchPool::kLeastLimit);
   } else if (limit == cudaLimitMaxL2FetchGranularity) {
     require(value <= 128);
     context.l2_fetch_bytes = value;

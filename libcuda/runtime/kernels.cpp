@@ -10,19 +10,6 @@ using Function = device::Module::Function;
 
 bool has_clusters(Call& call) { return gpu::architecture(call.device().config()) >= 90; }
 
-// Of no blocks, if the kernel could not be launched so.
-exec::Occupancy occupancy_of(Call& call, const Function& function, int threads,
-                             size_t shared_bytes) {
-  require(threads > 0);
-  if (static_cast<u32>(threads) > gpu::kMostThreadsPerBlock ||
-      shared_bytes > function.settings->most_dynamic_shared)
-    return {};
-  return device::occupancy_of(call.device().config(), *function.kernel,
-                              {.block = {static_cast<u32>(threads)},
-                               .dynamic_shared_bytes = shared_bytes,
-                               .carve_out = call.state().carve_out_of(function)});
-}
-
 void set_cluster_side(Call& call, Function& function, u32 Dim3::*side, int value) {
   require(has_clusters(call), cudaErrorNotSupported);
   require(value >= 0 && function.kernel->required_cluster.volume() == 0);
@@ -79,25 +66,7 @@ cudaError_t cudaFuncGetParamInfo(const void* handle, size_t index, size_t* offse
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* handle) {
   return call([=](Call& call) {
     cudaFuncAttributes& out = output(attributes) = {};
-    const Function& function = find_kernel(call, handle);
-    const exec::Kernel& kernel = *function.kernel;
-    const bool is_fixed = kernel.required_cluster.volume() != 0;
-    const Dim3 cluster = is_fixed ? kernel.required_cluster : function.settings->cluster;
-    out.sharedSizeBytes = kernel.static_shared_bytes;
-    out.constSizeBytes = function.constant_bytes;
-    out.localSizeBytes = kernel.local_bytes;
-    out.maxThreadsPerBlock = static_cast<int>(call.device().most_threads(kernel));
-    out.numRegs = static_cast<int>(kernel.registers_per_thread);
-    out.ptxVersion = static_cast<int>(function.ptx_architecture);
-    out.binaryVersion = static_cast<int>(gpu::architecture(call.device().config()));
-    out.maxDynamicSharedSizeBytes = static_cast<int>(function.settings->most_dynamic_shared);
-    out.preferredShmemCarveout = function.settings->carve_out;
-    out.clusterDimMustBeSet = kernel.needs_cluster ? 1 : 0;
-    out.requiredClusterWidth = static_cast<int>(cluster.x);
-    out.requiredClusterHeight = static_cast<int>(cluster.y);
-    out.requiredClusterDepth = static_cast<int>(cluster.z);
-    out.clusterSchedulingPolicyPreference = function.settings->cluster_policy;
-    out.nonPortableClusterSizeAllowed = function.settings->allows_large_cluster ? 1 : 0;
+    out = attributes_of(call.state(), find_kernel(call, handle));
   });
 }
 
@@ -156,7 +125,7 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
     const Function& function = find_kernel(call, handle);
     require(flags <= cudaOccupancyDisableCachingOverride);
     output(blocks) =
-        static_cast<int>(occupancy_of(call, function, threads, shared_bytes).blocks_per_sm);
+        static_cast<int>(occupancy_of(call.state(), function, threads, shared_bytes).blocks_per_sm);
   });
 }
 
@@ -170,7 +139,7 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void*
                                                       int threads) {
   return call([=](Call& call) {
     const Function& function = find_kernel(call, handle);
-    const exec::Occupancy occupancy = occupancy_of(call, function, threads, 0);
+    const exec::Occupancy occupancy = occupancy_of(call.state(), function, threads, 0);
     require(blocks > 0 && occupancy.blocks_per_sm >= static_cast<u32>(blocks));
     // As the hardware's driver does, this overlooks what each block has reserved.
     constexpr u64 kGranule = 128;

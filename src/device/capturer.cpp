@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/output_file.h"
 #include "config/gpu.h"
 
@@ -72,6 +73,10 @@ bool polls_global_memory(const exec::Kernel& kernel) {
 }  // namespace
 
 void Capturer::watch(exec::Grid& grid) {
+  if (grid.kernel().calls_runtime) {
+    return log::warning_once(fmt::format("kernel {} is not captured, since it can launch others",
+                                         demangled(grid.kernel().symbol)));
+  }
   Watched& watched = watched_[&grid];
   watched.survey = spare_ ? std::move(spare_) : std::make_unique<exec::Survey>();
   // Only a kernel that polls can depend on what others write while it runs.

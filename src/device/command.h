@@ -33,8 +33,17 @@ struct Choice {
 };
 
 struct KernelRun {
+  // Of a launch that a kernel has made.
+  struct Nesting {
+    Cycles gap;  // after what it follows in its stream
+    bool is_tail;
+    bool is_parent_timed;
+    std::shared_ptr<void> slot;  // among the pending launches
+  };
+
   std::unique_ptr<exec::Grid> grid;
   bool may_start_early = false;  // beside the kernel before it, by programmatic dependent launch
+  std::optional<Nesting> nesting{};
 };
 
 // A copy, a fill, or anything else that is done at once under the simulator's lock.

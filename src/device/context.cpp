@@ -11,6 +11,7 @@ Context::Context(Device& device, AddressSpace& memory)
     : device(device),
       default_stream(std::make_shared<Stream>(Stream{device, this})),
       heap(memory, device.index()),
+      launch_pool(memory, device.index()),
       memory_(memory) {}
 
 Module& Context::module(const void* key, ManagedVariables& managed,
@@ -27,6 +28,7 @@ void Context::unload(const void* key) {
 void Context::release_memory() {
   while (!modules_.empty()) unload(modules_.begin()->first);
   heap.release_all();
+  launch_pool.buffers.release_all();
   if (workspaces_ != 0) memory_.release(std::exchange(workspaces_, 0));
 }
 

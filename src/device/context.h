@@ -9,6 +9,7 @@
 
 #include "device/heap.h"
 #include "device/launch.h"
+#include "device/launch_pool.h"
 #include "device/module.h"
 #include "device/stream.h"
 
@@ -34,6 +35,7 @@ class Context {
   Device& device;
   const std::shared_ptr<Stream> default_stream;
   Heap heap;
+  LaunchPool launch_pool;
   u32 stack_bytes = 1024;
   u64 printf_bytes = 8650752;
   CachePreference cache_preference = CachePreference::kNone;
@@ -44,8 +46,7 @@ class Context {
   [[nodiscard]] u64 persisting_bytes() const;
   std::optional<u64> persisting_l2_bytes{};
   u32 persistence_resets = 0;
-  // Limits that are kept, and that the model does not follow.
-  u64 pending_launches = 2048;
+  // It is kept, and the model does not follow it.
   u64 l2_fetch_bytes = 64;
   std::set<u32> peers{};
 

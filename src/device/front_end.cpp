@@ -45,6 +45,12 @@ Cycles overhead_left(const Command& command, const Device& device, Cycles gap) {
 }  // namespace
 
 Cycles overhead_of(const Command& launch, const Device& device) {
+  // A child is on its way when its parent's call ends.
+  if (const auto& nesting = std::get<KernelRun>(launch.work).nesting) {
+    const Cycles waited =
+        device.frequency().cycle_at(launch.earliest) - device.frequency().cycle_at(launch.sent);
+    return nesting->is_tail || waited > Cycles{} ? nesting->gap : Cycles{};
+  }
   const bool is_dependent = launch.grid()->prerequisite != nullptr;
   return overhead_left(launch, device, is_dependent ? Cycles{} : gap_before(launch, device));
 }

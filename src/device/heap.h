@@ -11,7 +11,8 @@ namespace warpsim::device {
 
 class Heap : public exec::Heap {
  public:
-  Heap(AddressSpace& memory, u32 device) : memory_(memory), device_(device) {}
+  Heap(AddressSpace& memory, u32 device, u64 size = 8 * kMiB)
+      : memory_(memory), device_(device), size_(size) {}
   // As a capture has it, in memory that has been restored.
   Heap(AddressSpace& memory, u32 device, const captures::SavedHeap& saved);
 
@@ -24,13 +25,12 @@ class Heap : public exec::Heap {
   void release_all();
   // It is reserved by then.
   captures::SavedHeap saved();
-
- private:
   void reserve();
 
+ private:
   AddressSpace& memory_;
   u32 device_;
-  u64 size_ = 8 * kMiB;
+  u64 size_;
   u64 start_ = 0;  // once it is reserved
   RangeAllocator free_;
   std::map<u64, u64> sizes_;

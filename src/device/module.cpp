@@ -141,6 +141,19 @@ Module::Variable Module::variable(std::string_view name) const {
   fail(Status::kNotFound, "{} has no variable '{}'", code_.syntax().name, name);
 }
 
+std::optional<std::string> Module::kernel_at(u64 address) const {
+  const std::vector<ptx::Function>& functions = code_.syntax().functions;
+  const auto [module, index] = lower::function_at(address);
+  if (exec::Function::is_module_number(module) && module != home_.shared.number) {
+    fail(Status::kNotSimulated,
+         "a launch through a pointer to another module's kernel is not simulated; link the two");
+  }
+  if (index >= functions.size() || address != lower::function_address(home_.shared.number, index) ||
+      !functions[index].is_kernel)
+    return std::nullopt;
+  return std::string(functions[index].name);
+}
+
 Module::Function& Module::function(const std::string& symbol) {
   if (const auto found = functions_.find(symbol); found != functions_.end()) return found->second;
   if (const auto found = refusals_.find(symbol); found != refusals_.end()) throw found->second;
@@ -168,7 +181,7 @@ Module::Function& Module::function(const std::string& symbol) {
       if (variable.space == ptx::Space::kConstant) constant_bytes += variable.bytes();
     }
     return functions_[symbol] = {std::move(kernel), settings, code_.syntax().architecture(),
-                                 constant_bytes};
+                                 constant_bytes, this};
   } catch (const Error& error) {
     const std::string message =
         fmt::format("kernel {} cannot run:\n  {}", demangled(symbol), error.what());

@@ -35,6 +35,7 @@ class Module {
     std::shared_ptr<Settings> settings;
     u32 ptx_architecture = 0;
     u64 constant_bytes = 0;  // of the module
+    Module* module = nullptr;
   };
 
   // What its copies in all contexts of a device have in common.
@@ -63,6 +64,12 @@ class Module {
   // Both throw. A kernel that cannot be simulated says so at every call.
   Function& function(const std::string& symbol);
   [[nodiscard]] Variable variable(std::string_view name) const;
+  // Whether function() has been called for it.
+  [[nodiscard]] bool has_tried(const std::string& symbol) const {
+    return functions_.contains(symbol) || refusals_.contains(symbol);
+  }
+  // The kernel that a pointer in device code stands for. Throws if it is another module's.
+  [[nodiscard]] std::optional<std::string> kernel_at(u64 address) const;
 
   // Frees its variables.
   void unload();

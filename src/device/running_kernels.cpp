@@ -4,6 +4,7 @@
 
 #include "device/activity.h"
 #include "device/capturer.h"
+#include "device/family.h"
 #include "device/front_end.h"
 #include "links/fabric.h"
 #include "power/limiter.h"
@@ -28,8 +29,11 @@ void RunningKernels::start(Command& command, Stream& stream) {
   grid.origin = {grid.start, stream.device.frequency().time_at(grid.start)};
   grid.overhead = overhead_of(command, stream.device);
   grid.observer = observer_;
-  grid.launch.ranges = std::move(command.marking.ranges);
-  const bool is_chosen =
+  // Its children take them from the command.
+  grid.launch.ranges =
+      grid.launch.runtime ? command.marking.ranges : std::move(command.marking.ranges);
+  const std::optional<KernelRun::Nesting>& nesting = std::get<KernelRun>(command.work).nesting;
+  const bool is_chosen = (nesting && nesting->is_parent_timed) ||
       policy_.chooses(grid.kernel().symbol, grid.launch, command.marking.is_profiled);
   grid.is_timed = is_chosen && !policy_.is_functional();
   stream.device.memory().fabric->managed.look_at_host();
@@ -64,6 +68,9 @@ bool RunningKernels::step(Time until) {
   if (ended.empty()) reporter_.kernel_goes_on(*furthest_behind.command->grid());
   for (const exec::Grid* grid : ended) {
     if (grid->fault) device.fault = grid->fault;
+  }
+  for (const Running& running : running_) {
+    if (running.command->grid()->has_news()) hand_over_(*running.command, *running.stream);
   }
   for (exec::Grid* grid : ended) finish(*grid);
   if (check != kNever && !device.fault) check_limits(device);
@@ -102,6 +109,7 @@ void RunningKernels::finish(exec::Grid& grid) {
   if (EnergyMeter* meter = device.energy_meter())
     meter->add(last_end_ - grid.duration, last_end_, grid.energy.dynamic_joules());
   tell_listener(*command, *stream, grid.duration);
+  if (Family* family = Family::of(grid); family != nullptr && family->outlast(*command)) return;
   command->state = Command::State::kDone;
   command->work = Mark{};
 }

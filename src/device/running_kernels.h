@@ -16,9 +16,16 @@ class RunningKernels {
  public:
   static constexpr Time kForever = Time::max();
 
+  // It passes on the work that a kernel has queued.
+  using HandOver = std::function<void(const Command&, const Stream&)>;
+
   RunningKernels(LaunchPolicy& policy, report::Reporter& reporter, observe::Observer* observer,
-                 Capturer* capturer)
-      : policy_(policy), reporter_(reporter), observer_(observer), capturer_(capturer) {}
+                 Capturer* capturer, HandOver hand_over)
+      : policy_(policy),
+        reporter_(reporter),
+        observer_(observer),
+        capturer_(capturer),
+        hand_over_(std::move(hand_over)) {}
 
   [[nodiscard]] bool is_empty() const { return running_.empty(); }
   [[nodiscard]] bool is_full() const { return running_.size() >= exec::Engine::kMostGrids; }
@@ -54,6 +61,7 @@ class RunningKernels {
   report::Reporter& reporter_;
   observe::Observer* const observer_;  // or null
   Capturer* const capturer_;           // or null
+  const HandOver hand_over_;
   std::vector<Running> running_;
   Time last_end_{};
 };

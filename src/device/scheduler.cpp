@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "device/family.h"
 #include "device/front_end.h"
 #include "device/ranges.h"
 #include "device/transfer_time.h"
@@ -68,7 +69,7 @@ Scheduler::Scheduler(const config::Config& host, const AddressSpace& memory, Lau
       observer_(observer),
       clock_(host),
       streams_(order_),
-      kernels_(policy, reporter, observer, capturer),
+      kernels_(policy, reporter, observer, capturer, std::bind_front(&Scheduler::hand_over, this)),
       spins_(host),
       silence_(memory) {}
 
@@ -112,7 +113,7 @@ std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& s
         choosing_ != nullptr ? choosing_->marking : Marking{policy_.is_profiling, ranges::open()};
   // Only what comes through submit() has a time yet. The nodes of a graph are sent with it.
   command->sent = command->earliest == Time{} ? clock_.now() : command->earliest;
-  command->precedence.learn(order_->host);
+  command->precedence.learn(choosing_ != nullptr ? choosing_->precedence : order_->host);
   command->after.push_back(stream->last);
   std::erase(command->after, nullptr);
   if (exec::Grid* grid = command->grid()) grid->set_id(launches_++);
@@ -121,6 +122,12 @@ std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& s
   if (silence_.note(*command) || command->is<HostCall>()) changed_.notify_all();
   streams_.append(stream, command);
   return command;
+}
+
+void Scheduler::hand_over(const Command& parent, const Stream& stream) {
+  choosing_ = &parent;
+  Family::of(*parent.grid())->hand_over(stream, std::bind_front(&Scheduler::spawn, this));
+  choosing_ = nullptr;
 }
 
 bool Scheduler::poll(const std::shared_ptr<const Command>& command) {
@@ -251,6 +258,8 @@ void Scheduler::start_dependents(Stream& stream) {
     }
     precedence.learn(command.precedence);
     if (run == nullptr) continue;
+    // The engine would not wait for its children.
+    if (before->kernel().calls_runtime) return;
     if (command.state == State::kWaiting) {
       if (kernels_.is_full()) return;
       command.after.clear();

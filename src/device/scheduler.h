@@ -69,6 +69,7 @@ class Scheduler {
  private:
   std::shared_ptr<const Command> join(Device& device,
                                       std::vector<std::shared_ptr<const Command>> marks);
+  void hand_over(const Command& parent, const Stream& stream);
   void note_seen(const Command* command);
   void wake();
   void rest();
@@ -102,7 +103,7 @@ class Scheduler {
   SpinDetector spins_;
   Silence silence_;
   u64 launches_ = 0;
-  const Command* choosing_ = nullptr;  // while a Choice spawns its work
+  const Command* choosing_ = nullptr;  // while a Choice or a kernel spawns its work
   bool has_waited_ = false;            // since the last rest
 
   std::mutex mutex_;

@@ -345,4 +345,16 @@ void read_for_lane(Context& context, const MicroOp& op, u32 lane, u64 address, v
   std::memcpy(to, host_pointer(addresses[lane]), bytes);
 }
 
+void write_for_lane(Context& context, const MicroOp& op, u32 lane, u64 address,
+                    const std::byte* from, u32 bytes) {
+  Lanes<u64> addresses{};
+  addresses[lane] = address;
+  Trace* const trace = std::exchange(context.trace, nullptr);
+  const Resolved resolved =
+      resolve(context, op, {Space::kGeneric, bytes, Intent::kWrite}, kLaneBit[lane], addresses);
+  context.trace = trace;
+  if (context.log != nullptr && resolved.global != 0) return context.log->write(address, from, bytes);
+  std::memcpy(host_pointer(addresses[lane]), from, bytes);
+}
+
 }  // namespace warpsim::exec

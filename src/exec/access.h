@@ -98,6 +98,9 @@ inline bool must_hold(Context& context, u64 address) {
 
 // One thread's view of memory, unrecorded, for services such as printf.
 void read_for_lane(Context& context, const MicroOp& op, u32 lane, u64 address, void* to, u32 bytes);
+// An observer sees this one.
+void write_for_lane(Context& context, const MicroOp& op, u32 lane, u64 address,
+                    const std::byte* from, u32 bytes);
 
 // The addresses of a micro-op whose first source is their base.
 inline void load_addresses(const Context& context, const MicroOp& op, Lanes<u64>& addresses) {

@@ -12,6 +12,7 @@
 #include "base/energy_breakdown.h"
 #include "base/error.h"
 #include "base/host_job.h"
+#include "exec/device_runtime.h"
 #include "exec/kernel.h"
 #include "exec/observer.h"
 #include "exec/occupancy.h"
@@ -49,6 +50,9 @@ struct Launch {
   bool is_cooperative = false;
   std::shared_ptr<const HostRoutine> host_routine{};  // or null
   std::vector<std::string> ranges{};                  // of NVTX, the outermost first
+  std::shared_ptr<DeviceRuntime> runtime{};           // if the kernel calls it
+  std::optional<u64> parent{};                        // the launch whose kernel has made this one
+  u32 depth = 0;                                      // its ancestors
 };
 
 // Text from `printf` or a failed assertion.
@@ -95,6 +99,7 @@ class Grid {
   [[nodiscard]] const Kernel& kernel() const { return *launch.kernel; }
   [[nodiscard]] bool has_blocks_to_start() const { return blocks_started < blocks_to_run; }
   [[nodiscard]] bool has_blocks_to_finish() const { return blocks_finished < blocks_to_run; }
+  [[nodiscard]] bool has_news() const { return launch.runtime && launch.runtime->has_news; }
   [[nodiscard]] std::byte* constants() { return reinterpret_cast<std::byte*>(constants_.data()); }
   // %tid.x, .y or .z of a warp's lanes.
   [[nodiscard]] const Lanes<u32>& thread_ids(u32 warp, u32 axis) const {

@@ -137,6 +137,9 @@ struct Constant {
 struct Function {
   static constexpr u32 kModuleShift = 32;  // above this, an address names its module
 
+  // A wild pointer has more in the place of a module's number.
+  static constexpr bool is_module_number(u64 number) { return number != 0 && number < 0x4000; }
+
   u64 address = 0;  // the value of a pointer to it
   u32 entry = 0;
   RegisterCounts registers{};
@@ -209,6 +212,7 @@ struct Kernel : KernelInterface {
   bool reads_clock = false;
   bool prints = false;
   bool uses_heap = false;
+  bool calls_runtime = false;  // CUDA's on the device
   bool signals_host = false;  // it has a volatile store, or an operation of the system's scope
 
   // "PTX line 40", with the source file and line where they are known.

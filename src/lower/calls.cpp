@@ -112,7 +112,9 @@ void CallTranslator::call_service(std::string_view name, std::span<const ptx::Op
       continue;
     }
     const ptx::Operand& argument = arguments[service.sources.size()];
-    const bool is_in_memory = operands_.variable_of(argument) != nullptr;
+    // A structure stays there, and the service gets its address.
+    const bool is_in_memory =
+        operands_.variable_of(argument) != nullptr && bytes_of(argument) <= sizeof(u64);
     if (is_in_memory) load(reg, operands_.read(argument, Type::kWide));
     service.sources.push_back(is_in_memory ? Value{reg} : operands_.read(argument, slot.type));
   }

@@ -137,6 +137,7 @@ class Emitter {
     kernel_.prints |= instruction.is<"service.vprintf">();
     kernel_.uses_heap |=
         instruction.is<"service.malloc", "service.free", "service.__cuda_syscall_aligned_malloc">();
+    kernel_.calls_runtime |= instruction.is<"service.">() && instruction.issues(Unit::kSleep);
     kernel_.signals_host |= contains<".sys">(form.name) ||
                             (instruction.is<"st.">() && contains<".volatile">(form.name) &&
                              form.space != Space::kShared);

@@ -39,4 +39,9 @@ constexpr u64 function_address(u32 module_number, u32 index) {
   return u64{module_number} << exec::Function::kModuleShift | (u64{index} + 1) << 8;
 }
 
+// The module's number and the index, if it is such an address.
+constexpr std::pair<u32, u32> function_at(u64 address) {
+  return {address >> exec::Function::kModuleShift, (static_cast<u32>(address) >> 8) - 1};
+}
+
 }  // namespace warpsim::lower

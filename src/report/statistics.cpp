@@ -203,6 +203,10 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
   if (grid.throttled_mhz) record["throttled_mhz"] = std::round(*grid.throttled_mhz);
   if (grid.is_computed_on_host) record["computed_on_host"] = true;
   record["ranges"] = grid.launch.ranges;
+  if (grid.launch.parent) {
+    record["parent"] = *grid.launch.parent;
+    record["depth"] = grid.launch.depth;
+  }
   if (!grid.launch.compiler.empty()) record["compiler"] = grid.launch.compiler;
   if (const std::string library = library_of(grid.kernel().symbol); !library.empty())
     record["library"] = library;

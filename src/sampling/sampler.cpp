@@ -62,12 +62,12 @@ void Sampler::learn(const Verdict& verdict, Cycles overhead, Measurement measure
   if (verdict.behaviour) shape.likes.learn(*verdict.behaviour, overhead, std::move(measurement));
 }
 
-// The results of a kernel that reads the clock depend on its timing, and neither the heap nor
-// another process can be wound back.
+// The results of a kernel that reads the clock depend on its timing, and neither the heap, a launch
+// nor another process can be wound back.
 Sampler::Verdict Sampler::consider(exec::Grid& grid) {
   Verdict verdict{.shape = shape_of(grid)};
   if (!verdict.shape->can_be_tried || verdict.shape->wariness != 0 || grid.kernel().reads_clock ||
-      grid.kernel().uses_heap || pages_.is_shared_between_processes)
+      grid.kernel().uses_heap || grid.kernel().calls_runtime || pages_.is_shared_between_processes)
     return verdict;
   if (!consider_job(grid, verdict)) consider_trial(grid, verdict);
   return verdict;

@@ -68,7 +68,7 @@ constexpr Reason kReasons[] = {
      "the power model has keys of its own, power.*"},
     {"checkpoint_|resume_", "there are no checkpoints"},
     {"ptxplus", "there is no PTXPlus"},
-    {"cdp_", "a kernel cannot launch another"},
+    {"cdp_", "dynamic parallelism is always on, and the keys nested.* give its costs"},
     {"visualizer|-trace_|_stat|classification|debug|cflog|liveness|warpdistro|warp_issue_shader",
      "that output is not written"}};
 

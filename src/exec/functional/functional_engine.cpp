@@ -153,6 +153,7 @@ std::vector<Grid*> FunctionalEngine::run(Cycle until) {
       return {&grid};
     }
     if (!resident.paused.empty()) residents_.splice(residents_.end(), residents_, due);
+    if (grid.has_news()) break;
   }
   return {};
 }

@@ -19,8 +19,6 @@ constexpr u32 kOrderedWeight = kPatience / 1024;
 
 // Warps may start on one host thread and end on another, where their registers would pile up.
 constexpr std::size_t kMostSpares = 8192;
-// A wild pointer has more than this in the place of a module's number.
-constexpr u64 kMostModules = 0x4000;
 
 void run_ordered(Context& context, const MicroOp& op, LaneMask mask) {
   if (context.causal_clock != nullptr) return context.causal_clock->run(context, op, mask);
@@ -61,6 +59,7 @@ void Warp::start(Block& block, u32 index, LaneMask lanes) {
   futile_waits = cluster_arrivals = warpgroup_commits = 0;
   dynamic_stack.reset();
   watch.reset();
+  runtime_calls.clear();
   registers_ = {};  // A fault may have left them.
   local_bytes_ = 0;
   local_memory.clear();
@@ -361,7 +360,7 @@ void Warp::call_by_address(Context& context, const MicroOp& op, LaneMask mask) {
                      [&](const Function& f) { return f.address == addresses[first]; });
     if (callee == functions.end()) {
       const u64 module = addresses[first] >> Function::kModuleShift;
-      if (module != 0 && module < kMostModules &&
+      if (Function::is_module_number(module) &&
           module != functions[0].address >> Function::kModuleShift) {
         context.fault(Status::kNotSimulated, op, first,
                       "a call through a pointer to another module's function is not simulated; "

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "exec/context.h"
+#include "exec/device_runtime.h"
 #include "exec/warp/dynamic_stack.h"
 #include "exec/warp/lane_groups.h"
 #include "exec/warp/loop_watch.h"
@@ -77,6 +78,7 @@ class Warp {
   u32 warpgroup_commits = 0;
   std::unique_ptr<DynamicStack> dynamic_stack;  // from the first `alloca` on
   std::shared_ptr<LoopWatch> watch;
+  std::vector<RuntimeCall> runtime_calls;  // of the lanes that are in one
 
  private:
   template <bool kTraced, bool kObserved>

@@ -90,11 +90,12 @@ class Trace : public Observer {
     const exec::Frequency& clock = queue.device.frequency();
     const std::string of_stream = add_to_stream(
         queue, "kernel", name, clock.time_at(grid.start), clock.time_at(grid.end),
-        fmt::format(R"("launch":{},"grid":{},"block":{},"cycles":{},"registers":{}{}{})",
+        fmt::format(R"("launch":{},"grid":{},"block":{},"cycles":{},"registers":{}{}{}{})",
                     grid.launch.id, json_of(grid.launch.grid), json_of(grid.launch.block),
                     (grid.end - grid.start).count, grid.kernel().registers_per_thread,
                     timed_arguments(grid, queue.device),
-                    grid.estimate ? R"(,"estimated":true)" : ""));
+                    grid.estimate ? R"(,"estimated":true)" : "",
+                    grid.launch.parent ? fmt::format(R"(,"parent":{})", *grid.launch.parent) : ""));
     if (grid.profile && has_room(kRoomForCounters, "counters"))
       add_counters(grid, queue, of_stream);
     const std::scoped_lock lock(stays_mutex_);

@@ -81,7 +81,9 @@ void Gpu::submit(exec::Grid& grid) {
     traffic_.restart();
     memory_.restart_tlbs();
   }
-  if (options_.cold_caches) keep_plugin_error([&] { memory_.flush(grid.start); });
+  // A profiler times a family as one launch.
+  if (options_.cold_caches && !grid.launch.parent)
+    keep_plugin_error([&] { memory_.flush(grid.start); });
   memory_.set_aside(grid.launch.persistence);
   memory_.open_account(slot);
   collector_.forget(slot);
@@ -198,6 +200,7 @@ std::vector<exec::Grid*> Gpu::run_windows(Cycle until) {
     take_samples();
     if (const Sm::Fault* fault = first_fault()) return abandon(fault->grid, fault->error);
     if (std::vector<exec::Grid*> finished = take_finished(); !finished.empty()) return finished;
+    if (std::ranges::any_of(residents_, &exec::Grid::has_news, &ResidentGrid::grid)) break;
   }
   return {};
 }

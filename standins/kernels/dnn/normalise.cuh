@@ -68,10 +68,13 @@ struct Thread {
                             : convert<Real>(static_cast<const Parameter*>(array)[channel + i]);
   }
   // Only one thread of the grid does so for each channel.
+  bool puts() const { return leads() && split == 0; }
   void put(void* array, int i, Real value) const {
-    if (array != nullptr && leads() && split == 0)
+    if (array != nullptr && puts())
       static_cast<Parameter*>(array)[channel + i] = convert<Parameter>(value);
   }
+  // What it is about to replace, which the other threads must leave alone.
+  Real get_old(const void* array, int i) const { return puts() ? get(array, i) : 0; }
   Sums& partial(int of_split, int i) const {
     return static_cast<Sums*>(args.partials)[Index{of_split} * args.channels + channel + i];
   }
@@ -124,7 +127,7 @@ inline Line line_of(const Thread& thread, int i, const Sums& sums) {
       const Real beta = value_of<Real>(args.parameter_beta);
       thread.put(array, i,
                  value_of<Real>(args.parameter_alpha) * value +
-                     (beta == 0 ? 0 : beta * thread.get(array, i)));
+                     (beta == 0 ? 0 : beta * thread.get_old(array, i)));
     };
     blend(args.scale_gradient, sums[1] * inverse);
     blend(args.bias_gradient, sums[0]);
@@ -146,7 +149,7 @@ inline Line line_of(const Thread& thread, int i, const Sums& sums) {
   const Real inverse = rsqrt(variance + epsilon);
   const Real momentum = value_of<Real>(args.momentum);
   const auto average = [&](const void* old, Real value) {
-    return momentum * value + (momentum == 1 ? 0 : (1 - momentum) * thread.get(old, i));
+    return momentum * value + (momentum == 1 ? 0 : (1 - momentum) * thread.get_old(old, i));
   };
   thread.put(args.mean, i, mean);
   thread.put(args.inverse_deviation, i, inverse);

@@ -89,8 +89,12 @@ bool uses_flag(const Race& race) {
 std::string for_commands(const Race& race) {
   const Party& later = *race.later.party;
   const Party& earlier = *race.earlier.party;
+  if (later.is_child || earlier.is_child) {
+    return "a child runs beside its parent and beside other streams' work; launch what must come "
+           "later into the same stream, or into cudaStreamTailLaunch";
+  }
   if (later.stream == earlier.stream && later.device == earlier.device)
-    return "add a dependency between the two nodes of the graph";
+    return "add a dependency between the two nodes of the graph; from a kernel, use one stream";
   return "put both in one stream, or record an event after the one and let the other's stream wait "
          "for it (cudaStreamWaitEvent)";
 }

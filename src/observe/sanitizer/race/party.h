@@ -33,6 +33,7 @@ struct Party {
   Dim3 block{};
   Dim3 cluster{};
   bool is_cooperative = false;
+  bool is_child = false;  // of another kernel
   exec::Scope widest_release = exec::Scope::kWeak;
   bool has_flags = false;  // at any level
   u64 lone_records = 0;    // that share their line with several others

@@ -66,6 +66,7 @@ class RaceSanitizer : public Observer {
     party.block = grid->launch.block;
     party.cluster = grid->launch.cluster;
     party.is_cooperative = grid->launch.is_cooperative;
+    party.is_child = grid->launch.parent.has_value();
     party.running = std::make_unique<Party::Running>(Party::Running{&precedence});
     grids_[grid] = {&party};
     newest_kernels_[party.place.chain] = party.place;
