@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/command_order.h"
+#include "device/ranges.h"
 #include "exec/grid.h"
 #include "links/node.h"
 
@@ -80,7 +81,7 @@ struct HostCall {
 // How the program had marked a part of itself.
 struct Marking {
   bool is_profiled = false;         // it had started its profiler
-  std::vector<std::string> ranges;  // of NVTX
+  ranges::Open ranges;  // of NVTX
 };
 
 struct Command {

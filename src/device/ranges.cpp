@@ -37,8 +37,9 @@ auto is_in_stack(const void* domain) {
 
 // With LD_LIBRARY_PATH alone nothing has told NVTX of the simulator, and it asks only once.
 [[gnu::constructor]] void attach_if_needed() {
-  if (std::getenv("WARPSIM_TIME_RANGES") != nullptr)
-    setenv(kInjectionVariable, injection_library().c_str(), 0);
+  for (const char* user : {"WARPSIM_TIME_RANGES", "WARPSIM_STATS", "WARPSIM_TRACE"}) {
+    if (std::getenv(user) != nullptr) setenv(kInjectionVariable, injection_library().c_str(), 0);
+  }
 }
 
 }  // namespace
@@ -75,14 +76,15 @@ void end(u64 id) {
   });
 }
 
-std::vector<std::string> open() {
+Open open() {
   const std::scoped_lock lock(state().mutex);
-  std::vector<std::string> names;
+  Open own;
   for (const Range& range : state().open) {
-    if (range.thread == std::thread::id() || range.thread == std::this_thread::get_id())
-      names.push_back(range.name);
+    if (range.thread != std::thread::id() && range.thread != std::this_thread::get_id()) continue;
+    own.names.push_back(range.name);
+    own.ids.push_back(range.id);
   }
-  return names;
+  return own;
 }
 
 }  // namespace warpsim::device::ranges

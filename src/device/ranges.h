@@ -21,7 +21,12 @@ int pop(const void* domain);
 u64 start(std::string name);
 void end(u64 id);
 
+struct Open {
+  std::vector<std::string> names;
+  std::vector<u64> ids;
+};
+
 // For the calling thread, in the order of opening.
-std::vector<std::string> open();
+Open open();
 
 }  // namespace warpsim::device::ranges

@@ -30,8 +30,10 @@ void RunningKernels::start(Command& command, Stream& stream) {
   grid.overhead = overhead_of(command, stream.device);
   grid.observer = observer_;
   // Its children take them from the command.
-  grid.launch.ranges =
+  ranges::Open open =
       grid.launch.runtime ? command.marking.ranges : std::move(command.marking.ranges);
+  grid.launch.ranges = std::move(open.names);
+  grid.launch.range_ids = std::move(open.ids);
   const std::optional<KernelRun::Nesting>& nesting = std::get<KernelRun>(command.work).nesting;
   const bool is_chosen = (nesting && nesting->is_parent_timed) ||
       policy_.chooses(grid.kernel().symbol, grid.launch, command.marking.is_profiled);

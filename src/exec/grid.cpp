@@ -15,6 +15,8 @@ const Counter kPtxThreadInstructions{"ptx_thread_instructions", "thread instruct
                                      "Instructions of the PTX, times the lanes that came to them"};
 const Counter kLoweredCycles{"clock.lowered_cycles", "cycles",
                              "In which the use of tensor cores kept the SM clock down"};
+const Counter kLongestBlock{"blocks.longest_length", "warp instructions",
+                            "The most that any one block adds to `blocks.length`"};
 
 namespace {
 

@@ -50,6 +50,7 @@ struct Launch {
   bool is_cooperative = false;
   std::shared_ptr<const HostRoutine> host_routine{};  // or null
   std::vector<std::string> ranges{};                  // of NVTX, the outermost first
+  std::vector<u64> range_ids{};                       // tell ranges of one name apart
   std::shared_ptr<DeviceRuntime> runtime{};           // if the kernel calls it
   std::optional<u64> parent{};                        // the launch whose kernel has made this one
   u32 depth = 0;                                      // its ancestors
@@ -67,6 +68,7 @@ struct Message {
 extern const Counter kPtxInstructions;
 extern const Counter kPtxThreadInstructions;
 extern const Counter kLoweredCycles;
+extern const Counter kLongestBlock;
 
 // For each kind of part, such as "sm", each counter's value at each of those parts.
 using PartCounts = std::map<std::string_view, std::map<std::string_view, std::vector<u64>>>;

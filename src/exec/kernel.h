@@ -190,6 +190,12 @@ struct KernelOrigin {
   std::map<std::string, u64> variables;  // the addresses of those that it uses
 };
 
+// It converts floats to doubles and back, and stores no double.
+constexpr std::string_view kFloatsAsDoubles = "floats_as_doubles";
+// Most of its multiplications are of two values from memory, as in a product of matrices.
+constexpr std::string_view kFloatProducts = "float_products";
+constexpr std::string_view kHalfProducts = "half_products";
+
 struct Kernel : KernelInterface {
   Kernel() = default;
   Kernel(const Kernel&) = delete;  // `ops` point into `operands`
@@ -209,6 +215,7 @@ struct Kernel : KernelInterface {
   u32 registers_per_thread = 0;
   std::string registers_source;  // "cubin", "ptxas" or "estimate"
   u32 local_bytes = 0;
+  std::vector<std::string_view> traits;  // of those above
   bool reads_clock = false;
   bool prints = false;
   bool uses_heap = false;

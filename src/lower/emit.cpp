@@ -6,6 +6,7 @@
 #include "exec/context.h"
 #include "exec/grid.h"
 #include "exec/trace.h"
+#include "lower/traits.h"
 
 namespace warpsim::lower {
 namespace {
@@ -179,6 +180,7 @@ std::unique_ptr<exec::Kernel> emit(Program& program, const Request& request) {
   Emitter emitter(*kernel, program.forms, request);
   for (const Function& function : program.functions) emitter.add_function(function);
   emitter.finish();
+  kernel->traits = traits_of(program);
   kernel->registers_per_thread =
       request.resources ? request.resources->registers : estimate_registers(*kernel);
   kernel->local_bytes =

@@ -13,6 +13,7 @@ struct Finding {
   std::string evidence;
   std::string advice;
   std::vector<const Spot*> spots{};  // those most to blame, if the lines are known
+  double microseconds = 0;           // the share as a time
 };
 
 // At least one; the most costly first.

@@ -20,6 +20,7 @@ constexpr LineCounter kCounters[] = {
     {"store_excess_sectors", "sectors", "Of those, beyond what coalesced stores would take"},
     {"atomic_sectors", "sectors", "Of its global atomics and reductions"},
     {"local_sectors", "sectors", "Of its loads and stores that name local memory"},
+    {"double_instructions", "warp instructions", "Of those issued, the FP64 pipe's"},
     {"shared_passes", "passes", "Over the banks of shared memory"},
     {"shared_conflicts", "passes", "Of those, beyond one for each word that a lane moves"},
     {"shared_atomic_conflicts", "passes", "Of the conflicts, those of atomics"},
@@ -104,6 +105,7 @@ LineCounts LineCounts::of(const exec::Grid& grid) {
           counts.sectors - std::min(counts.sectors, counts.bytes / exec::kSectorBytes));
     }
     if (op.space == exec::Space::kLocal) add("local_sectors", counts.sectors);
+    add("double_instructions", counts.executions * info.cost.count_of(Unit::kFp64));
     if (uses(info, Unit::kLoad, Unit::kAtomic)) {
       const u64 least = counts.executions * exec::least_passes(kernel, op.index);
       const u64 conflicts = counts.passes - std::min(counts.passes, least);

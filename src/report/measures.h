@@ -1,6 +1,7 @@
 // What one or more timed launches of a kernel did, and what the GPU could have done meanwhile.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "config/clocks.h"
@@ -33,12 +34,16 @@ struct Measures {
   double cycles = 0;
   double microseconds = 0;
   double throttled_launches = 0;
+  double all_blocks = 0;
+  double gap_cycles = 0;  // before them, in which no kernel ran
   Numbers energy;  // in joules, by part
   // These are of the longest launch.
   double blocks = 0;
   double threads = 0;  // of a block
   double blocks_per_sm = 0;
   std::string limiter;
+  double registers = 0;
+  std::set<std::string, std::less<>> traits;  // see exec::Kernel
   // Over the launches that have a profile.
   std::vector<Spot> spots;
 

@@ -11,6 +11,8 @@ namespace warpsim::report {
 namespace {
 
 constexpr std::size_t kMostWarnings = 20;
+// A longer pause between kernels holds other work, such as a large copy.
+constexpr double kLongestGapMicroseconds = 100;
 
 void add_numbers(Numbers& sums, const Json& object) {
   for (const auto& [name, value] : object.items()) {
@@ -104,6 +106,15 @@ class Reader {
     return recording_.kernels[index->second];
   }
 
+  // The cycles since the last kernel of its GPU ended; 0 unless both were timed.
+  double gap_before(const Json& record, double cycles) {
+    std::optional<double>& last_end = last_ends_[{record.at("run"), record.value("device", 0U)}];
+    const double start = record.value("start_cycle", 0.0);
+    const double gap = last_end && !record.contains("parent") ? std::max(0.0, start - *last_end) : 0;
+    last_end = cycles < 0 ? std::nullopt : std::optional(std::max(last_end.value_or(0), start + cycles));
+    return gap;
+  }
+
   void add_launch(const Json& record) {
     const double cycles = cycles_of(record);
     const double blocks = volume_of(record.at("grid"));
@@ -118,12 +129,21 @@ class Reader {
       measures.threads = threads;
       measures.blocks_per_sm = record.value("blocks_per_sm", 0.0);
       measures.limiter = record.value("occupancy_limiter", "");
+      measures.registers = record.value("registers", 0.0);
+      measures.traits = record.value("traits", decltype(measures.traits){});
     }
+    const double megahertz = measures.setting(gpu::kSmClock.name);
+    const double gap = gap_before(record, cycles);
+    const double microseconds =
+        cycles < 0 ? 0 : record.value("microseconds", ratio(cycles, megahertz));
+    recording_.ranges.add(record.value("ranges", std::vector<std::string>{}), kernel.name,
+                          microseconds, cycles < 0 ? 0 : record.value("energy_joules", 0.0));
     if (cycles < 0) return;
     ++measures.launches;
     measures.cycles += cycles;
-    measures.microseconds +=
-        record.value("microseconds", ratio(cycles, measures.setting(gpu::kSmClock.name)));
+    measures.microseconds += microseconds;
+    measures.all_blocks += blocks;
+    if (gap < kLongestGapMicroseconds * megahertz) measures.gap_cycles += gap;
     measures.throttled_launches += record.contains("throttled_mhz") ? 1 : 0;
     kernel.estimated_launches += record.value("estimated", false) ? 1 : 0;
     kernel.uncertain_cycles += record.value("cycles_uncertainty", 0.0);
@@ -142,6 +162,7 @@ class Reader {
   std::map<const Json*, std::size_t> configs_;  // their indices there
   std::map<std::string, std::size_t> indices_;  // of the kernels
   std::map<std::pair<std::string, u64>, Json> codes_;
+  std::map<std::pair<std::string, u32>, std::optional<double>> last_ends_;  // by run and device
 };
 
 }  // namespace

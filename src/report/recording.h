@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "report/measures.h"
+#include "report/range_tree.h"
 
 namespace warpsim::report {
 
@@ -36,6 +37,7 @@ struct Recording {
   Json run;                             // the first record of that type
   std::vector<RecordedKernel> kernels;  // the longest first
   std::vector<std::string> warnings;    // about the file, and the run's faults and limits
+  RangeTree ranges;
 
   // Throws Status::kBadSetting if the file cannot be read, or holds no statistics.
   static Recording read(const std::string& path);

@@ -22,6 +22,8 @@ namespace {
 constexpr std::size_t kMostKernels = 300;
 constexpr std::size_t kMostListings = 40;
 constexpr std::size_t kMostPrinted = 5;
+constexpr std::size_t kMostRanges = 500;
+constexpr std::size_t kMostPrintedRanges = 20;
 
 void add_listing(Json& data, const RecordedKernel& kernel) {
   data["code"] = kernel.code;
@@ -90,6 +92,7 @@ Json data_of(const RecordedKernel& kernel, const std::vector<Finding>& findings)
       spots.push_back({{"place", kernel.place_of(*spot)}, {"ptx_line", spot->ptx_line}});
     data["findings"].push_back({{"kind", std::string(finding.kind)},
                                 {"share", finding.share},
+                                {"time", finding.microseconds},
                                 {"title", finding.title},
                                 {"evidence", finding.evidence},
                                 {"advice", finding.advice},
@@ -103,6 +106,29 @@ std::string text_of(const RecordedKernel& kernel, const Finding& finding) {
   return fmt::format("{}{}: {}: {}\n  {}\n", kernel.name.substr(0, kLongestName),
                      finding.spots.empty() ? "" : ", " + kernel.place_of(*finding.spots[0]),
                      finding.title, finding.evidence, finding.advice);
+}
+
+Json data_of(const RangeTree& ranges) {
+  Json rows = Json::array();
+  for (const RangeTree::Row& row : ranges.rows(kMostRanges)) {
+    rows.push_back({{"name", row.name},
+                    {"depth", row.depth},
+                    {"launches", row.launches},
+                    {"time", row.microseconds},
+                    {"joules", row.joules},
+                    {"kernel", row.longest_kernel}});
+  }
+  return rows;
+}
+
+std::string text_of(const RangeTree& ranges, double time) {
+  if (ranges.size() == 0 || time == 0) return {};
+  std::string text = "Time in kernels, by NVTX range:\n";
+  for (const RangeTree::Row& row : ranges.rows(kMostPrintedRanges)) {
+    text += fmt::format("{:>12.1f} us {:>4}  {:{}}{}\n", row.microseconds,
+                        percent(row.microseconds / time), "", 2 * row.depth, row.name);
+  }
+  return text;
 }
 
 Json data_of(const Recording& recording, std::string& text) {
@@ -122,13 +148,16 @@ Json data_of(const Recording& recording, std::string& text) {
     if (kernels.size() <= kMostListings && !kernel.code.is_null())
       add_listing(kernels.back(), kernel);
     for (const Finding& finding : findings)
-      by_cost.emplace(finding.share * kernel.measures.microseconds, text_of(kernel, finding));
+      by_cost.emplace(finding.microseconds, text_of(kernel, finding));
   }
   std::size_t printed = 0;
   for (const auto& [cost, finding] : by_cost) {
     if (printed++ < kMostPrinted) text += finding;
   }
+  text += text_of(recording.ranges, time);
   return {{"path", recording.path},
+          {"ranges", data_of(recording.ranges)},
+          {"range_count", recording.ranges.size()},
           {"command", recording.run.value("command", Json::array())},
           {"config", recording.run["config"]},
           {"warnings", recording.warnings},

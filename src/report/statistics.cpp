@@ -203,6 +203,8 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
   if (grid.throttled_mhz) record["throttled_mhz"] = std::round(*grid.throttled_mhz);
   if (grid.is_computed_on_host) record["computed_on_host"] = true;
   record["ranges"] = grid.launch.ranges;
+  for (const std::string_view trait : grid.kernel().traits)
+    record["traits"].push_back(std::string(trait));
   if (grid.launch.parent) {
     record["parent"] = *grid.launch.parent;
     record["depth"] = grid.launch.depth;

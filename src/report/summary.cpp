@@ -19,10 +19,13 @@ Measures measures_of(const exec::Grid& grid, const config::Config& config) {
                     .cycles = static_cast<double>((grid.end - grid.start).count),
                     .microseconds = 1e6 * seconds_of(grid.duration),
                     .throttled_launches = grid.throttled_mhz ? 1.0 : 0.0,
+                    .all_blocks = static_cast<double>(grid.launch.grid.volume()),
                     .blocks = static_cast<double>(grid.launch.grid.volume()),
                     .threads = static_cast<double>(grid.launch.block.volume()),
                     .blocks_per_sm = static_cast<double>(grid.occupancy.blocks_per_sm),
-                    .limiter = std::string(grid.occupancy.limiter)};
+                    .limiter = std::string(grid.occupancy.limiter),
+                    .registers = static_cast<double>(grid.kernel().registers_per_thread)};
+  for (const std::string_view trait : grid.kernel().traits) measures.traits.emplace(trait);
   for (const Counter* counter : enrolled<Counter>())
     measures.counters.emplace(counter->name, grid.counts[*counter]);
   for (const EnergyBreakdown::Part& part : grid.energy.parts)

@@ -53,9 +53,9 @@ void Measurement::lengthen(Cycles more) {
 
 void Measurement::scale_counts(double factor) {
   if (factor == 1) return;
-  const u64 lowered = counts[exec::kLoweredCycles];
-  counts = counts.scaled(factor);
-  counts[exec::kLoweredCycles] = lowered;
+  const Counts unscaled = std::exchange(counts, counts.scaled(factor));
+  for (const Counter* counter : {&exec::kLoweredCycles, &exec::kLongestBlock})
+    counts[*counter] = unscaled[*counter];
   if (profile) profile = profile->scaled(factor, {});
   for (auto& [kind, lists] : parts) {
     for (auto& [name, list] : lists) {

@@ -6,3 +6,5 @@ test_programs(explained_programs SOURCES ${explained} programs/insight/planted.c
 test_programs(race_programs SOURCES programs/insight/planted_races.cu SUFFIX _lineinfo
               FLAGS -arch=sm_90 -lineinfo -g)
 test_programs(race_debug_programs SOURCES programs/insight/planted_races.cu SUFFIX _debug FLAGS -arch=sm_90 -G)
+test_programs(cause_programs SOURCES programs/insight/planted_causes.cu SUFFIX _lineinfo
+              FLAGS -arch=sm_90 -lineinfo)

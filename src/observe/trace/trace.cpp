@@ -11,6 +11,7 @@
 #include "device/observers.h"
 #include "exec/block.h"
 #include "observe/trace/api_names.h"
+#include "observe/trace/range_stacks.h"
 #include "observe/trace/trace_file.h"
 #include "report/summary.h"
 
@@ -31,6 +32,11 @@ constexpr std::size_t kMostBlocksOfKernel = 20000;
 // Tracks need numbers that no real process or thread has.
 constexpr u64 kMostIds = 1 << 22;
 constexpr u64 kSlotsPerSm = 256;
+constexpr u64 kFirstRangeRow = 256;  // of a stream, after those of its branches
+
+std::string name_of(u64 stream) {
+  return stream == 0 ? "default stream" : fmt::format("stream {}", stream);
+}
 
 std::string json_of(Dim3 size) { return fmt::format("\"{},{},{}\"", size.x, size.y, size.z); }
 
@@ -96,6 +102,8 @@ class Trace : public Observer {
                     timed_arguments(grid, queue.device),
                     grid.estimate ? R"(,"estimated":true)" : "",
                     grid.launch.parent ? fmt::format(R"(,"parent":{})", *grid.launch.parent) : ""));
+    ranges_.add({process_of(queue.device, false), queue.stream}, grid.launch,
+                clock.time_at(grid.start), clock.time_at(grid.end));
     if (grid.profile && has_room(kRoomForCounters, "counters"))
       add_counters(grid, queue, of_stream);
     const std::scoped_lock lock(stays_mutex_);
@@ -106,6 +114,7 @@ class Trace : public Observer {
   }
 
   bool on_exit() override {
+    ranges_.close_all();
     file_.flush();
     return true;
   }
@@ -181,11 +190,15 @@ class Trace : public Observer {
     u32 branch = 1;
     for (; !is_free(track, start + kRounding); ++branch) track.thread += kMostIds;
     const std::string of_branch = branch == 1 ? "" : fmt::format(", branch {}", branch);
-    add_slice(
-        track,
-        (queue.stream == 0 ? "default stream" : fmt::format("stream {}", queue.stream)) + of_branch,
-        category, name, start, end, arguments);
+    add_slice(track, name_of(queue.stream) + of_branch, category, name, start, end, arguments);
     return (queue.stream == 0 ? "" : fmt::format(", stream {}", queue.stream)) + of_branch;
+  }
+
+  void add_range(RangeStacks::Queue queue, u32 depth, const RangeStacks::Range& range) {
+    const auto [process, stream] = queue;
+    add_slice({process, kMostIds * (kFirstRangeRow + depth) + stream},
+              fmt::format("{}, NVTX level {}", name_of(stream), depth + 1), "nvtx", range.name,
+              range.start, range.end);
   }
 
   [[nodiscard]] bool is_free(Track track, Time from) const {
@@ -244,6 +257,7 @@ class Trace : public Observer {
   std::map<std::pair<u64, u64>, Time> ends_;  // of each track's last slice
   std::mutex stays_mutex_;
   std::map<const exec::Grid*, std::vector<Stay>> stays_;
+  RangeStacks ranges_{std::bind_front(&Trace::add_range, this)};
   std::string transfer_;
   u64 transfer_bytes_ = 0;
 };

@@ -16,9 +16,9 @@ const table = (headings, rows) => html("table", { class: "list" },
   rows.map((cells) => html("tr", null, cells)));
 
 function findingRow(kernel, finding, isInOverview) {
-  const share = isInOverview ? finding.share * kernel.time / run.time : finding.share;
+  const share = isInOverview ? Math.min(1, finding.time / run.time) : finding.share;
   return html("div", { class: "finding" },
-    html("div", { class: "cost" }, isInOverview ? duration(finding.share * kernel.time) : percent(share), meter(share)),
+    html("div", { class: "cost" }, isInOverview ? duration(finding.time) : percent(share), meter(share)),
     html("div", null,
       html("b", null, capitalised(finding.title)), isInOverview && [" in ", link(kernel.name, () => show(kernel))],
       finding.spots.map((spot) => link(spot.place, () => show(kernel, spot.ptx_line), "place")),
@@ -26,9 +26,22 @@ function findingRow(kernel, finding, isInOverview) {
       html("p", { class: "advice" }, html("b", null, "Try: "), finding.advice)));
 }
 
+const kernelNamed = (name) => run.kernels.find((kernel) => kernel.name === name);
+
+function rangeCard() {
+  const hasTimes = run.time > 0;
+  return card("NVTX ranges", run.range_count > run.ranges.length ? `the longest ${run.ranges.length}` : "the kernels that were launched within each",
+    table(["Name", ">Launches", ">Time", "Share", ">Energy", "Longest kernel"], run.ranges.map((range) => [
+      cell(html("span", { class: "clip range", title: range.name, style: `padding-left: ${1.2 * range.depth}em` }, range.name)),
+      cell(whole(range.launches), "number"),
+      cell(hasTimes && duration(range.time), "number"), cell(hasTimes && meter(range.time / run.time)),
+      cell(range.joules > 0 && energy(range.joules), "number"),
+      cell(hasTimes && (kernelNamed(range.kernel) ? link(range.kernel, () => show(kernelNamed(range.kernel))) : html("span", { class: "clip" }, range.kernel)))])));
+}
+
 function overview() {
-  const findings = run.kernels.flatMap((kernel) => kernel.findings.map((finding) => ({ kernel, finding, cost: finding.share * kernel.time })));
-  findings.sort((a, b) => b.cost - a.cost);
+  const findings = run.kernels.flatMap((kernel) => kernel.findings.map((finding) => ({ kernel, finding })));
+  findings.sort((a, b) => b.finding.time - a.finding.time);
   const config = run.config;
   return [
     html("h1", null, "Overview"),
@@ -40,6 +53,7 @@ function overview() {
       tile("GPU", `${config["sm.count"]} SMs`, `at ${config["sm.clock_mhz"]} MHz`)),
     findings.length > 0 && card("Findings", "the most costly first, by a rough estimate",
       findings.slice(0, MOST_FINDINGS).map(({ kernel, finding }) => findingRow(kernel, finding, true))),
+    run.ranges.length > 0 && rangeCard(),
     card("Kernels", run.kernel_count > run.kernels.length && `the longest ${run.kernels.length}`,
       table(["Name", ">Launches", ">Time", "Share", ">Energy", ">Occupancy", ">PTX instructions", "Bottleneck"], run.kernels.map((kernel) => [
         cell([link(kernel.name, () => show(kernel)), kernel.library && html("small", null, ` stand-in for ${kernel.library}`)]),
@@ -145,15 +159,39 @@ function drawNavigation() {
   byId("gpu").textContent = run.config["device.name"];
 }
 
+// The part of the URL after its #, which leads to what is shown.
+function fragment() {
+  const parts = new URLSearchParams(typeof shown === "string" ? { view: shown } : { kernel: shown.name });
+  if (run !== data.runs[0]) parts.set("run", data.runs.indexOf(run) + 1);
+  return `#${parts}`;
+}
+
+// A kernel's name may be given without its parameters.
+function showFragment() {
+  const parts = new URLSearchParams(location.hash.slice(1));
+  run = data.runs[parts.get("run") - 1] ?? data.runs[0];
+  byId("run").selectedIndex = data.runs.indexOf(run);
+  const name = parts.get("kernel");
+  const kernel = kernelNamed(name) ?? run.kernels.find((each) => each.name.replace(/^void |\(.*$/g, "") === name);
+  const first = data.runs.length > 1 ? "comparison" : run.kernels.length === 1 && run.warnings.length + run.ranges.length === 0 ? run.kernels[0] : "overview";
+  draw(kernel ?? (name !== null || parts.get("view") === "overview" ? "overview" : first));
+  if (name !== null && !kernel) byId("main").prepend(html("div", { class: "warning" }, `This run has no kernel ${name}`));
+}
+
 // With a line of the PTX, a kernel opens at its code.
 function show(view, ptxLine) {
+  draw(view, ptxLine);
+  if (location.hash !== fragment()) history.pushState(null, "", fragment());
+}
+
+function draw(view, ptxLine) {
   shown = view;
   for (const chart of charts) chart.destroy();
   const code = view.code && codeCard(view);
   const parts = view === "overview" ? overview() : view === "comparison" ? comparison() : kernelView(view, code);
   byId("main").replaceChildren();
   fill(byId("main"), null, parts).scrollTop = 0;
-  charts = chartsToDraw.splice(0).map((draw) => draw());
+  charts = chartsToDraw.splice(0).map((drawChart) => drawChart());
   code?.mark(ptxLine ?? view.findings[0]?.spots[0]?.ptx_line);
   if (ptxLine !== undefined) code?.element.scrollIntoView({ block: "center" });
   drawNavigation();
@@ -163,8 +201,9 @@ byId("run-choice").hidden = byId("show-comparison").hidden = data.runs.length ==
 byId("run").append(...data.runs.map((each) => new Option(each.path)));
 byId("run").onchange = () => {
   run = data.runs[byId("run").selectedIndex];
-  show(typeof shown === "string" ? "overview" : run.kernels.find((kernel) => kernel.name === shown.name) ?? "overview");
+  show(typeof shown === "string" ? "overview" : kernelNamed(shown.name) ?? "overview");
 };
 byId("filter").oninput = drawNavigation;
 for (const view of ["overview", "comparison"]) byId(`show-${view}`).onclick = () => show(view);
-show(data.runs.length > 1 ? "comparison" : run.kernels.length === 1 && run.warnings.length === 0 ? run.kernels[0] : "overview");
+window.onpopstate = showFragment;
+showFragment();

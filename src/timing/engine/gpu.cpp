@@ -310,6 +310,7 @@ std::vector<exec::Grid*> Gpu::take_finished() {
     block_scheduler_.site.count(kOverhead, resident.slot, grid.overhead.count);
     block_scheduler_.site.count(exec::kLoweredCycles, resident.slot,
                                 lowered_between(grid.start, grid.end).count);
+    block_scheduler_.site.count(exec::kLongestBlock, resident.slot, resident.longest_block);
     collector_.collect(resident.slot, grid);
     finished.push_back(&grid);
     return true;

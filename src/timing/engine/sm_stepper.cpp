@@ -100,7 +100,8 @@ void SmStepper::list_active() {
 
 void SmStepper::report_departures() {
   for (const u32 index : active_) {
-    for (const auto& [at, sm, block, resident, freed] : sms_[index]->departures) {
+    for (const auto& [at, sm, block, resident, freed, length] : sms_[index]->departures) {
+      resident->longest_block = std::max(resident->longest_block, length);
       ++resident->grid->blocks_finished;
       Cycle& last = resident->grid->milestones.last_block_end;
       last = std::max(last, at);

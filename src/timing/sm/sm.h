@@ -36,6 +36,7 @@ class alignas(64) Sm : public InHugePages,
     u64 block;
     ResidentGrid* grid;
     exec::SmResources freed;  // since the SM's last departure, also by warps of other blocks
+    u64 length;               // the instructions of its longest warp
   };
 
   struct Fault {

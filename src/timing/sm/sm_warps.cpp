@@ -9,6 +9,8 @@ namespace {
 
 const Counter kAwake{"sm.active_cycles", "SM cycles", "In which an SM held a block",
                      "sm__cycles_active.sum"};
+const Counter kLength{"blocks.length", "warp instructions",
+                      "The PTX instructions of each block's longest warp"};
 
 }  // namespace
 
@@ -235,8 +237,12 @@ void Sm::retire(WarpSlot& warp) {
     lsu_.l1.write_back_all(now() + Cycles{1}, kNoEntry, warp.grid);
   stretch_end_ = std::min(stretch_end_, block.end + block_latency_);
   allow_next_grid(block, block.end);
+  u64 length = 0;
+  for (u32 index = 0; index < needs.warps; ++index)
+    length = std::max(length, block.block.warp(index).executed().by_warps);
+  site_.count(kLength, warp.grid, length);
   departures.push_back(
-      {block.end, site_.index, block.block.index(), block.grid, std::exchange(freed_, {})});
+      {block.end, site_.index, block.block.index(), block.grid, std::exchange(freed_, {}), length});
   if (observe::Observer* observer = block.grid->grid->observer)
     observer->on_residency(block.block, block.start, block.end);
 }

@@ -20,6 +20,8 @@ struct ResidentGrid {
   Cycles far_latency{};       // to the furthest slice and back
   Cycles constant_latency{};  // of a constant that no cache of the SM or its GPC has
 
+  u64 longest_block = 0;
+
   // For programmatic dependent launch.
   const ResidentGrid* prerequisite = nullptr;  // until that has ended
   Cycle prerequisite_end{};                    // kNever until then
