@@ -83,12 +83,16 @@ void measure(const std::string& name, Queue queue) {
     return cycles_between_events([&] { spawn<<<blocks, threads>>>(count, queue); });
   };
   step("call." + name, [&](int n) { return cycles_inside([&] { spawn<<<1, 1>>>(n, queue); }); });
-  step("call.warp." + name, [&](int n) { return cycles_inside([&] { spawn<<<1, 32>>>(n, queue); }); });
-  step("chain." + name, [&](int n) { return cycles_between_events([&] { chain<<<1, 1>>>(n, queue); }); });
+  step("call.warp." + name,
+       [&](int n) { return cycles_inside([&] { spawn<<<1, 32>>>(n, queue); }); });
+  step("chain." + name,
+       [&](int n) { return cycles_between_events([&] { chain<<<1, 1>>>(n, queue); }); });
   step("siblings." + name, [&](int n) { return whole(1, 1, n); });
   figure("nested.one_child." + name, "cycles", [&] { return whole(1, 1, 1) - whole(1, 1, 0); });
-  figure("nested.lanes." + name, "cycles a launch", [&] { return (whole(1, 32, 8) - whole(1, 32, 4)) / 128; });
-  figure("nested.blocks." + name, "cycles a launch", [&] { return (whole(128, 1, 8) - whole(128, 1, 4)) / 512; });
+  figure("nested.lanes." + name, "cycles a launch",
+         [&] { return (whole(1, 32, 8) - whole(1, 32, 4)) / 128; });
+  figure("nested.blocks." + name, "cycles a launch",
+         [&] { return (whole(128, 1, 8) - whole(128, 1, 4)) / 512; });
   if (queue == kTail) return;
   int* flag = zeroed<int>(1);
   figure("nested.latency." + name, "cycles",

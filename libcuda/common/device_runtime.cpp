@@ -61,7 +61,8 @@ class Runtime : public device::Family {
     } catch (const Error& error) {
       // Others, such as a child that is not simulated, end the kernel.
       if (error.status() == Status::kInvalidValue || error.status() == Status::kInvalidDevice) {
-        refuse(error.status() == Status::kInvalidValue ? cudaErrorInvalidValue : cudaErrorInvalidDevice);
+        refuse(error.status() == Status::kInvalidValue ? cudaErrorInvalidValue
+                                                       : cudaErrorInvalidDevice);
       } else {
         call.fault = error;
       }
@@ -145,8 +146,8 @@ class Runtime : public device::Family {
     return add_buffer({bytes}, std::clamp<u64>(alignment, 64, 4096));
   }
   u64 get_buffer_for(u64 kernel, Dim3 grid, Dim3 block, u32 shared_bytes) {
-    return add_buffer({kernel_at(kernel).kernel->parameter_bytes, kernel, grid, block, shared_bytes},
-                      64);
+    return add_buffer(
+        {kernel_at(kernel).kernel->parameter_bytes, kernel, grid, block, shared_bytes}, 64);
   }
 
   void launch_buffer(u64 address, u64 stream) {
@@ -332,7 +333,7 @@ class Runtime : public device::Family {
     put(address, occupancy_of(context_, function, threads, shared_bytes).blocks_per_sm);
   }
 
-  RuntimeCall* call_ = nullptr;  // that is being answered
+  RuntimeCall* call_ = nullptr;                             // that is being answered
   std::map<std::pair<u64, u64>, cudaError_t> last_errors_;  // by thread
   std::map<u64, Buffer> buffers_;
   std::set<u64> streams_;
@@ -371,8 +372,7 @@ const Runtime::Handlers& Runtime::handlers() {
       {"DeviceGetAttribute", handler(&Runtime::get_attribute)},
       {"DeviceGetLimit", handler(&Runtime::get_limit)},
       {"DeviceGetCacheConfig", handler(&Runtime::get_cache_config)},
-      {"DeviceGetSharedMemConfig",
-       handler(&Runtime::get_constant<cudaSharedMemBankSizeFourByte>)},
+      {"DeviceGetSharedMemConfig", handler(&Runtime::get_constant<cudaSharedMemBankSizeFourByte>)},
       {"FuncGetAttributes", handler(&Runtime::get_function_attributes)},
       {"OccupancyMaxActiveBlocksPerMultiprocessor", handler(&Runtime::get_occupancy)},
       {"OccupancyMaxActiveBlocksPerMultiprocessorWithFlags", handler(&Runtime::get_occupancy)},

@@ -113,30 +113,32 @@ device::Command command_for(const KernelLaunch& launch) {
   return {.work = device::KernelRun{.grid = std::move(grid), .may_start_early = may_start_early}};
 }
 
-cudaFuncAttributes attributes_of(const device::Context& context, const device::Module::Function& function) {
+cudaFuncAttributes attributes_of(const device::Context& context,
+                                 const device::Module::Function& function) {
   cudaFuncAttributes out{};
-    const exec::Kernel& kernel = *function.kernel;
-    const bool is_fixed = kernel.required_cluster.volume() != 0;
-    const Dim3 cluster = is_fixed ? kernel.required_cluster : function.settings->cluster;
-    out.sharedSizeBytes = kernel.static_shared_bytes;
-    out.constSizeBytes = function.constant_bytes;
-    out.localSizeBytes = kernel.local_bytes;
-    out.maxThreadsPerBlock = static_cast<int>(context.device.most_threads(kernel));
-    out.numRegs = static_cast<int>(kernel.registers_per_thread);
-    out.ptxVersion = static_cast<int>(function.ptx_architecture);
-    out.binaryVersion = static_cast<int>(gpu::architecture(context.device.config()));
-    out.maxDynamicSharedSizeBytes = static_cast<int>(function.settings->most_dynamic_shared);
-    out.preferredShmemCarveout = function.settings->carve_out;
-    out.clusterDimMustBeSet = kernel.needs_cluster ? 1 : 0;
-    out.requiredClusterWidth = static_cast<int>(cluster.x);
-    out.requiredClusterHeight = static_cast<int>(cluster.y);
-    out.requiredClusterDepth = static_cast<int>(cluster.z);
-    out.clusterSchedulingPolicyPreference = function.settings->cluster_policy;
-    out.nonPortableClusterSizeAllowed = function.settings->allows_large_cluster ? 1 : 0;
+  const exec::Kernel& kernel = *function.kernel;
+  const bool is_fixed = kernel.required_cluster.volume() != 0;
+  const Dim3 cluster = is_fixed ? kernel.required_cluster : function.settings->cluster;
+  out.sharedSizeBytes = kernel.static_shared_bytes;
+  out.constSizeBytes = function.constant_bytes;
+  out.localSizeBytes = kernel.local_bytes;
+  out.maxThreadsPerBlock = static_cast<int>(context.device.most_threads(kernel));
+  out.numRegs = static_cast<int>(kernel.registers_per_thread);
+  out.ptxVersion = static_cast<int>(function.ptx_architecture);
+  out.binaryVersion = static_cast<int>(gpu::architecture(context.device.config()));
+  out.maxDynamicSharedSizeBytes = static_cast<int>(function.settings->most_dynamic_shared);
+  out.preferredShmemCarveout = function.settings->carve_out;
+  out.clusterDimMustBeSet = kernel.needs_cluster ? 1 : 0;
+  out.requiredClusterWidth = static_cast<int>(cluster.x);
+  out.requiredClusterHeight = static_cast<int>(cluster.y);
+  out.requiredClusterDepth = static_cast<int>(cluster.z);
+  out.clusterSchedulingPolicyPreference = function.settings->cluster_policy;
+  out.nonPortableClusterSizeAllowed = function.settings->allows_large_cluster ? 1 : 0;
   return out;
 }
 
-exec::Occupancy occupancy_of(const device::Context& context, const device::Module::Function& function, int threads,
+exec::Occupancy occupancy_of(const device::Context& context,
+                             const device::Module::Function& function, int threads,
                              size_t shared_bytes) {
   require(threads > 0);
   if (static_cast<u32>(threads) > gpu::kMostThreadsPerBlock ||

@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "base/output_file.h"
+#include "base/text.h"
 #include "config/gpu.h"
 
 namespace warpsim::device {

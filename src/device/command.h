@@ -80,8 +80,8 @@ struct HostCall {
 
 // How the program had marked a part of itself.
 struct Marking {
-  bool is_profiled = false;         // it had started its profiler
-  ranges::Open ranges;  // of NVTX
+  bool is_profiled = false;  // it had started its profiler
+  ranges::Open ranges;       // of NVTX
 };
 
 struct Command {
@@ -103,7 +103,7 @@ struct Command {
   Marking marking{};              // at that call
   bool follows_in_graph = false;  // it is a node of a graph, and not a first one
 
-  Precedence precedence{};        // what it follows, and then itself, if the order is kept
+  Precedence precedence{};  // what it follows, and then itself, if the order is kept
 
   State state = State::kWaiting;
   Time sent{};  // by the host

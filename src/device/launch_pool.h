@@ -21,7 +21,7 @@ struct LaunchPool {
 
   Cycle next_dispatch;
   u64 handles = 0;
-  Heap buffers;                     // for parameters and texts
+  Heap buffers;                      // for parameters and texts
   std::map<const char*, u64> texts;  // their copies there
 };
 

@@ -35,7 +35,8 @@ void RunningKernels::start(Command& command, Stream& stream) {
   grid.launch.ranges = std::move(open.names);
   grid.launch.range_ids = std::move(open.ids);
   const std::optional<KernelRun::Nesting>& nesting = std::get<KernelRun>(command.work).nesting;
-  const bool is_chosen = (nesting && nesting->is_parent_timed) ||
+  const bool is_chosen =
+      (nesting && nesting->is_parent_timed) ||
       policy_.chooses(grid.kernel().symbol, grid.launch, command.marking.is_profiled);
   grid.is_timed = is_chosen && !policy_.is_functional();
   stream.device.memory().fabric->managed.look_at_host();

@@ -353,7 +353,8 @@ void write_for_lane(Context& context, const MicroOp& op, u32 lane, u64 address,
   const Resolved resolved =
       resolve(context, op, {Space::kGeneric, bytes, Intent::kWrite}, kLaneBit[lane], addresses);
   context.trace = trace;
-  if (context.log != nullptr && resolved.global != 0) return context.log->write(address, from, bytes);
+  if (context.log != nullptr && resolved.global != 0)
+    return context.log->write(address, from, bytes);
   std::memcpy(host_pointer(addresses[lane]), from, bytes);
 }
 

@@ -55,8 +55,8 @@ inline void show_sync(const Context& context, const MicroOp& op, const observe::
     context.observer->on_sync(context, op, sync);
 }
 
-// The part of resolve() for valid global addresses in timing mode. Returns false if the micro-op must be
-// tried again.
+// The part of resolve() for valid global addresses in timing mode. Returns false if the micro-op
+// must be tried again.
 [[gnu::noinline]] bool record_global(Context& context, Shape shape, Lanes<u64>& addresses,
                                      const Lanes<u64>& physical);
 // For a range within one mapped page, which the caller reads or writes in place.

@@ -15,8 +15,8 @@ class Grid;
 
 // One thread's.
 struct RuntimeCall {
-  std::string_view function;  // such as "LaunchDeviceV2"
-  bool is_legacy = false;     // of the first version, which CUDA 11 has
+  std::string_view function;           // such as "LaunchDeviceV2"
+  bool is_legacy = false;              // of the first version, which CUDA 11 has
   std::vector<std::byte> arguments{};  // each at a multiple of 8
   const Grid* grid = nullptr;
   u64 block = 0;

@@ -23,9 +23,9 @@ class Engine {
   // there. It must live until run() has returned it.
   virtual void submit(Grid& grid) = 0;
 
-  // Runs until a grid ends or has news, `until` is reached, or it has done a fraction of a second's work.
-  // Returns the grids that ended. A fault ends them all and is left in the one that caused it;
-  // the engine must not be used again.
+  // Runs until a grid ends or has news, `until` is reached, or it has done a fraction of a second's
+  // work. Returns the grids that ended. A fault ends them all and is left in the one that caused
+  // it; the engine must not be used again.
   virtual std::vector<Grid*> run(Cycle until) = 0;
 
   [[nodiscard]] virtual Cycle now() const = 0;

@@ -220,7 +220,7 @@ struct Kernel : KernelInterface {
   bool prints = false;
   bool uses_heap = false;
   bool calls_runtime = false;  // CUDA's on the device
-  bool signals_host = false;  // it has a volatile store, or an operation of the system's scope
+  bool signals_host = false;   // it has a volatile store, or an operation of the system's scope
 
   // "PTX line 40", with the source file and line where they are known.
   [[nodiscard]] std::string place(u32 op) const;

@@ -19,7 +19,8 @@ class Survey {
     std::vector<std::string_view> found;
     if (widens_ && narrows_ && !stores_doubles_) found.push_back(exec::kFloatsAsDoubles);
     if (2 * (half_products_ + float_products_) > multiplies_)
-      found.push_back(half_products_ > float_products_ ? exec::kHalfProducts : exec::kFloatProducts);
+      found.push_back(half_products_ > float_products_ ? exec::kHalfProducts
+                                                       : exec::kFloatProducts);
     return found;
   }
 
@@ -54,8 +55,8 @@ class Survey {
         const Space space = maker->form->space;
         return space == Space::kGlobal || space == Space::kShared || space == Space::kGeneric;
       }
-      const bool computes = !maker->is<"cvt.">() && (maker->issues(Unit::kFp32) ||
-                                                     maker->issues(Unit::kFp16));
+      const bool computes =
+          !maker->is<"cvt.">() && (maker->issues(Unit::kFp32) || maker->issues(Unit::kFp16));
       if (computes) return false;
       has_halves |= contains<"f16">(maker->name());
       const auto source = std::ranges::find_if(maker->sources, &Value::is_register);

@@ -213,9 +213,10 @@ void Builder::set_caller(Position position) {
 }
 
 void Builder::set_source(Position position) {
-  last_inlined_at_[position] = caller_;
-  source_ = {static_cast<u32>(position[0]), static_cast<u32>(position[1]),
-             std::exchange(caller_, 0)};
+  // After a line 0, nvcc comes back to a place without naming its caller again.
+  u32& caller = last_inlined_at_[position];
+  if (caller_ != 0 || source_.line != 0) caller = std::exchange(caller_, 0);
+  source_ = {static_cast<u32>(position[0]), static_cast<u32>(position[1]), caller};
 }
 
 void Builder::attribute_to_callers() {

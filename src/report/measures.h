@@ -36,7 +36,7 @@ struct Measures {
   double throttled_launches = 0;
   double all_blocks = 0;
   double gap_cycles = 0;  // before them, in which no kernel ran
-  Numbers energy;  // in joules, by part
+  Numbers energy;         // in joules, by part
   // These are of the longest launch.
   double blocks = 0;
   double threads = 0;  // of a block

@@ -33,7 +33,9 @@ std::vector<RangeTree::Row> RangeTree::rows(std::size_t most) const {
     const Node& node = nodes_[open.back()];
     if (open.back() != 0) {
       rows.emplace_back(node.row).longest_kernel =
-          std::ranges::max_element(node.kernels, {}, [](const auto& each) { return each.second; })->first;
+          std::ranges::max_element(node.kernels, {}, [](const auto& each) {
+            return each.second;
+          })->first;
     }
     open.pop_back();
     const std::ptrdiff_t others = std::ssize(open);

@@ -110,8 +110,10 @@ class Reader {
   double gap_before(const Json& record, double cycles) {
     std::optional<double>& last_end = last_ends_[{record.at("run"), record.value("device", 0U)}];
     const double start = record.value("start_cycle", 0.0);
-    const double gap = last_end && !record.contains("parent") ? std::max(0.0, start - *last_end) : 0;
-    last_end = cycles < 0 ? std::nullopt : std::optional(std::max(last_end.value_or(0), start + cycles));
+    const double gap =
+        last_end && !record.contains("parent") ? std::max(0.0, start - *last_end) : 0;
+    last_end =
+        cycles < 0 ? std::nullopt : std::optional(std::max(last_end.value_or(0), start + cycles));
     return gap;
   }
 

@@ -25,6 +25,21 @@ TEST_F(Guides, MovingFromGpgpusim) {
   EXPECT_THAT(read("study/results.csv"), HasSubstr("\ngreedy_oldest,ok,1,"));
 }
 
+TEST_F(Guides, TheExercises) {
+  const Outcome outcome = follow("exercises.md");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, HasSubstr("sum.cu:14"));
+  EXPECT_THAT(outcome.out, HasSubstr("The sanitizer objects.\nThe sum is 16384,"));
+  EXPECT_THAT(outcome.out, ContainsRegex("# first.jsonl\n[^\n]*gamma.cu:10: uncoalesced"));
+  EXPECT_THAT(outcome.out, ContainsRegex("# second.jsonl\n[^\n]*gamma.cu:11: accidental double"));
+  EXPECT_THAT(outcome.err, HasSubstr("bottleneck: DRAM bandwidth"));
+  const auto cycles = [this](const std::string& gpu) {
+    return std::stod(run("grep ^" + gpu + " machines/results.csv | cut -d, -f6").out);
+  };
+  EXPECT_GT(cycles("more_sms"), 0.9 * cycles("cheap"));
+  EXPECT_LT(cycles("more_channels"), 0.7 * cycles("cheap"));
+}
+
 TEST_F(Guides, HeavyPyTorch) {
   run(R"(mkdir -p "$PROGRAMS/../pytorch" && ln -s "$PROGRAMS/../pytorch/h100" pytorch-h100)");
   const Outcome outcome = follow("pytorch.md");

@@ -247,7 +247,7 @@ TEST_F(Blas, IsMarkedInTheStatisticsAndTheReport) {
 }
 
 TEST(LibraryKernels, PassTheSanitizer) {
-  for (const std::string program : {"products", "convolutions", "transforms"}) {
+  for (const std::string program : {"products", "convolutions", "transforms", "normalisations"}) {
     if (!is_built(program)) GTEST_SKIP() << "the toolkit lacks a library";
     const Outcome outcome =
         Scratch().run("warpsim run --quiet --functional --sanitize memory,race -- \"$PROGRAMS/" +

@@ -71,6 +71,21 @@ TEST(Trace, ShowsTheBranchesOfAGraphSideBySide) {
   }
 }
 
+TEST(Trace, ShowsEachNvtxRangeOverItsKernels) {
+  const Scratch scratch;
+  scratch.run("LD_LIBRARY_PATH=$ROOT/lib WARPSIM_TRACE=t $PROGRAMS/planted_causes_lineinfo layers");
+  const json trace = json::parse(scratch.read("t"));
+  expect_well_formed(trace);
+  EXPECT_THAT(names_in(trace, "nvtx"),
+              ElementsAre("heavy", "heavy", "light <b>", "light <b>", "step", "step"));
+  const auto first = [&trace](const std::string& name) {
+    return *std::ranges::find(trace, name,
+                              [](const json& event) { return event.value("name", ""); });
+  };
+  EXPECT_EQ(first("heavy")["ts"], first("sound_sequence(float*)")["ts"]);
+  EXPECT_GT(first("heavy")["dur"], 1.5 * first("sound_sequence(float*)")["dur"].get<double>());
+}
+
 TEST(Trace, StaysWithinItsSizeAndKeepsTheKernels) {
   const Scratch scratch;
   const Outcome outcome =

@@ -34,6 +34,7 @@ INSTANTIATE_TEST_SUITE_P(All, PlantedRace,
                              {"relaxed", "before it is set"},
                              {"lock", "a flag or a lock"},
                              {"last_block", "before it is set"},
+                             {"overwritten", "to mend it"},
                              {"cluster", "cluster.sync()"},
                              {"async_copy", "cp.async.wait_group"},
                              {"async_neighbour", "__syncthreads()"},
@@ -69,6 +70,24 @@ TEST_P(PlantedRace, IsGoneOnceMended) {
     EXPECT_EQ(outcome.err, "") << mode;
     EXPECT_EQ(outcome.status, 0) << mode;
   }
+}
+
+// Its accesses are generic, and its atomics and fences are calls.
+TEST_P(PlantedRace, IsTheSameInABuildForDebugging) {
+  const std::string command =
+      "warpsim run --quiet --functional --gpu h100,h100 --sanitize race -- "
+      "$PROGRAMS/planted_races_debug " +
+      GetParam().name;
+  EXPECT_EQ(Scratch().run(command).status, 1);
+  EXPECT_EQ(Scratch().run(command + " mended").err, "");
+}
+
+// Its threads read a vertex's level while others write it.
+TEST(Races, TheSearchAmongTheWorkloadsHasOne) {
+  const Outcome outcome =
+      Scratch().run("warpsim run --quiet --functional --sanitize race -- $PROGRAMS/bfs small");
+  EXPECT_THAT(outcome.err, HasSubstr("race: kernel bfs_expand"));
+  EXPECT_THAT(outcome.err, HasSubstr("same value: kernel bfs_expand"));
 }
 
 TEST(Races, StoresOfOneValueAreReportedApartAndPass) {

@@ -57,6 +57,56 @@ TEST_F(Report, BlamesDramForASumOfVectors) {
               HasSubstr(place_of("vector_add", "c[i] =") + ": DRAM bandwidth"));
 }
 
+struct Cause {
+  std::string kernel;
+  std::string finding;
+};
+
+class PlantedCause : public Report, public testing::WithParamInterface<Cause> {};
+INSTANTIATE_TEST_SUITE_P(All, PlantedCause,
+                         testing::ValuesIn(std::vector<Cause>{
+                             {"imbalance", "imbalance between blocks: the longest block does 3"},
+                             {"partial_wave", "a partial last wave"},
+                             {"double_precision", ".cu:26: accidental double precision"},
+                             {"spills", "spilled registers"},
+                             {"idle_tensor_cores", "idle tensor cores"},
+                             {"launch_gaps", "gaps between launches"},
+                             {"sound_waves", "the issue slots"},
+                             {"sound_doubles", "the issue slots"},
+                             {"sound_halves", "the latency of global memory"},
+                             {"sound_sequence", "chains of dependent arithmetic"}}),
+                         [](const auto& info) { return info.param.kernel; });
+
+TEST_P(PlantedCause, IsTheFirstFinding) {
+  scratch.run("warpsim run --stats s -- $PROGRAMS/planted_causes_lineinfo " + GetParam().kernel);
+  EXPECT_THAT(split(scratch.run("warpsim report s").out, '\n').at(0),
+              HasSubstr(GetParam().finding));
+}
+
+TEST_F(Report, SumsTheKernelsOfEachNvtxRange) {
+  record("s", "planted_causes_lineinfo layers");
+  EXPECT_THAT(scratch.run("warpsim report s").out,
+              ContainsRegex("by NVTX range:\n.* us 100%  step\n.* us  [12].%    light <b>\n"
+                            ".* us  [78].%    heavy\n$"));
+}
+
+TEST_F(Report, HeavyPageOpensAtTheKernelOfItsUrl) {
+  record("s", "planted_causes_lineinfo layers");
+  const auto page_at = [this](const std::string& fragment) {
+    return scratch
+        .run(
+            "warpsim report s >/dev/null && chromium --headless --no-sandbox --disable-gpu "
+            "--disable-background-networking --user-data-dir=\"$PWD/profile\" --dump-dom "
+            "\"file://$PWD/report.html" +
+            fragment + "\" | grep -o '<main.*</main>'")
+        .out;
+  };
+  EXPECT_THAT(page_at(""), HasSubstr(">light &lt;b&gt;</span>"));
+  EXPECT_THAT(page_at("#kernel=launch_gaps"), HasSubstr("<h1>launch_gaps(float*)</h1>"));
+  EXPECT_THAT(page_at("#kernel=sound_sequence%28float*%29"), HasSubstr("<h1>sound_sequence("));
+  EXPECT_THAT(page_at("#kernel=other"), HasSubstr("has no kernel other"));
+}
+
 TEST_F(Report, FallsBackOnPtxWithoutSourceLines) {
   EXPECT_THAT(finding_in("transpose small", "naive"),
               ContainsRegex("PTX line [0-9]+: uncoalesced stores"));

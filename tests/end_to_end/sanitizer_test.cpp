@@ -76,15 +76,14 @@ TEST(Sanitizer, RefusesACheckThatItDoesNotHave) {
 }
 
 class Sound : public testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(All, Sound,
-                         testing::Values("planted_lineinfo sound_early_return",
-                                         "planted_lineinfo sound_discarded",
-                                         "planted_lineinfo sound_orders", "thrust_and_cub",
-                                         "hopper_gemm", "black_scholes small",
-                                         "dgemv small", "histogram small", "mandelbrot small",
-                                         "nbody small", "reduction small", "scan small",
-                                         "sgemm_tiled small", "spmv_csr small", "stencil2d small",
-                                         "transpose small", "vector_add small", "wmma_gemm small"));
+INSTANTIATE_TEST_SUITE_P(
+    All, Sound,
+    testing::Values("planted_lineinfo sound_early_return", "planted_lineinfo sound_discarded",
+                    "planted_lineinfo sound_orders", "thrust_and_cub", "hopper_gemm", "asynchrony",
+                    "tensor_copies", "device_libraries", "launch_sequences", "black_scholes small",
+                    "dgemv small", "histogram small", "mandelbrot small", "nbody small",
+                    "reduction small", "scan small", "sgemm_tiled small", "spmv_csr small",
+                    "stencil2d small", "transpose small", "vector_add small", "wmma_gemm small"));
 
 TEST_P(Sound, ProgramsGetNoFinding) {
   const Outcome outcome = Scratch().run(

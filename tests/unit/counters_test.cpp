@@ -157,6 +157,8 @@ const std::vector<Step> kSteps{
      "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%r1, %r2}, {%r1, %r1}, {%r1}, {%r1, %r1};",
      1},
     {"sm.active_cycles", kMad, 4},
+    {"blocks.length", kMad, 1},
+    {"blocks.longest_length", kMad, 1},
     {"pipe.uniform",
      "mov.u32 %r2, %ctaid.x; add.u32 %r4, %r4, %r2; xor.b32 %r4, %r4, 5; add.u32 %r1, %r1, %r4;",
      2},

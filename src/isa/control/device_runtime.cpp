@@ -105,7 +105,8 @@ void add_calls(Context& context, const MicroOp& op, LaneMask mask) {
 }
 
 void ask(Context& context, LaneMask mask) {
-  for (RuntimeCall& call : context.warp->runtime_calls) call.start = context.clock->now(*context.warp);
+  for (RuntimeCall& call : context.warp->runtime_calls)
+    call.start = context.clock->now(*context.warp);
   exec::OrderedUpdate update{.service = &context.warp->runtime_calls, .lanes = mask};
   update.apply = [](const exec::OrderedUpdate& request) {
     for (RuntimeCall& call : *static_cast<std::vector<RuntimeCall>*>(request.service)) {
@@ -118,7 +119,9 @@ void ask(Context& context, LaneMask mask) {
 
 void deliver(Context& context, const MicroOp& op, LaneMask mask) {
   Cycles cost;
-  const auto is_own = [mask](const RuntimeCall& call) { return (mask & kLaneBit[lane_of(call)]) != 0; };
+  const auto is_own = [mask](const RuntimeCall& call) {
+    return (mask & kLaneBit[lane_of(call)]) != 0;
+  };
   for (const RuntimeCall& call : context.warp->runtime_calls) {
     if (!is_own(call)) continue;
     const u32 lane = lane_of(call);

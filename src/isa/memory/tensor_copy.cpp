@@ -86,7 +86,7 @@ class Box {
   TensorMap::Coordinates corner{};
   exec::SharedPlace place{};
   observe::BulkRange range;  // from there on
-  u32 inside_start = 0;  // of a row
+  u32 inside_start = 0;      // of a row
   u32 inside_bytes = 0;
 
  private:
@@ -143,11 +143,10 @@ void load(Context& context, const MicroOp& op, LaneMask mask) {
       access.read(box.first_inside(*start), to, box.inside_bytes);
       if (map.element >= Element::kTf32) round_to_tf32(to, box.inside_bytes);
     });
-    deliver_load(context, op, access, box.range, mbarrier, box.bytes(),
-                 [&](std::byte* memory) {
-                   box.for_each_grain(
-                       [&](u32 from, u32 to) { std::memcpy(memory + to, packed + from, kGrain); });
-                 });
+    deliver_load(context, op, access, box.range, mbarrier, box.bytes(), [&](std::byte* memory) {
+      box.for_each_grain(
+          [&](u32 from, u32 to) { std::memcpy(memory + to, packed + from, kGrain); });
+    });
   }
 }
 

@@ -27,7 +27,8 @@ bool locate_shared(Context& context, const MicroOp& op, exec::Access access, Lan
     rows[lane] = exec::address_of(context.shared) + offsets[lane];
   }
   if (all % kRowBytes != 0 || u64{highest} + kRowBytes > context.shared_bytes) return false;
-  if (context.observer != nullptr) exec::show_access(context, op, access, lanes, bases, op.immediate);
+  if (context.observer != nullptr)
+    exec::show_access(context, op, access, lanes, bases, op.immediate);
   if (context.grid->survey != nullptr) exec::survey_banks(context, offsets, lanes, false);
   if (context.trace != nullptr)
     context.addresses->shared(*context.trace, offsets, {lanes, kRowBytes});

@@ -97,7 +97,8 @@ class HostAccess : public Observer {
     const HostFault fault = HostFault::of(*static_cast<const ucontext_t*>(state));
     end_failed_run(fmt::format(
         "host access: the program itself, {}\n  {} at global address {:#x}{}\n"
-        "  to mend it: on hardware this crashes; use cudaMemcpy, or allocate with cudaMallocManaged",
+        "  to mend it: on hardware this crashes; use cudaMemcpy, or allocate with "
+        "cudaMallocManaged",
         fault.place, fault.writes ? "write" : "read", address,
         allocation != nullptr ? ", " + Allocations::Entry{*allocation}.place_of(address) : ""));
   }

@@ -4,23 +4,23 @@
 namespace warpsim::report {
 
 void Diagnosis::divergence() {
-    const double lanes =
-        ratio(m_.count("issued_thread_instructions"), m_.count("issued_warp_instructions"));
-    if (lanes == 0 || lanes > 22) return;
-    const double most = m_.threads / std::ceil(m_.threads / exec::kWarpSize);
-    const bool is_by_shape = most <= 24;
-    add({is_by_shape ? "partial_warps" : "divergence",
-         (1 - lanes / exec::kWarpSize) * busiest(true).share,
-         is_by_shape ? "warps that are not full" : "divergence",
-         fmt::format("on average {:.0f} of a warp's 32 threads take part in an instruction", lanes),
-         is_by_shape ? "Make the block's size a multiple of 32."
-                     : "Give the threads of a warp the same path and the same number of turns, for "
-                       "instance by sorting the work."},
-        [](const Numbers& counts) {
-          const double idle = 1 - ratio(number_of(counts, "lanes"),
-                                        exec::kWarpSize * number_of(counts, "executions"));
-          return number_of(counts, "executions") > 0 ? idle * number_of(counts, "issued") : 0;
-        });
+  const double lanes =
+      ratio(m_.count("issued_thread_instructions"), m_.count("issued_warp_instructions"));
+  if (lanes == 0 || lanes > 22) return;
+  const double most = m_.threads / std::ceil(m_.threads / exec::kWarpSize);
+  const bool is_by_shape = most <= 24;
+  add({is_by_shape ? "partial_warps" : "divergence",
+       (1 - lanes / exec::kWarpSize) * busiest(true).share,
+       is_by_shape ? "warps that are not full" : "divergence",
+       fmt::format("on average {:.0f} of a warp's 32 threads take part in an instruction", lanes),
+       is_by_shape ? "Make the block's size a multiple of 32."
+                   : "Give the threads of a warp the same path and the same number of turns, for "
+                     "instance by sorting the work."},
+      [](const Numbers& counts) {
+        const double idle = 1 - ratio(number_of(counts, "lanes"),
+                                      exec::kWarpSize * number_of(counts, "executions"));
+        return number_of(counts, "executions") > 0 ? idle * number_of(counts, "issued") : 0;
+      });
 }
 
 double Diagnosis::double_precision() {
@@ -41,7 +41,8 @@ double Diagnosis::double_precision() {
 }
 
 double Diagnosis::idle_tensor_cores() {
-  constexpr double kLeastReuse = 4;  // products for each element from L2; a matrix and a vector have 1
+  constexpr double kLeastReuse =
+      4;  // products for each element from L2; a matrix and a vector have 1
   const bool has_halves = m_.traits.contains(exec::kHalfProducts);
   if (!(has_halves || m_.traits.contains(exec::kFloatProducts)) || m_.count("pipe.tensor") != 0)
     return 0;
@@ -53,7 +54,8 @@ double Diagnosis::idle_tensor_cores() {
   add({"idle_tensor_cores", share * running_, "idle tensor cores",
        fmt::format("it multiplies matrices of {} one element at a time",
                    has_halves ? "16-bit numbers" : "floats"),
-       fmt::format("Use cuBLAS, CUTLASS or wmma{}.", has_halves ? "" : ", if TF32 is precise enough")},
+       fmt::format("Use cuBLAS, CUTLASS or wmma{}.",
+                   has_halves ? "" : ", if TF32 is precise enough")},
       by({"issued"}));
   return has_halves ? share : 0;
 }

@@ -11,7 +11,9 @@ __device__ float iterate(float x, int turns) {
   return x;
 }
 
-__global__ void imbalance(float* data) { data[I] = iterate(data[I], blockIdx.x == 7 ? 16000 : 400); }
+__global__ void imbalance(float* data) {
+  data[I] = iterate(data[I], blockIdx.x == 7 ? 16000 : 400);
+}
 
 __global__ void partial_wave(float* data) {
   __shared__ float tile[10000];  // so that an SM holds five
@@ -64,7 +66,9 @@ __global__ void idle_tensor_cores(const half* a, const half* b, float* c) {
   c[row * kSide + column] = sum;
 }
 
-__global__ void sound_halves(const half* a, const half* b, float* c) { c[I] = float(a[I]) * float(b[I]); }
+__global__ void sound_halves(const half* a, const half* b, float* c) {
+  c[I] = float(a[I]) * float(b[I]);
+}
 
 __global__ void launch_gaps(float* data) { data[I] += 1; }
 
@@ -83,7 +87,8 @@ int main(int, char** argv) {
   if (name == "sound_doubles") sound_doubles<<<528, 256>>>(reinterpret_cast<double*>(data), 0.9f);
   if (name == "spills") spills<<<528, 256>>>(data, 8);
   if (name == "idle_tensor_cores")
-    idle_tensor_cores<<<dim3(kSide / 16, kSide / 16), dim3(16, 16)>>>(halves, halves + (1 << 20), data);
+    idle_tensor_cores<<<dim3(kSide / 16, kSide / 16), dim3(16, 16)>>>(halves, halves + (1 << 20),
+                                                                      data);
   if (name == "sound_halves") sound_halves<<<8192, 256>>>(halves, halves + (4 << 20), data);
   for (int i = 0; i < 20; ++i) {
     if (name == "launch_gaps") launch_gaps<<<132, 256>>>(data), finish();

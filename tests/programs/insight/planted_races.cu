@@ -122,6 +122,7 @@ KERNEL(last_block) {
   if (T == 0) is_last = atomicAdd(flag, 1) == gridDim.x - 1;
   __syncthreads();
   if (!is_last) return;
+  if (T == 0) *flag = 0;
   __threadfence();
   for (int block = 0; block < kBlocks; ++block) out[T] += data[block * kThreads + T];  // last_block
 }
@@ -159,8 +160,10 @@ KERNEL(bulk_load) {
   __shared__ uint64_t full;
   if (T == 0) {
     ptx::mbarrier_init(&full, 1);
-    ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared, &full, sizeof tile);
-    ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, tile, data, sizeof tile, &full);  // bulk_load
+    ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared, &full,
+                                   sizeof tile);
+    ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, tile, data, sizeof tile,
+                       &full);  // bulk_load
   }
   __syncthreads();
   while (mended && !ptx::mbarrier_try_wait_parity(&full, 0)) continue;
@@ -175,7 +178,8 @@ KERNEL(bulk_source) {
   __shared__ alignas(16) int tile[kThreads];
   fill_for_copy(tile);
   if (T == 0) {
-    ptx::cp_async_bulk(ptx::space_global, ptx::space_shared, data + B * kThreads, tile, sizeof tile);  // bulk_source
+    ptx::cp_async_bulk(ptx::space_global, ptx::space_shared, data + B * kThreads, tile,
+                       sizeof tile);  // bulk_source
     ptx::cp_async_bulk_commit_group();
     if (mended) ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>());
   }
@@ -186,13 +190,26 @@ KERNEL(bulk_store) {
   __shared__ alignas(16) int tile[kThreads];
   fill_for_copy(tile);
   if (T == 0) {
-    ptx::cp_async_bulk(ptx::space_global, ptx::space_shared, data + B * kThreads, tile, sizeof tile);  // bulk_store
+    ptx::cp_async_bulk(ptx::space_global, ptx::space_shared, data + B * kThreads, tile,
+                       sizeof tile);  // bulk_store
     ptx::cp_async_bulk_commit_group();
     mended ? ptx::cp_async_bulk_wait_group(ptx::n32_t<0>())
            : ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>());
   }
   __syncthreads();
   out[B * kThreads + T] = data[B * kThreads + T];  // bulk_store
+}
+
+// As Thrust does it in place: a block says that it has read, without a fence.
+KERNEL(overwritten) {
+  if (B == 1) {
+    out[T] = data[T];  // overwritten
+    __syncthreads();
+    if (T == 0) *static_cast<volatile int*>(flag) = 1;
+  } else if (B == 0) {
+    while (mended && *static_cast<volatile int*>(flag) == 0) continue;
+    data[T] = 1;  // overwritten
+  }
 }
 
 KERNEL(same_value) {
@@ -255,6 +272,7 @@ int main(int argc, char** argv) {
     void* arguments[] = {&data, &flag, &out, &mended};
     CHECK(cudaLaunchCooperativeKernel(blocks, kBlocks, kThreads, arguments));
   };
+  CASE(overwritten);
   cases["streams"] = in_two_streams;
   cases["graph"] = [&] {
     cudaGraph_t graph;
@@ -287,7 +305,8 @@ int main(int argc, char** argv) {
   };
   cases["two_copies"] = [&] {
     CHECK(cudaMemcpyAsync(data, pinned, 64, cudaMemcpyHostToDevice, first));
-    CHECK(cudaMemcpyAsync(pinned + 16, data + (mended ? 16 : 15), 64, cudaMemcpyDeviceToHost, second));
+    CHECK(cudaMemcpyAsync(pinned + 16, data + (mended ? 16 : 15), 64, cudaMemcpyDeviceToHost,
+                          second));
   };
   cases["fill"] = [&] {
     count<<<1, 1, 0, first>>>(out, false);

@@ -120,7 +120,8 @@ __global__ void __launch_bounds__(64) bounded() {}
 
 #define TELL(call) printf("%s: %d\n", #call, static_cast<int>(call))
 #define TELL_LAUNCH(...) (__VA_ARGS__, printf("%s: %d\n", #__VA_ARGS__, cudaGetLastError()))
-#define TELL_VALUE(call) (value = -1, status = call, printf("%s: %d, %d\n", #call, status, int(value)))
+#define TELL_VALUE(call) \
+  (value = -1, status = call, printf("%s: %d, %d\n", #call, status, int(value)))
 
 __global__ void refusals(Log* log) {
   TELL_LAUNCH(nothing<<<1, 1>>>());
@@ -229,7 +230,8 @@ int main() {
     std::printf("\n");
     *log = {};
   };
-#define RUN(kernel, blocks, threads, ...) (kernel<<<blocks, threads>>>(log, ##__VA_ARGS__), show(#kernel))
+#define RUN(kernel, blocks, threads, ...) \
+  (kernel<<<blocks, threads>>>(log, ##__VA_ARGS__), show(#kernel))
   RUN(in_default_stream, 1, 64);
   RUN(tails, 1, 1);
   RUN(with_events, 1, 1);

@@ -231,9 +231,13 @@ TEST(Sensitivity, AHigherLatencyOrALowerWidthTakesMoreCycles) {
 
 TEST(Sensitivity, EveryLatencyAndWidthOfTheGpuHasAMicrobenchmark) {
   // The first is the time between refreshes. The others have tests of their own.
-  std::set<std::string> tested{"dram.refresh_interval_ns",      "link.latency_ns",
-                               "constant.group_latency",        "launch.dependent_latency",
-                               "launch.dependent_wait_latency", "sm.further_split_latency"};
+  std::set<std::string> tested{"dram.refresh_interval_ns",
+                               "link.latency_ns",
+                               "constant.group_latency",
+                               "launch.dependent_latency",
+                               "launch.dependent_wait_latency",
+                               "sm.further_split_latency",
+                               "nested.interval"};
   const std::string of_links = read_file(SOURCE_FOLDER "/tests/end_to_end/links_test.cpp");
   for (const Microbenchmark& each : microbenchmarks()) {
     for (const auto& [key, values] : each.keys) tested.insert(key);

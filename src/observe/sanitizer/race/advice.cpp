@@ -64,7 +64,8 @@ bool is_update_in_steps(const Race& race) {
   if (later.party->kernel != earlier.party->kernel) return false;
   const std::vector<exec::MicroOpInfo>& infos = later.party->kernel->infos;
   const exec::MicroOp* const ops = later.party->kernel->ops.data();
-  const auto& [read, write] = later.kind.writes ? std::tie(earlier, later) : std::tie(later, earlier);
+  const auto& [read, write] =
+      later.kind.writes ? std::tie(earlier, later) : std::tie(later, earlier);
   if (read.kind.writes || write.kind.is_strong()) return false;
   return ops[read.op].source().offset == ops[write.op].source().offset &&
          ops[read.op].immediate == ops[write.op].immediate && read.op < write.op &&
@@ -133,7 +134,8 @@ std::string advice_for(const Race& race) {
   }
   if (needed == Scope::kCluster) return fmt::format("put cluster.sync() between them{}", or_else);
   return fmt::format(
-      "no barrier spans blocks; put them in two launches, or on two sides of grid.sync(){}", or_else);
+      "no barrier spans blocks; put them in two launches, or on two sides of grid.sync(){}",
+      or_else);
 }
 
 }  // namespace warpsim::observe::race

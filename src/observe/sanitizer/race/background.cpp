@@ -68,7 +68,8 @@ bool Background::is_phase_known(u32 ticket, std::optional<u32> warp, const Clock
   const Clock& seen_at = seen_at_[tickets_[ticket].phase];
   if (warp && seen_at[*warp] != kNone) return true;
   u32 witnesses = 0;
-  for (u32 each = 0; each < seen_at.size(); ++each) witnesses += seen_at[each] < knows[each] ? 1 : 0;
+  for (u32 each = 0; each < seen_at.size(); ++each)
+    witnesses += seen_at[each] < knows[each] ? 1 : 0;
   return witnesses != 0;
 }
 

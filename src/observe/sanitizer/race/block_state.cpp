@@ -35,6 +35,8 @@ void BlockState::start(const exec::Block& started, Party& its_party,
 void BlockState::end() {
   if (cluster_) std::ranges::replace(cluster_->members, this, nullptr);
   cluster_.reset();
+  flags_read_ = {};
+  has_polled_ = false;
   background_.reset();
   shared.drop_deferred();
   if (!mbarriers_.empty()) mbarriers_.clear();
@@ -137,12 +139,28 @@ Flags* BlockState::flags_at(u32 level) {
 
 void BlockState::use_global_flags(const Context& context, Kind kind, const FlagAccess& access) {
   const u32 warp = context.warp->index();
-  if (kind.observes) observe_flags(warp, access);
+  if (kind.observes) {
+    const exec::Bounds bounds = exec::Bounds::of(access.addresses, access.lanes);
+    const std::pair range(bounds.lowest, bounds.highest + access.size);
+    const auto old = std::find(flags_read_.begin(), flags_read_.end() - 1, range);
+    std::rotate(flags_read_.begin(), old, old + 1);
+    flags_read_[0] = range;
+    observe_flags(warp, access);
+  }
   if (kind.writes) release_flags(warp, access);
+  if (!kind.is_update && kind.writes)
+    merge(party->running->signalled[block->index()], order.past_of(warp));
+  has_polled_ |= !kind.is_update && !kind.writes;
   if (kind.observes && kind.is_update && context.log != nullptr) {
     observations_[warp].emplace_back(access).generation = context.log->generation();
     observing_ |= 1U << warp;
   }
+}
+
+bool BlockState::may_have_heard_of(const Touch& read) const {
+  if (!has_polled_) return false;
+  const auto found = party->running->signalled.find(read.block);
+  return found != party->running->signalled.end() && read.time < found->second[read.warp];
 }
 
 // A flag keeps all that was ever released at it. A reader that saw an older value then learns too

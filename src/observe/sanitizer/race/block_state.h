@@ -51,6 +51,16 @@ class BlockState {
                         const Lanes<u64>& addresses);
   // In global memory that takes a fence on both sides, or an access that releases or acquires.
   void use_global_flags(const Context& context, Kind kind, const FlagAccess& access);
+  // Whether one of its last few strong reads was of this address. What a thread has read comes
+  // before what it does next, even without a fence, as when the last block resets a counter.
+  [[nodiscard]] bool has_read_flag(u64 address) const {
+    return std::ranges::any_of(flags_read_, [address](const auto& range) {
+      return address >= range.first && address < range.second;
+    });
+  }
+  // Whether a read of another block has come before a flag that this one may have polled. A read
+  // needs no fence on hardware, and Thrust relies on that where it works in place.
+  [[nodiscard]] bool may_have_heard_of(const Touch& read) const;
   // Before each step of a warp.
   void catch_up(const Context& context) {
     if ((observing_ >> context.warp->index()) % 2 != 0) observe_again(context);
@@ -82,6 +92,8 @@ class BlockState {
   std::unordered_map<u32, Knowledge> shared_flags_;  // likewise
   std::unordered_map<u32, Knowledge> warpgroups_;
   Flags flags_;
+  std::array<std::pair<u64, u64>, 8> flags_read_{};  // the newest first
+  bool has_polled_ = false;
   // In timing mode an atomic takes effect when the window ends, perhaps after one that is simulated
   // later. So its flags are read again until then. By warp, and a mask of those warps.
   std::array<std::vector<FlagAccess>, exec::kWarpSize> observations_;

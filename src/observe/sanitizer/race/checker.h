@@ -2,27 +2,9 @@
 #pragma once
 
 #include "observe/sanitizer/race/block_state.h"
-#include "observe/sanitizer/race/copies.h"
-#include "observe/sanitizer/race/findings.h"
-#include "observe/sanitizer/race/global_history.h"
+#include "observe/sanitizer/race/records.h"
 
 namespace warpsim::observe::race {
-
-// What all blocks have in common.
-struct Records {
-  explicit Records(const device::AddressSpace& memory) : findings(memory) {}
-
-  Parties parties;
-  GlobalHistory global;
-  Copies copies;
-  Findings findings;
-};
-
-// Flags that a kernel and a copy pass to each other are no race.
-inline bool may_meet_copy(const exec::Kernel& kernel, const Maker& maker) {
-  return maker.kind.is_strong() &&
-         (!maker.kind.is_update || kernel.ops[maker.op].flow == exec::Flow::kPoll);
-}
 
 class Checker {
  public:
@@ -55,8 +37,7 @@ class Checker {
   // One of them writes, and they are in no order. Returns whether that is a race.
   bool meet(const Touch& earlier, const Touch& touch, u64 address, ByteMask both);
   void compare_own_lanes(const Touch& touch, u64 address);
-  [[nodiscard]] Race race_of(const Touch& earlier, const Touch& touch, u64 address,
-                             u32 byte) const;
+  [[nodiscard]] Race race_of(const Touch& earlier, const Touch& touch, u64 address, u32 byte) const;
   [[nodiscard]] std::optional<u8> stored_byte(u32 lane, u32 byte) const;
   [[nodiscard]] bool repeats(const Touch& earlier, const Touch& touch, u64 address,
                              ByteMask both) const;

@@ -47,7 +47,8 @@ std::string maker_of(const Side& side, const Side& other, bool is_short) {
   if (!is_short || !is_one_party)
     text = fmt::format("kernel {}{}, ", report::short_name(party.kernel->symbol), queue);
   if (!is_short || !is_one_party || side.block != other.block)
-    text += fmt::format("block {}, ", text_of(exec::block_id(party.grid, party.cluster, side.block)));
+    text +=
+        fmt::format("block {}, ", text_of(exec::block_id(party.grid, party.cluster, side.block)));
   return text + fmt::format("thread {}, at {}", text_of(party.block.point(side.thread)),
                             party.kernel->place(side.op));
 }
@@ -99,7 +100,8 @@ bool Findings::conclude() {
   for (const auto& [one, other] : races_) raced.insert({one, other});
   for (const auto& [places, text] : same_values_) {
     if (!raced.contains(places.first) && !raced.contains(places.second))
-      log::info(fmt::format("same value: {}\n  either order leaves the same, so the run does not fail", text));
+      log::info(fmt::format(
+          "same value: {}\n  either order leaves the same, so the run does not fail", text));
   }
   return verdict.conclude("race");
 }

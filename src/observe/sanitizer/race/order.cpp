@@ -123,11 +123,15 @@ void Order::fence(u32 warp, exec::Consistency fence) {
 }
 
 View Order::snapshot(u32 warp) {
+  View view = of(warp).acquired;
+  view.learn({block_, blocks_, past_of(warp)});
+  return view;
+}
+
+Clock Order::past_of(u32 warp) {
   Clock own = of(warp).warps;
   own[warp] = ++warps_[warp].now;
-  View view = of(warp).acquired;
-  view.learn({block_, blocks_, own});
-  return view;
+  return own;
 }
 
 void Order::observe(u32 warp, u32 level, const View& view, bool acquires) {

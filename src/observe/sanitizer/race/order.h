@@ -58,6 +58,8 @@ class Order {
   void fence(u32 warp, exec::Consistency fence);
   // All that comes before what the warp does next.
   View snapshot(u32 warp);
+  // The part of that in its own block.
+  Clock past_of(u32 warp);
   // It has read a flag that was released at this level.
   void observe(u32 warp, u32 level, const View& view, bool acquires);
 

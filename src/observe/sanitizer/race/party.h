@@ -42,7 +42,8 @@ struct Party {
   struct Running {
     device::Precedence* of_command = nullptr;
     Flags flags;
-    std::vector<const exec::StoreLog*> logs;  // by SM
+    std::unordered_map<u32, Clock> signalled;  // by block: what came before its last strong store
+    std::vector<const exec::StoreLog*> logs;   // by SM
     std::unordered_map<u32, std::shared_ptr<const Background>> backgrounds;  // with bulk stores
   };
   std::unique_ptr<Running> running{};

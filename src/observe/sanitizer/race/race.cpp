@@ -48,12 +48,7 @@ class RaceSanitizer : public Observer {
 
   void on_command(const exec::Grid* grid, const Queue& queue,
                   device::Precedence& precedence) override {
-    if (std::exchange(era_, order_.era()) != order_.era()) {
-      records_.parties.forget_all();
-      records_.copies.forget_all();
-      records_.findings.forget_parties();
-      newest_kernels_.clear();
-    }
+    if (std::exchange(era_, order_.era()) != order_.era()) records_.forget_parties();
     Party& party = records_.parties.add();
     party.device = queue.device.index();
     party.stream = queue.stream;
@@ -69,7 +64,7 @@ class RaceSanitizer : public Observer {
     party.is_child = grid->launch.parent.has_value();
     party.running = std::make_unique<Party::Running>(Party::Running{&precedence});
     grids_[grid] = {&party};
-    newest_kernels_[party.place.chain] = party.place;
+    records_.newest_kernels[party.place.chain] = party.place;
   }
 
   // Its end is a fence.
@@ -87,13 +82,15 @@ class RaceSanitizer : public Observer {
 
   void on_write(const Write& write) override {
     if (!write.is_queued) return;
-    check_copy(write.from, write.bytes, false);
-    check_copy(write.to, write.bytes, true);
+    // The host's ordinary memory is copied during the call.
+    if (memory_.find(write.from) != nullptr) records_.add_copy(write.from, write.bytes, false);
+    if (memory_.find(write.to) != nullptr) records_.add_copy(write.to, write.bytes, true);
   }
 
   void on_block_start(const exec::Block& block) override {
     auto& [party, forming] = grids_.at(&block.grid());
-    if (block.rank() == 0 && party->cluster.volume() > 1) forming = std::make_shared<ClusterState>();
+    if (block.rank() == 0 && party->cluster.volume() > 1)
+      forming = std::make_shared<ClusterState>();
     if (spare_.empty()) spare_.push_back(std::make_unique<BlockState>(deferred_));
     spare_.back()->start(block, *party, forming, records_.findings.verdict);
     blocks_[&block] = std::move(spare_.back());
@@ -159,7 +156,8 @@ class RaceSanitizer : public Observer {
                       range.mbarrier
                           ? background.ticket_in_phase(*range.mbarrier)
                           : background.ticket_in_group(maker.warp, exec::Queue::kBulkReads));
-    Checker(records_, context, state, owner, maker).add_range(range.lane, range.offset, range.bytes);
+    Checker(records_, context, state, owner, maker)
+        .add_range(range.lane, range.offset, range.bytes);
   }
 
   void on_matrix(const Context& context, const MicroOp& op, LaneMask rows,
@@ -273,8 +271,8 @@ class RaceSanitizer : public Observer {
     const u32 warp = context.warp->index();
     Maker maker = maker_of(state, request);
     const bool may_defer =
-        &owner == &state && (consistency.is_update ? consistency.scope == Scope::kGpu
-                                                   : maker.kind == Kind{});
+        &owner == &state &&
+        (consistency.is_update ? consistency.scope == Scope::kGpu : maker.kind == Kind{});
     if (Deferred* deferred = may_defer ? state.shared.defer(span, maker.kind.writes) : nullptr) {
       std::ranges::copy(addresses, deferred->bases.begin());
       describe(*deferred, state, context, op, access, lanes, 0);
@@ -320,37 +318,10 @@ class RaceSanitizer : public Observer {
     if (kind.observes) party.precedence.learn(order_.host);
   }
 
-  // One side of a row of the newest party. The host's ordinary memory is copied during the call.
-  void check_copy(u64 address, u64 bytes, bool writes) {
-    if (bytes == 0 || memory_.find(address) == nullptr) return;
-    const Party& party = records_.parties.newest();
-    const Side side{&party, {.writes = writes}};
-    for (const Copies::Overlap& copy : records_.copies.rivals(party, address, bytes, writes)) {
-      records_.findings.add(
-          {side, {&records_.parties[copy.party], {.writes = copy.writes}}, copy.address});
-    }
-    records_.copies.add(party, address, bytes, writes);
-    if (std::ranges::all_of(newest_kernels_,
-                            [&](const auto& each) { return party.precedence.knows(each.second); }))
-      return;
-    records_.global.visit(address, bytes, [&](u64 start, const Line& line, ByteMask mask) {
-      if (line.newest_party < records_.parties.first()) return;
-      for (const Touch& touch : line.touches) {
-        const Party& other = records_.parties[touch.party];
-        if ((touch.bytes & mask) == 0 || !(writes || touch.kind.writes) || party.follows(other) ||
-            may_meet_copy(*other.kernel, touch))
-          continue;
-        const u32 byte = first_of(touch.bytes & mask);
-        records_.findings.add({side, Side::of(other, touch, byte), start + byte});
-      }
-    });
-  }
-
   const device::AddressSpace& memory_;
   device::CommandOrder& order_;
   u64 era_ = 0;
   Records records_;
-  std::map<u32, device::Precedence::Place> newest_kernels_;  // by chain
   std::unordered_map<const exec::Grid*, RunningGrid> grids_;
   DeferredPool deferred_;
   std::unordered_map<const exec::Block*, std::unique_ptr<BlockState>> blocks_;

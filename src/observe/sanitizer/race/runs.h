@@ -16,7 +16,7 @@ struct Steps {
   static Steps of(const exec::Lanes<u64>& addresses, u32 size) {
     u64 strays = 0;
     for (u32 lane = 0; lane < exec::kWarpSize; ++lane)
-      strays |= (addresses[lane] - addresses[0]) ^ u32{lane * size};
+      strays |= (addresses[lane] - addresses[0]) ^ u32 { lane* size };
     if (strays == 0) return {kSideBySide};
     std::array<u64, exec::kWarpSize + 2> padded;
     padded[0] = padded[1] = 0;
@@ -58,7 +58,8 @@ void for_each_run(exec::Simd simd, const exec::Lanes<u64>& addresses, LaneMask l
       run.step = addresses[first + 1] - addresses[first];
       if (run.step != 0) run.origin = origin;
       if (run.step == size) bytes = bytes_from(origin, run.count * size);
-      for (u32 i = 1; run.step > size && i < run.count; ++i) bytes |= one << (origin + i * run.step);
+      for (u32 i = 1; run.step > size && i < run.count; ++i)
+        bytes |= one << (origin + i * run.step);
     }
     visit(addresses[first] - origin, run, bytes);
     left &= ~u64{0} << (first + run.count);

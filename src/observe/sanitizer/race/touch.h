@@ -118,7 +118,8 @@ struct Line {
     constexpr std::size_t kReach = 8;
     const bool is_in_front = touch.kind.is_crowd && !touch.kind.is_plain_write();
     const std::size_t count = std::min(touches.size(), kReach);
-    for (Touch& other : std::span(touches.data() + (is_in_front ? 0 : touches.size() - count), count)) {
+    for (Touch& other :
+         std::span(touches.data() + (is_in_front ? 0 : touches.size() - count), count)) {
       if (other.op != touch.op || other.kind != touch.kind) continue;
       if (touch.kind.is_crowd ? other.has_in_crowd(touch) : static_cast<Maker&>(other) == touch) {
         other.bytes |= touch.bytes;

@@ -19,9 +19,19 @@ const Clock* View::of(u32 block) const {
   return nullptr;
 }
 
-// Where one of them has it all, the result is that one, so that they stay shared.
 View::Pointer View::joined(const Pointer& a, const Pointer& b) {
   if (!a || !b || a == b) return a ? a : b;
+  if (std::ranges::count(a->covered, b->id) != 0) return a;
+  if (std::ranges::count(b->covered, a->id) != 0) return b;
+  Pointer both = joined_anew(a, b);
+  for (const Pointer* part : {&a, &b}) {
+    if (*part != both) both->covered = {(*part)->id, both->covered[0], both->covered[1]};
+  }
+  return both;
+}
+
+// Where one of them has it all, the result is that one, so that they stay shared.
+View::Pointer View::joined_anew(const Pointer& a, const Pointer& b) {
   if (const auto* first = std::get_if<Clock>(&a->content)) {
     const auto& second = std::get<Clock>(b->content);
     Clock both = *first;

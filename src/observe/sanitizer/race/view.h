@@ -51,10 +51,16 @@ class View {
     Node(u32 shift, Branches branches) : shift(shift), content(std::move(branches)) {}
 
     u32 shift = 0;  // of the bits of a block's number that choose a branch
+    u64 id = ++nodes_made;
+    // The last few that were found to know no more than this one. Many warps ask the same.
+    mutable std::array<u64, 3> covered{};
     std::variant<Clock, Branches> content;
   };
 
   static Pointer joined(const Pointer& a, const Pointer& b);
+  static Pointer joined_anew(const Pointer& a, const Pointer& b);
+
+  static inline u64 nodes_made = 0;  // The simulator's lock guards it.
 
   Pointer node_;
 };
