@@ -1,4 +1,4 @@
-// The error codes are those of an H100; see tests/programs/nested.
+// The error codes are those of an H200; see tests/programs/nested.
 #include "common/device_runtime.h"
 
 #include <cstring>
@@ -298,7 +298,7 @@ class Runtime : public device::Family {
     if (byte != std::byte{} && !call_->is_legacy) {
       log::warning_once(
           "a kernel's cudaMemsetAsync writes its value here, as the manual says; with CUDA 13.0 an "
-          "H100 writes zeros");
+          "H200 writes zeros");
     }
     add(*call_, queue_of(stream),
         fill_command(context_.device, context_.device.memory(), to, {&byte, 1}, extent));

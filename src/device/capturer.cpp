@@ -99,8 +99,7 @@ void Capturer::save(exec::Grid& grid, const Device& device) {
   if (grid.counts.named("managed.faults") + grid.counts.named("nvlink.out_ps") != 0) {
     log::warning_once(
         "a launch has page faults or uses a peer's memory; in a replay, all that memory is the "
-        "GPU's "
-        "own");
+        "GPU's own");
   }
   const exec::Kernel& kernel = grid.kernel();
   captures::SavedLaunch saved{.launch = grid.launch,

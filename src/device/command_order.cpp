@@ -27,8 +27,12 @@ Precedence CommandOrder::everything() const {
   return all;
 }
 
+bool CommandOrder::is_all_known_to(const Precedence& precedence) const {
+  return std::ranges::all_of(ends_, [&](auto place) { return precedence.knows(place); });
+}
+
 void CommandOrder::note_idle() {
-  if (std::ranges::all_of(ends_, [this](auto place) { return host.knows(place); })) ++era_;
+  if (is_all_known_to(host)) ++era_;
 }
 
 }  // namespace warpsim::device

@@ -32,6 +32,7 @@ class CommandOrder {
   Precedence::Place place(Precedence& precedence);
   // All that has started.
   [[nodiscard]] Precedence everything() const;
+  [[nodiscard]] bool is_all_known_to(const Precedence& precedence) const;
   // No command is queued. If the host has also waited for them all, none can race any more.
   void note_idle();
   // It goes up whenever that has been so.

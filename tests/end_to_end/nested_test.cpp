@@ -1,4 +1,5 @@
 // Dynamic parallelism. recorded_test.cpp compares its order, errors and limits with the hardware's.
+#include "base/system.h"
 #include "end_to_end/statistics_fixture.h"
 
 namespace warpsim::test {
@@ -70,25 +71,20 @@ TEST_F(Nested, ACaptureSaysThatItLeavesOutParents) {
   EXPECT_THAT(outcome.err, HasSubstr("kernel child(int*) is not captured"));
 }
 
+std::map<std::string, double> figures_in(const std::string& text) {
+  std::map<std::string, double> figures;
+  for (const std::string& line : split(text, '\n'))
+    figures[line.substr(0, line.find(' '))] = std::stod(line.substr(line.find(' ')));
+  return figures;
+}
+
 TEST_F(Nested, CostsAreNearAnH100s) {
-  for (const auto& [figure, measured] :
-       std::map<std::string, double>{{"call.in_stream", 14098},
-                                     {"call.tail", 10290},
-                                     {"call.fire_and_forget", 12120},
-                                     {"call.warp.in_stream", 47871},
-                                     {"call.warp.tail", 81488},
-                                     {"call.warp.fire_and_forget", 31395},
-                                     {"chain.in_stream", 21234},
-                                     {"chain.tail", 20442},
-                                     {"one_child.in_stream", 29906},
-                                     {"lanes.in_stream", 3442},
-                                     {"lanes.tail", 7341},
-                                     {"blocks.fire_and_forget", 371},
-                                     {"stream", 1583}}) {
-    const std::string line =
-        run("warpsim run --quiet -- $PROGRAMS/nested_test nested." + figure + " 1").out;
-    EXPECT_NEAR(std::stod(line.substr(line.find(' '))) / measured, 1, 0.12) << figure;
-  }
+  const auto simulated =
+      figures_in(run("warpsim run --quiet -- $PROGRAMS/nested_test nested 1").out);
+  const auto measured = figures_in(read_file(SOURCE_FOLDER "/bench/data/h100-nested.txt"));
+  double errors = 0;
+  for (const auto& [name, cycles] : measured) errors += std::abs(simulated.at(name) / cycles - 1);
+  EXPECT_LT(errors / static_cast<double>(measured.size()), 0.1);
 }
 
 }  // namespace

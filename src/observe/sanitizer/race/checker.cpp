@@ -12,7 +12,7 @@ using exec::kOffsetMask;
 // crowded lines, its further accesses to such lines go into crowds.
 constexpr u64 kMostLoneRecords = 1 << 17;
 constexpr std::size_t kCrowded = 2;
-constexpr u64 kNearBytes = 512;  // between a warp's first lane and its last
+constexpr int kScattered = 8;  // lines of one access
 
 // The bytes that the records of two different threads, warps or blocks hold.
 class Cover {
@@ -31,6 +31,16 @@ class Cover {
   u64 last_ = ~u64{0};
 };
 
+u32 tag_of(u32 number, bool is_update) { return 2 * number + (is_update ? 1 : 0); }
+
+// Whether each lane is in the line of the first or of the last.
+bool are_in_outer_lines(const Lanes<u64>& addresses) {
+  u64 strays = 0;
+  for (const u64 address : addresses)
+    strays |= std::min(address ^ addresses.front(), address ^ addresses.back());
+  return strays < kLineBytes;
+}
+
 }  // namespace
 
 Checker::Checker(Records& records, const Context& context, BlockState& state, BlockState* owner,
@@ -46,8 +56,20 @@ Checker::Checker(Records& records, const Context& context, BlockState& state, Bl
   const Kind kind = maker.kind;
   const bool is_usual = kind.is_update ? kind.scope == Scope::kGpu : kind == Kind{};
   if (!is_usual || kind.is_asynchronous) return;
-  if (owner == &state) tag_ = 2 * (state.order.generation() + 1) + u32{kind.is_update};
-  if (owner == nullptr && knows_.acquired.is_empty()) tag_ = 2 * party_.id + u32{kind.is_update};
+  if (owner == &state) tag_ = tag_of(state.order.generation() + 1, kind.is_update);
+  if (owner == nullptr && knows_.acquired.is_empty()) tag_ = tag_of(party_.id, kind.is_update);
+}
+
+bool Checker::is_settled_read(Records& records, const BlockState& state, u32 warp,
+                              const Lanes<u64>& addresses) {
+  const Party& party = *state.party;
+  const auto is_settled = [&](u64 address) {
+    const Line& line = records.global.at(address);
+    return line.settled_for == tag_of(party.id, false) && line.settled == ~ByteMask{0};
+  };
+  return is_settled(addresses.front()) && is_settled(addresses.back()) &&
+         exec::run_vectorised<are_in_outer_lines>(party.kernel->simd, addresses) &&
+         state.order.of(warp).acquired.is_empty() && records.copies.are_all_before(party);
 }
 
 void Checker::add(const MicroOp& op, LaneMask lanes, const Lanes<u64>& addresses, u32 size) {
@@ -70,10 +92,10 @@ void Checker::add(const MicroOp& op, LaneMask lanes, const Lanes<u64>& addresses
 }
 
 void Checker::add_runs(LaneMask lanes, const Lanes<u64>& addresses, u32 size) {
-  const u64 spread = addresses[std::countr_zero(lanes)] - addresses[std::bit_width(lanes) - 1];
-  if (owner_ == nullptr && spread + kNearBytes > 2 * kNearBytes) prefetch(lanes, addresses);
-  for_each_run(party_.kernel->simd, addresses, lanes, size,
-               [this](u64 line, Run run, ByteMask bytes) { add_to_line(line, run, bytes); });
+  const Runs runs(party_.kernel->simd, addresses, lanes, size);
+  if (owner_ == nullptr && std::popcount(runs.starts()) >= kScattered)
+    prefetch(runs.starts(), addresses);
+  runs.for_each([this](u64 line, Run run, ByteMask bytes) { add_to_line(line, run, bytes); });
 }
 
 // Scattered lanes each miss the host's caches twice, and this lets the misses overlap.
@@ -103,15 +125,16 @@ void Checker::add_range(u32 lane, u64 address, u32 bytes) {
 }
 
 void Checker::look(LaneMask lanes, const Lanes<u64>& addresses, u32 size) {
-  for_each_run(party_.kernel->simd, addresses, lanes, size, [&](u64 line, Run run, ByteMask bytes) {
-    Touch touch{maker_, bytes};
-    touch.run = run;
-    for (const Touch& earlier : owner_->shared.at(line, false).touches) {
-      const ByteMask both = earlier.bytes & bytes;
-      if (both != 0 && earlier.kind.writes && !precedes(earlier, touch, both))
-        meet(earlier, touch, line, both);
-    }
-  });
+  Runs(party_.kernel->simd, addresses, lanes, size)
+      .for_each([&](u64 line, Run run, ByteMask bytes) {
+        Touch touch{maker_, bytes};
+        touch.run = run;
+        for (const Touch& earlier : owner_->shared.at(line, false).touches) {
+          const ByteMask both = earlier.bytes & bytes;
+          if (both != 0 && earlier.kind.writes && !precedes(earlier, touch, both))
+            meet(earlier, touch, line, both);
+        }
+      });
 }
 
 void Checker::add_deferred(u64 lowest, u64 highest) {
@@ -177,7 +200,11 @@ void Checker::compare(Line& line, u64 address, Touch& touch) {
       continue;
     const bool is_own_party = earlier.party == touch.party;
     if (earlier.has_in_crowd(touch)) continue;
-    bool replaces = precedes(earlier, touch, both);
+    // Most are of earlier kernels, or are other blocks' reads in a kernel without fences.
+    const bool is_apart = is_own_party && earlier.block != touch.block && !earlier.kind.writes &&
+                          tag_ != 0 && !touch.kind.writes && owner_ == nullptr;
+    bool replaces =
+        earlier.party < party_.follows_all_below || (!is_apart && precedes(earlier, touch, both));
     if (!replaces && (earlier.kind.writes || touch.kind.writes)) {
       const bool is_race = meet(earlier, touch, address, both);
       if (is_race || !is_own_party) contested |= both;

@@ -12,6 +12,11 @@ class Checker {
   Checker(Records& records, const Context& context, BlockState& state, BlockState* owner,
           const Maker& maker);
 
+  // Whether a whole warp's plain read of global memory needs no checker, as most do where many
+  // blocks read the same.
+  static bool is_settled_read(Records& records, const BlockState& state, u32 warp,
+                              const Lanes<u64>& addresses);
+
   // Each lane has `size` bytes.
   void add(const MicroOp& op, LaneMask lanes, const Lanes<u64>& addresses, u32 size);
   void add_range(u32 lane, u64 address, u32 bytes);

@@ -20,6 +20,7 @@ struct Party {
   void observe(const Party& other);
 
   u32 id = 0;
+  u32 follows_all_below = 0;  // the parties with lower numbers
   u32 device = 0;
   u64 stream = 0;
   device::Precedence::Place place{};

@@ -53,6 +53,7 @@ class RaceSanitizer : public Observer {
     party.device = queue.device.index();
     party.stream = queue.stream;
     party.before = precedence;
+    if (order_.is_all_known_to(precedence)) party.follows_all_below = party.id;
     party.place = order_.place(precedence);
     party.precedence = precedence;
     if (grid == nullptr) return;
@@ -287,6 +288,10 @@ class RaceSanitizer : public Observer {
 
   void access_global(BlockState& state, const Request& request, LaneMask lanes) {
     const auto& [context, op, access, addresses, consistency] = request;
+    if (lanes == exec::kAllLanes && access.intent == exec::Intent::kRead &&
+        consistency.scope == Scope::kWeak &&
+        Checker::is_settled_read(records_, state, context.warp->index(), addresses))
+      return;
     const Maker maker = maker_of(state, request);
     if (context.log != nullptr && maker.kind.writes) {
       std::vector<const exec::StoreLog*>& logs = state.party->running->logs;

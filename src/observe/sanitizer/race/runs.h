@@ -34,36 +34,55 @@ struct Steps {
   }
 };
 
-// Calls `visit(line, run, bytes)`. Each lane has `size` bytes.
-template <class Visit>
-void for_each_run(exec::Simd simd, const exec::Lanes<u64>& addresses, LaneMask lanes, u32 size,
-                  Visit visit) {
-  Steps steps = exec::run_vectorised<Steps::of>(simd, addresses, size);
-  if (steps.onwards == Steps::kSideBySide) {
-    steps = {exec::kAllLanes, exec::kAllLanes};
-    const u32 shift = std::countr_zero(size);
-    for (u32 lane = (kLineBytes - addresses[0] % kLineBytes) >> shift; lane < exec::kWarpSize;
-         lane += kLineBytes >> shift)
-      steps.onwards &= ~(1U << lane);
-  }
-  const u64 joined = steps.onwards & lanes & lanes << 1;
-  const ByteMask one = bytes_from(0, size);
-  for (u64 left = lanes; left != 0;) {
-    const u32 first = std::countr_zero(left);
-    const u32 origin = addresses[first] % kLineBytes;
-    Run run{.first = static_cast<u8>(first)};
-    ByteMask bytes = one << origin;
-    if ((joined >> (first + 1)) % 2 != 0) {
-      run.count = 2 + std::countr_one((joined & steps.even) >> (first + 2));
-      run.step = addresses[first + 1] - addresses[first];
-      if (run.step != 0) run.origin = origin;
-      if (run.step == size) bytes = bytes_from(origin, run.count * size);
-      for (u32 i = 1; run.step > size && i < run.count; ++i)
-        bytes |= one << (origin + i * run.step);
+// Each lane has `size` bytes.
+class Runs {
+ public:
+  Runs(exec::Simd simd, const exec::Lanes<u64>& addresses, LaneMask lanes, u32 size)
+      : addresses_(addresses),
+        lanes_(lanes),
+        size_(size),
+        steps_(exec::run_vectorised<Steps::of>(simd, addresses, size)) {
+    if (steps_.onwards == Steps::kSideBySide) {
+      steps_ = {exec::kAllLanes, exec::kAllLanes};
+      const u32 shift = std::countr_zero(size);
+      for (u32 lane = (kLineBytes - addresses[0] % kLineBytes) >> shift; lane < exec::kWarpSize;
+           lane += kLineBytes >> shift)
+        steps_.onwards &= ~(1U << lane);
     }
-    visit(addresses[first] - origin, run, bytes);
-    left &= ~u64{0} << (first + run.count);
+    steps_.onwards &= lanes & lanes << 1;
   }
-}
+
+  // The lanes that do not go on from the one before.
+  [[nodiscard]] LaneMask starts() const { return lanes_ & ~steps_.onwards; }
+
+  // Calls `visit(line, run, bytes)`.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    const u64 joined = steps_.onwards;
+    const ByteMask one = bytes_from(0, size_);
+    for (u64 left = lanes_; left != 0;) {
+      const u32 first = std::countr_zero(left);
+      const u32 origin = addresses_[first] % kLineBytes;
+      Run run{.first = static_cast<u8>(first)};
+      ByteMask bytes = one << origin;
+      if ((joined >> (first + 1)) % 2 != 0) {
+        run.count = 2 + std::countr_one((joined & steps_.even) >> (first + 2));
+        run.step = addresses_[first + 1] - addresses_[first];
+        if (run.step != 0) run.origin = origin;
+        if (run.step == size_) bytes = bytes_from(origin, run.count * size_);
+        for (u32 i = 1; run.step > size_ && i < run.count; ++i)
+          bytes |= one << (origin + i * run.step);
+      }
+      visit(addresses_[first] - origin, run, bytes);
+      left &= ~u64{0} << (first + run.count);
+    }
+  }
+
+ private:
+  const exec::Lanes<u64>& addresses_;
+  const LaneMask lanes_;
+  const u32 size_;
+  Steps steps_;
+};
 
 }  // namespace warpsim::observe::race
