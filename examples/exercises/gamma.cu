@@ -1,5 +1,4 @@
-// Brightens an image. It is right but slow, for two reasons that docs/exercises.md asks you to
-// find.
+// Brightens an image. It is slow for two reasons, which docs/exercises.md asks you to find.
 #include <cmath>
 #include <cstdio>
 #include <vector>

@@ -67,7 +67,7 @@ INSTANTIATE_TEST_SUITE_P(All, PlantedCause,
                          testing::ValuesIn(std::vector<Cause>{
                              {"imbalance", "imbalance between blocks: the longest block does 3"},
                              {"partial_wave", "a partial last wave"},
-                             {"double_precision", ".cu:26: accidental double precision"},
+                             {"double_precision", ".cu:28: accidental double precision"},
                              {"spills", "spilled registers"},
                              {"idle_tensor_cores", "idle tensor cores"},
                              {"launch_gaps", "gaps between launches"},

@@ -17,6 +17,9 @@ namespace ptx = cuda::ptx;
 constexpr int kThreads = 64;
 constexpr int kBlocks = 4;
 constexpr int kWords = 1024;
+#define kCluster ptx::space_cluster
+#define kGlobal ptx::space_global
+#define kShared ptx::space_shared
 #define KERNEL(name) __global__ void name(int* data, int* flag, int* out, bool mended)
 #define T threadIdx.x
 #define B blockIdx.x
@@ -162,8 +165,7 @@ KERNEL(bulk_load) {
     ptx::mbarrier_init(&full, 1);
     ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared, &full,
                                    sizeof tile);
-    ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, tile, data, sizeof tile,
-                       &full);  // bulk_load
+    ptx::cp_async_bulk(kCluster, kGlobal, tile, data, sizeof tile, &full);  // bulk_load
   }
   __syncthreads();
   while (mended && !ptx::mbarrier_try_wait_parity(&full, 0)) continue;
@@ -178,8 +180,7 @@ KERNEL(bulk_source) {
   __shared__ alignas(16) int tile[kThreads];
   fill_for_copy(tile);
   if (T == 0) {
-    ptx::cp_async_bulk(ptx::space_global, ptx::space_shared, data + B * kThreads, tile,
-                       sizeof tile);  // bulk_source
+    ptx::cp_async_bulk(kGlobal, kShared, data + B * kThreads, tile, sizeof tile);  // bulk_source
     ptx::cp_async_bulk_commit_group();
     if (mended) ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>());
   }
@@ -190,8 +191,7 @@ KERNEL(bulk_store) {
   __shared__ alignas(16) int tile[kThreads];
   fill_for_copy(tile);
   if (T == 0) {
-    ptx::cp_async_bulk(ptx::space_global, ptx::space_shared, data + B * kThreads, tile,
-                       sizeof tile);  // bulk_store
+    ptx::cp_async_bulk(kGlobal, kShared, data + B * kThreads, tile, sizeof tile);  // bulk_store
     ptx::cp_async_bulk_commit_group();
     mended ? ptx::cp_async_bulk_wait_group(ptx::n32_t<0>())
            : ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>());
