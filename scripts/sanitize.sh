@@ -6,7 +6,7 @@ set -euo pipefail
 build=$(realpath "$1")
 flags=("${@:2}")
 programs=(runtime_api runtime_devices runtime_graphs runtime_memory runtime_processes runtime_stale
-  runtime_threads runtime_versions driver_api driver_memory arrays nvml)
+  runtime_threads runtime_versions driver_api driver_memory arrays nvml device_launches)
 
 # build_with SANITIZERS FOLDER PLAIN: the folders of src/ that match PLAIN stay uninstrumented.
 build_with() {

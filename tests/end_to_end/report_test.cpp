@@ -98,7 +98,7 @@ TEST_F(Report, HeavyPageOpensAtTheKernelOfItsUrl) {
             "warpsim report s >/dev/null && chromium --headless --no-sandbox --disable-gpu "
             "--disable-background-networking --user-data-dir=\"$PWD/profile\" --dump-dom "
             "\"file://$PWD/report.html" +
-            fragment + "\" | grep -o '<main.*</main>'")
+            fragment + "\" | sed -n '/<main/,/<.main>/p'")
         .out;
   };
   EXPECT_THAT(page_at(""), HasSubstr(">light &lt;b&gt;</span>"));

@@ -16,7 +16,7 @@ struct Steps {
   static Steps of(const exec::Lanes<u64>& addresses, u32 size) {
     u64 strays = 0;
     for (u32 lane = 0; lane < exec::kWarpSize; ++lane)
-      strays |= (addresses[lane] - addresses[0]) ^ u32 { lane* size };
+      strays |= (addresses[lane] - addresses[0]) ^ (u64{lane} * size);
     if (strays == 0) return {kSideBySide};
     std::array<u64, exec::kWarpSize + 2> padded;
     padded[0] = padded[1] = 0;
