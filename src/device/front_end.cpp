@@ -33,24 +33,24 @@ Cycles gap_before(const Command& command, const Device& device) {
   return cycles_of(command.follows_in_graph ? kGraphGap : kStreamGap, device);
 }
 
+Cycles wait_of(const Command& command, const Device& device) {
+  const exec::Frequency& frequency = device.frequency();
+  return frequency.cycle_at(command.earliest) - frequency.cycle_at(command.sent);
+}
+
 // What is left of the overhead once the command has waited for those before it.
 Cycles overhead_left(const Command& command, const Device& device, Cycles gap) {
   const Cycles whole = cycles_of(exec::kLaunchCycles, device);
   if (device.isolates_launches()) return whole;
-  const exec::Frequency& frequency = device.frequency();
-  const Cycles waited = frequency.cycle_at(command.earliest) - frequency.cycle_at(command.sent);
-  return std::clamp(whole - waited, std::min(gap, whole), whole);
+  return std::clamp(whole - wait_of(command, device), std::min(gap, whole), whole);
 }
 
 }  // namespace
 
 Cycles overhead_of(const Command& launch, const Device& device) {
   // A child is on its way when its parent's call ends.
-  if (const auto& nesting = std::get<KernelRun>(launch.work).nesting) {
-    const Cycles waited =
-        device.frequency().cycle_at(launch.earliest) - device.frequency().cycle_at(launch.sent);
-    return nesting->is_tail || waited > Cycles{} ? nesting->gap : Cycles{};
-  }
+  if (const auto& nesting = std::get<KernelRun>(launch.work).nesting)
+    return nesting->is_tail || wait_of(launch, device) > Cycles{} ? nesting->gap : Cycles{};
   const bool is_dependent = launch.grid()->prerequisite != nullptr;
   return overhead_left(launch, device, is_dependent ? Cycles{} : gap_before(launch, device));
 }

@@ -90,6 +90,9 @@ std::vector<std::byte> arguments_of(Context& context, const MicroOp& op, u32 lan
 }
 
 u32 lane_of(const RuntimeCall& call) { return call.thread % kWarpSize; }
+bool is_among(const RuntimeCall& call, LaneMask lanes) {
+  return (lanes & kLaneBit[lane_of(call)]) != 0;
+}
 
 // Of the lanes in `mask` that are not yet waiting for an answer.
 void add_calls(Context& context, const MicroOp& op, LaneMask mask) {
@@ -110,7 +113,7 @@ void ask(Context& context, LaneMask mask) {
   exec::OrderedUpdate update{.service = &context.warp->runtime_calls, .lanes = mask};
   update.apply = [](const exec::OrderedUpdate& request) {
     for (RuntimeCall& call : *static_cast<std::vector<RuntimeCall>*>(request.service)) {
-      if (!call.is_answered && (request.lanes & kLaneBit[lane_of(call)]) != 0)
+      if (!call.is_answered && is_among(call, request.lanes))
         call.grid->launch.runtime->answer(call);
     }
   };
@@ -119,9 +122,7 @@ void ask(Context& context, LaneMask mask) {
 
 void deliver(Context& context, const MicroOp& op, LaneMask mask) {
   Cycles cost;
-  const auto is_own = [mask](const RuntimeCall& call) {
-    return (mask & kLaneBit[lane_of(call)]) != 0;
-  };
+  const auto is_own = [mask](const RuntimeCall& call) { return is_among(call, mask); };
   for (const RuntimeCall& call : context.warp->runtime_calls) {
     if (!is_own(call)) continue;
     const u32 lane = lane_of(call);
@@ -150,7 +151,7 @@ void call_runtime(Context& context, const MicroOp& op, LaneMask mask) {
   }
   const auto is_waiting = [&] {
     return std::ranges::any_of(context.warp->runtime_calls, [mask](const RuntimeCall& call) {
-      return !call.is_answered && (mask & kLaneBit[lane_of(call)]) != 0;
+      return !call.is_answered && is_among(call, mask);
     });
   };
   context.warp->has_timed_out = false;

@@ -14,7 +14,6 @@ std::string_view fence_for(Scope scope) { return kFences[static_cast<u32>(scope)
 // The first micro-op of the side's kernel, outside shared memory, of which `holds`.
 template <class Test>
 std::optional<u32> find_op(const Side& side, Test holds) {
-  if (!side.party->kernel) return std::nullopt;
   const exec::Kernel& kernel = *side.party->kernel;
   for (const MicroOp& op : kernel.ops) {
     if (op.space != Space::kShared && holds(op, kernel.infos[op.index])) return op.index;
@@ -24,9 +23,8 @@ std::optional<u32> find_op(const Side& side, Test holds) {
 
 std::string for_asynchronous(const Race& race) {
   const Side& copy = race.earlier;
-  if (copy.party->kernel->infos[copy.op].cost.count_of(exec::Unit::kCopy) +
-          copy.party->kernel->infos[copy.op].cost.count_of(exec::Unit::kCopyPastL1) !=
-      0) {
+  const auto& cost = copy.party->kernel->infos[copy.op].cost;
+  if (cost.count_of(exec::Unit::kCopy) + cost.count_of(exec::Unit::kCopyPastL1) != 0) {
     return "wait for the copy first (cp.async.wait_group, or the pipeline's or barrier's wait); "
            "other threads then need a barrier too";
   }
