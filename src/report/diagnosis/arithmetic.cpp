@@ -41,8 +41,8 @@ double Diagnosis::double_precision() {
 }
 
 double Diagnosis::idle_tensor_cores() {
-  constexpr double kLeastReuse =
-      4;  // products for each element from L2; a matrix and a vector have 1
+  // Products for each element from L2. A matrix and a vector have 1.
+  constexpr double kLeastReuse = 4;
   const bool has_halves = m_.traits.contains(exec::kHalfProducts);
   if (!(has_halves || m_.traits.contains(exec::kFloatProducts)) || m_.count("pipe.tensor") != 0)
     return 0;

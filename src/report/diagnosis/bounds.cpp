@@ -35,7 +35,7 @@ constexpr Wait kWaits[] = {
 void Diagnosis::saturated(const Load& load, double explained) {
   const double share = load.share * (1 - explained);
   const std::string busy = fmt::format("at {} of its peak", percent(load.share));
-  const Blame traffic = by({"load_sectors", "store_sectors", "atomic_sectors"});
+  const Blame traffic = by_traffic();
   switch (load.kind) {
     case Kind::kDram:
       return add({"dram_bandwidth", share, "DRAM bandwidth",

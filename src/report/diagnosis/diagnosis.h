@@ -28,6 +28,7 @@ class Diagnosis {
 
   // The sum of these counters; a name that ends in a dot stands for all that start so.
   static Blame by(std::vector<std::string> names);
+  static Blame by_traffic() { return by({"load_sectors", "store_sectors", "atomic_sectors"}); }
   [[nodiscard]] double share_of(Kind kind) const;
   [[nodiscard]] const Load& busiest(bool computes) const;
   [[nodiscard]] double over_lines(const Blame& blame) const;

@@ -4,7 +4,7 @@
 namespace warpsim::report {
 
 bool Diagnosis::is_bound_beyond_gpu() {
-  const Blame traffic = by({"load_sectors", "store_sectors", "atomic_sectors"});
+  const Blame traffic = by_traffic();
   const double faulting = std::min(1.0, ratio(m_.count("managed.fault_cycles"), m_.cycles));
   if (faulting > 0) {
     const double evicted = m_.count("managed.evicted_bytes");

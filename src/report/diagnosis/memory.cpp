@@ -85,7 +85,7 @@ void Diagnosis::page_walks() {
        percent(ratio(m_.count("tlb.walks"), m_.count("interconnect.requests"))) +
            " of the requests wait for the page table",
        "Work on a smaller range of addresses at a time."},
-      by({"load_sectors", "store_sectors", "atomic_sectors"}));
+      by_traffic());
 }
 
 }  // namespace warpsim::report
