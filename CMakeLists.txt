@@ -28,6 +28,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(BINARY_FORMATS REQUIRED IMPORTED_TARGET libelf libdw liblz4 libzstd)
+pkg_check_modules(LINE_EDITING REQUIRED IMPORTED_TARGET libedit)
 
 # What runs for each simulated instruction needs vectorising, and what runs once needs little.
 set(hot_optimisation -O3)

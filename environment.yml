@@ -24,6 +24,7 @@ dependencies:
   - libcudnn-dev=9
   - libcufft-dev
   - libcurand-dev
+  - libedit
   - lz4-c
   - make
   - ninja

@@ -46,12 +46,12 @@ optimise("exec" "${hot_optimisation};-fno-jump-tables;-fno-tree-slp-vectorize")
 optimise("timing" "${hot_optimisation};-fno-jump-tables;-fstrict-aliasing;-fno-tree-slp-vectorize")
 # The rest is optimised less, which shortens the build.
 optimise("base|config|device|links|observe/trace|power|report" ${cold_optimisation})
-optimise("captures|correlate|sweep" ${idle_optimisation})
+optimise("captures|correlate|debugger|sweep" ${idle_optimisation})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(warpsim ${cli_sources})
 set_target_properties(warpsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WARPSIM_ROOT}/bin")
-target_link_libraries(warpsim PRIVATE warpsim_core Boost::program_options)
+target_link_libraries(warpsim PRIVATE warpsim_core Boost::program_options PkgConfig::LINE_EDITING)
 target_precompile_headers(warpsim PRIVATE base/precompiled.h cli/command.h)
 target_compile_options(warpsim PRIVATE -O0)
 

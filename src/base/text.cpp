@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
@@ -46,6 +48,8 @@ std::string lowercase(std::string_view text) {
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
   return boost::join(parts, separator);
 }
+
+std::string text_of(Dim3 point) { return fmt::format("({},{},{})", point.x, point.y, point.z); }
 
 std::string_view nearest(std::string_view word, const std::vector<std::string_view>& candidates) {
   constexpr std::size_t kLongestCompared = 100;

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/types.h"
+
 namespace warpsim {
 
 // The parts between separators, trimmed, without the empty ones.
@@ -14,6 +16,9 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string trimmed(std::string_view text);
 std::string lowercase(std::string_view text);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
+// "(1,2,3)"
+std::string text_of(Dim3 point);
 
 // The candidate that the fewest edits turn `word` into.
 std::string_view nearest(std::string_view word, const std::vector<std::string_view>& candidates);

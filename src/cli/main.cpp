@@ -38,6 +38,11 @@ void run_command(const Command::Description& command, const std::vector<std::str
   po::command_line_parser parser(words);
   parser.options(options).style(po::command_line_style::unix_style ^
                                 po::command_line_style::allow_guessing);
+  // gdb's users type these with one dash.
+  parser.extra_parser([&command](const std::string& word) {
+    const bool is_gdbs = command.name == "debug" && (word == "-ex" || word == "-batch");
+    return std::pair(is_gdbs ? word.substr(1) : "", std::string());
+  });
   if (command.runs_a_program) parser.extra_style_parser(take_program);
   const po::parsed_options parsed = parser.run();
 

@@ -27,38 +27,42 @@ namespace fs = std::filesystem;
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 
+constexpr u8 kReplay = 1;
+constexpr u8 kDebug = 2;
+
 // An option, and the variable that carries it to the simulator.
 struct RunOption {
   const char* name;
   const char* value;  // null for a switch
   const char* variable;
   const char* help;
-  bool suits_replay = true;
+  u8 also_for = kReplay;  // the other commands that have it
 };
 
 constexpr RunOption kOptions[] = {
-    {"functional", nullptr, "WARPSIM_FUNCTIONAL", "Results only, no timing"},
-    {"sample", nullptr, "WARPSIM_SAMPLE", "Times as little as it must, and estimates the rest",
-     false},
-    {"cold-caches", nullptr, "WARPSIM_COLD_CACHES", "Flushes the caches before each kernel"},
+    {"functional", nullptr, "WARPSIM_FUNCTIONAL", "Results only, no timing", kReplay | kDebug},
+    {"sample", nullptr, "WARPSIM_SAMPLE", "Times as little as it must, and estimates the rest", 0},
+    {"cold-caches", nullptr, "WARPSIM_COLD_CACHES", "Flushes the caches before each kernel",
+     kReplay | kDebug},
     {"threads", "N", "WARPSIM_THREADS", "Host threads; by default one for each core"},
-    {"time-kernels", "REGEX", "WARPSIM_TIME_KERNELS", "Times only kernels with such names"},
+    {"time-kernels", "REGEX", "WARPSIM_TIME_KERNELS", "Times only kernels with such names",
+     kReplay | kDebug},
     {"time-launches", "A-B", "WARPSIM_TIME_LAUNCHES",
-     "Times only these launches, which count from 0"},
+     "Times only these launches, which count from 0", kReplay | kDebug},
     {"time-ranges", "NAME,...", "WARPSIM_TIME_RANGES",
      "Times only the launches within NVTX ranges of these names"},
     {"profile-from-start", "on|off", "WARPSIM_PROFILE_FROM_START",
-     "With off, times only between cudaProfilerStart and cudaProfilerStop", false},
+     "With off, times only between cudaProfilerStart and cudaProfilerStop", 0},
     {"capture", "DIR", "WARPSIM_CAPTURE", "Saves the launches that are timed, for warpsim replay",
-     false},
+     0},
     {"stats", "FILE", "WARPSIM_STATS", "Writes statistics as JSON Lines"},
     {"gpgpusim-stats", nullptr, "WARPSIM_GPGPUSIM_STATS",
      "Also prints GPGPU-Sim's statistics lines on standard output"},
-    {"quiet", nullptr, "WARPSIM_QUIET", "Prints only warnings and errors"},
+    {"quiet", nullptr, "WARPSIM_QUIET", "Prints only warnings and errors", kReplay | kDebug},
     {"every-launch", nullptr, "WARPSIM_EVERY_LAUNCH",
      "Prints a summary of each launch, however many there are"},
     {"sanitize", "memory,race", "WARPSIM_SANITIZE",
-     "Reports bad accesses and races; the exit status is then not 0", false},
+     "Reports bad accesses and races; the exit status is then not 0", kDebug},
     {"trace", "FILE", "WARPSIM_TRACE", "Writes a timeline that Perfetto opens"},
     {"observe", "NAME,...", "WARPSIM_OBSERVE", "Attaches observers, such as cycle_log"}};
 
@@ -68,15 +72,6 @@ void pin_gpus(std::vector<std::string> gpus) {
   // A comma in the path would read as a list.
   if (split(joined(gpus, ","), ',').size() == gpus.size())
     set_variable("WARPSIM_GPU", joined(gpus, ","));
-}
-
-bool can_run(const std::string& program) {
-  if (program.find('/') != std::string::npos) return access(program.c_str(), X_OK) == 0;
-  const char* path = std::getenv("PATH");
-  errno = ENOENT;
-  return std::ranges::any_of(
-      split(path == nullptr ? "/usr/bin" : path, ':'),
-      [&](const fs::path& folder) { return access((folder / program).c_str(), X_OK) == 0; });
 }
 
 [[noreturn]] void refuse(const std::string& program) {
@@ -130,7 +125,9 @@ const Command kRun{{"run", "[options] -- PROGRAM [ARGUMENTS]",
 void add_run_options(po::options_description& options, RunOptions which) {
   add_gpu_options(options);
   for (const RunOption& option : kOptions) {
-    if (which == RunOptions::kForReplay && !option.suits_replay) continue;
+    if (which != RunOptions::kAll &&
+        (option.also_for & (which == RunOptions::kForReplay ? kReplay : kDebug)) == 0)
+      continue;
     if (option.value == nullptr) {
       options.add_options()(option.name, option.help);
     } else {
@@ -140,20 +137,43 @@ void add_run_options(po::options_description& options, RunOptions which) {
   }
 }
 
-void run_under_simulator(const Arguments& arguments, const std::vector<std::string>& command) {
+std::string find_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  errno = ENOENT;
+  const std::vector<std::string> folders = name.find('/') != std::string::npos
+                                               ? std::vector<std::string>{""}
+                                               : split(path == nullptr ? "/usr/bin" : path, ':');
+  for (const fs::path folder : folders) {
+    if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
+  }
+  return {};
+}
+
+std::vector<config::Config> prepare_run(const Arguments& arguments,
+                                        const std::vector<std::string>& command) {
   for (const RunOption& option : kOptions) {
     if (arguments.options.count(option.name) == 0) continue;
     set_variable(option.variable,
                  option.value == nullptr ? "1" : arguments.options[option.name].as<std::string>());
   }
-  apply_gpu_options(arguments);
+  std::vector<config::Config> configs = apply_gpu_options(arguments);
   const config::Settings settings = config::Settings::from_environment();
   pin_gpus(config::gpus_or_default(settings.gpus));
 
   observe::check_names(settings);
-  if (!can_run(command[0])) refuse(command[0]);
-  RunOutputs outputs(settings, command);
+  if (find_program(command[0]).empty()) refuse(command[0]);
+  return configs;
+}
+
+void lead_to_simulator() {
   for (const auto& [name, value] : simulator_environment()) set_variable(name, value);
+}
+
+void run_under_simulator(const Arguments& arguments, const std::vector<std::string>& command) {
+  prepare_run(arguments, command);
+  const config::Settings settings = config::Settings::from_environment();
+  RunOutputs outputs(settings, command);
+  lead_to_simulator();
   run_and_watch(command, outputs);
 }
 

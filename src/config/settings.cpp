@@ -82,6 +82,9 @@ void read_observers(Settings& settings) {
     }
   }
   if (!names.empty()) names.emplace_back("host_access");
+  settings.debugger_folder = variable("WARPSIM_DEBUGGER");
+  // It must know of an event before a sanitizer can report that.
+  if (!settings.debugger_folder.empty()) names.emplace(names.begin(), "debugger");
   std::ranges::copy(split(variable("WARPSIM_OBSERVE"), ','), std::back_inserter(names));
   settings.trace_file = variable("WARPSIM_TRACE");
   if (!settings.trace_file.empty()) names.emplace_back("trace");

@@ -26,9 +26,10 @@ struct Settings {
 
   bool shows_every_launch = false;  // WARPSIM_EVERY_LAUNCH
 
-  // WARPSIM_OBSERVE and WARPSIM_SANITIZE, and "trace" with a file.
+  // WARPSIM_OBSERVE and WARPSIM_SANITIZE, "trace" with a file, and "debugger" with a folder.
   std::vector<std::string> observers{};
-  std::string trace_file{};  // WARPSIM_TRACE
+  std::string trace_file{};       // WARPSIM_TRACE
+  std::string debugger_folder{};  // WARPSIM_DEBUGGER, through which `warpsim debug` is reached
 
   std::string capture_folder{};        // WARPSIM_CAPTURE
   std::vector<std::string> plugins{};  // WARPSIM_PLUGIN

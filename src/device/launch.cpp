@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/text.h"
 #include "config/gpu.h"
 #include "device/device.h"
 #include "exec/sync/cluster.h"
@@ -16,8 +17,6 @@ const config::Option<bool> kHostBlas{
 bool fits(Dim3 size, Dim3 limit) {
   return size.volume() != 0 && size.x <= limit.x && size.y <= limit.y && size.z <= limit.z;
 }
-
-std::string text_of(Dim3 size) { return fmt::format("({},{},{})", size.x, size.y, size.z); }
 
 constexpr u32 kPortableClusterBlocks = 8;
 

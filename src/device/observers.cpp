@@ -12,7 +12,8 @@ using exec::MicroOp;
 
 class Several : public Observer {
  public:
-  explicit Several(const Setup& setup) {
+  explicit Several(Setup setup) {
+    setup.all = this;
     allows_threads = skips_instructions = true;
     for (const std::string& name : setup.settings.observers) {
       Observer& added = *all_.emplace_back(Plugin::make(name, setup));
@@ -81,6 +82,19 @@ class Several : public Observer {
   }
   void on_barrier(const exec::Block& block, u32 arrived, u32 waiting) override {
     show(&Observer::on_barrier, block, arrived, waiting);
+  }
+  bool on_brkpt(const Context& context, LaneMask lanes) override {
+    return std::ranges::any_of(watchers_,
+                               [&](Observer* each) { return each->on_brkpt(context, lanes); });
+  }
+  void on_fault(const exec::Block& block, std::optional<u32> thread, const Error& error) override {
+    show(&Observer::on_fault, block, thread, error);
+  }
+  void on_finding(std::string_view kind, u32 thread) override {
+    tell(&Observer::on_finding, kind, thread);
+  }
+  void on_timed(const exec::Grid& grid, timing::Inspector& model) override {
+    for (const auto& each : all_) each->on_timed(grid, model);
   }
   void on_residency(const exec::Block& block, Cycle start, Cycle end) override {
     tell(&Observer::on_residency, block, start, end);

@@ -16,6 +16,7 @@ struct Setup {
   const config::Config& config;  // of the first device; it lasts only for the constructor
   const device::AddressSpace& memory;
   device::CommandOrder& order;
+  Observer* all = nullptr;  // passes an event to every observer of the run
 };
 
 using Plugin = config::Policy<Observer>;

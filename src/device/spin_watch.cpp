@@ -64,7 +64,11 @@ void SpinWatch::on_ordered(const Context& context, const MicroOp& op, exec::Lane
 }
 
 void SpinWatch::on_turn(const Context& context, const MicroOp& branch) {
-  if (verdict) throw Error(Status::kDeadlock, *verdict);
+  if (verdict) {
+    const u32 lane = std::countr_zero(context.warp->groups().running().lanes);
+    throw context.block->announce(context.warp->index() * exec::kWarpSize + lane,
+                                  {Status::kDeadlock, *verdict});
+  }
   // A prime, so that a short cycle of states does not escape it.
   constexpr u64 kStride = 257;
   ++turns_;

@@ -31,6 +31,10 @@ std::vector<config::Config> read_devices(const config::Settings& settings) {
   if (settings.observes("memory") || settings.observes("race"))
     std::ranges::copy(lower::overrides_that_keep_accesses(), std::back_inserter(overrides));
   if (settings.observes("memory")) overrides.emplace_back("lower.shared_gap=128");
+  if (settings.observes("debugger")) {
+    overrides.emplace_back("lower.symbols=true");
+    if (settings.functional) overrides.emplace_back("lower.as_written=true");
+  }
   std::vector<config::Config> configs;
   for (const config::Config& config : config::read_gpus(settings.gpus, overrides)) {
     configs.insert(configs.end(), config[gpu::kCount], config);

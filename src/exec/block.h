@@ -86,8 +86,16 @@ class Block {
   // The warps that barriers have let go since the last call.
   WarpMask take_released() { return std::exchange(released_, 0); }
 
-  // For a block that cannot go on: where each warp waits, and for what.
+  // Where a warp that cannot go on waits, and "for" what or "on" which barrier.
+  struct Waiting {
+    u32 op;
+    std::string cause;
+  };
+  [[nodiscard]] Waiting waiting_of(const Warp& warp) const;
+  // The same for all its warps, in words.
   [[nodiscard]] std::string waits() const;
+  // Both tell the observer of an error that ends the kernel, and return it.
+  [[nodiscard]] Error announce(std::optional<u32> thread, Error error) const;
   [[nodiscard]] Error deadlock() const;
 
   AllocationSet allocations_read = 0;

@@ -196,6 +196,8 @@ constexpr std::string_view kFloatsAsDoubles = "floats_as_doubles";
 constexpr std::string_view kFloatProducts = "float_products";
 constexpr std::string_view kHalfProducts = "half_products";
 
+struct Symbols;
+
 struct Kernel : KernelInterface {
   Kernel() = default;
   Kernel(const Kernel&) = delete;  // `ops` point into `operands`
@@ -209,6 +211,7 @@ struct Kernel : KernelInterface {
   std::vector<std::vector<u32>> jump_tables;
   std::vector<std::string> source_files;
   std::shared_ptr<const std::string> ptx;  // of its module, for reports; it may be null
+  std::shared_ptr<const Symbols> symbols;  // null unless it is being debugged
   KernelOrigin origin;
   Simd simd = Simd::kPortable;  // of its handlers
 

@@ -1,10 +1,11 @@
 // What a plug-in can see of a run. The simulator then uses one host thread, so that an observer
-// needs no lock, unless it allows more. The plug-ins are in observe/, which nothing else includes.
+// needs no lock, unless it allows more. Ours are in observe/ and debugger/.
 #pragma once
 
 #include <optional>
 #include <string_view>
 
+#include "base/error.h"
 #include "base/types.h"
 #include "exec/cost.h"
 #include "exec/lanes.h"
@@ -26,6 +27,7 @@ class Warp;
 }  // namespace warpsim::exec
 
 namespace warpsim::timing {
+class Inspector;
 struct TimedRequest;
 }  // namespace warpsim::timing
 
@@ -147,8 +149,18 @@ class Observer {
                        exec::LaneMask /*lanes*/) {}
   // A barrier is complete. Both are masks of the block's warps.
   virtual void on_barrier(const exec::Block& /*block*/, u32 /*arrived*/, u32 /*waiting*/) {}
+  // These lanes have run `brkpt`. It ends the kernel unless an observer returns true.
+  virtual bool on_brkpt(const exec::Context& /*context*/, exec::LaneMask /*lanes*/) {
+    return false;
+  }
+  // The error is about to end the kernel. No thread is named where all wait for each other.
+  virtual void on_fault(const exec::Block& /*block*/, std::optional<u32> /*thread*/,
+                        const Error& /*error*/) {}
+  // A sanitizer has just printed a finding about this thread of a block.
+  virtual void on_finding(std::string_view /*kind*/, u32 /*thread*/) {}
 
   // The cycle model. Each SM's events are in order of time, but one SM may be ahead of another.
+  virtual void on_timed(const exec::Grid& /*grid*/, timing::Inspector& /*model*/) {}
   virtual void on_residency(const exec::Block& /*block*/, Cycle /*start*/, Cycle /*end*/) {}
   // These two if `watches_issues`.
   virtual void on_issue(const Issue& /*issue*/) {}

@@ -1,9 +1,8 @@
 #include "lower/ir.h"
 
-#include "isa/memory/consistency.h"
-
 #include <algorithm>
 
+#include "isa/memory/consistency.h"
 #include "isa/table.h"
 
 namespace warpsim::lower {

@@ -116,14 +116,25 @@ struct Block {
   }
 };
 
+// An add has taken in the multiplication that made one of its operands.
+struct Fusion {
+  const ptx::Instruction* multiply;
+  u32 operand;
+  bool is_negated;
+};
+
 struct Function {
   std::string_view name;
   bool is_kernel = false;
   bool may_fuse = true;  // multiplies and adds
+  // For a debugger: no instruction moves or goes, and the named registers keep their values.
+  bool is_as_written = false;
   exec::Function layout;
   std::vector<Block> blocks;  // the first is the entry
   std::vector<Width> registers;
   std::vector<u32> slots;  // for each register, once they are allocated
+  std::vector<std::pair<ptx::Symbol, Register>> named;  // those of the PTX
+  std::map<const ptx::Instruction*, Fusion> fusions;    // by add
 
   Register add_register(Width width) {
     registers.push_back(width);

@@ -99,6 +99,7 @@ Register OperandTranslator::register_of(ptx::Symbol symbol) {
     known->second = function_.add_register(bytes == 0   ? Width::kPredicate
                                            : bytes == 8 ? Width::kWide
                                                         : Width::kWord);
+    if (function_.is_as_written) function_.named.emplace_back(symbol, known->second);
   }
   return known->second;
 }

@@ -3,7 +3,7 @@
 namespace warpsim::lower {
 namespace {
 
-class Survey {
+class Census {
  public:
   void add(const Function& function) {
     makers_.assign(function.registers.size(), nullptr);
@@ -77,9 +77,9 @@ class Survey {
 }  // namespace
 
 std::vector<std::string_view> traits_of(const Program& program) {
-  Survey survey;
-  for (const Function& function : program.functions) survey.add(function);
-  return survey.traits();
+  Census census;
+  for (const Function& function : program.functions) census.add(function);
+  return census.traits();
 }
 
 }  // namespace warpsim::lower

@@ -224,6 +224,8 @@ class FunctionTranslator {
       block.targets = {block_at_[label.position]};
     } else {
       block.next = block_at_[label.position];
+      // A `break` or a `return` may be nothing but this jump, and a debugger can stop there.
+      if (function_.is_as_written) operands_.append(operands_.make(forms_["nothing"]));
       return;
     }
     operands_.append(std::move(jump));
@@ -267,7 +269,7 @@ void check_directives(const Request& request) {
 
 }  // namespace
 
-Program translate(const Request& request) {
+Program translate(const Request& request, bool is_as_written) {
   check_directives(request);
   const Layout layout(request);
   Program program{.interface = layout.interface, .has_shared_memory = layout.has_shared_memory};
@@ -278,6 +280,7 @@ Program translate(const Request& request) {
     Function& function = program.functions.emplace_back();
     function.name = source.name;
     function.is_kernel = source.is_kernel;
+    function.is_as_written = is_as_written;
     function.may_fuse = source.options.fuses;
     function.layout = {.address = function_address(request.module_number, index),
                        .frame_bytes = frame,

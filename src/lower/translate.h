@@ -14,6 +14,6 @@ struct Program {
   bool has_shared_memory = false;
 };
 
-Program translate(const Request& request);
+Program translate(const Request& request, bool is_as_written = false);
 
 }  // namespace warpsim::lower

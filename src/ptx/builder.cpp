@@ -222,10 +222,7 @@ void Builder::set_source(Position position) {
 void Builder::attribute_to_callers() {
   std::set<u32> headers;
   for (const auto& [index, name] : module_.files) {
-    for (const char* sign :
-         {"/usr/include/", "-linux/include/", "/../include/", "/include/cccl/", "/nvidia/"}) {
-      if (name.find(sign) != std::string_view::npos) headers.insert(index);
-    }
+    if (is_system_header(name)) headers.insert(index);
   }
   for (Function& function : module_.functions) {
     for (Instruction& instruction : function.code) {

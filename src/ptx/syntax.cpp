@@ -32,6 +32,12 @@ u32 Module::architecture() const {
 
 std::string Module::place(u32 line) const { return fmt::format("{}:{}", name, line); }
 
+bool is_system_header(std::string_view path) {
+  return std::ranges::any_of(
+      std::array{"/usr/include/", "-linux/include/", "/../include/", "/include/cccl/", "/nvidia/"},
+      [path](const char* sign) { return path.find(sign) != std::string_view::npos; });
+}
+
 std::string_view space_name(Space space) {
   static constexpr std::string_view kNames[] = {"reg",   "sreg",  "const",  "global",
                                                 "local", "param", "shared", "tex"};

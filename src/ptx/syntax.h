@@ -172,6 +172,9 @@ Module parse(std::string text, std::string name, Bodies bodies = Bodies::kAtOnce
 // Completes one of the module's kernels in place, if it is unread.
 void read_body(Module& module, const Function& kernel);
 
+// Whether a source file is the toolkit's or the system's, and not the program's own.
+bool is_system_header(std::string_view path);
+
 // "global" for Space::kGlobal.
 std::string_view space_name(Space space);
 

@@ -9,8 +9,8 @@
 namespace warpsim::report {
 namespace {
 
-std::string text_of(Dim3 size) {
-  if (size.z != 1) return fmt::format("({},{},{})", size.x, size.y, size.z);
+std::string shape_of(Dim3 size) {
+  if (size.z != 1) return text_of(size);
   return size.y != 1 ? fmt::format("({},{})", size.x, size.y) : std::to_string(size.x);
 }
 
@@ -83,7 +83,7 @@ std::string bottleneck_of(const exec::Grid& grid, const config::Config& config) 
 
 std::string summary(const exec::Grid& grid, const config::Config& config, bool is_timed) {
   const std::string launch = fmt::format("{} <<<{}, {}>>>", short_name(grid.kernel().symbol),
-                                         text_of(grid.launch.grid), text_of(grid.launch.block));
+                                         shape_of(grid.launch.grid), shape_of(grid.launch.block));
   if (!is_timed && grid.is_computed_on_host) return launch + ": computed by the host, not timed";
   if (!is_timed)
     return fmt::format("{}: {} PTX warp instructions, not timed", launch,

@@ -1,7 +1,7 @@
 // The execution pipes of a sub-core.
 #pragma once
 
-#include "base/types.h"
+#include "timing/stall.h"
 
 namespace warpsim::timing {
 
@@ -20,5 +20,12 @@ enum class Pipe : u8 {
   kBranch
 };
 constexpr std::size_t kPipeCount = static_cast<std::size_t>(Pipe::kBranch) + 1;
+
+const Counter& counter_of(Pipe pipe);
+
+// What a warp that is ready waits for while its pipe is busy.
+constexpr Stall stall_at(Pipe busy) {
+  return busy == Pipe::kMemory ? Stall::kMemoryQueue : Stall::kPipeBusy;
+}
 
 }  // namespace warpsim::timing

@@ -67,7 +67,7 @@ TEST(Background, BytesThatNeverComeAreADeadlock) {
   const std::string body = kSetUp + bulk_load(16, 32) + kWait;
   for (const bool is_timed : {true, false}) {
     EXPECT_THAT(Simulation{.is_timed = is_timed}.run(body).fault,
-                HasSubstr("warp 0 waits at PTX line 3 for arrivals or bytes that do not come"));
+                HasSubstr("warp 0 waits at PTX line 3 for arrivals or bytes that have not come"));
   }
 }
 

@@ -1,30 +1,35 @@
 // What a block that cannot go on tells the user.
 #include <algorithm>
 
+#include "base/text.h"
 #include "exec/block.h"
 
 namespace warpsim::exec {
 
+Block::Waiting Block::waiting_of(const Warp& warp) const {
+  const u32 op = warp.next_op();
+  if (is_suspended(warp)) {
+    return {op, grid_->kernel().ops[op].flow == Flow::kBarrier
+                    ? "for the other blocks of its cluster"
+                    : "for arrivals or bytes that have not come"};
+  }
+  const auto* barrier = std::ranges::find_if(
+      barriers_, [&](const Barrier& each) { return (each.waiting >> warp.index()) % 2 != 0; });
+  if (barrier == barriers_.end()) return {op, "for its other lanes"};
+  return {op - 1, fmt::format("on barrier {}, which {} warps have reached of the {} that it needs",
+                              barrier - barriers_.begin(), barrier->arrived_warps,
+                              barrier->expected_warps != 0 ? barrier->expected_warps
+                                                           : std::popcount(live_))};
+}
+
 std::string Block::wait_of(const Warp& warp) const {
   const Kernel& kernel = grid_->kernel();
   std::string text = warp.watch ? warp.watch->describe(kernel) : "";
-  const auto* barrier = std::ranges::find_if(
-      barriers_, [&](const Barrier& each) { return (each.waiting >> warp.index()) % 2 != 0; });
-  const u32 op = warp.next_op();
-  if (!text.empty()) {
-    text = "spins at " + text;
-  } else if (is_suspended(warp)) {
-    text =
-        fmt::format("waits at {} for {}", kernel.place(op),
-                    kernel.ops[op].flow == Flow::kBarrier ? "the other blocks of its cluster"
-                                                          : "arrivals or bytes that do not come");
-  } else if (barrier == barriers_.end()) {
-    text = fmt::format("waits at {} for its other lanes", kernel.place(op));
+  if (text.empty()) {
+    const auto [op, cause] = waiting_of(warp);
+    text = fmt::format("waits at {} {}", kernel.place(op), cause);
   } else {
-    text = fmt::format(
-        "waits at {} on barrier {}, which {} warps have reached of the {} that it needs",
-        kernel.place(op - 1), barrier - barriers_.begin(), barrier->arrived_warps,
-        barrier->expected_warps != 0 ? barrier->expected_warps : std::popcount(live_));
+    text = "spins at " + text;
   }
   for (const LaneGroup& group : warp.groups().parked()) {
     text += fmt::format("; its lanes {:#010x} are at {}", group.lanes, kernel.place(group.op));
@@ -33,7 +38,7 @@ std::string Block::wait_of(const Warp& warp) const {
 }
 
 std::string Block::waits() const {
-  std::string text = fmt::format("block ({},{},{})", id_.x, id_.y, id_.z);
+  std::string text = "block " + text_of(id_);
   for (WarpMask left = live_; left != 0;) {
     const u32 first = std::countr_zero(left);
     const std::string wait = wait_of(warps_[first]);
@@ -46,6 +51,13 @@ std::string Block::waits() const {
   return text;
 }
 
-Error Block::deadlock() const { return {Status::kDeadlock, "deadlock in " + waits()}; }
+Error Block::announce(std::optional<u32> thread, Error error) const {
+  if (observer_ != nullptr) observer_->on_fault(*this, thread, error);
+  return error;
+}
+
+Error Block::deadlock() const {
+  return announce(std::nullopt, {Status::kDeadlock, "deadlock in " + waits()});
+}
 
 }  // namespace warpsim::exec

@@ -53,6 +53,8 @@ class Warp {
   }
   [[nodiscard]] const LaneGroups& groups() const { return groups_; }
   [[nodiscard]] const RegisterFile& registers() const { return registers_; }
+  // Where the registers of a call start, or with null those of the kernel.
+  std::array<std::byte*, kWidthCount + 1> banks_of(const Frame* frame);
   // Whether lanes that are elsewhere could run while these wait.
   [[nodiscard]] bool has_other_lanes_to_run() const { return groups_.has_others_to_run(); }
   // The running lanes have looked for news in vain.
@@ -100,7 +102,6 @@ class Warp {
   void call_by_address(Context& context, const MicroOp& op, LaneMask mask);
   bool meet(Context& context, const MicroOp& op, LaneMask mask);
   void run_together(Context& context, const MicroOp& op, LaneMask mask, LaneMask partners);
-  std::array<std::byte*, kWidthCount + 1> banks_of(const Frame* frame);
 
   LaneGroups groups_;
   RegisterFile registers_;

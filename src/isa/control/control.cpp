@@ -96,6 +96,15 @@ void fence_across_blocks(Context& context, const MicroOp& op, LaneMask mask) {
     context.request = exec::Request::kAwaitWindow;
 }
 
+void trap(Context& context, const MicroOp& op, LaneMask mask) {
+  context.fault(Status::kTrap, op, std::countr_zero(mask), "the kernel ran a trap or a breakpoint");
+}
+
+void breakpoint(Context& context, const MicroOp& op, LaneMask mask) {
+  if (context.observer == nullptr || !context.observer->on_brkpt(context, mask))
+    trap(context, op, mask);
+}
+
 void define_ordering(Table& table) {
   const Semantics fence = ordering(fence_within_block, Flow::kOrdered);
   const Semantics wide_fence = ordering(fence_across_blocks, Flow::kOrdered);
@@ -106,14 +115,8 @@ void define_ordering(Table& table) {
   table.add("membar(.gl|.sys)", Unit::kFence, wide_fence);
   table.add(strength + "(.cluster|.gpu|.sys)", Unit::kFence, wide_fence);
   table.add("nanosleep.u32", Unit::kSleep, ordering(sleep, Flow::kPoll, {source(Type::kUnsigned)}));
-  const Semantics trap = ordering(
-      [](Context& context, const MicroOp& op, LaneMask mask) {
-        context.fault(Status::kTrap, op, std::countr_zero(mask),
-                      "the kernel ran a trap or a breakpoint");
-      },
-      Flow::kNext);
-  table.add("trap", Unit::kBranch, trap);
-  table.add("brkpt", Unit::kBranch, trap);
+  table.add("trap", Unit::kBranch, ordering(trap, Flow::kNext));
+  table.add("brkpt", Unit::kBranch, ordering(breakpoint, Flow::kNext));
 
   // Copies and textures see memory as loads do, so a fence between proxies only keeps order.
   table.add("fence.proxy.alias", Unit::kFence, fence);

@@ -44,6 +44,7 @@ std::vector<Interval> find_intervals(const Function& function, const Liveness& l
     }
     for (const Register reg : liveness.at_end[id]) intervals[reg].cover(time);
   }
+  for (const auto& [symbol, reg] : function.named) intervals[reg] = {0, time};
   return intervals;
 }
 

@@ -24,6 +24,10 @@ std::string precision_of(const Instruction& instruction) {
   return type.starts_with(".f") || type.starts_with(".bf") ? rest : "";
 }
 
+std::string precision_of_sum(const Instruction& instruction) {
+  return precision_of<"add">(instruction) + precision_of<"sub">(instruction);
+}
+
 struct Use {
   u32 index;  // of the add
   u32 operand;
@@ -56,10 +60,24 @@ class BlockFuser {
     return std::move(insertions_);
   }
 
+  // The same, for the fusions that the function comes with.
+  std::multimap<u32, Instruction> repeat() {
+    std::map<const ptx::Instruction*, const Instruction*> multiplies;
+    for (u32 index = 0; index < code_.size(); ++index) {
+      const Instruction& instruction = code_[index];
+      if (!precision_of<"mul">(instruction).empty()) multiplies[instruction.origin] = &instruction;
+      const auto found = function_.fusions.find(instruction.origin);
+      if (found == function_.fusions.end() || precision_of_sum(instruction).empty()) continue;
+      const auto [multiply, operand, is_negated] = found->second;
+      fuse(*multiplies.at(multiply), {index, operand, is_negated});
+    }
+    return std::move(insertions_);
+  }
+
  private:
   void note_use(u32 index, u32 operand) {
     const Instruction& add = code_[index];
-    const std::string precision = precision_of<"add">(add) + precision_of<"sub">(add);
+    const std::string precision = precision_of_sum(add);
     if (precision.empty() || add.sources[0] == add.sources[1]) return;
     Value product = add.sources[operand];
     const Instruction* producer = definitions_.of(product);
@@ -89,7 +107,9 @@ class BlockFuser {
   void fuse(const Instruction& multiply, const Use& use) {
     Instruction& add = code_[use.index];
     std::vector<Value> sources = multiply.sources;
-    if (!definitions_.sources_survive(multiply.results[0], {id_, use.index})) {
+    function_.fusions[add.origin] = {multiply.origin, use.operand, use.is_negated};
+    if (function_.is_as_written ||
+        !definitions_.sources_survive(multiply.results[0], {id_, use.index})) {
       for (Value& factor : sources)
         factor = insert(&multiply - code_.data(), forms_.move(function_.width_of(factor)), factor);
     }
@@ -118,7 +138,8 @@ void run(Function& function, const Target& target) {
   std::vector<std::multimap<u32, Instruction>> insertions;
   insertions.reserve(function.blocks.size());
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
-    insertions.push_back(BlockFuser(function, id, definitions, target.forms).run());
+    BlockFuser fuser(function, id, definitions, target.forms);
+    insertions.push_back(function.is_as_written ? fuser.repeat() : fuser.run());
   }
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     std::vector<Instruction>& code = function.blocks[id].code;

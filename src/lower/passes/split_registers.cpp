@@ -10,6 +10,7 @@ namespace warpsim::lower {
 namespace {
 
 void run(Function& function, const Target& /*target*/) {
+  if (function.is_as_written) return;
   const Definitions definitions(function);
   const Liveness liveness(function);
   for (BlockId id = 0; id < function.blocks.size(); ++id) {

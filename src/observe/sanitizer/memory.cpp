@@ -41,7 +41,9 @@ bool is_in_reserved_shared(const exec::Kernel& kernel, const Reach& reach) {
 class MemorySanitizer : public Observer {
  public:
   explicit MemorySanitizer(const Setup& setup)
-      : memory_(setup.memory), uninitialised_(verdict_, allocations_, setup.memory) {
+      : memory_(setup.memory),
+        verdict_(setup),
+        uninitialised_(verdict_, allocations_, setup.memory) {
     watches_execution = true;
   }
 

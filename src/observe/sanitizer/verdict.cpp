@@ -2,13 +2,13 @@
 
 #include "base/log.h"
 #include "base/output_file.h"
+#include "base/text.h"
 #include "report/summary.h"
 
 namespace warpsim::observe {
 
 std::string Site::text() const {
-  const Dim3 id = block->grid().launch.block.point(thread);
-  return fmt::format("thread ({},{},{}), at {}", id.x, id.y, id.z,
+  return fmt::format("thread {}, at {}", text_of(block->grid().launch.block.point(thread)),
                      block->grid().kernel().place(op));
 }
 
@@ -22,11 +22,15 @@ void Verdict::add(std::string_view kind, const Site& site,
       has_source ? info.source_line : info.ptx_line};
   if (places_.contains(place)) return;
   places_.emplace(place);
-  const Dim3 block = site.block->id();
-  log::error(fmt::format("{}: kernel {}, block ({},{},{}), {}\n  {}", kind,
-                         report::short_name(kernel.symbol), block.x, block.y, block.z, site.text(),
-                         describe()));
+  announce(kind, site.thread,
+           fmt::format("kernel {}, block {}, {}\n  {}", report::short_name(kernel.symbol),
+                       text_of(site.block->id()), site.text(), describe()));
+}
+
+void Verdict::announce(std::string_view kind, u32 thread, std::string_view text) {
+  log::error(fmt::format("{}: {}", kind, text));
   add_silently();
+  audience_.on_finding(kind, thread);
 }
 
 void Verdict::add_silently() {

@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "device/observers.h"
 #include "exec/block.h"
 
 namespace warpsim::observe {
@@ -24,8 +25,12 @@ struct Site {
 
 class Verdict {
  public:
+  explicit Verdict(const Setup& setup) : audience_(*setup.all) {}
+
   // `kind` must be a literal. `describe` is called only for a place's first finding of that kind.
   void add(std::string_view kind, const Site& site, const std::function<std::string()>& describe);
+  // For a finding that the caller knows to be new.
+  void announce(std::string_view kind, u32 thread, std::string_view text);
   // For what has been printed elsewhere.
   void add_silently();
   [[nodiscard]] bool is_clean() const { return count_ == 0; }
@@ -33,6 +38,7 @@ class Verdict {
   [[nodiscard]] bool conclude(std::string_view sanitizer) const;
 
  private:
+  Observer& audience_;
   // The kind, the kernel, and a source file and line or else a line of the PTX.
   std::set<std::tuple<std::string_view, std::string, std::string, u32>, std::less<>> places_;
   u32 count_ = 0;

@@ -76,6 +76,7 @@ void Gpu::submit(exec::Grid& grid) {
   while (std::ranges::count(residents_, slot, &ResidentGrid::slot) != 0) ++slot;
   const Program& program = program_of(grid);
   grid.start = std::max(grid.start, now_ - grid.overhead);
+  if (observer_ != nullptr) observer_->on_timed(grid, *this);
   if (residents_.empty()) {
     follow_clock(grid.start + grid.overhead);
     traffic_.restart();

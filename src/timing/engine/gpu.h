@@ -20,7 +20,7 @@
 
 namespace warpsim::timing {
 
-class Gpu : public exec::Engine {
+class Gpu : public exec::Engine, private Inspector {
  public:
   struct Options {
     bool cold_caches = false;
@@ -52,6 +52,23 @@ class Gpu : public exec::Engine {
   [[nodiscard]] Cycles miss_latency() const { return memory_.miss_latency(); }
 
  private:
+  void pause_after(Cycle cycle, Pause pause) override {
+    stepper_.pause_after(cycle, std::move(pause));
+  }
+  [[nodiscard]] Cycle cycle_of(u32 sm) const override {
+    return std::max(sms_[sm]->site().now, stepper_.reached() - Cycles{1});
+  }
+  [[nodiscard]] std::optional<WarpState> state_of(u32 sm, const exec::Warp& warp) const override {
+    return sms_[sm]->state_of(warp, cycle_of(sm));
+  }
+  [[nodiscard]] std::vector<Queue> queues_of(u32 sm) const override {
+    return sms_[sm]->queues(cycle_of(sm));
+  }
+  [[nodiscard]] std::vector<Queue> memory_queues() const override { return memory_.queues(); }
+  [[nodiscard]] exec::StoreLog* unseen_stores(u32 sm) override {
+    return stepper_.reached() < now_ && sms_[sm]->has_run_in(now_) ? &sms_[sm]->log : nullptr;
+  }
+
   [[nodiscard]] std::vector<std::unique_ptr<Sm>> make_sms() const;
   std::vector<MemorySystem::Terminal> terminals();
   std::vector<SmSite*> sm_sites();

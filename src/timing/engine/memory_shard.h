@@ -52,6 +52,15 @@ class alignas(64) MemoryShard : private L2Slice::Links {
     return slices_[0]->site.channels;
   }
 
+  // Adds its misses in L2, and the reads and the writes that wait for DRAM.
+  void count_waiting(u64& misses, u64& reads, u64& writes) const {
+    for (const auto& slice : slices_) misses += slice->misses();
+    for (const auto& controller : controllers_) {
+      reads += controller->waiting_reads();
+      writes += controller->waiting_writes();
+    }
+  }
+
   Cycle first_response = kNever;  // of those that the GPCs have not taken yet
 
  private:

@@ -35,6 +35,16 @@ void MemorySystem::find_round_trip() {
   round_trip_ = crossbar_.latency() + shards_[0]->hit_latency() + crossbar_.return_latency();
 }
 
+std::vector<Inspector::Queue> MemorySystem::queues() const {
+  u64 misses = 0;
+  u64 reads = 0;
+  u64 writes = 0;
+  for (const auto& shard : shards_) shard->count_waiting(misses, reads, writes);
+  return {{"L2's misses", misses},
+          {"reads that wait for DRAM", reads},
+          {"writes that wait for DRAM", writes}};
+}
+
 void MemorySystem::set_clocks(const gpu::Clocks& clocks) {
   crossbar_.set_clocks(clocks);
   for (const auto& gpc : gpcs_) gpc->set_clocks(clocks);

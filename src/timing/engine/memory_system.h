@@ -6,6 +6,7 @@
 
 #include "base/workers.h"
 #include "timing/engine/memory_shard.h"
+#include "timing/inspector.h"
 #include "timing/memory/gpc.h"
 #include "timing/system/far_accesses.h"
 
@@ -72,6 +73,8 @@ class MemorySystem {
   // Leaves the lines in L2, as a copy from the host does.
   void preload(u64 physical, u64 bytes);
   void warm(u64 line, Warmth warmth);
+
+  [[nodiscard]] std::vector<Inspector::Queue> queues() const;
 
   Site& link_site() { return far_.site; }
 

@@ -34,6 +34,7 @@ class Pool {
     return items_[index];
   }
 
+  [[nodiscard]] std::size_t size() const { return items_.size() - spare_.size(); }
   T& operator[](u32 index) { return items_[index]; }
 
  private:

@@ -25,9 +25,25 @@ SmStepper::SmStepper(std::span<const std::unique_ptr<Sm>> sms, BlockScheduler& s
 
 void SmStepper::run(Cycle start, Cycle end, bool has_clusters) {
   end_ = end;
-  // A block that is decided on from here on starts in a later window.
-  const Cycle last_decision = end - scheduler_.latency();
   Cycle decided = start;
+  while (pause_cycle_ + Cycles{1} < end) {
+    const Cycle limit = std::max(std::exchange(pause_cycle_, kNever) + Cycles{1}, reached_);
+    // The debugger may ask for another pause on the way to this one.
+    const Inspector::Pause pause = std::move(pause_);
+    if (limit > start) {
+      decided = run_until(decided, limit, has_clusters);
+      report_departures();
+    }
+    reached_ = limit;
+    pause(limit - Cycles{1});
+  }
+  run_until(decided, end, has_clusters);
+  reached_ = end;
+}
+
+Cycle SmStepper::run_until(Cycle decided, Cycle end, bool has_clusters) {
+  // A block that is decided on from here on starts after the end.
+  const Cycle last_decision = end - scheduler_.latency();
   while (decided < last_decision && scheduler_.has_blocks_waiting()) {
     std::ranges::fill(limits_, end);
     scheduler_.limit_to_next_starts(decided, limits_);
@@ -41,6 +57,7 @@ void SmStepper::run(Cycle start, Cycle end, bool has_clusters) {
   std::ranges::fill(limits_, end);
   run_round(decided, kNoPause, has_clusters);
   list_active();
+  return decided;
 }
 
 void SmStepper::finish() {

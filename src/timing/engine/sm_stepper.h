@@ -26,10 +26,19 @@ class SmStepper {
   // It touches neither global memory nor the memory system, so it can run while those work.
   void finish();
 
+  void pause_after(Cycle cycle, Inspector::Pause pause) {
+    pause_cycle_ = cycle;
+    pause_ = std::move(pause);
+  }
+  // All SMs have done the cycles before this.
+  [[nodiscard]] Cycle reached() const { return reached_; }
+
   // The SMs that have run in the window, in rising order.
   [[nodiscard]] std::span<const u32> active() const { return active_; }
 
  private:
+  // Returns up to which cycle the block scheduler has decided.
+  Cycle run_until(Cycle decided, Cycle end, bool has_clusters);
   void run_round(Cycle decided, Cycles block_latency, bool has_clusters);
   void run_gpc(u32 gpc, Cycle decided, Cycles block_latency, exec::Context& context);
   void list_active();
@@ -44,6 +53,9 @@ class SmStepper {
   std::vector<exec::Context> contexts_;  // by host thread
   std::vector<u32> first_sms_;           // of each GPC, and then the number of SMs
   Cycle end_;
+  Cycle reached_;
+  Cycle pause_cycle_ = kNever;
+  Inspector::Pause pause_;
   std::vector<Cycle> limits_;  // by SM, for the round at hand
   std::vector<u32> due_;       // the SMs with work in that round
   std::vector<u32> active_;

@@ -41,6 +41,8 @@ class DramController {
     return is_perfect_ ? Cycles{} : (activate_ + read_latency_).cycle() - Cycle{};
   }
 
+  [[nodiscard]] std::size_t waiting_reads() const { return reads_.size(); }
+  [[nodiscard]] std::size_t waiting_writes() const { return writes_.size(); }
   // The reads among which the scheduler chooses.
   [[nodiscard]] std::span<const DramAccess> next_reads() const {
     return reads_.front(queue_depth_);

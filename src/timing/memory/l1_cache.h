@@ -65,6 +65,7 @@ class L1Cache {
   // Writes all dirty sectors back. Returns how many tokens `owner` will get for that.
   u32 write_back_all(Cycle now, u32 owner, GridSlot grid);
 
+  [[nodiscard]] std::size_t misses() const { return mshr_.size(); }  // that are under way
   [[nodiscard]] bool writes_back() const { return write_policy_ == WritePolicy::kBack; }
 
   // While this holds, no instruction may be sent that could miss.

@@ -72,6 +72,7 @@ class L2Slice : public InHugePages {
   // Drops its copy of a line that an untimed kernel has written.
   void forget(u32 line, const Place& place);
 
+  [[nodiscard]] std::size_t misses() const { return mshr_.size(); }  // that are under way
   [[nodiscard]] u32 sets() const { return tags_.sets(); }
   [[nodiscard]] Cycles latency() const { return latency_; }
   [[nodiscard]] Cycles partition_latency() const { return partition_latency_; }

@@ -36,6 +36,11 @@ class LoadStoreUnit {
   [[nodiscard]] Cycle queue_full_until(u32 sub_core) const {
     return queues_[sub_core].leaves[queues_[sub_core].oldest];
   }
+  // When each of the last entries of that queue left, or will.
+  [[nodiscard]] std::span<const Cycle> leaving(u32 sub_core) const {
+    return queues_[sub_core].leaves;
+  }
+  [[nodiscard]] Cycle data_path_free_at() const { return data_path_.free_at(); }
 
   // The tensor cores reach the data path without a queue.
   Cycle take_passes(Cycle now, s64 passes) { return data_path_.reserve(now, Cycles{passes}); }

@@ -84,6 +84,7 @@ class Mshr {
     return next;
   }
 
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
   [[nodiscard]] bool is_limited() const { return most_entries_ != kNoEntry; }
   [[nodiscard]] bool has_room() const { return in_use_ < most_entries_; }
   [[nodiscard]] bool is_stalled() const { return stalls_ != 0; }

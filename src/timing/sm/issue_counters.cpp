@@ -20,26 +20,6 @@ const Counter kTensorWork{"tensor.work", "units",
                           "Of 1,024 multiply-adds of halves, or of what takes as long in another "
                           "type; in double precision, of 64"};
 
-constexpr std::string_view kPipeUnit = "sub-core cycles";
-const Counter kPipeCycles[kPipeCount] = {
-    {"pipe.fp32", kPipeUnit, "The single-precision pipe was busy",
-     "sm__pipe_fma_cycles_active.sum"},
-    {"pipe.fp64", kPipeUnit, "The double-precision pipe was busy",
-     "sm__pipe_fp64_cycles_active.sum"},
-    {"pipe.fp16", kPipeUnit, "The half-precision pipe was busy"},
-    {"pipe.add", kPipeUnit, "Integer adds were issued"},
-    {"pipe.integer", kPipeUnit, "The logic pipe was busy", "sm__pipe_alu_cycles_active.sum"},
-    {"pipe.multiply", kPipeUnit, "The integer multiplier was busy",
-     "sm__pipe_fmaheavy_cycles_active.sum"},
-    {"pipe.special", kPipeUnit, "The special-function pipe was busy"},
-    {"pipe.tensor", kPipeUnit, "The tensor core was busy", "sm__pipe_tensor_cycles_active.sum"},
-    {"pipe.uniform", kPipeUnit, "The warp-wide pipe was busy"},
-    {"pipe.constant", kPipeUnit, "The constant cache was busy"},
-    {"pipe.memory", kPipeUnit, "Memory instructions were issued"},
-    {"pipe.branch", kPipeUnit, "Branches were issued"}};
-
-Stall stall_at(Pipe busy) { return busy == Pipe::kMemory ? Stall::kMemoryQueue : Stall::kPipeBusy; }
-
 }  // namespace
 
 void IssueCounters::add_warp(Counts& counts, const WarpSlot& warp, Cycle end) {
@@ -77,7 +57,7 @@ void IssueCounters::add_to(Counts& counts, GridSlot slot) const {
     counts[counter_of(static_cast<Stall>(i))] += tally.stalls[i];
   u64& not_selected = counts[counter_of(Stall::kNotSelected)] += tally.ready_cycles;
   for (std::size_t i = 0; i < kPipeCount; ++i) {
-    counts[kPipeCycles[i]] += tally.pipe_cycles[i];
+    counts[counter_of(static_cast<Pipe>(i))] += tally.pipe_cycles[i];
     counts[counter_of(stall_at(static_cast<Pipe>(i)))] += tally.pipe_waits[i];
     not_selected -= tally.pipe_waits[i];
   }

@@ -239,14 +239,19 @@ Dependences::Dependences(u16 guard, std::span<const u16> entries, u8 result_coun
   std::copy_n(all, std::min(entries.size(), first.size()), first.begin());
 }
 
+exec::Operand Program::register_of(u32 entry) const {
+  const u8 bank = std::ranges::upper_bound(first_entries_, entry) - first_entries_.begin() - 1;
+  const auto width = static_cast<exec::Width>(bank);
+  return {(entry - first_entries_[bank]) * exec::register_bytes(width), bank, width};
+}
+
 Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
                  const config::Config& config)
     : kernel_(shared_kernel) {
   const exec::Kernel& kernel = *shared_kernel;
   // Functions use the same entries, since a call or a return waits for all that is under way.
-  exec::RegisterCounts first{};
   for (std::size_t width = 0; width < exec::kWidthCount; ++width) {
-    first[width] = scoreboard_size_;
+    first_entries_[width] = scoreboard_size_;
     u32 most = 0;
     for (const exec::Function& function : kernel.functions)
       most = std::max(most, function.registers[width]);
@@ -254,9 +259,9 @@ Program::Program(const std::shared_ptr<const exec::Kernel>& shared_kernel,
   }
   if (scoreboard_size_ > 0xFFFF)
     fail(Status::kNotSimulated, "more than 65535 values are live at once");
-  const auto entry_of = [&first](exec::Operand operand) -> u16 {
+  const auto entry_of = [this](exec::Operand operand) -> u16 {
     if (operand.bank == exec::Operand::kConstants) return Dependences::kNeverWritten;
-    return first[operand.bank] + operand.offset / exec::register_bytes(operand.width);
+    return first_entries_[operand.bank] + operand.offset / exec::register_bytes(operand.width);
   };
   std::array<Step, exec::kUnitCount> by_unit;
   for (std::size_t unit = 0; unit < by_unit.size(); ++unit)

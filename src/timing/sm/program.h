@@ -92,6 +92,8 @@ class Program {
 
   [[nodiscard]] const TimedOp* ops() const { return ops_.data(); }
   [[nodiscard]] u32 scoreboard_size() const { return scoreboard_size_; }
+  // The register that has this entry in a scoreboard.
+  [[nodiscard]] exec::Operand register_of(u32 entry) const;
   [[nodiscard]] u32 code_lines() const { return code_lines_; }
   [[nodiscard]] bool is_of(const exec::Kernel& kernel) const {
     return kernel_.lock().get() == &kernel;
@@ -102,6 +104,7 @@ class Program {
   std::vector<TimedOp> ops_;
   std::vector<Step> steps_;
   std::vector<u16> registers_;
+  exec::RegisterCounts first_entries_{};  // by width
   u32 scoreboard_size_ = Dependences::kNeverRead + 1;
   u32 code_lines_ = 0;
 };

@@ -14,6 +14,8 @@ class Scoreboard {
 
   void reset(u32 registers) { entries_.assign(registers, {}); }
 
+  [[nodiscard]] std::span<const Wait> entries() const { return entries_; }
+
   // When all operands are there. A predicate needs `guard_latency` more to guard an instruction.
   [[nodiscard]] Wait operands_of(const Dependences& op, Cycles guard_latency) const {
     Wait operands = entries_[op.guard] + guard_latency;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "exec/engine.h"
+#include "timing/inspector.h"
 #include "timing/sm/async_unit.h"
 #include "timing/sm/constant_cache.h"
 #include "timing/sm/issue_counters.h"
@@ -83,6 +84,11 @@ class alignas(64) Sm : public InHugePages,
   void count_so_far(GridSlot slot, Counts& total) const;
   [[nodiscard]] u64 issued(GridSlot slot) const { return counters_.issued(slot); }
   void list_blocks(std::vector<exec::Block*>& all);
+
+  // In sm_inspection.cpp. The SM has come as far as `now`.
+  [[nodiscard]] std::optional<Inspector::WarpState> state_of(const exec::Warp& wanted,
+                                                             Cycle now) const;
+  [[nodiscard]] std::vector<Inspector::Queue> queues(Cycle now) const;
 
   SmSite& site() { return site_; }
   AppendList<TimedRequest>& outbox() { return lsu_.port.outbox; }

@@ -105,6 +105,7 @@ void Sm::start_warp(ResidentBlock& block, u32 index, const Fetched& fetched, Iss
   warp.tally = &tally;
   warp.scoreboard.reset(block.grid->program->scoreboard_size());
   warp.buffer = {};
+  warp.next_op = 0;
   warp.trace.clear();
   warp.trace.reserve_usual();
   warp.stop = exec::Stop::kPaused;

@@ -61,6 +61,9 @@ class alignas(64) SubCore {
     return slot;
   }
 
+  [[nodiscard]] Cycle free_at(Pipe pipe) const {
+    return epoch_ + Cycles{free_at_[static_cast<u32>(pipe)]};
+  }
   // For how much of the time since the warp became ready its pipe was busy.
   [[nodiscard]] Cycles pipe_was_busy(u32 slot) const { return {held_[slot]}; }
 

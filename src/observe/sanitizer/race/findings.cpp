@@ -1,14 +1,13 @@
 #include "observe/sanitizer/race/findings.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "observe/sanitizer/allocations.h"
 #include "observe/sanitizer/race/advice.h"
 #include "report/summary.h"
 
 namespace warpsim::observe::race {
 namespace {
-
-std::string text_of(Dim3 id) { return fmt::format("({},{},{})", id.x, id.y, id.z); }
 
 // The compiler makes many instructions of one line.
 std::string place_of(const Side& side) {
@@ -69,7 +68,7 @@ bool Findings::is_new(const Race& race, bool has_same_value) {
   return seen_.insert({op_of(race.later), op_of(race.earlier), has_same_value}).second;
 }
 
-std::string Findings::text_of(const Race& race, std::string_view relation) const {
+std::string Findings::describe(const Race& race, std::string_view relation) const {
   std::string place;
   if (race.in_shared_of != nullptr) {
     place = ", " + shared_place(*race.in_shared_of, race.address);
@@ -85,13 +84,13 @@ std::string Findings::text_of(const Race& race, std::string_view relation) const
 
 void Findings::add(const Race& race) {
   if (!is_new(race, false) || !races_.insert(places_of(race)).second) return;
-  log::error(fmt::format("race: {}\n  to mend it: {}", text_of(race, "nothing orders it with"),
-                         advice_for(race)));
-  verdict.add_silently();
+  verdict.announce("race", race.later.thread,
+                   fmt::format("{}\n  to mend it: {}", describe(race, "nothing orders it with"),
+                               advice_for(race)));
 }
 
 void Findings::add_same_value(const Race& race) {
-  if (is_new(race, true)) same_values_.emplace(places_of(race), text_of(race, "it repeats"));
+  if (is_new(race, true)) same_values_.emplace(places_of(race), describe(race, "it repeats"));
 }
 
 // Where a line has a real race too, that the values agreed was luck.

@@ -39,7 +39,7 @@ Scope scope_between(const Party& party, u32 block, const Party& other, u32 other
 
 class Findings {
  public:
-  explicit Findings(const device::AddressSpace& memory) : memory_(memory) {}
+  explicit Findings(const Setup& setup) : verdict(setup), memory_(setup.memory) {}
 
   void add(const Race& race);
   // Two writes that leave the same in either order.
@@ -56,7 +56,7 @@ class Findings {
   using Places = std::pair<std::string, std::string>;
 
   bool is_new(const Race& race, bool has_same_value);
-  [[nodiscard]] std::string text_of(const Race& race, std::string_view relation) const;
+  [[nodiscard]] std::string describe(const Race& race, std::string_view relation) const;
 
   const device::AddressSpace& memory_;
   std::set<std::tuple<Op, Op, bool>> seen_;

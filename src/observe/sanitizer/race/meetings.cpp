@@ -1,5 +1,7 @@
 #include "observe/sanitizer/race/meetings.h"
 
+#include "base/text.h"
+
 namespace warpsim::observe {
 namespace {
 
@@ -109,8 +111,8 @@ void Meetings::check_absent(std::string_view kind, const Site& site, u32 warp, L
     const bool went_on = comes_after(other.op, site.op);
     if (!went_on && !is_strict) continue;
     return verdict_.add(kind, site, [&] {
-      const Dim3 id = launch.block.point(other.thread);
-      return fmt::format("thread ({},{},{}) should come here too, but {}", id.x, id.y, id.z,
+      return fmt::format("thread {} should come here too, but {}",
+                         text_of(launch.block.point(other.thread)),
                          went_on ? "went on to " + launch.kernel->place(other.op) : "has returned");
     });
   }

@@ -37,7 +37,7 @@ LaneMask lanes_like_first(const Request& request, LaneMask lanes) {
 class RaceSanitizer : public Observer {
  public:
   explicit RaceSanitizer(const Setup& setup)
-      : memory_(setup.memory), order_(setup.order), records_(setup.memory) {
+      : memory_(setup.memory), order_(setup.order), records_(setup) {
     watches_execution = skips_instructions = order_.is_kept = true;
   }
 

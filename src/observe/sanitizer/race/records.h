@@ -8,7 +8,7 @@
 namespace warpsim::observe::race {
 
 struct Records {
-  explicit Records(const device::AddressSpace& memory) : findings(memory) {}
+  explicit Records(const Setup& setup) : findings(setup) {}
 
   // One side of a row of the newest party, which is a transfer.
   void add_copy(u64 address, u64 bytes, bool writes);
