@@ -20,6 +20,7 @@ class Several : public Observer {
       if (added.watches_execution) watchers_.push_back(&added);
       watches_execution |= added.watches_execution;
       skips_instructions &= added.skips_instructions || !added.watches_execution;
+      keeps_in_step |= added.keeps_in_step;
       watches_issues |= added.watches_issues;
       needs_profiles |= added.needs_profiles;
       allows_threads &= added.allows_threads;

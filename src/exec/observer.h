@@ -169,6 +169,8 @@ class Observer {
   // The frequent events cost time, so an observer asks for them in its constructor.
   bool watches_execution = false;
   bool skips_instructions = false;  // Of execution, it can do without on_execute, the dearest.
+  // The cycle model then runs no warp further ahead of its issues than one micro-op.
+  bool keeps_in_step = false;
   bool watches_issues = false;
   bool needs_profiles = false;  // Grid::profile
   // Events of execution, of the cycle model and of a kernel's heap may then come side by side, and

@@ -22,7 +22,7 @@ void go_on(Session& session, const std::string& arguments) {
 // For the thread in focus, within its frame and those that called that.
 Plan plan_for(Session& session, Goal goal) {
   View view = session.thread();
-  if (view.companions() == 0) refuse("the thread has been computed to its end; 'cycle' goes on");
+  if (view.companions() == 0) refuse("the thread has finished, though its warp has not left; 'cycle' goes on");
   Plan plan{.goal = goal, .launch = view.id().launch, .thread = view.id()};
   plan.depth = view.frames().size() - 1 - session.process->level;
   if (!view.is_running()) plan.standing_at = view.frames()[0].op;

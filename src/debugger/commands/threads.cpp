@@ -79,11 +79,11 @@ std::string state_of(View& view) {
   const exec::LaneGroup& running = warp.groups().running();
   if (view.companions() != 0 && view.companions() != running.lanes)
     return "waits for its other lanes";
-  if (view.is_running()) return "runs";
   if (const std::string spin =
           warp.watch ? warp.watch->describe(resident.launch.grid.kernel()) : "";
       !spin.empty())
     return "spins at " + spin;
+  if (view.is_running()) return "runs";
   const bool is_blocked =
       view.companions() != 0 && ((resident.block.blocked() >> warp.index()) % 2 != 0 ||
                                  running.state == exec::LaneGroup::State::kWaiting);
@@ -103,9 +103,7 @@ std::vector<std::string> rows_of(Session& session, const Resident& resident, u32
     View view = session.view_of(resident.thread(warp, std::countr_zero(left) % kWarpSize), 0);
     const std::vector<StackFrame>& frames = view.frames();
     const StackFrame& frame = frames[view.own_level()];
-    const std::string place = view.companions() == 0
-                                  ? "computed"
-                                  : place_text(view.code(), frame.file, frame.line, frame.op);
+    const std::string place = place_text(view.code(), frame.file, frame.line, frame.op);
     rows.push_back(fmt::format("{:<12} {:<20} {}",
                                view.companions() == 0 ? "" : lanes_text(view.companions()), place,
                                state_of(view)));

@@ -29,7 +29,7 @@ class Debugger : public observe::Observer {
         process_(setup.memory),
         target_(process_.target),
         triggers_(session_) {
-    watches_execution = true;
+    watches_execution = keeps_in_step = true;
     session_.process = &process_;
     const Channel channel = Channel::connect(folder_);
     channel.send({.state = Message::State::kStarting});
@@ -246,6 +246,7 @@ class Debugger : public observe::Observer {
       stop.thread = resident != nullptr && resident->has(focus->warp())
                         ? focus
                         : Target::first_thread(launch);
+      if (!stop.thread) stop.news += fmt::format("No block is resident. The launch's overhead is {} cycles.\n", launch.grid.overhead.count);
       process_.timed_launch = id;
       halt(std::move(stop));
     }
@@ -261,12 +262,7 @@ class Debugger : public observe::Observer {
     const bool has_moved_on = stop.thread == plan.thread && stop.news.empty() &&
                               stop.titles.empty() && !plan.has_lost_thread;
     session_.focus_on(stop.thread);
-    if (!stop.thread) {
-      if (!stop.titles.empty())
-        session_.say("{}; no thread is resident.", joined(stop.titles, ", "));
-      return;
-    }
-    show_stop(session_, stop.titles, has_moved_on, plan.goal == Goal::kInstruction);
+    if (stop.thread) show_stop(session_, stop.titles, has_moved_on, plan.goal == Goal::kInstruction);
   }
 
   void halt(Stop stop) {

@@ -21,7 +21,7 @@ class NoValue : public Error {
  public:
   static constexpr const char* kNotSet = "not set yet";
   static constexpr const char* kOptimisedOut = "optimised out";
-  static constexpr const char* kGone = "gone, since the thread has been computed to its end";
+  static constexpr const char* kGone = "gone, since the thread has finished";
   static constexpr const char* kAwaited = "on its way from an atomic";
 
   NoValue(std::string_view name, const char* reason)

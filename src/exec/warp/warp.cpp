@@ -36,6 +36,11 @@ void tell_before(Context& context, const MicroOp& op, LaneMask mask) {
   if (context.observer != nullptr) context.observer->on_execute(context, op, mask);
 }
 
+template <bool kTraced, bool kObserved>
+bool keeps_in_step(const Context& context) {
+  return kTraced && kObserved && context.observer != nullptr && context.observer->keeps_in_step;
+}
+
 void tell_after(Context& context, const MicroOp& op, LaneMask mask) {
   if (context.toggles != nullptr && context.request <= Request::kPause)
     context.toggles->note(context, op, mask);
@@ -143,6 +148,7 @@ u32 Warp::advance(Context& context, const MicroOp* ops, u32 first, LaneMask acti
   if (kTraced && !awaited_registers.empty())
     end = std::find_if(op, end, [&](const MicroOp& each) { return needs_awaited(context, each); });
   if (op == end) return first;
+  if (keeps_in_step<kTraced, kObserved>(context)) end = op + 1;
   do {
     const MicroOp& one = *op;
     const LaneMask mask = kObserved ? context.enabled_lanes(one, active) : 0;
@@ -162,6 +168,7 @@ Stop Warp::interpret(Context& context, bool at_issue) {
   const Kernel& kernel = context.grid->kernel();
   const MicroOp* const ops = kernel.ops.data();
   const bool has_calls = kernel.functions.size() > 1;
+  const bool is_in_step = keeps_in_step<kTraced, kObserved>(context);
   LaneGroup& group = groups_.running();
   for (;; at_issue = false) {
     if (group.state == LaneGroup::State::kWaiting) return Stop::kBlocked;
@@ -172,7 +179,7 @@ Stop Warp::interpret(Context& context, bool at_issue) {
     Stop stop = Stop::kNone;
     if (context.request != Request::kNone) {
       ++group.op;
-    } else if (at != groups_.rejoin()) {
+    } else if (at != groups_.rejoin() && (!is_in_step || context.trace->records.empty())) {
       if (kTraced && !awaited_registers.empty() && needs_awaited(context, op)) return Stop::kWindow;
       if (kTraced && is_ordered(op.flow) && !at_issue) return Stop::kOrdered;
       const LaneMask mask = context.enabled_lanes(op, active);
@@ -201,7 +208,7 @@ Stop Warp::interpret(Context& context, bool at_issue) {
       if (request != Request::kNone) {
         count(op, active, active);
         stop = request == Request::kPause ? Stop::kPaused : Stop::kWindow;
-      } else if (stop == Stop::kNone && context.trace->records.size() >= Trace::kEnoughRecords) {
+      } else if (stop == Stop::kNone && context.trace->records.size() >= (is_in_step ? 1 : Trace::kEnoughRecords)) {
         stop = Stop::kPaused;
       }
     }
