@@ -71,7 +71,7 @@ void debug(const Arguments& arguments) {
   };
   int status = 0;
   {
-    debugger::Console console(command, find_program(command[0]), architecture);
+    debugger::Console console(command, find_program(command[0]), architecture, is_timed);
     for (const std::string& file : values_of("command")) console.add_file(file);
     for (const std::string& line : values_of("ex")) console.add_line(line);
     const bool is_batch = options.count("batch") != 0;

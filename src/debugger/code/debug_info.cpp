@@ -3,8 +3,6 @@
 #include <dwarf.h>
 #include <unistd.h>
 
-#include "base/text.h"
-
 namespace warpsim::debugger {
 namespace {
 
@@ -15,11 +13,6 @@ std::vector<Lines> lines_of(Dwarf_Die entry) {
   for (std::ptrdiff_t at = 0; (at = dwarf_ranges(&entry, at, &base, &lines.first, &lines.end)) > 0;)
     all.push_back(lines);
   return all;
-}
-
-// nvcc leaves the names of variables in namespaces and in functions mangled.
-std::string readable(const std::string& name) {
-  return name.starts_with("_Z") ? demangled(name) : name;
 }
 
 // Under its whole name, and under each tail of that which no other has.
@@ -60,7 +53,7 @@ DebugInfo::~DebugInfo() {
 
 void DebugInfo::index(Dwarf_Die parent, const std::string& prefix) {
   for (Dwarf_Die entry : children_of(parent)) {
-    const std::string name = prefix + readable(name_of(entry));
+    const std::string name = prefix + name_of(entry);
     switch (dwarf_tag(&entry)) {
       case DW_TAG_subprogram:
         for (const Lines lines : lines_of(entry))
@@ -89,7 +82,7 @@ void DebugInfo::index(Dwarf_Die parent, const std::string& prefix) {
 }
 
 Variable DebugInfo::variable_of(Dwarf_Die entry) {
-  const std::string name = readable(name_of(entry));
+  const std::string name = name_of(entry);
   Variable variable{.name = name.substr(name.find_last_of(':') + 1),
                     .type = &types_.type_in(entry),
                     .is_parameter = dwarf_tag(&entry) == DW_TAG_formal_parameter,
@@ -109,7 +102,7 @@ Variable DebugInfo::variable_of(Dwarf_Die entry) {
 
 void DebugInfo::fill(Scope& scope, Dwarf_Die entry) {
   scope.lines = lines_of(entry);
-  if (dwarf_tag(&entry) != DW_TAG_lexical_block) scope.function = readable(name_of(entry));
+  if (dwarf_tag(&entry) != DW_TAG_lexical_block) scope.function = name_of(entry);
   if (dwarf_tag(&entry) == DW_TAG_inlined_subroutine) {
     const auto file = sections.files.find(number_in(entry, DW_AT_call_file).value_or(0));
     if (file != sections.files.end()) scope.call_file = file->second;

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "base/text.h"
+
 namespace warpsim::debugger {
 namespace {
 
@@ -44,7 +46,8 @@ std::optional<u64> number_in(Dwarf_Die entry, unsigned attribute) {
 
 std::string name_of(Dwarf_Die entry) {
   const char* name = dwarf_diename(&entry);
-  return name == nullptr ? "" : name;
+  if (name == nullptr) return "";
+  return std::string_view(name).starts_with("_Z") ? demangled(name) : name;
 }
 
 std::vector<Dwarf_Die> children_of(Dwarf_Die entry) {

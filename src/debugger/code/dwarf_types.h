@@ -12,6 +12,7 @@ namespace warpsim::debugger {
 
 // These look in the entry's abstract origin and its declaration too.
 std::optional<u64> number_in(Dwarf_Die entry, unsigned attribute);
+// Demangled, as nvcc leaves some.
 std::string name_of(Dwarf_Die entry);
 std::vector<Dwarf_Die> children_of(Dwarf_Die entry);
 

@@ -9,11 +9,11 @@
 namespace warpsim::debugger {
 namespace {
 
-// Where the bracket opens that the text ends with.
-std::size_t opening_of(std::string_view text, char open, char close) {
+// Where the parenthesis opens that the text ends with.
+std::size_t opening_of(std::string_view text) {
   int depth = 0;
   for (std::size_t at = text.size(); at-- > 0;) {
-    depth += text[at] == close ? 1 : text[at] == open ? -1 : 0;
+    depth += text[at] == ')' ? 1 : text[at] == '(' ? -1 : 0;
     if (depth == 0) return at;
   }
   return text.size();
@@ -29,7 +29,7 @@ std::string function_name(const std::string& symbol) {
   std::string name = symbol.starts_with("_Z") ? demangled(symbol) : symbol;
   const std::size_t end = name.rfind(')');
   if (end == std::string::npos) return name;
-  name.resize(opening_of(name.substr(0, end + 1), '(', ')'));
+  name.resize(opening_of(name.substr(0, end + 1)));
   // Only a template has its result's type before it.
   int depth = 0;
   for (std::size_t at = name.ends_with('>') ? name.size() : 0; at-- > 0;) {
@@ -42,8 +42,13 @@ std::string function_name(const std::string& symbol) {
 }
 
 bool Routine::is_called(std::string_view typed) const {
-  const std::string_view stem = std::string_view(name).substr(
-      0, name.ends_with('>') ? opening_of(name, '<', '>') : name.size());
+  std::string stem;
+  int depth = 0;
+  for (const char letter : name) {
+    depth += letter == '<' ? 1 : 0;
+    if (depth == 0) stem += letter;
+    depth -= letter == '>' && depth != 0 ? 1 : 0;
+  }
   return typed == symbol || ends_in_name(name, typed) || ends_in_name(stem, typed) ||
          (typed.ends_with(')') && demangled(symbol).ends_with(typed));
 }

@@ -163,8 +163,12 @@ const Command kBreak{kGroup,
                      "[LOCATION] [WHEN]",
                      "Stops each warp that comes there; at a kernel, only the first",
                      set_breakpoint<false>};
-const Command kTbreak{
-    kGroup, "tbreak", "tb", "[LOCATION] [WHEN]", "Sets a breakpoint that goes after one stop", set_breakpoint<true>};
+const Command kTbreak{kGroup,
+                      "tbreak",
+                      "tb",
+                      "[LOCATION] [WHEN]",
+                      "Sets a breakpoint that goes after one stop",
+                      set_breakpoint<true>};
 const Command kCatch{kGroup,
                      "catch",
                      "",

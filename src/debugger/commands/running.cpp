@@ -22,7 +22,8 @@ void go_on(Session& session, const std::string& arguments) {
 // For the thread in focus, within its frame and those that called that.
 Plan plan_for(Session& session, Goal goal) {
   View view = session.thread();
-  if (view.companions() == 0) refuse("the thread has finished, though its warp has not left; 'cycle' goes on");
+  if (view.companions() == 0)
+    refuse("the thread has finished, though its warp has not left; 'cycle' goes on");
   Plan plan{.goal = goal, .launch = view.id().launch, .thread = view.id()};
   plan.depth = view.frames().size() - 1 - session.process->level;
   if (!view.is_running()) plan.standing_at = view.frames()[0].op;
@@ -70,15 +71,20 @@ const Command kQuit{kGroup, "quit", "q,exit", "", "Ends the program and the debu
 const Command kContinue{kGroup, "continue", "c", "", "Runs on", go_on};
 const Command kStep{
     kGroup, "step", "s", "[N]", "Runs the warp to the thread's next line", step<Goal::kLine, true>};
-const Command kNext{kGroup, "next", "n", "[N]", "Steps a line, over calls", step<Goal::kLine, false>};
+const Command kNext{
+    kGroup, "next", "n", "[N]", "Steps a line, over calls", step<Goal::kLine, false>};
 const Command kStepi{kGroup,
                      "stepi",
                      "si",
                      "[N]",
                      "Runs the warp to the thread's next PTX instruction",
                      step<Goal::kInstruction, true>};
-const Command kNexti{
-    kGroup, "nexti", "ni", "[N]", "Steps a PTX instruction, over calls", step<Goal::kInstruction, false>};
+const Command kNexti{kGroup,
+                     "nexti",
+                     "ni",
+                     "[N]",
+                     "Steps a PTX instruction, over calls",
+                     step<Goal::kInstruction, false>};
 const Command kFinish{kGroup, "finish", "fin", "", "Runs until the function returns", finish};
 const Command kUntil{
     kGroup, "until", "u,advance", "[LOCATION]", "Runs the thread out of its loop, or to a location",

@@ -141,9 +141,9 @@ void choose_frame(Session& session, const std::string& arguments) {
 void list_functions(Session& session, const std::string& part) {
   std::set<std::string> lines;
   for (const Routine& routine : session.routines()) {
-    if (routine.name.find(part) == std::string::npos ||
-        (!routine.is_kernel && ptx::is_system_header(routine.file)))
-      continue;
+    const bool is_own =
+        routine.is_kernel || !(routine.file.empty() || ptx::is_system_header(routine.file));
+    if (part.empty() ? !is_own : routine.name.find(part) == std::string::npos) continue;
     const std::string file = std::filesystem::path(routine.file).filename();
     lines.insert(fmt::format(
         "{} {:.200}{}", routine.is_kernel ? "kernel  " : "function", routine.name,

@@ -223,7 +223,8 @@ const Command kType{
     show_type};
 const Command kDisplay{kGroup, "display", "", "[/F] [EXPR]", "Shows a value at every stop",
                        display};
-const Command kUndisplay{kGroup, "undisplay", "", "[N...]", "Removes these displays, or all", undisplay};
+const Command kUndisplay{kGroup,   "undisplay", "", "[N...]", "Removes these displays, or all",
+                         undisplay};
 const Command kLocals{
     kGroup, "info locals", "info l", "", "Shows the variables in scope", show_variables<false>};
 const Command kArguments{

@@ -10,9 +10,12 @@
 #include "config/file.h"
 #include "debugger/command.h"
 #include "debugger/control/sites.h"
+#include "ptx/syntax.h"
 
 namespace warpsim::debugger {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr u32 kDeepestSource = 16;
 constexpr std::size_t kMostPending = 1'000'000;
@@ -37,10 +40,13 @@ std::string repetition_of(const std::string& line) {
 
 }  // namespace
 
-Console::Console(std::vector<std::string> command, const std::string& path, u32 architecture)
-    : command_(std::move(command)) {
-  session_.routines_in_program = [this, path, architecture]() -> const std::vector<Routine>& {
-    if (!routines_) routines_ = routines_in_program(path, architecture);
+Console::Console(std::vector<std::string> command, const std::string& path, u32 architecture,
+                 bool is_timed)
+    : command_(std::move(command)), path_(path), is_timed_(is_timed) {
+  std::error_code ignored;
+  built_ = fs::last_write_time(path_, ignored);
+  session_.routines_in_program = [this, architecture]() -> const std::vector<Routine>& {
+    if (!routines_) routines_ = routines_in_program(path_, architecture);
     return *routines_;
   };
 }
@@ -151,7 +157,11 @@ void Console::start(bool stops_at_first, const std::string& arguments) {
   std::erase_if(session_.table.breakpoints, std::mem_fn(&Breakpoint::is_watch));
   for (Breakpoint& breakpoint : session_.table.breakpoints) breakpoint.hits = 0;
   ++session_.table.revision;
-  has_reached_simulator_ = false;
+  has_reached_simulator_ = has_checked_sources_ = false;
+  // It may have been built again.
+  std::error_code ignored;
+  const fs::file_time_type built = fs::last_write_time(path_, ignored);
+  if (std::exchange(built_, built) != built) routines_.reset();
   exit_status_ = 0;
   inferior_.start(command_, arguments_);
   wait_for_stop(stops_at_first);
@@ -171,6 +181,7 @@ void Console::wait_for_stop(bool stops_at_first) {
       inferior_.channel->send(
           {.text = std::exchange(stops_at_first, false) ? "start" : "", .table = session_.table});
     if (message->state != Message::State::kStopped) continue;
+    if (!std::exchange(has_checked_sources_, true)) check_sources();
     if (inferior_.was_interrupted()) pending_.clear();
     std::for_each(message->commands.rbegin(), message->commands.rend(),
                   [this](const std::string& command) {
@@ -201,10 +212,22 @@ void Console::report_end() {
   print(fmt::format("The program has exited with status {}.\n", exit_status_));
 }
 
+void Console::check_sources() {
+  std::set<std::string> files;
+  for (const Routine& routine : session_.routines_in_program()) files.insert(routine.file);
+  for (const std::string& file : files) {
+    std::error_code ignored;
+    if (!ptx::is_system_header(file) && fs::last_write_time(file, ignored) > built_)
+      log::info(file + " is newer than the program, so its lines may have moved");
+  }
+}
+
 // It stays in any case, since a library or a run-time compiler may bring the code.
 void Console::check_location(const Breakpoint& breakpoint) {
   if (breakpoint.kind != Breakpoint::Kind::kBreak) return;
   const Location location = Location::parse(breakpoint.where);
+  if (location.kind == Location::Kind::kCycle && !is_timed_)
+    print("There are no cycles without 'warpsim debug --timing'.\n");
   if (location.kind != Location::Kind::kFunction && location.kind != Location::Kind::kLine) return;
   const std::vector<Routine>& routines = session_.routines_in_program();
   if (routines.empty()) return;

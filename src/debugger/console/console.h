@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <filesystem>
 
 #include "debugger/console/inferior.h"
 #include "debugger/session.h"
@@ -15,7 +16,8 @@ class Console {
   using Reader = std::function<std::optional<std::string>(const char* prompt)>;
 
   // `path` is the file of the program, whose PTX for this architecture is read when it is needed.
-  Console(std::vector<std::string> command, const std::string& path, u32 architecture);
+  Console(std::vector<std::string> command, const std::string& path, u32 architecture,
+          bool is_timed);
 
   // These queue commands. A file that cannot be read is refused.
   void add_line(const std::string& line) { pending_.push_back({line}); }
@@ -42,9 +44,12 @@ class Console {
   void wait_for_stop(bool stops_at_first);
   void hear(Message& message);
   void report_end();
+  void check_sources();
   void check_location(const Breakpoint& breakpoint);
 
   const std::vector<std::string> command_;
+  const std::string path_;
+  const bool is_timed_;
   std::string arguments_;  // of the last `run` that had some
   std::optional<std::vector<Routine>> routines_;
   Session session_;
@@ -52,6 +57,8 @@ class Console {
   Reader reader_;
   std::deque<Line> pending_;
   bool has_reached_simulator_ = false;
+  bool has_checked_sources_ = false;
+  std::filesystem::file_time_type built_;  // of the program's file, when it was last started
   bool has_quit_ = false;
   bool has_failed_ = false;  // Some command has.
   int exit_status_ = 0;

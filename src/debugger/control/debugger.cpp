@@ -246,7 +246,9 @@ class Debugger : public observe::Observer {
       stop.thread = resident != nullptr && resident->has(focus->warp())
                         ? focus
                         : Target::first_thread(launch);
-      if (!stop.thread) stop.news += fmt::format("No block is resident. The launch's overhead is {} cycles.\n", launch.grid.overhead.count);
+      if (!stop.thread)
+        stop.news += fmt::format("No block is resident. The launch's overhead is {} cycles.\n",
+                                 launch.grid.overhead.count);
       process_.timed_launch = id;
       halt(std::move(stop));
     }
@@ -262,7 +264,8 @@ class Debugger : public observe::Observer {
     const bool has_moved_on = stop.thread == plan.thread && stop.news.empty() &&
                               stop.titles.empty() && !plan.has_lost_thread;
     session_.focus_on(stop.thread);
-    if (stop.thread) show_stop(session_, stop.titles, has_moved_on, plan.goal == Goal::kInstruction);
+    if (stop.thread)
+      show_stop(session_, stop.titles, has_moved_on, plan.goal == Goal::kInstruction);
   }
 
   void halt(Stop stop) {

@@ -59,9 +59,11 @@ void Watches::keep(Table& table) {
 std::vector<u32> Watches::drop_dead() {
   std::vector<u32> numbers;
   std::erase_if(watches_, [&](const Watch& watch) {
-    const bool is_dead =
-        watch.owner ? target_.find(*watch.owner) == nullptr
-                    : target_.memory.pages().translate(watch.value.address.value_or(0), 1) == 0;
+    const auto is_mapped = [&](u64 offset) {
+      return target_.memory.pages().translate(watch.value.address.value_or(0) + offset, 1) != 0;
+    };
+    const bool is_dead = watch.owner ? target_.find(*watch.owner) == nullptr
+                                     : !is_mapped(0) || !is_mapped(watch.value.type->bytes - 1);
     if (is_dead) numbers.push_back(watch.number);
     return is_dead;
   });

@@ -12,7 +12,11 @@ using Kind = Type::Kind;
 bool is_address(const Type& type) {
   return type.kind == Kind::kPointer || type.kind == Kind::kArray;
 }
-Value truth(bool holds) { return Value::of_integer(builtin("bool"), holds ? 1 : 0); }
+
+Value truth(bool holds) {
+  static const Type& boolean = builtin("bool");
+  return Value::of_integer(boolean, holds ? 1 : 0);
+}
 
 // The usual arithmetic conversions.
 const Type& common_type(const Type& a, const Type& b) {
@@ -24,7 +28,9 @@ const Type& common_type(const Type& a, const Type& b) {
   const u64 bytes = std::max<u64>({a.bytes, b.bytes, 4});
   const bool is_unsigned = (a.bytes == bytes && a.kind == Kind::kUnsigned) ||
                            (b.bytes == bytes && b.kind == Kind::kUnsigned);
-  return builtin(bytes == 4 ? (is_unsigned ? "u32" : "s32") : (is_unsigned ? "u64" : "s64"));
+  static const Type* const kIntegers[] = {&builtin("s32"), &builtin("u32"), &builtin("s64"),
+                                          &builtin("u64")};
+  return *kIntegers[(bytes == 4 ? 0 : 2) + (is_unsigned ? 1 : 0)];
 }
 
 template <class T>

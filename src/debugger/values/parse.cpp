@@ -89,10 +89,14 @@ class Parser {
     peek();
     if (!rest_.starts_with(token)) return false;
     rest_.remove_prefix(token.size());
-    // This bounds the depth of the tree too.
+    count_operation();
+    return true;
+  }
+
+  // This bounds the depth of the tree too.
+  void count_operation() {
     if (++operations_ > kMostOperations)
       refuse("the expression has more than {} operators and brackets", kMostOperations);
-    return true;
   }
 
   void expect(std::string_view token) {
@@ -110,7 +114,7 @@ class Parser {
     return std::string(std::exchange(rest_, rest_.substr(length)).substr(0, length));
   }
 
-  // Only what cannot be anything else: a name of C's own types, or any name before stars alone.
+  // Only what cannot be anything else: a name of C's own types, or any before stars or an operand.
   std::optional<Expression> type() {
     std::vector<std::string> words;
     bool is_tagged = false;
@@ -120,13 +124,20 @@ class Parser {
       if (!is_tag && word != "const" && word != "volatile") words.push_back(word);
     }
     if (words.empty()) return std::nullopt;
+    // A template's arguments, which hold no parentheses.
+    const std::string_view within = rest_.substr(0, rest_.find_first_of("()"));
+    if (const std::size_t last = within.rfind('>');
+        within.starts_with('<') && last != std::string_view::npos)
+      words.back() += std::exchange(rest_, rest_.substr(last + 1)).substr(0, last + 1);
     Expression named = node(Kind::kType, joined(words, " "));
     // Variables are often called half or u8.
     static const std::vector<std::string> kKeywords =
         split("bool char short int long unsigned signed float double void", ' ');
     const bool is_keyword =
         std::ranges::count(kKeywords, words[0]) != 0 || words[0].ends_with("_t");
-    if (peek() != '*' && !is_tagged && !(is_keyword && find_builtin(named.text) != nullptr))
+    const bool precedes_operand = peek() == ')' && is_in_name(trimmed(rest_.substr(1, 8))[0]);
+    if (peek() != '*' && !is_tagged && !precedes_operand &&
+        !(is_keyword && find_builtin(named.text) != nullptr))
       return std::nullopt;
     while (take("*")) named = node(Kind::kType, "*", std::move(named));
     return named;
@@ -170,8 +181,10 @@ class Parser {
       }
     }
     rest_ = operand;
-    operations_ = operations + (is_size ? 1 : 0);
-    return is_size ? node(Kind::kUnary, "sizeof", unary()) : postfix();
+    operations_ = operations;
+    if (!is_size) return postfix();
+    count_operation();
+    return node(Kind::kUnary, "sizeof", unary());
   }
 
   Expression postfix() {

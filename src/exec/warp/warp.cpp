@@ -208,7 +208,8 @@ Stop Warp::interpret(Context& context, bool at_issue) {
       if (request != Request::kNone) {
         count(op, active, active);
         stop = request == Request::kPause ? Stop::kPaused : Stop::kWindow;
-      } else if (stop == Stop::kNone && context.trace->records.size() >= (is_in_step ? 1 : Trace::kEnoughRecords)) {
+      } else if (stop == Stop::kNone &&
+                 context.trace->records.size() >= (is_in_step ? 1 : Trace::kEnoughRecords)) {
         stop = Stop::kPaused;
       }
     }

@@ -1,4 +1,5 @@
-// Kernels for the debugger's tests. The argument names one, and the tests find lines by their marks.
+// Kernels for the debugger's tests. The argument names one, and the tests find lines by their
+// marks.
 #include <cuda_fp16.h>
 
 #include <cassert>
@@ -44,12 +45,13 @@ __global__ void variables(T* out, Particle particle, double scale) {
   __half small = __float2half(1.5F);
   float2 pair = {1.0F, 2.0F};
   long long large = -5000000000LL - i;
-  tile[i] = i * scale;  // share
-  __syncthreads();      // barrier
-  int more = thrice(i);  // call inlined
-  more += factorial(3);  // call
+  tile[i] = i * scale;            // share
+  __syncthreads();                // barrier
+  int more = thrice(i);           // call inlined
+  more += factorial(3);           // call
   atomicAdd(&world::counter, 1);  // count
-  out[i] = tile[63 - i] + more + colour + __half2float(small) + pair.y + large + table[i % 4] + particle.low;  // last
+  out[i] = tile[63 - i] + more + colour + __half2float(small) + pair.y + large + table[i % 4] +
+           particle.low;  // last
 }
 
 __global__ void branches(int* out) {
@@ -139,5 +141,6 @@ int main(int argc, char** argv) {
   cudaMemcpy(words, out, sizeof words, cudaMemcpyDeviceToHost);
   unsigned digest = 0;
   for (const unsigned word : words) digest = digest * 31 + word;
-  std::printf("%s: %s, out[1] = %u, digest %08x\n", name.c_str(), cudaGetErrorName(status), words[1], digest);
+  std::printf("%s: %s, out[1] = %u, digest %08x\n", name.c_str(), cudaGetErrorName(status),
+              words[1], digest);
 }
