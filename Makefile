@@ -80,6 +80,7 @@ bench: workloads tensor-workloads
 	python3 -B bench/input_sizes.py
 	python3 -B bench/interfaces.py
 	python3 -B bench/sanitizer.py
+	python3 -B bench/debugger.py
 	python3 -B bench/opencl.py
 	python3 -B bench/pytorch.py
 	python3 -B bench/sampling.py

@@ -24,7 +24,7 @@ forbid() {
 # tsort names the folders of a cycle.
 tsort <<<"$edges" >/dev/null || status=1
 forbid src/exec src/timing
-forbid 'src/(base|config|ptx|isa|lower|exec|timing|sampling|captures|report|device)' src/observe
+forbid 'src/(base|config|ptx|isa|lower|exec|timing|sampling|captures|report|device)' 'src/(observe|debugger)'
 forbid 'src/(exec|timing)' 'src/(ptx|isa|lower)'
 forbid 'src/.*' "src/($(basename --multiple libcuda/*/ libopencl/*/ standins/*/ | paste -sd'|'))"
 

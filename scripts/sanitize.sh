@@ -36,7 +36,7 @@ under libasan.so "$build/address" "$build/tests/unit_tests" --gtest_brief=1 --gt
 run_programs libasan.so "$build/address"
 
 # These folders start no thread and take no lock.
-build_with thread "$build/thread" 'config|correlate|isa|lower|ptx|sweep'
+build_with thread "$build/thread" 'config|correlate|debugger|isa|lower|ptx|sweep'
 run_programs libtsan.so "$build/thread"
 
 # A kernel with atomics and enough blocks to be shared among threads.

@@ -131,7 +131,7 @@ void Family::hand_over(const Stream& home, const Spawn& spawn) {
       continue;
     }
     step.command.earliest = context_.device.frequency().time_at(step.ready);
-    std::shared_ptr<const Command> command = spawn(stream, std::move(step.command));
+    std::shared_ptr<const Command> command = spawn_(stream, std::move(step.command));
     if (step.queue.kind == Kind::kFireAndForget) forgotten_.push_back(std::move(command));
   }
 }

@@ -28,6 +28,13 @@ void end_at(Command& command, Time time) {
   command.state = State::kDone;
 }
 
+// While it lasts, what is spawned belongs to `command`. A launch that the GPU refuses throws.
+using Choosing = std::unique_ptr<const Command*, void (*)(const Command**)>;
+Choosing choose_for(const Command*& choosing, const Command& command) {
+  choosing = &command;
+  return {&choosing, [](const Command** ended) { *ended = nullptr; }};
+}
+
 // After a fault a command keeps its place in the order, but does no work.
 void cancel(Command& command) {
   const auto* host = std::get_if<HostCall>(&command.work);
@@ -125,9 +132,8 @@ std::shared_ptr<const Command> Scheduler::spawn(const std::shared_ptr<Stream>& s
 }
 
 void Scheduler::hand_over(const Command& parent, const Stream& stream) {
-  choosing_ = &parent;
+  const Choosing choosing = choose_for(choosing_, parent);
   Family::of(*parent.grid())->hand_over(stream, std::bind_front(&Scheduler::spawn, this));
-  choosing_ = nullptr;
 }
 
 bool Scheduler::poll(const std::shared_ptr<const Command>& command) {
@@ -302,10 +308,7 @@ bool Scheduler::start(Condition& condition, Command& command, Stream& /*stream*/
 bool Scheduler::start(Choice& choice, Command& command, Stream& /*stream*/) {
   const auto now = std::make_shared<Command>(
       Command{.precedence = command.precedence, .state = State::kDone, .end = command.earliest});
-  choosing_ = &command;
-  // A launch that the GPU refuses throws.
-  const std::unique_ptr<Scheduler, void (*)(Scheduler*)> forgets(
-      this, [](Scheduler* self) { self->choosing_ = nullptr; });
+  const Choosing choosing = choose_for(choosing_, command);
   std::shared_ptr<const Command> more = choice.spawn_next(now);
   if (more) {
     command.after.push_back(std::move(more));

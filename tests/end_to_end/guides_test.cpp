@@ -40,6 +40,16 @@ TEST_F(Guides, TheExercises) {
   EXPECT_LT(cycles("more_channels"), 0.7 * cycles("cheap"));
 }
 
+TEST_F(Guides, TheDebuggerFindsAnOffByOne) {
+  const Outcome outcome = follow("debugger.md");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out,
+              ContainsRegex("thread \\(36,0,0\\), in blur at blur.cu:11\n.*\\$1 = -2\n"));
+  EXPECT_THAT(outcome.out, ContainsRegex("Old value = 5\nNew value = 6\n.*\\$2 = 3\n"));
+  EXPECT_THAT(outcome.out, HasSubstr("New value = 1.2\nWritten at blur.cu:13"));
+  EXPECT_THAT(outcome.out, HasSubstr("out[100] = 1\n"));
+}
+
 TEST_F(Guides, HeavyPyTorch) {
   run(R"(mkdir -p "$PROGRAMS/../pytorch" && ln -s "$PROGRAMS/../pytorch/h100" pytorch-h100)");
   const Outcome outcome = follow("pytorch.md");

@@ -41,7 +41,7 @@ std::string function_name(const std::string& symbol) {
   return name;
 }
 
-bool Routine::is_called(std::string_view typed) const {
+std::string Routine::stem() const {
   std::string stem;
   int depth = 0;
   for (const char letter : name) {
@@ -49,7 +49,11 @@ bool Routine::is_called(std::string_view typed) const {
     if (depth == 0) stem += letter;
     depth -= letter == '>' && depth != 0 ? 1 : 0;
   }
-  return typed == symbol || ends_in_name(name, typed) || ends_in_name(stem, typed) ||
+  return stem;
+}
+
+bool Routine::is_called(std::string_view typed) const {
+  return typed == symbol || ends_in_name(name, typed) || ends_in_name(stem(), typed) ||
          (typed.ends_with(')') && demangled(symbol).ends_with(typed));
 }
 

@@ -10,8 +10,10 @@
 namespace warpsim::debugger {
 
 struct Routine {
-  // Whether a user who types `name` may mean it. Namespaces and template arguments may be left out.
-  [[nodiscard]] bool is_called(std::string_view name) const;
+  // Its name without template arguments.
+  [[nodiscard]] std::string stem() const;
+  // Whether a user who types this may mean it. Namespaces and template arguments may be left out.
+  [[nodiscard]] bool is_called(std::string_view typed) const;
   // The first line from `line` on that has code, if that lies within it; else 0.
   [[nodiscard]] u32 line_from(u32 line) const;
 

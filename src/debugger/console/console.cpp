@@ -231,18 +231,18 @@ void Console::check_location(const Breakpoint& breakpoint) {
   if (location.kind != Location::Kind::kFunction && location.kind != Location::Kind::kLine) return;
   const std::vector<Routine>& routines = session_.routines_in_program();
   if (routines.empty()) return;
-  std::vector<std::string_view> names;
+  std::vector<std::string> names;
   bool has_lines = false;
   for (const Routine& routine : routines) {
     if (location.kind == Location::Kind::kFunction && routine.is_called(location.name)) return;
-    names.emplace_back(routine.name);
+    names.push_back(routine.stem());
     has_lines |= !routine.lines.empty();
   }
   if (location.kind == Location::Kind::kFunction) {
     print(
         fmt::format("The program's GPU code has no function of that name, unless it is inlined; "
                     "the nearest is {:.100}.\n",
-                    nearest(location.name.substr(0, 100), names)));
+                    nearest(location.name.substr(0, 100), {names.begin(), names.end()})));
   } else if (!has_lines) {
     print("The program's GPU code has no source lines; build it with nvcc -G, or use ptx:LINE.\n");
   } else if (const u32 line = line_with_code(location, routines, ""); line != location.number) {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "debugger/channel.h"
-#include "debugger/control/triggers.h"
+#include "debugger/control/pauses.h"
 #include "debugger/listing.h"
 #include "device/observers.h"
 
@@ -59,7 +59,6 @@ class Debugger : public observe::Observer {
   void on_kernel_end(const exec::Grid& grid, const observe::Queue& /*queue*/) override {
     const u64 id = grid.launch.id;
     target_.remove(grid);
-    paused_.erase(id);
     drop_dead_watches();
     if (process_.plan.launch != id) return;
     halt({fmt::format(
@@ -141,7 +140,6 @@ class Debugger : public observe::Observer {
 
   void on_timed(const exec::Grid& grid, timing::Inspector& model) override {
     target_.add(grid).model = &model;
-    paused_[grid.launch.id] = Cycles{-1};
     plan_pauses();
   }
 
@@ -167,7 +165,7 @@ class Debugger : public observe::Observer {
     if (process_.watches.is_empty()) return;
     Stop stop;
     triggers_.check_watches(nullptr, stop);
-    if (stop.is_due) halt(std::move(stop));
+    halt_if_due(std::move(stop));
   }
 
   void remove(const exec::Block& block) {
@@ -196,61 +194,32 @@ class Debugger : public observe::Observer {
       halt(std::exchange(stop, {}));
     if (is_new && !process_.plan.leaves(target_, op.index)) {
       if (triggers_.has_site_at(launch, op.index)) triggers_.check_site(op.index, stop);
-      if (const std::optional<ThreadId> thread = process_.plan.follows_code()
-                                                     ? process_.plan.arrival_at(target_, op.index)
-                                                     : std::nullopt) {
-        if (!std::exchange(stop.is_due, true)) stop.thread = thread;
-      }
+      if (const std::optional<ThreadId> thread = process_.plan.arrival_at(target_, op.index))
+        stop.make_due(thread);
     }
     if (interrupt_.is_set() && target_.code_of(launch).places[op.index].starts_instruction) {
       stop.news += "Interrupted.\n";
-      if (!std::exchange(stop.is_due, true)) stop.thread = first;
+      stop.make_due(first);
     }
-    if (stop.is_due) halt(std::move(stop));
+    halt_if_due(std::move(stop));
   }
 
   void stop_for(std::string_view event, const std::vector<ThreadId>& threads,
                 const std::string& news) {
     Stop stop{news};
     triggers_.check_event(event, threads, stop);
-    if (stop.is_due) halt(std::move(stop));
+    halt_if_due(std::move(stop));
   }
 
-  // Each cycle model is asked for the first cycle that any of its launches is to stop in.
   void plan_pauses() {
-    std::map<timing::Inspector*, Cycle> firsts;
-    for (const auto& [id, launch] : target_.launches) {
-      if (launch.model == nullptr) continue;
-      Cycle& first = firsts.emplace(launch.model, kNever).first->second;
-      if (const std::optional<Cycles> next = triggers_.next_cycle(paused_[id]))
-        first = std::min(first, launch.grid.start + *next);
-      if (process_.plan.goal == Goal::kCycle && process_.plan.launch == id)
-        first = std::min(first, process_.plan.cycle);
-    }
-    for (const auto& [model, first] : firsts)
+    for (const auto& [model, first] : next_pauses(process_, triggers_))
       model->pause_after(first, std::bind_front(&Debugger::pause, this, model));
   }
 
   void pause(const timing::Inspector* model, Cycle now) {
     settle();
-    for (const auto& [id, launch] : target_.launches) {
-      if (launch.model != model) continue;
-      const Cycles cycle = now - launch.grid.start;
-      Stop stop{fmt::format("Cycle {} of launch {} has ended.\n", cycle.count, id)};
-      stop.is_due = process_.plan.goal == Goal::kCycle && process_.plan.launch == id &&
-                    process_.plan.cycle <= now;
-      triggers_.check_cycles(launch, std::exchange(paused_[id], cycle), cycle, stop);
-      if (!stop.is_due) continue;
-      const std::optional<ThreadId> focus = process_.focus;
-      const Resident* resident = focus && focus->launch == id ? target_.find(*focus) : nullptr;
-      stop.thread = resident != nullptr && resident->has(focus->warp())
-                        ? focus
-                        : Target::first_thread(launch);
-      if (!stop.thread)
-        stop.news += fmt::format("No block is resident. The launch's overhead is {} cycles.\n",
-                                 launch.grid.overhead.count);
-      process_.timed_launch = id;
-      halt(std::move(stop));
+    for (auto& [id, launch] : target_.launches) {
+      if (launch.model == model) halt_if_due(stop_at_pause(process_, triggers_, launch, now));
     }
     plan_pauses();
   }
@@ -266,6 +235,10 @@ class Debugger : public observe::Observer {
     session_.focus_on(stop.thread);
     if (stop.thread)
       show_stop(session_, stop.titles, has_moved_on, plan.goal == Goal::kInstruction);
+  }
+
+  void halt_if_due(Stop stop) {
+    if (stop.is_due) halt(std::move(stop));
   }
 
   void halt(Stop stop) {
@@ -299,7 +272,6 @@ class Debugger : public observe::Observer {
   Target& target_;
   Session session_;
   Triggers triggers_;
-  std::map<u64, Cycles> paused_;  // by timed launch: no `break cycle` up to here is due any more
 };
 
 const observe::Plugin kPlugin{"debugger", std::type_identity<Debugger>{}};

@@ -33,7 +33,7 @@ bool Plan::follow(Target& target) {
 }
 
 std::optional<ThreadId> Plan::arrival_at(Target& target, u32 op) {
-  if (!follow(target)) return std::nullopt;
+  if (!follows_code() || !follow(target)) return std::nullopt;
   const Target::Running& running = target.running;
   const CodeMap& code = target.code_of(running.resident->launch);
   const CodeMap::Place& place = code.places[op];

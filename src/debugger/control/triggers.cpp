@@ -84,8 +84,7 @@ bool Triggers::count_hit(u32 number, std::optional<ThreadId> thread, Stop& stop)
     --breakpoint->ignores;
     return false;
   }
-  stop.is_due = true;
-  if (!stop.thread) stop.thread = thread;
+  stop.make_due(thread);
   if (!breakpoint->is_watch()) stop.titles.push_back(breakpoint->title());
   stop.commands.insert(stop.commands.end(), breakpoint->commands.begin(),
                        breakpoint->commands.end());
@@ -132,9 +131,7 @@ void Triggers::check_event(std::string_view event, const std::vector<ThreadId>& 
     if (thread || (threads.empty() && breakpoint.is_enabled && breakpoint.when.empty()))
       count_hit(breakpoint.number, thread, stop);
   }
-  if (is_restricted) return;
-  stop.is_due = true;
-  if (!threads.empty()) stop.thread = threads[0];
+  if (!is_restricted) stop.make_due(threads.empty() ? std::nullopt : std::optional(threads[0]));
 }
 
 void Triggers::check_watches(const exec::MicroOp* next, Stop& stop) {

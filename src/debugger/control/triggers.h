@@ -7,6 +7,12 @@ namespace warpsim::debugger {
 
 // Why the program stops. Several things may be so at once.
 struct Stop {
+  // The first reason chooses the thread.
+  void make_due(std::optional<ThreadId> at) {
+    is_due = true;
+    if (!thread) thread = at;
+  }
+
   std::string news{};                 // whole lines
   std::vector<std::string> titles{};  // of breakpoints, which stand before the place
   std::optional<ThreadId> thread{};

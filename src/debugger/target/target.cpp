@@ -26,7 +26,6 @@ void Target::remove(const exec::Grid& grid) {
 }
 
 void Target::add(const exec::Block& block) {
-  settle();
   Launch& launch = add(block.grid());
   // An observer only looks, but the user may change a value.
   launch.blocks.try_emplace(
@@ -34,10 +33,7 @@ void Target::add(const exec::Block& block) {
                               std::vector<WarpRecord>(block.grid().occupancy.per_block.warps)});
 }
 
-void Target::remove(const exec::Block& block) {
-  settle();
-  add(block.grid()).blocks.erase(block.index());
-}
+void Target::remove(const exec::Block& block) { add(block.grid()).blocks.erase(block.index()); }
 
 bool Target::begin(const exec::Context& context, const exec::MicroOp& op, LaneMask enabled) {
   note_results();

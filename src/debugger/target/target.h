@@ -64,6 +64,7 @@ struct Resident {
 struct Launch {
   const exec::Grid& grid;
   timing::Inspector* model = nullptr;  // if it is timed
+  Cycles paused{-1};                   // No `break cycle` up to here is due any more.
   std::map<u64, Resident> blocks{};
 };
 
@@ -84,6 +85,7 @@ class Target {
 
   Launch& add(const exec::Grid& grid);
   void remove(const exec::Grid& grid);
+  // No warp may be running for these two.
   void add(const exec::Block& block);
   void remove(const exec::Block& block);
   // A warp begins a micro-op. Returns false if it only tries that again.

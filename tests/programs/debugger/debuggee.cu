@@ -45,13 +45,13 @@ __global__ void variables(T* out, Particle particle, double scale) {
   __half small = __float2half(1.5F);
   float2 pair = {1.0F, 2.0F};
   long long large = -5000000000LL - i;
-  tile[i] = i * scale;            // share
-  __syncthreads();                // barrier
-  int more = thrice(i);           // call inlined
-  more += factorial(3);           // call
-  atomicAdd(&world::counter, 1);  // count
-  out[i] = tile[63 - i] + more + colour + __half2float(small) + pair.y + large + table[i % 4] +
-           particle.low;  // last
+  tile[i] = i * scale;                                                        // share
+  __syncthreads();                                                            // barrier
+  int more = thrice(i);                                                       // call inlined
+  more += factorial(3);                                                       // call
+  atomicAdd(&world::counter, 1);                                              // count
+  float rest = colour + __half2float(small) + pair.y + large + particle.low;  // rest
+  out[i] = tile[63 - i] + more + table[i % 4] + rest;                         // last
 }
 
 __global__ void branches(int* out) {

@@ -1,4 +1,4 @@
-// A blur whose loop goes one element too far.
+// A blur of ones should be all ones. docs/debugger.md finds out why this one is not.
 #include <cstdio>
 
 constexpr int kRadius = 2;
@@ -8,9 +8,9 @@ __global__ void blur(float* out, const float* in, int n) {
   if (i < kRadius || i >= n - kRadius) return;
   float sum = 0;
   for (int k = -kRadius; k <= kRadius + 1; ++k) {
-    sum += in[i + k];  // add
+    sum += in[i + k];
   }
-  out[i] = sum / (2 * kRadius + 1);  // store
+  out[i] = sum / (2 * kRadius + 1);
 }
 
 int main() {
