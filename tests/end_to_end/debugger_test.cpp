@@ -71,18 +71,18 @@ INSTANTIATE_TEST_SUITE_P(All, DebuggerWays,
 
 TEST_P(DebuggerWays, PrintsVariablesOfEachKind) {
   expect_in(
-      session("variables",
-              "break {call} block 1 thread 37; run; info args; info locals; print particle.tag + "
-              "table[2];"
-              "print world::counter > 3; print tile[62]@2; x/2f &tile[2]; lanes i; print more;"
-              "set var scale = 2; print scale; print &tile[64]"),
-      {"Breakpoint 1, launch 0, block (1,0,0), thread (37,0,0), in variables<float> at "
-       "debuggee.cu:{call}\n{call}\t",
-       "particle = {<Base> = {tag = 9}, position = {1, 2, 3}, letter = 112 'p', low = -2, high = "
-       "300, next = 0x0}\n",
-       "scale = 0.5\n", "small = 1.5\n", "pair = {x = 1, y = 2}\n", "i = 37\n", "colour = green\n",
-       "large = -5000000037\n", "$1 = 11.5\n$2 = true\n$3 = {31, 31.5}\n", ":\t1\t1.5\n",
-       "lane  8: 40 41 42", "$4 = 111\n$5 = 2\n", "0 bytes past the end of tile"});
+      session(
+          "variables",
+          "break {call} block 1 thread 37; run; info args; info locals;"
+          "print particle.tag + table[2]; print world::counter > 3; print tile[62]@2;"
+          "x/2f &tile[2]; lanes i; print more; set var scale = 2; print scale; print &tile[64]"),
+      {"Breakpoint 1, launch 0, block (1,0,0), thread (37,0,0)",
+       "in variables<float> at debuggee.cu:{call}\n{call}\t",
+       "particle = {<Base> = {tag = 9}, position = {1, 2, 3}, letter = 112 'p', ",
+       "low = -2, high = 300, next = 0x0}\n", "scale = 0.5\n", "small = 1.5\n",
+       "pair = {x = 1, y = 2}\n", "i = 37\n", "colour = green\n", "large = -5000000037\n",
+       "$1 = 11.5\n$2 = true\n$3 = {31, 31.5}\n", ":\t1\t1.5\n", "lane  8: 40 41 42",
+       "$4 = 111\n$5 = 2\n", "0 bytes past the end of tile"});
 }
 
 TEST_P(DebuggerWays, StepsThroughCalls) {
@@ -225,6 +225,9 @@ TEST_F(Debugger, ShowsTheScoreboardAndTheQueues) {
              "no answer yet, and needed next", "memory queue", "L2's misses", "issues PTX line",
              "is at cycle 5000", "already at cycle 5000", "Launch 0 has ended after"});
   EXPECT_THAT(out, ContainsRegex("L1's misses +[1-9]"));
+  // At a breakpoint, the instructions before it have issued.
+  expect_in(debug("--timing", "debuggee_debug", "break {last}; run; info scoreboard").out,
+            {"(debuggee.cu:{last}) next"});
   expect_in(debug("", "vector_add small", "start; cycle 5000").out, {"--timing"});
 }
 

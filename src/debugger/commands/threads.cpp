@@ -121,6 +121,7 @@ void list_warps_of(Session& session, const Resident& resident) {
   session.say("Launch {}, block {}, on SM {}", resident.launch.grid.launch.id,
               text_of(resident.block.id()), resident.block.sm());
   std::vector<std::vector<std::string>> rows;
+  rows.reserve(resident.warps.size());
   for (u32 warp = 0; warp < resident.warps.size(); ++warp)
     rows.push_back(resident.has(warp) ? rows_of(session, resident, warp)
                                       : std::vector<std::string>{"has finished"});

@@ -54,7 +54,7 @@ Console::Console(std::vector<std::string> command, const std::string& path, u32 
 void Console::add_file(const std::string& path) { queue_file(path, 0, pending_.end()); }
 
 void Console::queue_file(const std::string& path, u32 depth,
-                         std::deque<Line>::const_iterator before) {
+                         const std::deque<Line>::const_iterator& before) {
   if (depth > kDeepestSource || pending_.size() > kMostPending) {
     std::erase_if(pending_, [](const Line& line) { return line.depth != 0; });
     refuse("files of commands are nested more than {} deep", kDeepestSource);

@@ -35,7 +35,8 @@ class Console {
   };
 
   std::optional<Line> next_line(const char* prompt);
-  void queue_file(const std::string& path, u32 depth, std::deque<Line>::const_iterator before);
+  void queue_file(const std::string& path, u32 depth,
+                  const std::deque<Line>::const_iterator& before);
   void execute(const Line& line);
   void execute_here(std::string_view name, const std::string& arguments, const Line& line);
   void execute_in_program(const std::string& line);

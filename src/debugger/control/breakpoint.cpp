@@ -103,9 +103,8 @@ Location Location::parse(const std::string& text) {
 
 std::pair<std::string, std::string> Condition::split(std::string_view text) {
   std::size_t at = 0;
-  while (at < text.size() && !((at == 0 || std::isspace(static_cast<u8>(text[at - 1])) != 0) &&
-                               starts_condition(text.substr(at))))
-    ++at;
+  while (at < text.size() && !starts_condition(text.substr(at)))
+    at = std::min(text.find_first_of(" \t", at), text.size() - 1) + 1;
   return {trimmed(text.substr(0, at)), trimmed(text.substr(at))};
 }
 

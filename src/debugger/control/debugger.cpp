@@ -227,7 +227,7 @@ class Debugger : public observe::Observer {
   void describe(const Stop& stop) {
     const Plan& plan = process_.plan;
     if (plan.passes != 0)
-      session_.say("Meanwhile, other warps have passed breakpoints {} times.", plan.passes);
+      session_.say("Passes of other warps through breakpoints meanwhile: {}.", plan.passes);
     if (plan.has_lost_thread && stop.thread) session_.say("The thread has finished.");
     session_.out += stop.news;
     const bool has_moved_on = stop.thread == plan.thread && stop.news.empty() &&

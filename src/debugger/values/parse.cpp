@@ -136,9 +136,8 @@ class Parser {
     const bool is_keyword =
         std::ranges::count(kKeywords, words[0]) != 0 || words[0].ends_with("_t");
     const bool precedes_operand = peek() == ')' && is_in_name(trimmed(rest_.substr(1, 8))[0]);
-    if (peek() != '*' && !is_tagged && !precedes_operand &&
-        !(is_keyword && find_builtin(named.text) != nullptr))
-      return std::nullopt;
+    const bool is_of_c = is_keyword && find_builtin(named.text) != nullptr;
+    if (peek() != '*' && !is_tagged && !precedes_operand && !is_of_c) return std::nullopt;
     while (take("*")) named = node(Kind::kType, "*", std::move(named));
     return named;
   }

@@ -43,7 +43,8 @@ Value Value::of_integer(const Type& type, u64 bits) {
 Value Value::of_real(const Type& type, f64 number) {
   if (type.kind == Kind::kBool) return of_bits(type, u64{number != 0});
   if (!type.is_real()) {
-    if (!(number >= -0x1p63 && number < 0x1p64)) refuse("{} fits in no integer", number);
+    if (std::isnan(number) || number < -0x1p63 || number >= 0x1p64)
+      refuse("{} fits in no integer", number);
     return of_bits(type, number < 0 ? static_cast<s64>(number) : static_cast<u64>(number));
   }
   const auto single = static_cast<f32>(number);

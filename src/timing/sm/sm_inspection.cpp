@@ -36,6 +36,13 @@ std::optional<Inspector::WarpState> Sm::state_of(const exec::Warp& wanted, Cycle
     state.reason = reason;
   } else if (warp.sleep == Sleep::kWindow) {
     state.ready = std::max(state.ready, window_end_);
+  } else if (warp.sleep == Sleep::kAwake && warp.buffer.is_empty() && !warp.is_unexecuted) {
+    // It has stopped while it is being fetched.
+    const Wait operands =
+        warp.scoreboard.operands_of(warp.ops[state.op].dependences, guard_latency_);
+    const Wait ready = operands.or_later({now + kOneCycle, Stall::kFetch});
+    state.ready = std::min(ready.until(), kNever);
+    state.reason = counter_of(ready.reason()).name;
   } else if (warp.sleep == Sleep::kAwake && warp.step != nullptr && state.ready <= now) {
     const Cycle pipe_free = sub_cores_[warp.sub_core].free_at(warp.step->pipe);
     state.ready = std::max(pipe_free, now + kOneCycle);
