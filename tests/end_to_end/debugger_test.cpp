@@ -120,6 +120,11 @@ TEST_P(DebuggerWays, WatchesMemoryAndVariables) {
        "New value = 0\nWritten by a copy or a fill."});
 }
 
+TEST_P(DebuggerWays, AWatchedArrayNamesTheElementThatChanges) {
+  expect_in(session("variables", "tbreak {first} block 0; run; watch tile warp 0; continue"),
+            {"At element 1\nOld value = 0\nNew value = 0.5\n", "thread (1,0,0)"});
+}
+
 TEST_P(DebuggerWays, StopsAtAFaultAndLetsItTakeItsCourse) {
   expect_in(
       session("stray", "run; print target; print i; continue"),

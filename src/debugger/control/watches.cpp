@@ -12,8 +12,18 @@ using exec::Space;
 using Kind = Breakpoint::Kind;
 
 bool overlaps(const Value& value, u64 address, u64 bytes) {
-  return value.address && address < *value.address + value.type->bytes &&
+  return value.address && bytes != 0 && address < *value.address + value.type->bytes &&
          *value.address < address + bytes;
+}
+
+Value part_within(const Value& value, u64 address, u64 bytes) {
+  if (value.type->kind != Type::Kind::kArray) return value;
+  const Type& element = *value.type->element;
+  const u64 start = value.address.value_or(0);
+  const u64 first = (std::max(address, start) - start) / element.bytes;
+  const u64 count =
+      std::min(divide_up(address + bytes - start, element.bytes), value.type->count) - first;
+  return part_of(value, count == 1 ? element : element.array(count), first * element.bytes);
 }
 
 std::string change_of(const Type& type, const std::string& before, const std::string& after,
@@ -44,6 +54,7 @@ void Watches::add(const Breakpoint& breakpoint, const Expression& expression, Vi
   if (!watch.value.address) {
     if (watch.kind != Kind::kWatch) refuse("that is not in memory, so only 'watch' can follow it");
     watch.expression = expression;
+    watch.function = view.frame().function;
     watch.depth = depth_of(view.frame().call, view.code(), view.frame().op);
   }
   if (!watch.value.address || observe::space_of(*watch.value.address) != Space::kGlobal)
@@ -87,8 +98,9 @@ void Watches::note(u32 lane, u64 address, u64 bytes, Intent intent) {
     if (!is_wanted || !overlaps(watch.value, address, bytes)) continue;
     const ThreadId thread = target_.running.thread(lane);
     if (!can_reach(watch, thread)) continue;
-    if (watch.accesses.empty()) watch.before = View(target_, thread).contents_of(watch.value);
-    watch.accesses.push_back({thread, target_.running.record().op, intent});
+    const Value part = part_within(watch.value, address, bytes);
+    watch.accesses.push_back({thread, target_.running.record().op, intent, part,
+                              View(target_, thread).contents_of(part)});
   }
 }
 
@@ -106,26 +118,28 @@ bool Watches::was_made(const Access& access, const exec::MicroOp* next) const {
   return resident->block.warp(access.thread.warp()).next_op() != access.op->index;
 }
 
-void Watches::judge_memory(Watch& watch, const exec::MicroOp* next, std::vector<Hit>& hits) {
-  if (std::exchange(watch.was_copied_to, false)) {
-    View view(target_);
-    const std::string before = std::exchange(watch.before, view.contents_of(watch.value));
-    if (before != watch.before || watch.kind != Kind::kWatch)
-      hits.push_back({.number = watch.number,
-                      .values = change_of(*watch.value.type, before, watch.before, view)});
-  }
-  const std::vector<Access> accesses = std::exchange(watch.accesses, {});
-  if (accesses.empty() || !was_made(accesses[0], next)) return;
-  View view(target_, accesses[0].thread);
+void Watches::judge_copy(Watch& watch, std::vector<Hit>& hits) {
+  View view(target_);
   const std::string before = std::exchange(watch.before, view.contents_of(watch.value));
-  const bool is_logged = accesses[0].intent >= Intent::kUpdate && !watch.owner &&
-                         view.resident().launch.model != nullptr;
-  if (watch.kind == Kind::kWatch && before == watch.before && !is_logged) return;
-  std::string values = change_of(*watch.value.type, before, watch.before, view);
+  if (before != watch.before || watch.kind != Kind::kWatch)
+    hits.push_back({.number = watch.number,
+                    .values = change_of(*watch.value.type, before, watch.before, view)});
+}
+
+void Watches::judge_access(Watch& watch, const Access& access, std::vector<Hit>& hits) {
+  View view(target_, access.thread);
+  const std::string after = view.contents_of(access.part);
+  const u64 offset = access.part.address.value_or(0) - watch.value.address.value_or(0);
+  watch.before.replace(offset, after.size(), after);
+  const bool is_logged =
+      access.intent >= Intent::kUpdate && !watch.owner && view.resident().launch.model != nullptr;
+  if (watch.kind == Kind::kWatch && access.before == after && !is_logged) return;
+  std::string values = change_of(*access.part.type, access.before, after, view);
+  if (watch.value.type->kind == Type::Kind::kArray)
+    values.insert(0, fmt::format("At element {}\n", offset / watch.value.type->element->bytes));
   if (is_logged) values += "The new value is on its way to L2.\n";
-  for (const Access& access : accesses)
-    hits.push_back({watch.number, access.thread, access.op->index,
-                    access.intent == Intent::kRead ? "Read" : "Written", values});
+  hits.push_back({watch.number, access.thread, access.op->index,
+                  access.intent == Intent::kRead ? "Read" : "Written", values});
 }
 
 void Watches::judge_register(Watch& watch, const exec::MicroOp& next, std::vector<Hit>& hits) {
@@ -135,7 +149,9 @@ void Watches::judge_register(Watch& watch, const exec::MicroOp& next, std::vecto
       (running.record().active >> owner.lane()) % 2 == 0)
     return;
   View view(target_, owner);
-  if (depth_of(running.call.get(), view.code(), next.index) != watch.depth) return;
+  if (depth_of(running.call.get(), view.code(), next.index) != watch.depth ||
+      view.frame().function != watch.function)
+    return;
   Value now;
   std::string bytes;
   try {
@@ -152,11 +168,11 @@ void Watches::judge_register(Watch& watch, const exec::MicroOp& next, std::vecto
 std::vector<Watches::Hit> Watches::judge(const exec::MicroOp* next) {
   std::vector<Hit> hits;
   for (Watch& watch : watches_) {
-    if (watch.value.address && !watch.expression) {
-      judge_memory(watch, next, hits);
-    } else if (next != nullptr) {
-      judge_register(watch, *next, hits);
+    if (std::exchange(watch.was_copied_to, false)) judge_copy(watch, hits);
+    for (const Access& access : std::exchange(watch.accesses, {})) {
+      if (was_made(access, next)) judge_access(watch, access, hits);
     }
+    if (next != nullptr) judge_register(watch, *next, hits);
   }
   return hits;
 }

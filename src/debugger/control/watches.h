@@ -39,6 +39,8 @@ class Watches {
     ThreadId thread;
     const exec::MicroOp* op;
     exec::Intent intent;
+    Value part;  // of an array, only the elements that it reaches
+    std::string before;
   };
 
   struct Watch {
@@ -51,12 +53,14 @@ class Watches {
     bool was_copied_to = false;
     // For a value that is in no memory.
     std::optional<Expression> expression{};
+    std::string_view function{};
     u32 depth = 0;
   };
 
   [[nodiscard]] bool can_reach(const Watch& watch, ThreadId thread) const;
   [[nodiscard]] bool was_made(const Access& access, const exec::MicroOp* next) const;
-  void judge_memory(Watch& watch, const exec::MicroOp* next, std::vector<Hit>& hits);
+  void judge_copy(Watch& watch, std::vector<Hit>& hits);
+  void judge_access(Watch& watch, const Access& access, std::vector<Hit>& hits);
   void judge_register(Watch& watch, const exec::MicroOp& next, std::vector<Hit>& hits);
 
   Target& target_;
