@@ -59,6 +59,7 @@ if(WARPSIM_SANITIZERS)
 endif()
 
 include(cmake/ApiLibraries.cmake)
+include(cmake/UnityBuild.cmake)
 add_subdirectory(src)
 add_subdirectory(libcuda)
 add_subdirectory(standins)

@@ -9,12 +9,15 @@ target_link_libraries(warpsim-cuda PRIVATE warpsim_core ${CMAKE_DL_LIBS})
 target_compile_options(warpsim-cuda PRIVATE ${cold_optimisation})
 # A caller may pass any number as an enum, and must get an error for it.
 target_compile_options(warpsim-cuda PRIVATE -fno-strict-enums -fno-sanitize=enum)
+# Programs still call the functions that CUDA has deprecated.
+target_compile_options(warpsim-cuda PRIVATE -Wno-deprecated-declarations)
 
 add_subdirectory(runtime)
 add_subdirectory(driver)
 add_subdirectory(compat)
 add_subdirectory(nvml)
 add_subdirectory(cupti)
+compile_by_folder(warpsim-cuda)
 add_entries(warpsim-cuda)
 
 set(libraries warpsim-cuda warpsim-standins cudart-13 cudart-12 cudart-11.0 cuda-1 nvidia-ml-1)

@@ -26,6 +26,7 @@ foreach(version IN ITEMS 1_0 1_1 1_2 2_0 2_1 2_2)
   target_compile_definitions(OpenCL PRIVATE CL_USE_DEPRECATED_OPENCL_${version}_APIS)
 endforeach()
 target_precompile_headers(OpenCL PRIVATE ../src/base/precompiled.h platform/queue.h)
+compile_by_folder(OpenCL)
 # Its calls cost little beside the kernels and copies that they start.
 target_compile_options(OpenCL PRIVATE -O0)
 target_link_libraries(OpenCL PRIVATE warpsim_core opencl_sources)

@@ -26,7 +26,7 @@ shellcheck .ci/run setup_environment packaging/completion/warpsim.bash "${script
 
 # clang cannot read GCC's precompiled headers, nor its own at another level of optimisation, so it gets
 # a build of its own. From version 22 on clang-tidy skips the system's headers, and is several times as fast.
-cmake -S . -B "$build/lint" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DWARPSIM_UNOPTIMISED=ON \
+cmake -S . -B "$build/lint" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DWARPSIM_UNOPTIMISED=ON -DWARPSIM_UNITY_BUILD=OFF \
   -DWARPSIM_ROOT="$(realpath "$build")/lint" >/dev/null
 ninja -C "$build/lint" -t targets all | grep -o '^[^:]*\.pch' | xargs ninja --quiet -C "$build/lint"
 printf '%s\n' "${sources[@]}" | grep '\.cpp$' |

@@ -77,4 +77,5 @@ standin(curand SOURCES rand SOVERSIONS 10)
 standin(cufft SOURCES fft SOVERSIONS 12 11
   IN_CUDA12 cufftGetVersion=cufftGetVersion_cuda12 cufftGetProperty=cufftGetProperty_cuda12)
 
+compile_by_folder(warpsim-standins)
 add_entries(warpsim-standins)

@@ -75,7 +75,7 @@ void SharedEvent::map() {
 
 SharedEvent::~SharedEvent() {
   munmap(counts_, sizeof(Counts));
-  close(file_);
+  ::close(file_);
 }
 
 Ticket SharedEvent::ticket() const { return ticket_for(file_, 0, sizeof(Counts)); }

@@ -1,7 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 target_sources(warpsim-cuda PRIVATE ${sources})
-# A driver has to provide the deprecated functions too.
-set_source_files_properties(${sources} TARGET_DIRECTORY warpsim-cuda PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 target_include_directories(warpsim-cuda PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 find_path(headers cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)

@@ -6,22 +6,22 @@
 
 namespace {
 
-struct Entry {
+struct ErrorText {
   CUresult code;
   const char* text;
 };
 
-constexpr Entry kNames[] = {
+constexpr ErrorText kNames[] = {
 #include "driver_errors.inc"
 };
 
 // The others read as the runtime's errors of the same numbers.
-constexpr Entry kOwnTexts[] = {
+constexpr ErrorText kOwnTexts[] = {
     {CUDA_ERROR_CONTEXT_ALREADY_CURRENT, "context already current"},
 };
 
-const char* find(std::span<const Entry> entries, CUresult code) {
-  const auto entry = std::ranges::find(entries, code, &Entry::code);
+const char* find(std::span<const ErrorText> entries, CUresult code) {
+  const auto entry = std::ranges::find(entries, code, &ErrorText::code);
   return entry == entries.end() ? nullptr : entry->text;
 }
 

@@ -67,9 +67,9 @@ cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t* handle, cudaEvent_t even
 cudaError_t cudaIpcOpenEventHandle(cudaEvent_t* event, cudaIpcEventHandle_t handle) {
   return call([&](Call& call) {
     require(event != nullptr);
-    const Event opened{call.device(), &call.state(), false,
-                       std::make_shared<SharedEvent>(ticket_in(handle))};
-    *event = Events::all().add(std::make_shared<Event>(opened), &call.context());
+    const cuda::Event opened{call.device(), &call.state(), false,
+                             std::make_shared<SharedEvent>(ticket_in(handle))};
+    *event = Events::all().add(std::make_shared<cuda::Event>(opened), &call.context());
   });
 }
 

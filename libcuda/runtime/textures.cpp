@@ -1,8 +1,5 @@
 // Arrays, their copies, and texture and surface objects.
 
-// Programs still call the copies that CUDA has deprecated.
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-
 #include "common/textures.h"
 #include "common/variants.h"
 

@@ -11,7 +11,7 @@ namespace warpsim::opencl {
 namespace {
 
 // Never destroyed: static destructors may still call the API.
-struct State {
+struct CallState {
   std::unordered_map<const void*, Object*> objects;
   std::vector<std::function<void()>> callbacks;
   bool is_exiting = false;  // what the callbacks use may be gone
@@ -19,8 +19,8 @@ struct State {
 
 thread_local bool is_calling_back = false;
 
-State& state() {
-  static auto* const state = new State;
+CallState& state() {
+  static auto* const state = new CallState;
   return *state;
 }
 

@@ -144,7 +144,7 @@ cl_mem make_old_image(cl_context context, cl_mem_flags flags, const cl_image_for
   return image;
 }
 
-void describe(const Memory& memory, cl_image_info query, const Reply& reply) {
+void describe_image(const Memory& memory, cl_image_info query, const Reply& reply) {
   const exec::Image& image = memory.descriptor.image;
   switch (query) {
     case CL_IMAGE_FORMAT:
@@ -250,7 +250,7 @@ cl_int clGetImageInfo(cl_mem handle, cl_image_info query, size_t room, void* out
   return call([&](Call&) {
     const auto image = get<Memory>(handle);
     require(image->is_image(), CL_INVALID_MEM_OBJECT);
-    describe(*image, query, {room, out, size});
+    describe_image(*image, query, {room, out, size});
   });
 }
 

@@ -11,7 +11,7 @@
 namespace warpsim::opencl {
 namespace {
 
-using Notify = void(CL_CALLBACK*)(cl_program, void*);
+using BuildNotify = void(CL_CALLBACK*)(cl_program, void*);
 
 cl_program_binary_type type_of(std::string_view binary) {
   if (binary.empty()) return CL_PROGRAM_BINARY_TYPE_NONE;
@@ -37,7 +37,7 @@ struct Step {
   cl_int code_if_failed;
   cl_int code_if_bad_options;
   const char* options;
-  Notify notify;
+  BuildNotify notify;
   void* data;
 
   [[nodiscard]] std::string options_text() const { return options != nullptr ? options : ""; }
@@ -185,7 +185,7 @@ cl_int clRetainProgram(cl_program program) { return retain<Program>(program); }
 cl_int clReleaseProgram(cl_program program) { return release<Program>(program); }
 
 cl_int clBuildProgram(cl_program handle, cl_uint count, const cl_device_id* list,
-                      const char* options, Notify notify, void* data) {
+                      const char* options, BuildNotify notify, void* data) {
   return call([&](Call& call) {
     const auto program = get<Program>(handle);
     const Step step{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS, options, notify, data};
@@ -204,7 +204,7 @@ cl_int clBuildProgram(cl_program handle, cl_uint count, const cl_device_id* list
 
 cl_int clCompileProgram(cl_program handle, cl_uint count, const cl_device_id* list,
                         const char* options, cl_uint header_count, const cl_program* headers,
-                        const char** header_names, Notify notify, void* data) {
+                        const char** header_names, BuildNotify notify, void* data) {
   return call([&](Call& call) {
     const auto program = get<Program>(handle);
     const Devices devices = chosen_devices(program->devices, count, list);
@@ -227,7 +227,7 @@ cl_int clCompileProgram(cl_program handle, cl_uint count, const cl_device_id* li
 
 cl_program clLinkProgram(cl_context context, cl_uint count, const cl_device_id* list,
                          const char* options, cl_uint input_count, const cl_program* inputs,
-                         Notify notify, void* data, cl_int* status) {
+                         BuildNotify notify, void* data, cl_int* status) {
   cl_int code = CL_SUCCESS;
   cl_program linked = create(status, [&](Call& call) {
     const auto program = new_program(context, count, list);

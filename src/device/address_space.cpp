@@ -12,14 +12,14 @@
 namespace warpsim::device {
 namespace {
 
-constexpr u64 kPage = exec::PageTable::kPageBytes;
+using exec::PageTable;
 constexpr u64 kAlignment = exec::PageTable::kGranuleBytes;
-constexpr u64 kLargestShared = kPage / 2;
+constexpr u64 kLargestShared = PageTable::kPageBytes / 2;
 constexpr u64 kLargestAllocation = u64{1} << 46;
 // Huge pages make first touches far cheaper, but a sparse use of a vast buffer far dearer.
 constexpr u64 kLargestInHugePages = kGiB;
 // Room to align the start, and an unmapped page after the end.
-constexpr u64 kSlack = 2 * kPage;
+constexpr u64 kSlack = 2 * PageTable::kPageBytes;
 constexpr u64 kSlackApart = 256 * kMiB;
 constexpr std::size_t kLongestQuarantine = 4096;
 
@@ -40,7 +40,7 @@ u64 AddressSpace::reserve(u64 bytes) {
     log::warning_once(message);
     throw Error(Status::kOutOfMemory, message);
   }
-  const u64 address = round_up(exec::address_of(reservation), kPage);
+  const u64 address = round_up(exec::address_of(reservation), PageTable::kPageBytes);
   if (keeps_apart) {
     madvise(reservation, bytes + slack(), MADV_NOHUGEPAGE);
   } else if (bytes <= kLargestInHugePages) {
@@ -59,7 +59,7 @@ void AddressSpace::unreserve(u64 address) {
 void AddressSpace::map(u64 address, u64 bytes, MemoryKind kind) {
   pages_.map(address, bytes);
   if (kind == MemoryKind::kManaged && follows_managed)
-    fabric->managed.add(address, bytes, pages_.translate_page(address) / kPage);
+    fabric->managed.add(address, bytes, pages_.translate_page(address) / PageTable::kPageBytes);
   refresh_views(address, bytes);
 }
 
@@ -92,16 +92,16 @@ void AddressSpace::unmap_pages(u64 address, const Allocation& purpose) {
 // A stray access within a page of it does no harm, so the kernel can go on to its next mistake.
 u64 AddressSpace::place_apart(const Allocation& request) {
   if (request.is_charged()) charge(request.device, round_up(request.bytes, kAlignment));
-  const u64 bytes = round_up(request.bytes, kPage) + 2 * kPage;
+  const u64 bytes = round_up(request.bytes, PageTable::kPageBytes) + 2 * PageTable::kPageBytes;
   const u64 start = reserve(bytes);
   map(start, bytes, request.kind);
-  return start + kPage;
+  return start + PageTable::kPageBytes;
 }
 
 void AddressSpace::release_apart(const Allocation& allocation) {
   if (allocation.is_charged())
     free_bytes_[allocation.device] += round_up(allocation.bytes, kAlignment);
-  const u64 start = quarantine_.emplace_back(allocation.address - kPage);
+  const u64 start = quarantine_.emplace_back(allocation.address - PageTable::kPageBytes);
   if (allocation.kind == MemoryKind::kManaged && follows_managed)
     fabric->managed.remove(start, mappings_.at(start).bytes);
   madvise(exec::host_pointer(start), mappings_.at(start).bytes, MADV_DONTNEED);
@@ -126,10 +126,12 @@ AddressSpace::SharedPages AddressSpace::share(u64 address) {
     const int file = memfd_create("warpsim", MFD_CLOEXEC);
     bool is_copied = ftruncate(file, mapping.bytes) == 0;
     // Pages of zeros stay holes, which cost nothing.
-    for (u64 offset = 0; is_copied && offset < mapping.bytes; offset += kPage) {
+    for (u64 offset = 0; is_copied && offset < mapping.bytes; offset += PageTable::kPageBytes) {
       const std::byte* page = exec::host_pointer(start + offset);
-      const bool is_zero = page[0] == std::byte{} && std::memcmp(page, page + 1, kPage - 1) == 0;
-      is_copied = is_zero || pwrite(file, page, kPage, offset) == kPage;
+      const bool is_zero =
+          page[0] == std::byte{} && std::memcmp(page, page + 1, PageTable::kPageBytes - 1) == 0;
+      is_copied =
+          is_zero || pwrite(file, page, PageTable::kPageBytes, offset) == PageTable::kPageBytes;
     }
     if (!is_copied) {
       close(file);
@@ -183,13 +185,13 @@ u64 AddressSpace::allocate(Allocation request) {
   } else if (keeps_apart) {
     request.address = place_apart(request);
   } else if (request.bytes > kLargestShared) {
-    request.address = map_pages(round_up(request.bytes, kPage), request);
+    request.address = map_pages(round_up(request.bytes, PageTable::kPageBytes), request);
   } else {
     RangeAllocator& pool = shared_pages_[{request.device, request.kind}];
     const u64 size = round_up(request.bytes, kAlignment);
     std::optional<u64> address = pool.take(size);
     if (!address) {
-      pool.add(map_pages(kPage, request), kPage);
+      pool.add(map_pages(PageTable::kPageBytes, request), PageTable::kPageBytes);
       address = pool.take(size);
     }
     request.address = *address;
@@ -227,8 +229,8 @@ void AddressSpace::release(u64 address) {
   } else {
     RangeAllocator& pool = shared_pages_[{allocation.device, allocation.kind}];
     pool.add(address, round_up(allocation.bytes, kAlignment));
-    const u64 page = address / kPage * kPage;
-    if (pool.withdraw(page, kPage)) unmap_pages(page, allocation);
+    const u64 page = address / PageTable::kPageBytes * PageTable::kPageBytes;
+    if (pool.withdraw(page, PageTable::kPageBytes)) unmap_pages(page, allocation);
   }
 }
 

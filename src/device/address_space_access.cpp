@@ -6,7 +6,7 @@
 namespace warpsim::device {
 namespace {
 
-constexpr u64 kPage = exec::PageTable::kPageBytes;
+using exec::PageTable;
 constexpr links::GpuSet kAll = ~links::GpuSet{0};
 
 }  // namespace
@@ -20,7 +20,7 @@ links::GpuSet AddressSpace::accessors_of(const Allocation& allocation) const {
 // As on hardware, access goes by pages, and small allocations share theirs.
 void AddressSpace::refresh_views(u64 address, u64 bytes) {
   views_.refresh(address, bytes, [this](u64 page) {
-    const std::vector<const Allocation*> all = overlapping(page, kPage);
+    const std::vector<const Allocation*> all = overlapping(page, PageTable::kPageBytes);
     links::GpuSet accessors = all.empty() ? kAll : 0;
     for (const Allocation* allocation : all) accessors |= accessors_of(*allocation);
     return accessors;
@@ -57,10 +57,12 @@ void AddressSpace::tell_fabric(const Allocation& allocation) {
         "faults");
   }
   const bool is_on_host = allocation.is_on_host() || allocation.is_backed_by_host;
-  const u64 last = pages_.translate(allocation.address + allocation.bytes - 1, 1) / kPage;
+  const u64 last =
+      pages_.translate(allocation.address + allocation.bytes - 1, 1) / PageTable::kPageBytes;
   fabric->homes.note(last);
   if (!is_on_host && !allocation.is_tied()) return;
-  for (u64 page = pages_.translate(allocation.address, 1) / kPage; page <= last; ++page)
+  for (u64 page = pages_.translate(allocation.address, 1) / PageTable::kPageBytes; page <= last;
+       ++page)
     fabric->homes.set(page,
                       is_on_host ? links::kHost : static_cast<links::Node>(allocation.device));
 }

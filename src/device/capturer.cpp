@@ -11,7 +11,7 @@
 namespace warpsim::device {
 namespace {
 
-constexpr u64 kPage = exec::PageTable::kPageBytes;
+using exec::PageTable;
 constexpr u64 kChunkBytes = exec::Footprint::kChunkBytes;
 
 using Keep = exec::Footprint::Keep;
@@ -27,15 +27,15 @@ void describe_memory(captures::SavedLaunch& saved, const AddressSpace& memory) {
     chunks.insert(std::ranges::lower_bound(chunks, saved.heap.start), saved.heap.start);
   for (u64 described = 0; const u64 chunk : chunks) {
     if (chunk < described) continue;
-    const u64 unit = pages.translate_page(chunk) != 0 ? kPage : kChunkBytes;
+    const u64 unit = pages.translate_page(chunk) != 0 ? PageTable::kPageBytes : kChunkBytes;
     const u64 start = chunk / unit * unit;
     described = start + unit;
     const std::vector<const Allocation*> near = memory.overlapping(start, unit);
     // The sanitizer keeps pages of nobody's around each allocation.
-    if (near.empty() && unit == kPage) ends[start] = described;
+    if (near.empty() && unit == PageTable::kPageBytes) ends[start] = described;
     for (const Allocation* allocation : near) {
       allocations[allocation->id] = allocation;
-      const u64 whole = unit == kPage ? kPage : 1;
+      const u64 whole = unit == PageTable::kPageBytes ? PageTable::kPageBytes : 1;
       ends[allocation->address / whole * whole] =
           round_up(allocation->address + allocation->bytes, whole);
     }

@@ -8,37 +8,40 @@ namespace warpsim::device {
 namespace {
 
 using config::Option;
-using Kind = Family::Queue::Kind;
+using QueueKind = Family::Queue::Kind;
 
-constexpr config::Range kRange{0, 1e7};
+constexpr config::Range kNestedRange{0, 1e7};
 
 // The defaults are an H100's, from calibrate/nested.cu.
-const Option<Cycles> kCall{"nested.call", "14100", kRange,
+const Option<Cycles> kCall{"nested.call", "14100", kNestedRange,
                            "That a thread spends on a launch into a stream, from a kernel"};
-const Option<Cycles> kFreeCall{"nested.fire_and_forget_call", "12100", kRange,
+const Option<Cycles> kFreeCall{"nested.fire_and_forget_call", "12100", kNestedRange,
                                "The same for a fire-and-forget launch"};
-const Option<Cycles> kTailCall{"nested.tail_call", "10300", kRange, "The same for a tail launch"};
-const Option<Cycles> kLane{"nested.lane", "1090", kRange,
+const Option<Cycles> kTailCall{"nested.tail_call", "10300", kNestedRange,
+                               "The same for a tail launch"};
+const Option<Cycles> kLane{"nested.lane", "1090", kNestedRange,
                            "What each further lane of its warp adds to nested.call"};
-const Option<Cycles> kFreeLane{"nested.fire_and_forget_lane", "620", kRange,
+const Option<Cycles> kFreeLane{"nested.fire_and_forget_lane", "620", kNestedRange,
                                "The same for a fire-and-forget launch"};
-const Option<Cycles> kTailLane{"nested.tail_lane", "2300", kRange, "The same for a tail launch"};
-const Option<Cycles> kOtherCall{"nested.other_call", "790", kRange,
+const Option<Cycles> kTailLane{"nested.tail_lane", "2300", kNestedRange,
+                               "The same for a tail launch"};
+const Option<Cycles> kOtherCall{"nested.other_call", "790", kNestedRange,
                                 "That a thread spends on a stream, an event or an allocation"};
-const Option<Cycles> kInterval{"nested.interval", "370", kRange,
+const Option<Cycles> kInterval{"nested.interval", "370", kNestedRange,
                                "Between two launches from kernels, over the whole GPU"};
-const Option<Cycles> kStreamGap{"nested.stream_gap", "3100", kRange,
-                                "From the end of a child to the start of the next in its stream"};
-const Option<Cycles> kTailGap{"nested.tail_gap", "9000", kRange,
+const Option<Cycles> kNestedStreamGap{
+    "nested.stream_gap", "3100", kNestedRange,
+    "From the end of a child to the start of the next in its stream"};
+const Option<Cycles> kTailGap{"nested.tail_gap", "9000", kNestedRange,
                               "From the end of a grid to the start of its first tail launch"};
-const Option<Cycles> kNextTailGap{"nested.next_tail_gap", "5200", kRange,
+const Option<Cycles> kNextTailGap{"nested.next_tail_gap", "5200", kNestedRange,
                                   "From the end of a tail launch to the start of the next"};
-const Option<Cycles> kCompletion{"nested.completion", "6300", kRange,
+const Option<Cycles> kCompletion{"nested.completion", "6300", kNestedRange,
                                  "From the end of a grid's last child until the grid is complete"};
-const Option<Cycles> kRootCompletion{"nested.root_completion", "8600", kRange,
+const Option<Cycles> kRootCompletion{"nested.root_completion", "8600", kNestedRange,
                                      "What a family adds to that once, for the host to hear of it"};
 
-// By Kind.
+// By QueueKind.
 const Option<Cycles>* const kCalls[] = {&kCall, &kFreeCall, &kTailCall};
 const Option<Cycles>* const kLanes[] = {&kLane, &kFreeLane, &kTailLane};
 
@@ -82,12 +85,14 @@ void Family::add(exec::RuntimeCall& call, Queue queue, Command command) {
     run->grid->launch.parent = own.id;
     run->grid->launch.depth = own.depth + 1;
     run->grid->launch.priority = own.priority;
-    const bool is_tail = queue.kind == Kind::kTail;
-    const Option<Cycles>& gap = !is_tail ? kStreamGap : tails_.empty() ? kTailGap : kNextTailGap;
+    const bool is_tail = queue.kind == QueueKind::kTail;
+    const Option<Cycles>& gap = !is_tail         ? kNestedStreamGap
+                                : tails_.empty() ? kTailGap
+                                                 : kNextTailGap;
     run->nesting = {config[gap], is_tail, call.grid->is_timed, pool.slot};
   }
   has_news = true;
-  if (queue.kind == Kind::kTail) return tails_.push_back(std::move(command));
+  if (queue.kind == QueueKind::kTail) return tails_.push_back(std::move(command));
   Cycle ready = call.start + call.cost;
   // Functional mode does not make the calls in the order of their times.
   if (call.grid->is_timed) {
@@ -107,7 +112,7 @@ std::shared_ptr<Stream> Family::stream_for(Queue queue) {
   const auto make = [this] {
     return std::make_shared<Stream>(Stream{context_.device, &context_, stream_id_});
   };
-  if (queue.kind != Kind::kInOrder) return make();
+  if (queue.kind != QueueKind::kInOrder) return make();
   std::shared_ptr<Stream>& stream = streams_[queue.name];
   return stream ? stream : stream = make();
 }
@@ -132,7 +137,7 @@ void Family::hand_over(const Stream& home, const Spawn& spawn) {
     }
     step.command.earliest = context_.device.frequency().time_at(step.ready);
     std::shared_ptr<const Command> command = spawn_(stream, std::move(step.command));
-    if (step.queue.kind == Kind::kFireAndForget) forgotten_.push_back(std::move(command));
+    if (step.queue.kind == QueueKind::kFireAndForget) forgotten_.push_back(std::move(command));
   }
 }
 
@@ -157,7 +162,7 @@ bool Family::outlast(Command& command) {
 std::shared_ptr<const Command> Family::next_part(const std::shared_ptr<const Command>& now) {
   const Device& device = context_.device;
   slot_.reset();
-  const std::shared_ptr<Stream> stream = stream_for({Kind::kTail});
+  const std::shared_ptr<Stream> stream = stream_for({QueueKind::kTail});
   const auto after = [&](const Option<Cycles>& delay) {
     const Time end = now->end + device.frequency().time_of(device.config()[delay]);
     return spawn_(stream, {.after = {now}, .earliest = end});

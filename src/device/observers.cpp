@@ -6,7 +6,6 @@
 namespace warpsim::observe {
 namespace {
 
-using exec::Context;
 using exec::LaneMask;
 using exec::MicroOp;
 
@@ -49,42 +48,42 @@ class Several : public Observer {
   }
   void on_block_start(const exec::Block& block) override { show(&Observer::on_block_start, block); }
   void on_block_end(const exec::Block& block) override { show(&Observer::on_block_end, block); }
-  void on_execute(const Context& context, const MicroOp& op, LaneMask lanes) override {
+  void on_execute(const exec::Context& context, const MicroOp& op, LaneMask lanes) override {
     show(&Observer::on_execute, context, op, lanes);
   }
-  void on_access(const Context& context, const MicroOp& op, const exec::Access& access,
+  void on_access(const exec::Context& context, const MicroOp& op, const exec::Access& access,
                  LaneMask lanes, const exec::Lanes<u64>& addresses) override {
     show(&Observer::on_access, context, op, access, lanes, addresses);
   }
-  bool on_shared(const Context& context, const MicroOp& op, const exec::Access& access,
+  bool on_shared(const exec::Context& context, const MicroOp& op, const exec::Access& access,
                  LaneMask lanes, const u32* bases, u32 displacement) override {
     return watchers_.size() == 1 &&
            watchers_[0]->on_shared(context, op, access, lanes, bases, displacement);
   }
-  void on_range(const Context& context, const MicroOp& op, const exec::Access& access, u32 lane,
-                u64 address) override {
+  void on_range(const exec::Context& context, const MicroOp& op, const exec::Access& access,
+                u32 lane, u64 address) override {
     show(&Observer::on_range, context, op, access, lane, address);
   }
-  void on_bulk(const Context& context, const MicroOp& op, const BulkRange& range) override {
+  void on_bulk(const exec::Context& context, const MicroOp& op, const BulkRange& range) override {
     show(&Observer::on_bulk, context, op, range);
   }
-  void on_matrix(const Context& context, const MicroOp& op, LaneMask rows,
+  void on_matrix(const exec::Context& context, const MicroOp& op, LaneMask rows,
                  const exec::Lanes<u64>& offsets) override {
     show(&Observer::on_matrix, context, op, rows, offsets);
   }
-  void on_sync(const Context& context, const MicroOp& op, const Sync& sync) override {
+  void on_sync(const exec::Context& context, const MicroOp& op, const Sync& sync) override {
     show(&Observer::on_sync, context, op, sync);
   }
   void on_phase(const exec::Block& block, u32 offset) override {
     show(&Observer::on_phase, block, offset);
   }
-  void on_meet(const Context& context, const MicroOp& op, LaneMask lanes) override {
+  void on_meet(const exec::Context& context, const MicroOp& op, LaneMask lanes) override {
     show(&Observer::on_meet, context, op, lanes);
   }
   void on_barrier(const exec::Block& block, u32 arrived, u32 waiting) override {
     show(&Observer::on_barrier, block, arrived, waiting);
   }
-  bool on_brkpt(const Context& context, LaneMask lanes) override {
+  bool on_brkpt(const exec::Context& context, LaneMask lanes) override {
     return std::ranges::any_of(watchers_,
                                [&](Observer* each) { return each->on_brkpt(context, lanes); });
   }

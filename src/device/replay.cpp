@@ -14,11 +14,11 @@
 namespace warpsim::device {
 namespace {
 
-constexpr u64 kChunkBytes = exec::Footprint::kChunkBytes;
+constexpr u64 kSavedChunkBytes = exec::Footprint::kChunkBytes;
 
 std::pair<u64, u64> host_pages_of(const captures::Region& region) {
-  return {region.address / kChunkBytes * kChunkBytes,
-          round_up(region.address + region.bytes, kChunkBytes)};
+  return {region.address / kSavedChunkBytes * kSavedChunkBytes,
+          round_up(region.address + region.bytes, kSavedChunkBytes)};
 }
 
 Allocation allocation_of(const captures::SavedAllocation& saved, u32 device) {

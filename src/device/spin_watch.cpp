@@ -9,7 +9,6 @@
 namespace warpsim::device {
 namespace {
 
-using exec::Context;
 using exec::MicroOp;
 using exec::Space;
 
@@ -37,7 +36,7 @@ bool may_hide_progress(const exec::Kernel& kernel, const MicroOp& branch) {
 
 bool SpinWatch::spins() const { return turns_ >= kEnoughTurns; }
 
-void SpinWatch::on_ordered(const Context& context, const MicroOp& op, exec::LaneMask lanes) {
+void SpinWatch::on_ordered(const exec::Context& context, const MicroOp& op, exec::LaneMask lanes) {
   if (op.flow == exec::Flow::kBarrier) return;
   if (op.space == Space::kNone || op.source_count == 0) {
     // It reads the clock, or calls a service such as printf.
@@ -63,7 +62,7 @@ void SpinWatch::on_ordered(const Context& context, const MicroOp& op, exec::Lane
   if (first.address != poll.address || first.value != poll.value) context.warp->watch.reset();
 }
 
-void SpinWatch::on_turn(const Context& context, const MicroOp& branch) {
+void SpinWatch::on_turn(const exec::Context& context, const MicroOp& branch) {
   if (verdict) {
     const u32 lane = std::countr_zero(context.warp->groups().running().lanes);
     throw context.block->announce(context.warp->index() * exec::kWarpSize + lane,

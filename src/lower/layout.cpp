@@ -11,7 +11,7 @@
 namespace warpsim::lower {
 namespace {
 
-using Kind = ptx::Symbol::Kind;
+using SymbolKind = ptx::Symbol::Kind;
 
 constexpr u64 kMostParameterBytes = 32764;
 
@@ -151,21 +151,21 @@ class Planner {
   void visit(const ptx::Operand& operand, const ptx::Function* function) {
     for (const ptx::Operand& item : operand.items) visit(item, function);
     const ptx::Symbol symbol = operand.symbol;
-    if (symbol.kind == Kind::kFunction) reach(symbol.index);
+    if (symbol.kind == SymbolKind::kFunction) reach(symbol.index);
     if (function == nullptr ||
-        (symbol.kind != Kind::kVariable && symbol.kind != Kind::kModuleVariable))
+        (symbol.kind != SymbolKind::kVariable && symbol.kind != SymbolKind::kModuleVariable))
       return;
     const ptx::Variable& variable =
-        (symbol.kind == Kind::kVariable ? function->variables
-                                        : request_.module.variables)[symbol.index];
+        (symbol.kind == SymbolKind::kVariable ? function->variables
+                                              : request_.module.variables)[symbol.index];
     if (variable.space == ptx::Space::kShared) shared_.insert(&variable);
-    if (variable.space == ptx::Space::kLocal && symbol.kind == Kind::kModuleVariable)
+    if (variable.space == ptx::Space::kLocal && symbol.kind == SymbolKind::kModuleVariable)
       layout_.outer_locals.insert(&variable);
   }
 
   static bool is_indirect(const ptx::Instruction& call) {
-    return std::ranges::any_of(call.operands,
-                               [](const auto& o) { return o.symbol.kind == Kind::kRegister; });
+    return std::ranges::any_of(
+        call.operands, [](const auto& o) { return o.symbol.kind == SymbolKind::kRegister; });
   }
 
   // A pointer may come from any initialiser or any other kernel.

@@ -11,7 +11,7 @@
 namespace warpsim::ptx {
 namespace {
 
-using Kind = Symbol::Kind;
+using SymbolKind = Symbol::Kind;
 using Names = std::unordered_map<std::string_view, Symbol>;
 
 constexpr std::size_t kMostDigits = 20;  // of a register's number
@@ -29,11 +29,11 @@ class Resolver {
   void declare_module(const std::vector<std::pair<std::string_view, std::string_view>>& aliases) {
     for (u32 i = 0; i < module_.variables.size(); ++i) {
       const Variable& variable = module_.variables[i];
-      declare_global(variable.name, {Kind::kModuleVariable, i}, variable.line);
+      declare_global(variable.name, {SymbolKind::kModuleVariable, i}, variable.line);
     }
     for (u32 i = 0; i < module_.functions.size(); ++i) {
       const Function& function = module_.functions[i];
-      declare_global(function.name, {Kind::kFunction, i}, function.line);
+      declare_global(function.name, {SymbolKind::kFunction, i}, function.line);
     }
     for (const auto& [alias, original] : aliases) {
       if (!globals_.contains(original)) reject(1, original, "is not declared");
@@ -48,11 +48,12 @@ class Resolver {
     for (u32 i = 0; i < function.variables.size(); ++i) {
       const Variable& variable = function.variables[i];
       Scope& scope = scopes_[variable.scope];
-      const Kind kind = variable.space == Space::kRegister ? Kind::kRegister : Kind::kVariable;
+      const SymbolKind kind =
+          variable.space == Space::kRegister ? SymbolKind::kRegister : SymbolKind::kVariable;
       declare(variable.range == 0 ? scope.names : scope.ranges, variable, {kind, i});
     }
     for (u32 i = 0; i < function.labels.size(); ++i) {
-      declare(scopes_[function.labels[i].scope].names, function.labels[i], {Kind::kLabel, i});
+      declare(scopes_[function.labels[i].scope].names, function.labels[i], {SymbolKind::kLabel, i});
     }
     resolve_initialisers(function.variables);
     for (Label& label : function.labels) {
@@ -76,7 +77,7 @@ class Resolver {
   }
 
   [[nodiscard]] bool is_definition(Symbol symbol) const {
-    return symbol.kind == Kind::kFunction
+    return symbol.kind == SymbolKind::kFunction
                ? module_.functions[symbol.index].has_body
                : module_.variables[symbol.index].linkage != Linkage::kExtern;
   }
@@ -126,7 +127,7 @@ class Resolver {
       scope = function_->enclosing_scope[scope];
     }
     if (const auto found = globals_.find(name); found != globals_.end()) return found->second;
-    if (is_special_register(name)) return Symbol{Kind::kSpecialRegister};
+    if (is_special_register(name)) return Symbol{SymbolKind::kSpecialRegister};
     return std::nullopt;
   }
 
@@ -153,11 +154,11 @@ class Resolver {
     const std::optional<Symbol> symbol = find(stem, scope);
     if (!symbol) reject(line, stem, "is not declared");
     operand.symbol = *symbol;
-    if (symbol->kind == Kind::kRegister) {
+    if (symbol->kind == SymbolKind::kRegister) {
       const u32 width = function_->variables[symbol->index].vector_width;
       if (width > 1) select_components(operand, stem, width, line);
     } else if (const auto components = components_of(operand.name);
-               symbol->kind == Kind::kSpecialRegister && !components.empty()) {
+               symbol->kind == SymbolKind::kSpecialRegister && !components.empty()) {
       operand.kind = Operand::Kind::kVector;
       for (const std::string_view name : components)
         operand.items.push_back({.kind = Operand::Kind::kName, .symbol = *symbol, .name = name});

@@ -27,8 +27,6 @@ void print(std::string_view text) {
   if (printing_process == getpid()) print(kExitLine);
 }
 
-double ratio(double amount, double per) { return per == 0 ? 0 : amount / per; }
-
 // The sectors that were looked up in a cache, by GPGPU-Sim's outcomes.
 struct CacheSectors {
   u64 read_hits = 0;

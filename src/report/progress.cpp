@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr double kLongKernelSeconds = 2;
-constexpr std::size_t kLongestName = 24;
+constexpr std::size_t kNameWidth = 24;
 constexpr const char* kEraseLine = "\r\x1b[K";
 
 std::string duration_text(double seconds) {
@@ -35,7 +35,7 @@ std::size_t columns() {
 std::string progress_text(const exec::Grid& grid) {
   const u64 all = grid.launch.grid.volume();
   const std::string text =
-      fmt::format("{}: {} of {} blocks, ", demangled(grid.kernel().symbol).substr(0, kLongestName),
+      fmt::format("{}: {} of {} blocks, ", demangled(grid.kernel().symbol).substr(0, kNameWidth),
                   grid.blocks_finished, all);
   if (grid.blocks_finished == 0) return text + duration_text(grid.host_seconds) + " so far";
   // Those under way are half done, on average.

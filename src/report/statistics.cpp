@@ -19,22 +19,22 @@
 namespace warpsim::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr int kSchema = 1;
 
 // Arguments and names need not be UTF-8.
-std::string line_of(const Json& record) {
-  return record.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+std::string line_of(const OrderedJson& record) {
+  return record.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
 }
 
-Json json_of(Dim3 size) { return {size.x, size.y, size.z}; }
+OrderedJson json_of(Dim3 size) { return {size.x, size.y, size.z}; }
 
-Json json_of(const config::Config& config) {
-  Json values;
+OrderedJson json_of(const config::Config& config) {
+  OrderedJson values;
   for (const auto& [name, entry] : config.entries()) {
     values[std::string(name)] = std::visit(
-        [](const auto& value) -> Json {
+        [](const auto& value) -> OrderedJson {
           if constexpr (requires { value.count; }) {
             return value.count;
           } else {
@@ -47,21 +47,21 @@ Json json_of(const config::Config& config) {
 }
 
 // In order of name. The names are distinct, so each is appended without a search.
-Json json_of(const Counts& counts) {
+OrderedJson json_of(const Counts& counts) {
   static const auto* const kSorted = [] {
     auto* sorted = new std::vector(enrolled<Counter>());
     std::ranges::sort(*sorted, {}, &Counter::name);
     return sorted;
   }();
-  Json::object_t values;
+  OrderedJson::object_t values;
   values.reserve(kSorted->size());
   for (const Counter* counter : *kSorted) values.emplace_back(counter->name, counts[*counter]);
   return values;
 }
 
 // A plug-in's part may have both static and dynamic energy.
-Json json_of(const EnergyBreakdown& energy) {
-  Json parts = Json::object();
+OrderedJson json_of(const EnergyBreakdown& energy) {
+  OrderedJson parts = OrderedJson::object();
   for (const EnergyBreakdown::Part& part : energy.parts) {
     const std::string name(part.name);
     parts[name] = parts.value(name, 0.0) + part.joules;
@@ -69,8 +69,8 @@ Json json_of(const EnergyBreakdown& energy) {
   return parts;
 }
 
-Json command_line() {
-  Json words = Json::array();
+OrderedJson command_line() {
+  OrderedJson words = OrderedJson::array();
   std::istringstream all(read_file("/proc/self/cmdline"));
   for (std::string word; std::getline(all, word, '\0');) words.push_back(word);
   return words;
@@ -81,8 +81,8 @@ std::string new_run_id() {
   return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-Json launch_record(const char* type, const std::string& run, const exec::Grid& grid,
-                   const Place& place) {
+OrderedJson launch_record(const char* type, const std::string& run, const exec::Grid& grid,
+                          const Place& place) {
   return {{"type", type},
           {"run", run},
           {"launch", grid.launch.id},
@@ -102,23 +102,24 @@ std::string library_of(const std::string& symbol) {
   return "";
 }
 
-Json json_of(const Listing& listing) {
-  Json code{{"ptx", Json::array()}, {"files", Json::array()}};
+OrderedJson json_of(const Listing& listing) {
+  OrderedJson code{{"ptx", OrderedJson::array()}, {"files", OrderedJson::array()}};
   for (const Listing::Line& line : listing.ptx)
-    code["ptx"].push_back(Json::array({line.number, line.text, line.file, line.source_line}));
+    code["ptx"].push_back(
+        OrderedJson::array({line.number, line.text, line.file, line.source_line}));
   for (const Listing::File& file : listing.files)
     code["files"].push_back({{"path", file.path}, {"lines", file.lines}});
   return code;
 }
 
-void add_profile(Json& record, const exec::Grid& grid) {
+void add_profile(OrderedJson& record, const exec::Grid& grid) {
   const exec::Kernel& kernel = grid.kernel();
   const LineCounts counts = LineCounts::of(grid);
   std::map<u32, const exec::MicroOpInfo*> origins;
   for (const exec::MicroOpInfo& info : kernel.infos) origins.emplace(info.ptx_line, &info);
-  Json lines = Json::array();
+  OrderedJson lines = OrderedJson::array();
   for (const auto& [number, values] : counts.by_line) {
-    Json& line = lines.emplace_back(Json{{"ptx_line", number}});
+    OrderedJson& line = lines.emplace_back(OrderedJson{{"ptx_line", number}});
     if (const exec::MicroOpInfo& info = *origins[number]; info.source_line != 0) {
       line["file"] = info.source_file;
       line["line"] = info.source_line;
@@ -126,29 +127,29 @@ void add_profile(Json& record, const exec::Grid& grid) {
     for (const auto& [name, value] : values) line[std::string(name)] = value;
   }
   record["lines"] = std::move(lines);
-  Json& operations = record["operations"] = Json::object();
+  OrderedJson& operations = record["operations"] = OrderedJson::object();
   for (const auto& [name, value] : counts.operations) operations[std::string(name)] = value;
-  Json& samples = record["samples"] = Json::array();
+  OrderedJson& samples = record["samples"] = OrderedJson::array();
   for (const exec::Profile::Sample& sample : grid.profile->samples()) {
-    samples.push_back(Json::array({(sample.at - grid.start).count, sample.blocks, sample.issued,
-                                   sample.l2_sectors, sample.dram_bytes}));
+    samples.push_back(OrderedJson::array({(sample.at - grid.start).count, sample.blocks,
+                                          sample.issued, sample.l2_sectors, sample.dram_bytes}));
   }
 }
 
 }  // namespace
 
 std::string json_string(std::string_view text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return OrderedJson(text).dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
 Statistics::Statistics(std::string path, const std::vector<config::Config>& devices)
     : file_(std::move(path), kStatisticsFile, {}, O_APPEND), run_(new_run_id()) {
-  Json record{{"type", "run"},
-              {"run", run_},
-              {"schema", kSchema},
-              {"version", WARPSIM_VERSION},
-              {"command", command_line()},
-              {"config", json_of(devices[0])}};
+  OrderedJson record{{"type", "run"},
+                     {"run", run_},
+                     {"schema", kSchema},
+                     {"version", WARPSIM_VERSION},
+                     {"command", command_line()},
+                     {"config", json_of(devices[0])}};
   for (std::size_t i = 0; i < devices.size() && devices.size() > 1; ++i)
     record["devices"].push_back(json_of(devices[i]));
   append(line_of(record));
@@ -174,28 +175,30 @@ bool Statistics::wants_profile(const exec::Kernel& kernel) {
 
 void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_timed,
                             Ending ending) {
-  const auto if_timed = [is_timed](auto value) { return is_timed ? Json(value) : Json(); };
-  Json record =
+  const auto if_timed = [is_timed](auto value) {
+    return is_timed ? OrderedJson(value) : OrderedJson();
+  };
+  OrderedJson record =
       launch_record(ending == Ending::kCompleted ? "kernel" : "stopped", run_, grid, place);
-  record.update(
-      Json{{"mode", is_timed ? "timing" : "functional"},
-           {"start_cycle", grid.start.number},
-           {"cycles", if_timed((grid.end - grid.start).count)},
-           {"microseconds", if_timed(1e6 * seconds_of(grid.duration))},
-           {"energy_joules", if_timed(grid.energy.joules())},
-           {"power_watts", if_timed(ratio(grid.energy.joules(), seconds_of(grid.duration)))},
-           {"estimated", grid.estimate.has_value()},
-           {"host_seconds", grid.host_seconds},
-           {"host_divisible_seconds", grid.host_divisible_seconds},
-           {"ptx_warp_instructions", grid.counts[exec::kPtxInstructions]},
-           {"ptx_thread_instructions", grid.counts[exec::kPtxThreadInstructions]},
-           {"issued_warp_instructions", if_timed(grid.counts.named("issued_warp_instructions"))},
-           {"cluster", json_of(grid.launch.cluster)},
-           {"registers", grid.kernel().registers_per_thread},
-           {"registers_source", grid.kernel().registers_source},
-           {"shared_bytes", grid.kernel().static_shared_bytes + grid.launch.dynamic_shared_bytes},
-           {"blocks_per_sm", grid.occupancy.blocks_per_sm},
-           {"occupancy_limiter", grid.occupancy.limiter}});
+  record.update(OrderedJson{
+      {"mode", is_timed ? "timing" : "functional"},
+      {"start_cycle", grid.start.number},
+      {"cycles", if_timed((grid.end - grid.start).count)},
+      {"microseconds", if_timed(1e6 * seconds_of(grid.duration))},
+      {"energy_joules", if_timed(grid.energy.joules())},
+      {"power_watts", if_timed(ratio(grid.energy.joules(), seconds_of(grid.duration)))},
+      {"estimated", grid.estimate.has_value()},
+      {"host_seconds", grid.host_seconds},
+      {"host_divisible_seconds", grid.host_divisible_seconds},
+      {"ptx_warp_instructions", grid.counts[exec::kPtxInstructions]},
+      {"ptx_thread_instructions", grid.counts[exec::kPtxThreadInstructions]},
+      {"issued_warp_instructions", if_timed(grid.counts.named("issued_warp_instructions"))},
+      {"cluster", json_of(grid.launch.cluster)},
+      {"registers", grid.kernel().registers_per_thread},
+      {"registers_source", grid.kernel().registers_source},
+      {"shared_bytes", grid.kernel().static_shared_bytes + grid.launch.dynamic_shared_bytes},
+      {"blocks_per_sm", grid.occupancy.blocks_per_sm},
+      {"occupancy_limiter", grid.occupancy.limiter}});
   if (grid.estimate) {
     record["cycles_uncertainty"] = grid.estimate->uncertainty.count;
     record["estimated_from"] = grid.estimate->source;
@@ -216,7 +219,7 @@ void Statistics::add_kernel(const exec::Grid& grid, const Place& place, bool is_
     record["dynamic_joules"] = grid.energy.dynamic_joules();
     record["energy_parts"] = json_of(grid.energy);
   }
-  record["counters"] = is_timed ? json_of(grid.counts) : Json::object();
+  record["counters"] = is_timed ? json_of(grid.counts) : OrderedJson::object();
   for (const Doubt& doubt :
        doubts_of([&grid](std::string_view name) { return grid.counts.named(name); }))
     record["uncertain"][std::string(doubt.kind)] = doubt.reason;
@@ -241,7 +244,7 @@ void Statistics::add_limit(const std::string& limit) {
 }
 
 void Statistics::add_fault(const exec::Grid& grid, const Place& place) {
-  Json record = launch_record("fault", run_, grid, place);
+  OrderedJson record = launch_record("fault", run_, grid, place);
   record["message"] = grid.fault->what();
   append(line_of(record));
 }

@@ -4,8 +4,8 @@
 
 using namespace warpsim::standins;
 using namespace warpsim::standins::dnn;
-using Pass = Normalisation::Pass;
-using Descriptor = cudnnTensorDescriptor_t;
+using NormalisationPass = Normalisation::Pass;
+using TensorHandle = cudnnTensorDescriptor_t;
 
 namespace {
 
@@ -18,9 +18,9 @@ std::vector<Index> parameter_sizes(const Tensor& x, cudnnBatchNormMode_t mode) {
   return sizes;
 }
 
-Normalisation job_of(Pass pass, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t fused,
+Normalisation job_of(NormalisationPass pass, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t fused,
                      const Tensor& x, const Tensor& out, const Tensor& gradient,
-                     Descriptor parameters) {
+                     TensorHandle parameters) {
   require_support(fused == CUDNN_BATCHNORM_OPS_BN, "batch normalisation with a fused activation");
   Normalisation job{pass, x, out, gradient, given(parameters).at(nullptr)};
   require_valid(job.parameters.sizes == parameter_sizes(x, mode) &&
@@ -36,8 +36,9 @@ void set_scalars(Normalisation& job, const void* alpha, const void* beta, double
   job.values.epsilon = job.scalar(epsilon);
 }
 
-cudnnStatus_t give_workspace(Pass pass, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t fused,
-                             Descriptor x, Descriptor parameters, size_t* bytes) {
+cudnnStatus_t give_workspace(NormalisationPass pass, cudnnBatchNormMode_t mode,
+                             cudnnBatchNormOps_t fused, TensorHandle x, TensorHandle parameters,
+                             size_t* bytes) {
   return call([=] {
     const Tensor tensor = given(x).at(nullptr);
     given(bytes) = job_of(pass, mode, fused, tensor, tensor, tensor, parameters).workspace_bytes();
@@ -48,7 +49,7 @@ cudnnStatus_t give_workspace(Pass pass, cudnnBatchNormMode_t mode, cudnnBatchNor
 
 extern "C" {
 
-cudnnStatus_t cudnnDeriveBNTensorDescriptor(Descriptor derived, Descriptor x,
+cudnnStatus_t cudnnDeriveBNTensorDescriptor(TensorHandle derived, TensorHandle x,
                                             cudnnBatchNormMode_t mode) {
   std::vector<int> sizes;
   const cudnnStatus_t status = call([&] {
@@ -63,11 +64,11 @@ cudnnStatus_t cudnnDeriveBNTensorDescriptor(Descriptor derived, Descriptor x,
 
 cudnnStatus_t cudnnBatchNormalizationForwardInference(
     cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void* alpha, const void* beta,
-    Descriptor x, const void* x_data, Descriptor y, void* y_data, Descriptor parameters,
+    TensorHandle x, const void* x_data, TensorHandle y, void* y_data, TensorHandle parameters,
     const void* scale, const void* bias, const void* mean, const void* variance, double epsilon) {
   return call([=] {
     const Tensor input = given(x).at(x_data);
-    Normalisation job = job_of(Pass::kInference, mode, CUDNN_BATCHNORM_OPS_BN, input,
+    Normalisation job = job_of(NormalisationPass::kInference, mode, CUDNN_BATCHNORM_OPS_BN, input,
                                given(y).at(y_data), input, parameters);
     require_valid(bias != nullptr && mean != nullptr && variance != nullptr);
     job.values = {
@@ -79,15 +80,16 @@ cudnnStatus_t cudnnBatchNormalizationForwardInference(
 
 cudnnStatus_t cudnnBatchNormalizationForwardTrainingEx(
     cudnnHandle_t handle, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t fused, const void* alpha,
-    const void* beta, Descriptor x, const void* x_data, Descriptor /*z*/, const void* /*z_data*/,
-    Descriptor y, void* y_data, Descriptor parameters, const void* scale, const void* bias,
-    double momentum, void* running_mean, void* running_variance, double epsilon, void* mean,
-    void* inverse_deviation, cudnnActivationDescriptor_t /*activation*/, void* workspace,
-    size_t bytes, void* /*reserve*/, size_t /*reserve_bytes*/) {
+    const void* beta, TensorHandle x, const void* x_data, TensorHandle /*z*/,
+    const void* /*z_data*/, TensorHandle y, void* y_data, TensorHandle parameters,
+    const void* scale, const void* bias, double momentum, void* running_mean,
+    void* running_variance, double epsilon, void* mean, void* inverse_deviation,
+    cudnnActivationDescriptor_t /*activation*/, void* workspace, size_t bytes, void* /*reserve*/,
+    size_t /*reserve_bytes*/) {
   return call([=] {
     const Tensor input = given(x).at(x_data);
-    Normalisation job =
-        job_of(Pass::kTraining, mode, fused, input, given(y).at(y_data), input, parameters);
+    Normalisation job = job_of(NormalisationPass::kTraining, mode, fused, input,
+                               given(y).at(y_data), input, parameters);
     require_valid(bias != nullptr && (running_mean == nullptr) == (running_variance == nullptr) &&
                   (mean == nullptr) == (inverse_deviation == nullptr));
     job.values = {.scale = scale,
@@ -106,7 +108,7 @@ cudnnStatus_t cudnnBatchNormalizationForwardTrainingEx(
 
 cudnnStatus_t cudnnBatchNormalizationForwardTraining(
     cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void* alpha, const void* beta,
-    Descriptor x, const void* x_data, Descriptor y, void* y_data, Descriptor parameters,
+    TensorHandle x, const void* x_data, TensorHandle y, void* y_data, TensorHandle parameters,
     const void* scale, const void* bias, double momentum, void* running_mean,
     void* running_variance, double epsilon, void* mean, void* inverse_deviation) {
   return cudnnBatchNormalizationForwardTrainingEx(
@@ -117,15 +119,15 @@ cudnnStatus_t cudnnBatchNormalizationForwardTraining(
 
 cudnnStatus_t cudnnBatchNormalizationBackwardEx(
     cudnnHandle_t handle, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t fused, const void* alpha,
-    const void* beta, const void* parameter_alpha, const void* parameter_beta, Descriptor x,
-    const void* x_data, Descriptor /*y*/, const void* /*y_data*/, Descriptor dy,
-    const void* dy_data, Descriptor /*dz*/, void* /*dz_data*/, Descriptor dx, void* dx_data,
-    Descriptor parameters, const void* scale, const void* /*bias*/, void* scale_gradient,
+    const void* beta, const void* parameter_alpha, const void* parameter_beta, TensorHandle x,
+    const void* x_data, TensorHandle /*y*/, const void* /*y_data*/, TensorHandle dy,
+    const void* dy_data, TensorHandle /*dz*/, void* /*dz_data*/, TensorHandle dx, void* dx_data,
+    TensorHandle parameters, const void* scale, const void* /*bias*/, void* scale_gradient,
     void* bias_gradient, double epsilon, const void* mean, const void* inverse_deviation,
     cudnnActivationDescriptor_t /*activation*/, void* workspace, size_t bytes, void* /*reserve*/,
     size_t /*reserve_bytes*/) {
   return call([=] {
-    Normalisation job = job_of(Pass::kBackward, mode, fused, given(x).at(x_data),
+    Normalisation job = job_of(NormalisationPass::kBackward, mode, fused, given(x).at(x_data),
                                given(dx).at(dx_data), given(dy).at(dy_data), parameters);
     require_valid(scale_gradient != nullptr && bias_gradient != nullptr &&
                   (mean == nullptr) == (inverse_deviation == nullptr));
@@ -143,8 +145,8 @@ cudnnStatus_t cudnnBatchNormalizationBackwardEx(
 
 cudnnStatus_t cudnnBatchNormalizationBackward(
     cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void* alpha, const void* beta,
-    const void* parameter_alpha, const void* parameter_beta, Descriptor x, const void* x_data,
-    Descriptor dy, const void* dy_data, Descriptor dx, void* dx_data, Descriptor parameters,
+    const void* parameter_alpha, const void* parameter_beta, TensorHandle x, const void* x_data,
+    TensorHandle dy, const void* dy_data, TensorHandle dx, void* dx_data, TensorHandle parameters,
     const void* scale, void* scale_gradient, void* bias_gradient, double epsilon, const void* mean,
     const void* inverse_deviation) {
   return cudnnBatchNormalizationBackwardEx(
@@ -155,23 +157,23 @@ cudnnStatus_t cudnnBatchNormalizationBackward(
 }
 
 cudnnStatus_t cudnnGetBatchNormalizationForwardTrainingExWorkspaceSize(
-    cudnnHandle_t /*handle*/, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t fused, Descriptor x,
-    Descriptor /*z*/, Descriptor /*y*/, Descriptor parameters,
+    cudnnHandle_t /*handle*/, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t fused, TensorHandle x,
+    TensorHandle /*z*/, TensorHandle /*y*/, TensorHandle parameters,
     cudnnActivationDescriptor_t /*activation*/, size_t* bytes) {
-  return give_workspace(Pass::kTraining, mode, fused, x, parameters, bytes);
+  return give_workspace(NormalisationPass::kTraining, mode, fused, x, parameters, bytes);
 }
 
 cudnnStatus_t cudnnGetBatchNormalizationBackwardExWorkspaceSize(
-    cudnnHandle_t /*handle*/, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t fused, Descriptor x,
-    Descriptor /*y*/, Descriptor /*dy*/, Descriptor /*dz*/, Descriptor /*dx*/,
-    Descriptor parameters, cudnnActivationDescriptor_t /*activation*/, size_t* bytes) {
-  return give_workspace(Pass::kBackward, mode, fused, x, parameters, bytes);
+    cudnnHandle_t /*handle*/, cudnnBatchNormMode_t mode, cudnnBatchNormOps_t fused, TensorHandle x,
+    TensorHandle /*y*/, TensorHandle /*dy*/, TensorHandle /*dz*/, TensorHandle /*dx*/,
+    TensorHandle parameters, cudnnActivationDescriptor_t /*activation*/, size_t* bytes) {
+  return give_workspace(NormalisationPass::kBackward, mode, fused, x, parameters, bytes);
 }
 
 // Only a fused activation would need any.
 cudnnStatus_t cudnnGetBatchNormalizationTrainingExReserveSpaceSize(
     cudnnHandle_t /*handle*/, cudnnBatchNormMode_t /*mode*/, cudnnBatchNormOps_t /*fused*/,
-    cudnnActivationDescriptor_t /*activation*/, Descriptor /*x*/, size_t* bytes) {
+    cudnnActivationDescriptor_t /*activation*/, TensorHandle /*x*/, size_t* bytes) {
   return call([=] { given(bytes) = 0; });
 }
 

@@ -11,18 +11,18 @@ using Arguments = kernels::NormalisationArguments;
 
 constexpr int kThreads = 256;
 
-struct Axis {
+struct JobAxis {
   Index extent;
   std::array<Index, 3> strides;
 };
 
 // The axes that the parameters have too, or those that they lack, innermost first and merged.
-std::vector<Axis> axes_of(const Normalisation& job, bool of_parameters) {
-  std::vector<Axis> axes;
+std::vector<JobAxis> axes_of(const Normalisation& job, bool of_parameters) {
+  std::vector<JobAxis> axes;
   for (int i = job.x.rank() - 1; i >= 0; --i) {
     if (job.x.sizes[i] == 1 || (job.parameters.sizes[i] != 1) != of_parameters) continue;
-    const Axis axis{job.x.sizes[i],
-                    {job.x.strides[i], job.out.strides[i], job.gradient.strides[i]}};
+    const JobAxis axis{job.x.sizes[i],
+                       {job.x.strides[i], job.out.strides[i], job.gradient.strides[i]}};
     const auto follows = [&](int tensor) {
       return axis.strides[tensor] == axes.back().strides[tensor] * axes.back().extent;
     };
@@ -32,15 +32,15 @@ std::vector<Axis> axes_of(const Normalisation& job, bool of_parameters) {
       axes.push_back(axis);
     }
   }
-  return axes.empty() ? std::vector<Axis>{{1, {}}} : axes;
+  return axes.empty() ? std::vector<JobAxis>{{1, {}}} : axes;
 }
 
-int vector_of(const Normalisation& job, const std::vector<Axis>& axes, const Axis& fastest) {
+int vector_of(const Normalisation& job, const std::vector<JobAxis>& axes, const JobAxis& fastest) {
   const int bytes = bytes_of(job.x.type);
   Index multiples =
       fastest.extent |
       (address_of(job.x.data) | address_of(job.out.data) | address_of(job.gradient.data)) / bytes;
-  for (const Axis& axis : axes) {
+  for (const JobAxis& axis : axes) {
     for (const Index stride : axis.strides)
       multiples |= &axis != &fastest ? stride : stride == 1 ? 0 : 1;
   }
@@ -54,8 +54,8 @@ Index run_in(const Normalisation& job, Queue&& queue) {
   require_valid(job.x.type == job.out.type && job.x.type == job.gradient.type);
   for (int i = 0; i < job.x.rank(); ++i)
     require_valid(job.parameters.sizes[i] == 1 || job.parameters.sizes[i] == job.x.sizes[i]);
-  const std::vector<Axis> channels = axes_of(job, true);
-  std::vector<Axis> axes = axes_of(job, false);
+  const std::vector<JobAxis> channels = axes_of(job, true);
+  std::vector<JobAxis> axes = axes_of(job, false);
   require_support(channels.size() == 1 && axes.size() <= kernels::Axes<3>::kMost,
                   "normalising each activation of a tensor that is not packed as NCHW");
 

@@ -11,7 +11,7 @@ using testing::ContainsRegex;
 using testing::EndsWith;
 
 const std::string kExitLine = "\nGPGPU-Sim: *** exit detected ***\n";
-const std::string kSmallGpu = R"(-gpgpu_n_clusters 4 -gpgpu_n_cores_per_cluster 1
+const std::string kSmallGpgpusimConfig = R"(-gpgpu_n_clusters 4 -gpgpu_n_cores_per_cluster 1
   -gpgpu_compute_capability_major 9 -gpgpu_shader_registers 65536 -icnt_subnets 1
   -gpgpu_shader_core_pipeline 2048:32 -gpgpu_kernel_launch_latency 500
   -gpgpu_n_mem 2 -gpgpu_cache:dl2 S:32:128:8,L:B:m:L:P,A:192:4,32:0,32
@@ -30,7 +30,7 @@ std::vector<double> values_in(const std::string& output, const std::string& name
 class Gpgpusim : public testing::Test, public Scratch {
  protected:
   Outcome run_with(const std::string& more, const std::string& variables = "") const {
-    write("gpgpusim.config", kSmallGpu + more);
+    write("gpgpusim.config", kSmallGpgpusimConfig + more);
     return run(variables + R"( warpsim run --stats stats -- "$PROGRAMS/rereads")");
   }
 
@@ -69,7 +69,7 @@ TEST_F(Gpgpusim, TheLinesAgreeWithTheStatistics) {
 }
 
 TEST_F(Gpgpusim, TheMissesConflictsAndLatencyAgreeWithTheCounters) {
-  write("gpgpusim.config", kSmallGpu + kL1);
+  write("gpgpusim.config", kSmallGpgpusimConfig + kL1);
   const std::string out = run(R"(warpsim run --stats stats -- "$PROGRAMS/transpose" small)").out;
   const auto first = [&](const std::string& name) { return values_in(out, name).at(0); };
   const auto last = [&](const std::string& name) { return values_in(out, name).back(); };
@@ -114,7 +114,7 @@ TEST_F(Gpgpusim, ALineWithoutAFigureIsLeftOut) {
   EXPECT_THAT(perfect, Not(ContainsRegex("L2_total_cache_miss_rate|averagemflatency")));
   EXPECT_LT(values_in(perfect, "gpu_sim_cycle"), values_in(skipped, "gpu_sim_cycle"));
 
-  write("gpgpusim.config", kSmallGpu);
+  write("gpgpusim.config", kSmallGpgpusimConfig);
   const std::string atomics = run(R"(warpsim run -- "$PROGRAMS/histogram" small)").out;
   EXPECT_LT(values_in(atomics, "L2_total_cache_misses").size(),
             values_in(atomics, "L2_total_cache_accesses").size());
@@ -122,7 +122,7 @@ TEST_F(Gpgpusim, ALineWithoutAFigureIsLeftOut) {
 
 TEST_F(Gpgpusim, FewerBanksShowAsMoreConflicts) {
   const auto conflicts = [this](const std::string& banks) {
-    write("gpgpusim.config", kSmallGpu + "-gpgpu_shmem_num_banks " + banks);
+    write("gpgpusim.config", kSmallGpgpusimConfig + "-gpgpu_shmem_num_banks " + banks);
     const std::string out = run(R"(warpsim run -- "$PROGRAMS/transpose" small)").out;
     return values_in(out, "gpgpu_n_shmem_bkconflict");
   };
@@ -190,7 +190,7 @@ TEST_F(Gpgpusim, TheLinesComeOnRequestAndIncludeKernelsInFlightAtExit) {
 }
 
 TEST_F(Gpgpusim, KernelsThatOverlapCountTheirCyclesOnce) {
-  write("gpgpusim.config", kSmallGpu);
+  write("gpgpusim.config", kSmallGpgpusimConfig);
   const std::string out = run(R"(warpsim run --stats stats -- "$PROGRAMS/rereads" together)").out;
   const auto end = [this](std::size_t i) {
     return record(i)["start_cycle"].get<double>() + record(i)["cycles"].get<double>();

@@ -8,7 +8,7 @@ namespace {
 using sweep::words_of;
 using testing::IsEmpty;
 
-const std::string kSweep = "warpsim sweep --gpu t4 --vary sm.count=2 ";
+const std::string kSweepOfOnePoint = "warpsim sweep --gpu t4 --vary sm.count=2 ";
 
 using SweepOfPrograms = SweepTest;
 
@@ -35,7 +35,7 @@ TEST_F(SweepOfPrograms, EachHasItsOwnNameArgumentsAndLinks) {
   write("second", "2");
   write("list", "./app a\nlinked: --link first --link=second ./app b\n");
   const Outcome outcome =
-      run(kSweep + R"(--out out --programs list --program '"=my app": ./app "c d" *')");
+      run(kSweepOfOnePoint + R"(--out out --programs list --program '"=my app": ./app "c d" *')");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(column("program"),
               ElementsAre("app", "app", "linked", "linked", "'=my app", "'=my app"));
@@ -51,7 +51,8 @@ TEST_F(SweepOfPrograms, AListMeansTheSameHoweverItWasSaved) {
         "1 # small\r\n \r\n\"b\": \"./app\" \"x y\"");
   run("iconv -t UTF-16 clean >wide");
   for (const std::string list : {"clean", "messy", "wide"}) {
-    ASSERT_EQ(run(fmt::format("{0}--programs {1} --out {1}.out", kSweep, list)).status, 0) << list;
+    ASSERT_EQ(run(fmt::format("{0}--programs {1} --out {1}.out", kSweepOfOnePoint, list)).status, 0)
+        << list;
     EXPECT_EQ(read(list + ".out/summary.csv"), read("clean.out/summary.csv"));
     EXPECT_EQ(run("cat " + list + ".out/points/*/arguments").out, "1\nx y\n");
   }
@@ -76,7 +77,7 @@ TEST_F(SweepOfPrograms, ABadLineIsNamedBeforeAnythingRuns) {
       {"geomean: ./app", "'geomean' stands for the mean"}};
   for (const auto& [line, message] : cases) {
     write("list", "./app\r\n\r\n" + line + "\r\n");
-    const Outcome outcome = run(kSweep + "--out out --programs list");
+    const Outcome outcome = run(kSweepOfOnePoint + "--out out --programs list");
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.err, HasSubstr("list:3: " + message));
   }
@@ -85,13 +86,13 @@ TEST_F(SweepOfPrograms, ABadLineIsNamedBeforeAnythingRuns) {
                                        {"--programs absent", "cannot read absent"},
                                        {"--programs /dev/zero", "is not a list of programs"},
                                        {"--program ''", "--program '': expected"}}) {
-    EXPECT_THAT(run(kSweep + "--out out " + words).err, HasSubstr(message));
+    EXPECT_THAT(run(kSweepOfOnePoint + "--out out " + words).err, HasSubstr(message));
   }
   EXPECT_EQ(run("ls").out, "app\nlist\n");
 }
 
 TEST_F(SweepOfPrograms, AddingOrRenamingOneRunsOnlyWhatIsMissing) {
-  const std::string sweep = kSweep + "--out out ";
+  const std::string sweep = kSweepOfOnePoint + "--out out ";
   ASSERT_EQ(run(sweep + "-- ./app 1").status, 0);
   EXPECT_THAT(read("out/results.csv"), testing::StartsWith("sm.count,status,launch,"));
   ASSERT_EQ(run(sweep + "--program 'b: ./app 2' -- ./app 1").status, 0);
@@ -106,7 +107,7 @@ TEST_F(SweepOfPrograms, AddingOrRenamingOneRunsOnlyWhatIsMissing) {
 }
 
 TEST_F(SweepOfPrograms, OneThatHasResultsCannotChangeOrGo) {
-  const std::string sweep = kSweep + "--out out --program 'a: ./app 1' ";
+  const std::string sweep = kSweepOfOnePoint + "--out out --program 'a: ./app 1' ";
   ASSERT_EQ(run(sweep + "--program 'b: ./app 2'").status, 0);
   EXPECT_THAT(run(sweep + "--program 'b: ./app 3'").err,
               HasSubstr("program=b+sm.count=2 ran with another command"));

@@ -10,7 +10,7 @@ namespace {
 using sweep::Totals;
 using testing::Each;
 
-const std::string kSweep =
+const std::string kSummarySweep =
     "warpsim sweep --gpu t4 --out out --vary sm.count=2,4 --vary l2.size=64KiB,1MiB "
     "--program 'a: ./app' --program \"b: '$PROGRAMS/rereads' together\" ";
 
@@ -85,7 +85,7 @@ TEST(SweepTotals, ARunThatWasCutShortIsComparedByItsThroughput) {
 }
 
 TEST_F(SweepSummary, HasTheTotalsOfASingleRunAndTheirGeometricMeans) {
-  ASSERT_EQ(run(kSweep + "--baseline L2.size=65536 --baseline sm.count=2").status, 0);
+  ASSERT_EQ(run(kSummarySweep + "--baseline L2.size=65536 --baseline sm.count=2").status, 0);
   const std::string alone =
       run("warpsim run --gpu t4 --set sm.count=4 --set l2.size=1MiB --gpgpusim-stats -- "
           "\"$PROGRAMS/rereads\" together")
@@ -107,12 +107,12 @@ TEST_F(SweepSummary, HasTheTotalsOfASingleRunAndTheirGeometricMeans) {
 }
 
 TEST_F(SweepSummary, AnotherBaselineRunsNothingAndMayNameOnlySomeKeys) {
-  ASSERT_EQ(run(kSweep).status, 0);
+  ASSERT_EQ(run(kSummarySweep).status, 0);
   EXPECT_THAT(texts("speedup"), Each(""));
   const std::string launches = read("out/results.csv");
   for (const auto& [baseline, rows] : {std::pair{"l2.size=1MiB", std::array{1, 1, 3, 3}},
                                        {"sm.count=4", std::array{2, 3, 2, 3}}}) {
-    ASSERT_EQ(run(kSweep + "--baseline " + baseline).status, 0);
+    ASSERT_EQ(run(kSummarySweep + "--baseline " + baseline).status, 0);
     const std::vector<double> cycles = numbers("cycles");
     const std::vector<double> speedups = numbers("speedup");
     for (std::size_t row = 0; row < rows.size(); ++row)
@@ -133,7 +133,7 @@ TEST_F(SweepSummary, ASpeedupComparesTimesWhenTheClocksDiffer) {
 
 TEST_F(SweepSummary, AFailedPointEmptiesEveryMeanThatNeedsIt) {
   write("trouble", "exit 3");
-  EXPECT_EQ(run(kSweep + "--baseline l2.size=64KiB").status, 1);
+  EXPECT_EQ(run(kSummarySweep + "--baseline l2.size=64KiB").status, 1);
   EXPECT_THAT(texts("status"), ElementsAre("ok", "ok", "failed", "ok", "ok", "ok", "ok", "ok", "ok",
                                            "ok", "incomplete", "incomplete"));
   EXPECT_THAT(texts("note"),

@@ -19,7 +19,7 @@ const std::string kCache = "N:4:128:4,L:R:f:N:L,S:2:32,4:3,32";
 const std::string kStockLine = "f: not every stock value is honoured; see from-gpgpusim.md";
 
 // It has each kind of compound value. Most are a V100's, so that a test's edit is the only one.
-const std::string kFile = R"(-gpgpu_n_clusters 6
+const std::string kUnedited = R"(-gpgpu_n_clusters 6
 -gpgpu_clock_domains 1132:1132:500:1500
 -gpgpu_shader_core_pipeline 1536:32
 -gpgpu_num_sched_per_core 4
@@ -164,9 +164,9 @@ void check_every_other_option(const Lines& lines) {
   }
 }
 
-TEST(GpgpusimEdits, EachEditOfAFieldIsHeard) { check_every_field(lines_of(kFile)); }
+TEST(GpgpusimEdits, EachEditOfAFieldIsHeard) { check_every_field(lines_of(kUnedited)); }
 
-TEST(GpgpusimEdits, EachAddedOptionIsHeard) { check_every_other_option(lines_of(kFile)); }
+TEST(GpgpusimEdits, EachAddedOptionIsHeard) { check_every_other_option(lines_of(kUnedited)); }
 
 TEST(GpgpusimEdits, AStockFileGivesOneLineAndEachEditOfItIsHeard) {
   const char* folder = std::getenv("GPGPUSIM_TESTED_CONFIGS");
@@ -197,7 +197,7 @@ TEST(GpgpusimEdits, AStockFileGivesOneLineAndEachEditOfItIsHeard) {
 TEST(GpgpusimEdits, ALineNamesTheFieldItsValueAndWhatHappensInstead) {
   EXPECT_THAT(translated("").notices, ElementsAre(HasSubstr("it sets no option")));
   EXPECT_THAT(translated("-gpgpu_n_clusters 4").notices, testing::IsEmpty());
-  EXPECT_THAT(translated(kFile).notices, ElementsAre(kStockLine));
+  EXPECT_THAT(translated(kUnedited).notices, ElementsAre(kStockLine));
   const std::pair<std::string, std::string> cases[] = {
       {"-gpgpu_cache:dl1 S:8:128:64,F:T:m:L:L,A:300:8,16:0,32",
        "-gpgpu_cache:dl1 SETS = 8: no effect; -gpgpu_unified_l1d_size gives L1's size"},
@@ -220,7 +220,7 @@ TEST(GpgpusimEdits, ALineNamesTheFieldItsValueAndWhatHappensInstead) {
        "-gpgpu_shmem_num_banks = 64: shared.banks cannot be 64, and is 32"},
       {"-gpgpu_scheduler old", "-gpgpu_scheduler = old: gto is used in its place"}};
   for (const auto& [edit, notice] : cases)
-    EXPECT_THAT(translated(kFile + edit).notices, ElementsAre(kStockLine, "f:29: " + notice));
+    EXPECT_THAT(translated(kUnedited + edit).notices, ElementsAre(kStockLine, "f:29: " + notice));
 }
 
 }  // namespace

@@ -18,17 +18,18 @@ constexpr Operation kF16{"fma.rn.f16x2 a{0}, a{0}, %t, %t;", 64};
 #define TWO "{{a{0}, b{0}}}"
 #define MMA(shape, types, sum, a, b) \
   "mma.sync.aligned." shape ".row.col." types " " sum ", " a ", " b ", " sum ";"
-#define T1 "{{%t}}"
-#define T2 "{{%t, %t}}"
-#define T4 "{{%t, %t, %t, %t}}"
-constexpr Operation kVolta{MMA("m8n8k4", "f16.f16.f16.f16", FOUR, T2, T2), 1024};
-constexpr Operation kTuringToSingle{MMA("m16n8k8", "f32.f16.f16.f32", FOUR, T2, T1), 1024};
-constexpr Operation kTuringBytes{MMA("m8n8k16", "s32.s8.s8.s32", TWO, T1, T1), 1024};
-constexpr Operation kHalves{MMA("m16n8k16", "f16.f16.f16.f16", TWO, T4, T2), 2048};
-constexpr Operation kToSingle{MMA("m16n8k16", "f32.f16.f16.f32", FOUR, T4, T2), 2048};
-constexpr Operation kTf32{MMA("m16n8k8", "f32.tf32.tf32.f32", FOUR, T4, T2), 1024};
-constexpr Operation kBytes{MMA("m16n8k32", "s32.s8.s8.s32", FOUR, T4, T2), 4096};
-constexpr Operation kFp8{MMA("m16n8k32", "f32.e4m3.e4m3.f32", FOUR, T4, T2), 4096};
+#define OPERAND1 "{{%t}}"
+#define OPERAND2 "{{%t, %t}}"
+#define OPERAND4 "{{%t, %t, %t, %t}}"
+constexpr Operation kVolta{MMA("m8n8k4", "f16.f16.f16.f16", FOUR, OPERAND2, OPERAND2), 1024};
+constexpr Operation kTuringToSingle{MMA("m16n8k8", "f32.f16.f16.f32", FOUR, OPERAND2, OPERAND1),
+                                    1024};
+constexpr Operation kTuringBytes{MMA("m8n8k16", "s32.s8.s8.s32", TWO, OPERAND1, OPERAND1), 1024};
+constexpr Operation kHalves{MMA("m16n8k16", "f16.f16.f16.f16", TWO, OPERAND4, OPERAND2), 2048};
+constexpr Operation kToSingle{MMA("m16n8k16", "f32.f16.f16.f32", FOUR, OPERAND4, OPERAND2), 2048};
+constexpr Operation kTf32{MMA("m16n8k8", "f32.tf32.tf32.f32", FOUR, OPERAND4, OPERAND2), 1024};
+constexpr Operation kBytes{MMA("m16n8k32", "s32.s8.s8.s32", FOUR, OPERAND4, OPERAND2), 4096};
+constexpr Operation kFp8{MMA("m16n8k32", "f32.e4m3.e4m3.f32", FOUR, OPERAND4, OPERAND2), 4096};
 constexpr Operation kDoubles{MMA("m8n8k4", "f64.f64.f64.f64", "{{d{0}, g{0}}}", "{{x}}", "{{x}}"),
                              256};
 

@@ -8,7 +8,7 @@
 namespace warpsim::test {
 namespace {
 
-using Place = lower::Spelling::Place;
+using SpellingPlace = lower::Spelling::Place;
 
 // Whether a name can start so, with its modifiers in the order of the pattern.
 bool can_start(std::string_view text, std::string_view pattern) {
@@ -23,21 +23,22 @@ bool can_start(std::string_view text, std::string_view pattern) {
       [&](const std::string& choice) { return can_start(text, choice + rest); });
 }
 
-bool fits(const std::string& text, Place place, const std::string& pattern) {
-  if (place == Place::kAnywhere) {
+bool fits(const std::string& text, SpellingPlace place, const std::string& pattern) {
+  if (place == SpellingPlace::kAnywhere) {
     return std::ranges::all_of(split(text, '.'), [&pattern](const std::string& word) {
       return pattern.find(word) != std::string::npos;
     });
   }
-  if (place == Place::kOpcode) return text == pattern.substr(0, pattern.find_first_of(".{("));
+  if (place == SpellingPlace::kOpcode)
+    return text == pattern.substr(0, pattern.find_first_of(".{("));
   return can_start(text, pattern);
 }
 
-bool is_in_table(const std::string& text, Place place) {
+bool is_in_table(const std::string& text, SpellingPlace place) {
   const isa::Table& table = isa::Table::instance();
-  if (place == Place::kWhole) return !table.find(text).empty();
+  if (place == SpellingPlace::kWhole) return !table.find(text).empty();
   // A whole name is also a start, and its modifiers may come in any order.
-  if (place == Place::kStart && !table.find(text).empty()) return true;
+  if (place == SpellingPlace::kStart && !table.find(text).empty()) return true;
   return std::ranges::any_of(
       table.rows(), [&](const isa::Table::Row& row) { return fits(text, place, row.pattern); });
 }
@@ -49,13 +50,13 @@ TEST(Spellings, AreAllInTheTableOfForms) {
 }
 
 TEST(Spellings, AreNotFoundIfTheyAreMistyped) {
-  EXPECT_FALSE(is_in_table("mda.wide.", Place::kStart));
-  EXPECT_FALSE(is_in_table("mad.wdie.", Place::kStart));
-  EXPECT_FALSE(is_in_table("mad.wide.f", Place::kStart));
-  EXPECT_FALSE(is_in_table("mad.wide.s32.", Place::kStart));
-  EXPECT_FALSE(is_in_table("mad.wide", Place::kWhole));
-  EXPECT_FALSE(is_in_table("ma", Place::kOpcode));
-  EXPECT_FALSE(is_in_table(".volatle", Place::kAnywhere));
+  EXPECT_FALSE(is_in_table("mda.wide.", SpellingPlace::kStart));
+  EXPECT_FALSE(is_in_table("mad.wdie.", SpellingPlace::kStart));
+  EXPECT_FALSE(is_in_table("mad.wide.f", SpellingPlace::kStart));
+  EXPECT_FALSE(is_in_table("mad.wide.s32.", SpellingPlace::kStart));
+  EXPECT_FALSE(is_in_table("mad.wide", SpellingPlace::kWhole));
+  EXPECT_FALSE(is_in_table("ma", SpellingPlace::kOpcode));
+  EXPECT_FALSE(is_in_table(".volatle", SpellingPlace::kAnywhere));
 }
 
 }  // namespace

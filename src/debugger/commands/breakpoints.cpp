@@ -9,7 +9,7 @@ namespace warpsim::debugger {
 namespace {
 
 using Kind = Breakpoint::Kind;
-constexpr auto kGroup = Command::Group::kBreakpoints;
+using enum Command::Group;
 
 // A bare line is one of the file in focus, and no location at all is the line in focus.
 std::string settled(Session& session, const std::string& where) {
@@ -146,7 +146,7 @@ void ignore(Session& session, const std::string& arguments) {
   session.say("{} lets its next {} hits pass.", breakpoint.title(), breakpoint.ignores);
 }
 
-void list(Session& session, const std::string& /*arguments*/) {
+void list_breakpoints(Session& session, const std::string& /*arguments*/) {
   if (session.table.breakpoints.empty()) session.say("There are no breakpoints.");
   for (const Breakpoint& each : session.table.breakpoints) {
     session.say("{}: {}; hits: {}{}{}", each.title(), trimmed(each.where + ' ' + each.when),
@@ -157,56 +157,61 @@ void list(Session& session, const std::string& /*arguments*/) {
   }
 }
 
-const Command kBreak{kGroup,
+const Command kBreak{kBreakpoints,
                      "break",
                      "b,br",
                      "[LOCATION] [WHEN]",
                      "Stops each warp that comes there; at a kernel, only the first",
                      set_breakpoint<false>};
-const Command kTbreak{kGroup,
+const Command kTbreak{kBreakpoints,
                       "tbreak",
                       "tb",
                       "[LOCATION] [WHEN]",
                       "Sets a breakpoint that goes after one stop",
                       set_breakpoint<true>};
-const Command kCatch{kGroup,
+const Command kCatch{kBreakpoints,
                      "catch",
                      "",
                      "EVENT [WHEN|off]",
                      "Limits the stops at a brkpt, fault, finding or deadlock",
                      set_catchpoint};
-const Command kWatch{kGroup,
+const Command kWatch{kBreakpoints,
                      "watch",
                      "wa",
                      "EXPR [WHEN]",
                      "Stops when any thread or copy changes the value",
                      set_watchpoint<Kind::kWatch>};
-const Command kRwatch{kGroup,
+const Command kRwatch{kBreakpoints,
                       "rwatch",
                       "",
                       "EXPR [WHEN]",
                       "Stops when a thread reads it",
                       set_watchpoint<Kind::kReadWatch>};
-const Command kAwatch{kGroup,
+const Command kAwatch{kBreakpoints,
                       "awatch",
                       "",
                       "EXPR [WHEN]",
                       "Stops at any read or write of it",
                       set_watchpoint<Kind::kAccessWatch>};
-const Command kDelete{kGroup, "delete", "d", "[N...]", "Removes these breakpoints, or all", remove};
-const Command kClear{kGroup, "clear", "", "[LOCATION]", "Removes those that were set there", clear};
-const Command kEnable{kGroup,      "enable", "en", "[N...]", "Lets them stop the program again",
+const Command kDelete{kBreakpoints, "delete", "d", "[N...]", "Removes these breakpoints, or all",
+                      remove};
+const Command kClear{kBreakpoints, "clear", "", "[LOCATION]", "Removes those that were set there",
+                     clear};
+const Command kEnable{kBreakpoints, "enable", "en", "[N...]", "Lets them stop the program again",
                       enable<true>};
 const Command kDisable{
-    kGroup, "disable", "dis", "[N...]", "Keeps them, but lets the program pass", enable<false>};
+    kBreakpoints, "disable", "dis", "[N...]", "Keeps them, but lets the program pass",
+    enable<false>};
 const Command kCondition{
-    kGroup,       "condition", "", "N [WHEN]", "Changes or removes a breakpoint's condition",
+    kBreakpoints, "condition", "", "N [WHEN]", "Changes or removes a breakpoint's condition",
     set_condition};
-const Command kIgnore{kGroup, "ignore", "", "N COUNT", "Lets so many of its hits pass", ignore};
+const Command kIgnore{kBreakpoints, "ignore", "", "N COUNT", "Lets so many of its hits pass",
+                      ignore};
 const Command kCommands{
-    kGroup, "commands", "", "[N]", "Runs the lines from here to 'end' at each of its stops",
+    kBreakpoints, "commands", "", "[N]", "Runs the lines from here to 'end' at each of its stops",
     nullptr};
-const Command kList{kGroup, "info breakpoints", "info b,info watchpoints", "", "Lists them", list};
+const Command kInfoBreakpoints{kBreakpoints, "info breakpoints", "info b,info watchpoints",
+                               "",           "Lists them",       list_breakpoints};
 
 }  // namespace
 }  // namespace warpsim::debugger

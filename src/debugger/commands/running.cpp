@@ -7,7 +7,7 @@ namespace warpsim::debugger {
 namespace {
 
 using Goal = Plan::Goal;
-constexpr auto kGroup = Command::Group::kRunning;
+using enum Command::Group;
 
 void resume(Session& session, Plan plan) {
   session.stopped().plan = std::move(plan);
@@ -62,33 +62,40 @@ void until(Session& session, const std::string& arguments) {
   resume(session, std::move(plan));
 }
 
-const Command kRun{kGroup, "run", "r", "[ARGUMENTS]", "Starts the program, or starts it again",
+const Command kRun{kRunning, "run", "r", "[ARGUMENTS]", "Starts the program, or starts it again",
                    nullptr};
-const Command kStart{kGroup, "start", "", "[ARGUMENTS]", "Starts it, and stops in its first kernel",
-                     nullptr};
-const Command kKill{kGroup, "kill", "", "", "Ends the program", nullptr};
-const Command kQuit{kGroup, "quit", "q,exit", "", "Ends the program and the debugger", nullptr};
-const Command kContinue{kGroup, "continue", "c", "", "Runs on", go_on};
-const Command kStep{
-    kGroup, "step", "s", "[N]", "Runs the warp to the thread's next line", step<Goal::kLine, true>};
+const Command kStart{
+    kRunning, "start", "", "[ARGUMENTS]", "Starts it, and stops in its first kernel", nullptr};
+const Command kKill{kRunning, "kill", "", "", "Ends the program", nullptr};
+const Command kQuit{kRunning, "quit", "q,exit", "", "Ends the program and the debugger", nullptr};
+const Command kContinue{kRunning, "continue", "c", "", "Runs on", go_on};
+const Command kStep{kRunning,
+                    "step",
+                    "s",
+                    "[N]",
+                    "Runs the warp to the thread's next line",
+                    step<Goal::kLine, true>};
 const Command kNext{
-    kGroup, "next", "n", "[N]", "Steps a line, over calls", step<Goal::kLine, false>};
-const Command kStepi{kGroup,
+    kRunning, "next", "n", "[N]", "Steps a line, over calls", step<Goal::kLine, false>};
+const Command kStepi{kRunning,
                      "stepi",
                      "si",
                      "[N]",
                      "Runs the warp to the thread's next PTX instruction",
                      step<Goal::kInstruction, true>};
-const Command kNexti{kGroup,
+const Command kNexti{kRunning,
                      "nexti",
                      "ni",
                      "[N]",
                      "Steps a PTX instruction, over calls",
                      step<Goal::kInstruction, false>};
-const Command kFinish{kGroup, "finish", "fin", "", "Runs until the function returns", finish};
-const Command kUntil{
-    kGroup, "until", "u,advance", "[LOCATION]", "Runs the thread out of its loop, or to a location",
-    until};
+const Command kFinish{kRunning, "finish", "fin", "", "Runs until the function returns", finish};
+const Command kUntil{kRunning,
+                     "until",
+                     "u,advance",
+                     "[LOCATION]",
+                     "Runs the thread out of its loop, or to a location",
+                     until};
 
 }  // namespace
 }  // namespace warpsim::debugger

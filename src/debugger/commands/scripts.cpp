@@ -7,15 +7,15 @@
 namespace warpsim::debugger {
 namespace {
 
-constexpr auto kGroup = Command::Group::kScripts;
+using enum Command::Group;
 
 void echo(Session& session, const std::string& text) {
   session.out += boost::replace_all_copy(text, "\\n", "\n");
   if (!session.out.ends_with('\n')) session.out += '\n';
 }
 
-const Command kSource{kGroup, "source", "", "FILE", "Runs the commands in a file", nullptr};
-const Command kEcho{kGroup, "echo", "", "TEXT", "Prints a line", echo};
+const Command kSource{kScripts, "source", "", "FILE", "Runs the commands in a file", nullptr};
+const Command kEcho{kScripts, "echo", "", "TEXT", "Prints a line", echo};
 
 }  // namespace
 }  // namespace warpsim::debugger

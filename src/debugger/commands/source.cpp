@@ -10,7 +10,7 @@
 namespace warpsim::debugger {
 namespace {
 
-constexpr auto kGroup = Command::Group::kPlaces;
+using enum Command::Group;
 constexpr u32 kLinesListed = 10;
 
 // An empty file is the PTX.
@@ -154,14 +154,15 @@ void list_functions(Session& session, const std::string& part) {
 }
 
 const Command kList{
-    kGroup, "list", "l", "[LOCATION[,LAST]]", "Shows lines of the source or the PTX", list};
-const Command kDisassemble{kGroup, "disassemble", "", "", "Shows the PTX of the line", disassemble};
-const Command kBacktrace{kGroup,   "backtrace", "bt,where", "[N]", "Shows the thread's calls",
+    kPlaces, "list", "l", "[LOCATION[,LAST]]", "Shows lines of the source or the PTX", list};
+const Command kDisassemble{kPlaces,    "disassemble", "", "", "Shows the PTX of the line",
+                           disassemble};
+const Command kBacktrace{kPlaces,  "backtrace", "bt,where", "[N]", "Shows the thread's calls",
                          backtrace};
-const Command kFrame{kGroup, "frame", "f", "[N]", "Shows or chooses one of them", choose_frame<0>};
-const Command kUp{kGroup, "up", "", "[N]", "Chooses the caller", choose_frame<1>};
-const Command kDown{kGroup, "down", "", "[N]", "Chooses the callee", choose_frame<-1>};
-const Command kFunctions{kGroup,
+const Command kFrame{kPlaces, "frame", "f", "[N]", "Shows or chooses one of them", choose_frame<0>};
+const Command kUp{kPlaces, "up", "", "[N]", "Chooses the caller", choose_frame<1>};
+const Command kDown{kPlaces, "down", "", "[N]", "Chooses the callee", choose_frame<-1>};
+const Command kFunctions{kPlaces,
                          "info functions",
                          "",
                          "[TEXT]",

@@ -6,7 +6,7 @@
 namespace warpsim::debugger {
 namespace {
 
-constexpr auto kGroup = Command::Group::kPlaces;
+using enum Command::Group;
 
 Launch& launch_for(Session& session, std::optional<u64> wanted) {
   Process& process = session.stopped();
@@ -173,26 +173,28 @@ constexpr std::string_view kWarp = "warp";
 constexpr std::string_view kLane = "lane";
 
 const Command kToLaunch{
-    kGroup, kLaunch, "", "[N]", "Moves the focus to another launch that runs", focus_by<kLaunch>};
+    kPlaces, kLaunch, "", "[N]", "Moves the focus to another launch that runs", focus_by<kLaunch>};
 const Command kToBlock{
-    kGroup,          kBlock, "", "[X,Y,Z]", "Moves it to a resident block; a thread may follow",
+    kPlaces,         kBlock, "", "[X,Y,Z]", "Moves it to a resident block; a thread may follow",
     focus_by<kBlock>};
-const Command kToThread{kGroup,
+const Command kToThread{kPlaces,
                         kThread,
                         "t",
                         "[X,Y,Z]",
                         "Moves it to a thread of the block, or says where it is",
                         focus_by<kThread>};
-const Command kToWarp{kGroup, kWarp, "", "[N]", "Moves it to a warp of the block", focus_by<kWarp>};
-const Command kToLane{kGroup, kLane, "", "[N]", "Moves it to a lane of the warp", focus_by<kLane>};
-const Command kCuda{kGroup, "cuda", "", "block X thread Y", "Moves it as in cuda-gdb", move_focus};
-const Command kWarps{kGroup,
+const Command kToWarp{kPlaces,        kWarp, "", "[N]", "Moves it to a warp of the block",
+                      focus_by<kWarp>};
+const Command kToLane{kPlaces, kLane, "", "[N]", "Moves it to a lane of the warp", focus_by<kLane>};
+const Command kCuda{kPlaces, "cuda", "", "block X thread Y", "Moves it as in cuda-gdb", move_focus};
+const Command kWarps{kPlaces,
                      "info warps",
                      "info w,info threads",
                      "[all|block X]",
                      "Lists warps, their lines and what they wait for",
                      list_warps};
-const Command kKernels{kGroup, "info kernels", "", "", "Lists the launches that run", list_kernels};
+const Command kKernels{kPlaces,     "info kernels", "", "", "Lists the launches that run",
+                       list_kernels};
 
 }  // namespace
 }  // namespace warpsim::debugger

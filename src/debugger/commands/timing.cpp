@@ -7,7 +7,7 @@ namespace warpsim::debugger {
 namespace {
 
 using timing::Inspector;
-constexpr auto kGroup = Command::Group::kTiming;
+using enum Command::Group;
 
 // The launch in focus, and the SM of its thread.
 struct Timed {
@@ -97,19 +97,19 @@ void show_queues(Session& session, const std::string& /*arguments*/) {
   show(timed.launch->model->memory_queues());
 }
 
-const Command kCycle{kGroup,
+const Command kCycle{kTiming,
                      "cycle",
                      "",
                      "[N|+N]",
                      "Runs to the end of this cycle of the launch, or shows the cycle",
                      run_to_cycle};
-const Command kScoreboard{kGroup,
+const Command kScoreboard{kTiming,
                           "info scoreboard",
                           "",
                           "",
                           "Shows the warp's next issue, and the registers that are not ready",
                           show_scoreboard};
-const Command kQueues{kGroup,
+const Command kQueues{kTiming,
                       "info queues",
                       "",
                       "",

@@ -8,7 +8,7 @@ namespace warpsim::debugger {
 namespace {
 
 using exec::Symbols;
-constexpr auto kGroup = Command::Group::kData;
+using enum Command::Group;
 
 // "/x value"
 std::pair<char, Expression> split_format(const std::string& arguments) {
@@ -212,24 +212,23 @@ void show_registers(Session& session, const std::string& arguments) {
 }
 
 const Command kPrint{
-    kGroup, "print", "p", "[/F] EXPR", "Shows the thread's value, or a register in all lanes",
+    kData, "print", "p", "[/F] EXPR", "Shows the thread's value, or a register in all lanes",
     print};
-const Command kLanes{kGroup, "lanes", "", "[/F] EXPR", "Shows a value in each lane of the warp",
+const Command kLanes{kData, "lanes", "", "[/F] EXPR", "Shows a value in each lane of the warp",
                      lanes};
-const Command kSet{kGroup, "set", "", "var EXPR = EXPR", "Changes memory, a register or a variable",
+const Command kSet{kData, "set", "", "var EXPR = EXPR", "Changes memory, a register or a variable",
                    set};
 const Command kType{
-    kGroup,   "ptype", "whatis", "EXPR", "Shows a type, with its members and their offsets",
+    kData,    "ptype", "whatis", "EXPR", "Shows a type, with its members and their offsets",
     show_type};
-const Command kDisplay{kGroup, "display", "", "[/F] [EXPR]", "Shows a value at every stop",
-                       display};
-const Command kUndisplay{kGroup,   "undisplay", "", "[N...]", "Removes these displays, or all",
+const Command kDisplay{kData, "display", "", "[/F] [EXPR]", "Shows a value at every stop", display};
+const Command kUndisplay{kData,    "undisplay", "", "[N...]", "Removes these displays, or all",
                          undisplay};
 const Command kLocals{
-    kGroup, "info locals", "info l", "", "Shows the variables in scope", show_variables<false>};
+    kData, "info locals", "info l", "", "Shows the variables in scope", show_variables<false>};
 const Command kArguments{
-    kGroup, "info args", "", "", "Shows the function's parameters", show_variables<true>};
-const Command kRegisters{kGroup,
+    kData, "info args", "", "", "Shows the function's parameters", show_variables<true>};
+const Command kRegisters{kData,
                          "info registers",
                          "info r",
                          "[NAME...]",

@@ -9,7 +9,7 @@
 namespace warpsim::debugger {
 namespace {
 
-using Kind = Expression::Kind;
+using Syntax = Expression::Kind;
 
 constexpr u32 kMostOperations = 500;
 
@@ -27,7 +27,7 @@ bool is_in_name(char letter) {
   return std::isalnum(static_cast<u8>(letter)) != 0 || letter == '_' || letter == '$';
 }
 
-Expression node(Kind kind, std::string_view text, auto... operands) {
+Expression node(Syntax kind, std::string_view text, auto... operands) {
   Expression made{kind, std::string(text)};
   (made.operands.push_back(std::move(operands)), ...);
   return made;
@@ -129,7 +129,7 @@ class Parser {
     if (const std::size_t last = within.rfind('>');
         within.starts_with('<') && last != std::string_view::npos)
       words.back() += std::exchange(rest_, rest_.substr(last + 1)).substr(0, last + 1);
-    Expression named = node(Kind::kType, joined(words, " "));
+    Expression named = node(Syntax::kType, joined(words, " "));
     // Variables are often called half or u8.
     static const std::vector<std::string> kKeywords =
         split("bool char short int long unsigned signed float double void", ' ');
@@ -138,17 +138,17 @@ class Parser {
     const bool precedes_operand = peek() == ')' && is_in_name(trimmed(rest_.substr(1, 8))[0]);
     const bool is_of_c = is_keyword && find_builtin(named.text) != nullptr;
     if (peek() != '*' && !is_tagged && !precedes_operand && !is_of_c) return std::nullopt;
-    while (take("*")) named = node(Kind::kType, "*", std::move(named));
+    while (take("*")) named = node(Syntax::kType, "*", std::move(named));
     return named;
   }
 
   Expression assignment() {
     Expression left = binary(1);
-    if (take("=")) return node(Kind::kBinary, "=", std::move(left), assignment());
+    if (take("=")) return node(Syntax::kBinary, "=", std::move(left), assignment());
     if (!take("?")) return left;
     Expression first = assignment();
     expect(":");
-    return node(Kind::kChoice, "?", std::move(left), std::move(first), assignment());
+    return node(Syntax::kChoice, "?", std::move(left), std::move(first), assignment());
   }
 
   Expression binary(u32 least) {
@@ -158,14 +158,14 @@ class Parser {
           kOperators, [this](const Operator& each) { return rest_.starts_with(each.text); });
       if (found == std::end(kOperators) || found->precedence < least) return left;
       take(found->text);
-      left = node(Kind::kBinary, found->text, std::move(left), binary(found->precedence + 1));
+      left = node(Syntax::kBinary, found->text, std::move(left), binary(found->precedence + 1));
     }
   }
 
   Expression unary() {
     if (peek() != 0 && (rest_.starts_with("++") || rest_.starts_with("--"))) reject("a value");
     for (const std::string_view sign : {"-", "+", "!", "~", "*", "&"}) {
-      if (take(sign)) return node(Kind::kUnary, sign, unary());
+      if (take(sign)) return node(Syntax::kUnary, sign, unary());
     }
     const std::string_view start = rest_;
     const u32 operations = operations_;
@@ -175,33 +175,33 @@ class Parser {
     if (take("(")) {
       const std::string space = take("shared ") ? "shared" : take("local ") ? "local" : "";
       if (std::optional<Expression> named = type(); named && take(")")) {
-        return is_size ? node(Kind::kUnary, "sizeof", std::move(*named))
-                       : node(Kind::kCast, space, std::move(*named), unary());
+        return is_size ? node(Syntax::kUnary, "sizeof", std::move(*named))
+                       : node(Syntax::kCast, space, std::move(*named), unary());
       }
     }
     rest_ = operand;
     operations_ = operations;
     if (!is_size) return postfix();
     count_operation();
-    return node(Kind::kUnary, "sizeof", unary());
+    return node(Syntax::kUnary, "sizeof", unary());
   }
 
   Expression postfix() {
     for (Expression left = primary();;) {
       if (take("[")) {
-        left = node(Kind::kBinary, "[", std::move(left), assignment());
+        left = node(Syntax::kBinary, "[", std::move(left), assignment());
         expect("]");
         continue;
       }
       if (peek() == '(') refuse("the debugger cannot call functions");
       if (take("->")) {
-        left = node(Kind::kUnary, "*", std::move(left));
+        left = node(Syntax::kUnary, "*", std::move(left));
       } else if (!take(".")) {
         return left;
       }
       const std::string member = name();
       if (member.empty()) reject("the name of a member");
-      left = node(Kind::kMember, member, std::move(left));
+      left = node(Syntax::kMember, member, std::move(left));
     }
   }
 
@@ -221,7 +221,7 @@ class Parser {
       return {.literal = Value::of_integer(builtin("bool"), word == "true" ? 1 : 0)};
     if (word == "nullptr" || word == "NULL")
       return {.literal = Value::of_integer(builtin("void").pointer(), 0)};
-    return node(Kind::kName, word);
+    return node(Syntax::kName, word);
   }
 
   Expression number() {

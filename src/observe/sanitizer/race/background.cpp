@@ -2,9 +2,7 @@
 
 namespace warpsim::observe::race {
 
-using exec::Queue;
-
-u32 Background::ticket_in_group(u32 warp, Queue queue) {
+u32 Background::ticket_in_group(u32 warp, exec::Queue queue) {
   Groups& groups = groups_of(warp, queue);
   if (groups.unfinished.empty() || groups.unfinished.back().group != groups.committed ||
       has_phase(groups.unfinished.back().ticket)) {
@@ -15,17 +13,17 @@ u32 Background::ticket_in_group(u32 warp, Queue queue) {
 }
 
 // A bulk store has read its source before it has written its target.
-void Background::commit(u32 warp, Queue queue) {
+void Background::commit(u32 warp, exec::Queue queue) {
   ++groups_of(warp, queue).committed;
-  if (queue == Queue::kBulk) commit(warp, Queue::kBulkReads);
+  if (queue == exec::Queue::kBulk) commit(warp, exec::Queue::kBulkReads);
 }
 
-void Background::await(u32 warp, Queue queue, u32 groups_left, u32 time) {
+void Background::await(u32 warp, exec::Queue queue, u32 groups_left, u32 time) {
   auto& [unfinished, committed] = groups_of(warp, queue);
   for (; !unfinished.empty() && unfinished.front().group + groups_left < committed;
        unfinished.pop_front())
     tickets_[unfinished.front().ticket].awaited_at = time;
-  if (queue == Queue::kBulk) await(warp, Queue::kBulkReads, groups_left, time);
+  if (queue == exec::Queue::kBulk) await(warp, exec::Queue::kBulkReads, groups_left, time);
 }
 
 u32 Background::ticket_in_phase(u32 mbarrier) {
@@ -40,7 +38,7 @@ u32 Background::ticket_in_phase(u32 mbarrier) {
 
 void Background::add_copies_to_phase(u32 warp, u32 mbarrier) {
   const u32 phase = tickets_[ticket_in_phase(mbarrier)].phase;
-  const auto& unfinished = groups_of(warp, Queue::kCopies).unfinished;
+  const auto& unfinished = groups_of(warp, exec::Queue::kCopies).unfinished;
   for (auto each = unfinished.rbegin(); each != unfinished.rend() && !has_phase(each->ticket);
        ++each)
     tickets_[each->ticket].phase = phase;
