@@ -35,7 +35,8 @@ add_custom_command(OUTPUT kernels.stamp DEPENDS ${kernels} VERBATIM
   COMMAND "${CMAKE_COMMAND}" -E rm -rf "${folder}/kernels"
   COMMAND "${CMAKE_COMMAND}" -E copy_directory "${CMAKE_CURRENT_SOURCE_DIR}/kernels" "${folder}/kernels"
   COMMAND "${CMAKE_COMMAND}" -E touch kernels.stamp)
-target_sources(warpsim-standins PRIVATE kernels.stamp)
+add_custom_target(standin_kernels DEPENDS kernels.stamp)
+add_dependencies(warpsim-standins standin_kernels)
 
 # standin(NAME SOURCES folder... SOVERSIONS number... [FUNCTIONS name=function...] [IN_CUDA12 name=function...])
 #

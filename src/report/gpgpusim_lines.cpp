@@ -7,6 +7,7 @@
 
 #include "config/gpu.h"
 #include "exec/trace.h"
+#include "report/measures.h"
 
 namespace warpsim::report {
 namespace {
