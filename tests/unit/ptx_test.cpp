@@ -103,6 +103,12 @@ std::string container_of(const std::vector<Entry>& entries) {
   return bytes;
 }
 
+TEST(Parser, AllowsMappedDoublesOnlyBeforeSm13) {
+  EXPECT_EQ(ptx::parse(".version 1.4 .target sm_12, map_f64_to_f32", "t").architecture(), 12);
+  EXPECT_EQ(error_of([] { ptx::parse(".version 1.4 .target sm_13, map_f64_to_f32", "t"); }),
+            "t:1: 'map_f64_to_f32' is only for targets before sm_13");
+}
+
 TEST(Parser, ReadsABodyOnDemandWithItsOwnLines) {
   ptx::Module module = ptx::parse(kHeader + R"(.global .u32 word;
     .entry wrong() { not PTX }
