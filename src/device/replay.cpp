@@ -14,11 +14,11 @@
 namespace warpsim::device {
 namespace {
 
-constexpr u64 kSavedChunkBytes = exec::Footprint::kChunkBytes;
+using exec::Footprint;
 
 std::pair<u64, u64> host_pages_of(const captures::Region& region) {
-  return {region.address / kSavedChunkBytes * kSavedChunkBytes,
-          round_up(region.address + region.bytes, kSavedChunkBytes)};
+  return {region.address / Footprint::kChunkBytes * Footprint::kChunkBytes,
+          round_up(region.address + region.bytes, Footprint::kChunkBytes)};
 }
 
 Allocation allocation_of(const captures::SavedAllocation& saved, u32 device) {

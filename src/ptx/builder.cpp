@@ -80,8 +80,7 @@ void Builder::add_target(std::string_view word) {
   } else if (word == "debug") {
     module_.is_debug = true;
   } else if (word == "map_f64_to_f32") {
-    // Old compilers wrote it for GPUs without doubles. For today's, ptxas makes the same code with
-    // it.
+    // It was meant for GPUs without doubles. For today's, ptxas ignores it.
     if (module_.architecture() >= 13)
       fail(Status::kInvalidPtx, "'{}' is only for targets before sm_13", word);
   } else if (word != "texmode_unified" && word != "texmode_independent") {
